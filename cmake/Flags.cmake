@@ -1,0 +1,32 @@
+# Compiler settings for this project's own targets.
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_program(MCPKEEP_CCACHE ccache)
+if(MCPKEEP_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${MCPKEEP_CCACHE})
+endif()
+
+# Designated initializers leave members to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # g++ 12 reports these falsely inside std::string and std::optional.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(MCPKEEP_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# Linked by every target but the keeper, which stays a plain libc program in every build.
+add_library(mcpkeep_sanitizers INTERFACE)
+if(MCPKEEP_SANITIZE)
+  target_compile_options(mcpkeep_sanitizers INTERFACE
+    -fsanitize=${MCPKEEP_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_definitions(mcpkeep_sanitizers INTERFACE _GLIBCXX_ASSERTIONS)
+  target_link_options(mcpkeep_sanitizers INTERFACE -fsanitize=${MCPKEEP_SANITIZE})
+endif()

@@ -1,0 +1,17 @@
+# One static library per layer: every .cpp in its folder. The USES lists are the architecture's
+# dependency arrows, and scripts/check-layers holds each #include to them.
+function(mcpkeep_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES")
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(mcpkeep_${name} STATIC ${sources})
+  list(TRANSFORM layer_USES PREPEND mcpkeep_)
+  target_link_libraries(mcpkeep_${name} PUBLIC ${layer_USES})
+endfunction()
+
+mcpkeep_layer(base)
+mcpkeep_layer(json USES base)
+
+target_include_directories(mcpkeep_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers)
+set_source_files_properties(base/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS MCPKEEP_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,28 @@
+#include "base/budget.hpp"
+
+namespace mcpkeep {
+
+bool Charge::grow_to(std::size_t bytes) {
+  while (bytes > Budget::free_bytes && budget_.used_ - bytes_ + bytes > budget_.limit_) {
+    Charge* largest = nullptr;
+    for (Charge* other : budget_.charges_) {
+      const std::size_t to_beat = largest != nullptr ? largest->bytes_ : bytes;
+      if (other != this && other->shed_ && other->bytes_ > to_beat) largest = other;
+    }
+    if (largest == nullptr) return false;
+    largest->set(0);
+    largest->shed_();
+  }
+  set(bytes);
+  return true;
+}
+
+void Charge::set(std::size_t bytes) {
+  if (bytes <= Budget::free_bytes) bytes = 0;
+  if (bytes_ == 0 && bytes != 0) budget_.charges_.push_back(this);
+  if (bytes_ != 0 && bytes == 0) std::erase(budget_.charges_, this);
+  budget_.used_ = budget_.used_ - bytes_ + bytes;
+  bytes_ = bytes;
+}
+
+}  // namespace mcpkeep

@@ -1,0 +1,56 @@
+// One budget for all large buffers. When it runs out, the largest holder that can give up its
+// bytes does so: partial messages that waited for memory instead would deadlock. Loop thread only.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "base/pinned.hpp"
+
+namespace mcpkeep {
+
+class Charge;
+
+class Budget : Pinned {
+ public:
+  // A buffer up to this size is not counted, so large messages never crowd out small ones. The
+  // limits on connections and open calls bound how many there are.
+  static constexpr std::size_t free_bytes = std::size_t{32} * 1024;
+
+  explicit Budget(std::size_t limit) : limit_(limit) {}
+
+  std::size_t limit() const { return limit_; }
+  std::size_t used() const { return used_; }
+
+ private:
+  friend class Charge;
+
+  std::size_t limit_;
+  std::size_t used_ = 0;
+  std::vector<Charge*> charges_;  // those that count now
+};
+
+// One buffer's share of the budget.
+class Charge : Pinned {
+ public:
+  // `shed` frees the buffer when another needs the room. It runs inside that other's call, so it
+  // must do no more than free and take note. Without it, the buffer is never asked.
+  explicit Charge(Budget& budget, std::function<void()> shed = {})
+      : budget_(budget), shed_(std::move(shed)) {}
+  ~Charge() { set(0); }
+
+  // Makes room for a buffer of `bytes`. False, with the charge unchanged, if that would be the
+  // largest.
+  [[nodiscard]] bool grow_to(std::size_t bytes);
+
+  // Records the size without asking: for shrinking, and for bytes taken over from another charge.
+  void set(std::size_t bytes);
+
+ private:
+  Budget& budget_;
+  std::function<void()> shed_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace mcpkeep

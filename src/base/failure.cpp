@@ -1,0 +1,119 @@
+#include "base/failure.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace mcpkeep {
+namespace {
+
+std::string_view during(const Failure& failure) {
+  switch (failure.stage) {
+    case Stage::handshake: return " during the handshake";
+    case Stage::list: return " while listing its tools";
+    case Stage::config:
+    case Stage::spawn:
+    case Stage::call: return "";
+  }
+  return {};
+}
+
+std::string cause(const Failure& failure) {
+  std::string text = "The server ";
+  if (!failure.server.empty()) text = fmt::format("Server {} ", quote(failure.server));
+  // The stage goes before any detail that follows a colon.
+  const std::string_view reason = failure.reason;
+  const std::size_t colon = std::min(reason.find(": "), reason.size());
+  text.append(reason.substr(0, colon)).append(during(failure)).append(reason.substr(colon));
+  if (!text.ends_with('.') && !text.ends_with('?')) text += '.';
+  for (const std::string& hint : failure.hints) text.append(" ").append(hint);
+  return text;
+}
+
+std::string last_words(const Failure& failure) {
+  std::string text;
+  if (!failure.stderr_tail.empty()) text += "\nLast of its stderr:\n" + failure.stderr_tail;
+  if (!failure.stdout_tail.empty()) text += "\nStray output on its stdout:\n" + failure.stdout_tail;
+  return text;
+}
+
+}  // namespace
+
+std::string_view name_of(FailureKind kind) {
+  switch (kind) {
+    case FailureKind::invalid_request: return "invalid_request";
+    case FailureKind::unknown_tool: return "unknown_tool";
+    case FailureKind::tool_error: return "tool_error";
+    case FailureKind::rpc_error: return "rpc_error";
+    case FailureKind::needs_input: return "needs_input";
+    case FailureKind::bad_reply: return "bad_reply";
+    case FailureKind::timeout: return "timeout";
+    case FailureKind::cancelled: return "cancelled";
+    case FailureKind::exited: return "exited";
+    case FailureKind::unsupported_version: return "unsupported_version";
+    case FailureKind::bad_config: return "bad_config";
+    case FailureKind::program_not_found: return "program_not_found";
+    case FailureKind::interpreter_not_found: return "interpreter_not_found";
+    case FailureKind::not_a_program: return "not_a_program";
+    case FailureKind::directory_not_found: return "directory_not_found";
+    case FailureKind::permission_denied: return "permission_denied";
+    case FailureKind::spawn_failed: return "spawn_failed";
+    case FailureKind::limit_exceeded: return "limit_exceeded";
+    case FailureKind::shutting_down: return "shutting_down";
+  }
+  return {};
+}
+
+std::string_view name_of(Stage stage) {
+  switch (stage) {
+    case Stage::config: return "config";
+    case Stage::spawn: return "spawn";
+    case Stage::handshake: return "handshake";
+    case Stage::list: return "list";
+    case Stage::call: return "call";
+  }
+  return {};
+}
+
+std::string signal_name(int signal) {
+  constexpr std::pair<int, std::string_view> names[] = {
+      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
+      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
+      {SIGKILL, "SIGKILL"}, {SIGUSR1, "SIGUSR1"}, {SIGSEGV, "SIGSEGV"}, {SIGUSR2, "SIGUSR2"},
+      {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"}, {SIGXCPU, "SIGXCPU"},
+      {SIGXFSZ, "SIGXFSZ"}, {SIGSYS, "SIGSYS"}};
+  for (const auto& [number, name] : names) {
+    if (number == signal) return std::string(name);
+  }
+  return fmt::format("signal {}", signal);
+}
+
+std::string describe(const ExitStatus& status) {
+  if (status.signal != 0) return "was killed by " + signal_name(status.signal);
+  return fmt::format("exited with status {}", status.code);
+}
+
+std::string describe(const Failure& failure) {
+  if (failure.kind == FailureKind::tool_error) return failure.reason;
+  if (failure.kind == FailureKind::invalid_request) return printable_lines(failure.reason);
+  std::string text = cause(failure);
+  if (failure.kind != FailureKind::unknown_tool) {
+    text += failure.may_have_run ? " The call may have run." : " The call was not sent.";
+  }
+  if (failure.retry_after > Duration::zero()) {
+    text += fmt::format(" Backing off: next attempt in {}s.",
+                        std::chrono::ceil<std::chrono::seconds>(*failure.retry_after).count());
+  } else if (!failure.next.empty()) {
+    text += " " + failure.next;
+  }
+  return printable_lines(text + last_words(failure));
+}
+
+std::string describe_cause(const Failure& failure) {
+  return printable_lines(cause(failure) + last_words(failure));
+}
+
+}  // namespace mcpkeep

@@ -1,0 +1,59 @@
+// A configuration as plain values, with every variable, path and default already resolved.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/launch.hpp"
+#include "base/limits.hpp"
+
+namespace mcpkeep::config {
+
+enum class Protocol { automatic, legacy, modern };
+enum class Share { automatic, all, client };
+
+struct Origin {
+  std::string file;  // as the user gave it, or the flag or variable that held the text
+  std::size_t line = 0;
+};
+
+// Which of a server's tools may be listed and called, by the server's own names.
+struct ToolFilter {
+  std::optional<std::vector<std::string>> allow;  // globs; without the list, every tool
+  std::vector<std::string> deny;                  // globs; they win
+
+  bool permits(std::string_view tool) const;
+};
+
+// One entry of a server map.
+struct Server {
+  std::string name;
+  Origin origin;
+  bool disabled = false;
+  // Why the entry cannot be used, starting with `FILE:LINE: ` and ending with the way out. Empty
+  // if it can be; otherwise the members below mean nothing.
+  std::string problem;
+
+  Launch launch;
+  Protocol protocol = Protocol::automatic;
+  Share share = Share::automatic;
+  ToolFilter tools;
+  std::optional<Duration> timeout;  // each front end has its own default
+  Duration startup_timeout{120'000};
+  std::optional<Duration> idle_timeout;  // zero is never
+  Duration stop_grace{1500};
+  bool send_cancellations = true;
+};
+
+struct Config {
+  std::vector<Server> servers;  // in the order of their first mention, disabled ones included
+  Limits limits;
+  std::vector<std::string> warnings;  // each starts with `FILE:LINE: `
+  std::vector<std::string> sources;   // each file that was read, and as which dialect
+};
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,54 @@
+// From files to a Config. It reads the disk and blocks.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/result.hpp"
+#include "config/config.hpp"
+
+namespace mcpkeep::config {
+
+// On whose behalf a config is read. It is never taken from our own process.
+struct Caller {
+  std::string directory;  // absolute
+  Environment environment;
+};
+
+struct Source {
+  enum class Kind {
+    named,       // --config FILE
+    found,       // by find_default
+    llama_file,  // --mcp-servers-config FILE: paths start from the caller's directory
+    llama_text,  // --mcp-servers-json TEXT: likewise
+  };
+  Kind kind;
+  std::string name;  // the path, or for text the flag or variable that held it
+  std::string text;
+};
+
+struct LoadOptions {
+  std::string dialect;  // one of dialect_names(), or empty to tell it from each file
+  std::size_t max_config_bytes = 64 * mebibyte;
+};
+
+struct LoadError {
+  enum class Kind { missing, unreadable, no_server_map };
+  Kind kind;            // `unreadable` includes text that does not parse
+  std::string message;  // names the file and, where there is one, the line and column
+};
+
+std::vector<std::string> dialect_names();
+
+// ./.mcp.json, else ./mcp.json, else $XDG_CONFIG_HOME/mcpkeep/mcp.json. The error lists them.
+Result<Source, LoadError> find_default(const Caller& caller);
+
+// Later sources win. A broken entry is no error: see Server::problem.
+Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller& caller,
+                               const LoadOptions& options);
+
+// The entry for a command given without a config: the program, then its arguments, all literal.
+Server server_for_command(const std::vector<std::string>& command, const Caller& caller);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,159 @@
+#include "json/write.hpp"
+
+#include <fmt/core.h>
+
+#include "base/text.hpp"
+#include "json/lexical.hpp"
+
+namespace mcpkeep::json {
+namespace {
+
+// Moves one character that is not ASCII from `rest` to `out`.
+void move_character(std::string& out, std::string_view& rest) {
+  const std::size_t length = utf8_length(rest);
+  out += length == 0 ? replacement_character : rest.substr(0, length);
+  rest.remove_prefix(length == 0 ? 1 : length);
+}
+
+void move_bytes(std::string& out, std::string_view& rest, std::size_t count) {
+  out += rest.substr(0, count);
+  rest.remove_prefix(count);
+}
+
+}  // namespace
+
+void append_escaped(std::string& out, std::string_view value) {
+  for (;;) {
+    move_bytes(out, value, plain_run(value));
+    if (value.empty()) return;
+    const auto c = static_cast<unsigned char>(value.front());
+    if (c >= 0x80) {
+      move_character(out, value);
+      continue;
+    }
+    switch (c) {
+      case '"': out += "\\\""; break;
+      case '\\': out += "\\\\"; break;
+      case '\n': out += "\\n"; break;
+      case '\r': out += "\\r"; break;
+      case '\t': out += "\\t"; break;
+      default: out += fmt::format("\\u{:04x}", c);
+    }
+    value.remove_prefix(1);
+  }
+}
+
+void append_string(std::string& out, std::string_view value) {
+  out += '"';
+  append_escaped(out, value);
+  out += '"';
+}
+
+void append_compact(std::string& out, View value) {
+  const std::string_view text = value.text();
+  std::size_t kept = 0;  // where the run not yet appended starts
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') {
+      at += string_length(text.substr(at)) - 1;
+    } else if (is_space(text[at])) {
+      out += text.substr(kept, at - kept);
+      kept = at + 1;
+    }
+  }
+  out += text.substr(kept);
+}
+
+Text repaired(View value) {
+  std::string_view rest = value.text();
+  std::string out;
+  out.reserve(rest.size());
+  for (;;) {
+    move_bytes(out, rest, plain_run(rest));
+    if (rest.empty()) return Text::trusted(std::move(out));
+    if (rest.front() != '\\') {
+      move_character(out, rest);
+    } else if (rest[1] != 'u') {
+      move_bytes(out, rest, 2);
+    } else if (const UnicodeEscape escape = read_unicode_escape(rest); escape.is_lone_surrogate()) {
+      out += replacement_character;
+      rest.remove_prefix(escape.length);
+    } else {
+      move_bytes(out, rest, escape.length);
+    }
+  }
+}
+
+std::string indented(View value) {
+  std::string compact;
+  append_compact(compact, value);
+  std::string_view rest = compact;
+  std::string out;
+  std::size_t depth = 0;
+  const auto new_line = [&] { out.append("\n").append(2 * depth, ' '); };
+  while (!rest.empty()) {
+    const char c = rest.front();
+    if (c == '"') {
+      move_bytes(out, rest, string_length(rest));
+    } else if (rest.starts_with("{}") || rest.starts_with("[]")) {
+      move_bytes(out, rest, 2);
+    } else {
+      if (c == '}' || c == ']') {
+        --depth;
+        new_line();
+      }
+      move_bytes(out, rest, 1);
+      if (c == '{' || c == '[') ++depth;
+      if (c == '{' || c == '[' || c == ',') new_line();
+      if (c == ':') out += ' ';
+    }
+  }
+  return out;
+}
+
+Writer& Writer::key(std::string_view name) {
+  string(name);
+  out_ += ':';
+  return *this;
+}
+
+Writer& Writer::string(std::string_view value) {
+  separate();
+  append_string(out_, value);
+  return *this;
+}
+
+Writer& Writer::value(View value) {
+  if (!value) return null();
+  separate();
+  append_compact(out_, value);
+  return *this;
+}
+
+Writer& Writer::member(const Member& member) {
+  value(member.key);
+  out_ += ':';
+  return value(member.value);
+}
+
+Writer& Writer::open(char bracket) {
+  separate();
+  out_ += bracket;
+  return *this;
+}
+
+Writer& Writer::close(char bracket) {
+  out_ += bracket;
+  return *this;
+}
+
+Writer& Writer::token(std::string_view text) {
+  separate();
+  out_ += text;
+  return *this;
+}
+
+void Writer::separate() {
+  if (!out_.empty() && out_.back() != '{' && out_.back() != '[' && out_.back() != ':') out_ += ',';
+}
+
+}  // namespace mcpkeep::json

@@ -1,0 +1,18 @@
+# One test program per layer: every .cpp in the folder of the same name.
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+foreach(layer base json wire mcp config client pool gateway io process http transport front host)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${layer}_test ${sources})
+  target_include_directories(${layer}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(${layer}_test PRIVATE MCPKEEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_link_libraries(${layer}_test PRIVATE
+    mcpkeep_${layer} GTest::gtest_main rapidcheck nlohmann_json::nlohmann_json)
+  add_test(NAME ${layer} COMMAND ${layer}_test --gtest_brief=1)
+  set_tests_properties(${layer} PROPERTIES TIMEOUT 120 ENVIRONMENT "RC_PARAMS=seed=7427")
+endforeach()
