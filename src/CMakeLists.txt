@@ -10,8 +10,10 @@ endfunction()
 
 mcpkeep_layer(base)
 mcpkeep_layer(json USES base)
+mcpkeep_layer(config USES json)
 
 target_include_directories(mcpkeep_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(mcpkeep_config PRIVATE tomlplusplus::tomlplusplus)

@@ -1,0 +1,117 @@
+#include "config/document.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/text.hpp"
+#include "json/lexical.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+constexpr std::size_t max_depth = 512;
+// Bounds both the memory for marks and the walk from a mark to a value.
+constexpr std::size_t bytes_per_mark = 256;
+constexpr std::size_t none = std::string_view::npos;
+
+std::size_t end_of_string(std::string_view text, std::size_t at) {
+  for (++at; at < text.size() && text[at] != '"'; ++at) {
+    if (text[at] == '\\') ++at;
+  }
+  return at + 1;
+}
+
+// Text that is copied from a web page brings no-break and zero-width spaces along.
+std::size_t invisible_length(std::string_view text) {
+  if (static_cast<unsigned char>(text.front()) < 0x80) return 0;
+  for (const std::string_view space : {"\xC2\xA0", "\xE2\x80\x8B", "\xE2\x80\xAF"}) {
+    if (text.starts_with(space)) return space.size();
+  }
+  return 0;
+}
+
+// Overwrites what is not JSON with spaces, so that offsets and lines survive. Returns the offset
+// of a comment that never ends, if there is one.
+std::optional<std::size_t> blank_extras(std::string& text) {
+  const auto blank = [&text](std::size_t from, std::size_t to) {
+    for (; from < to; ++from) {
+      if (text[from] != '\n') text[from] = ' ';
+    }
+    return to;
+  };
+  std::size_t comma = none;  // if the last token is a comma that follows a value
+  bool after_value = false;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view rest = std::string_view(text).substr(at);
+    const char c = rest.front();
+    if (json::is_space(c)) {
+      ++at;
+    } else if (rest.starts_with("//")) {
+      at = blank(at, std::min(text.find('\n', at), text.size()));
+    } else if (rest.starts_with("/*")) {
+      const std::size_t close = text.find("*/", at + 2);
+      if (close == none) return at;
+      at = blank(at, close + 2);
+    } else if (const std::size_t length = invisible_length(rest)) {
+      at = blank(at, at + length);
+    } else {
+      if ((c == '}' || c == ']') && comma != none) text[comma] = ' ';
+      comma = c == ',' && after_value ? at : none;
+      after_value = c != ',' && c != ':' && c != '{' && c != '[';
+      at = c == '"' ? end_of_string(text, at) : at + 1;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string explained(const json::ScanError& error, std::string_view text) {
+  if (trimmed(text).empty()) return "it is empty; write {\"mcpServers\": {...}}";
+  if (error.too_deep) return fmt::format("it is nested more than {} deep", max_depth);
+  const std::string_view rest = text.substr(error.offset);
+  std::string_view hint;
+  if (rest.starts_with("“") || rest.starts_with("”") || rest.starts_with('\'')) {
+    hint = "; JSON takes only straight double quotes";
+  } else if (rest.starts_with('#')) {
+    hint = "; a comment starts with //";
+  } else if (rest.starts_with(':') && trimmed(text).starts_with('"')) {
+    hint = "; put { and } around the whole text";
+  }
+  return fmt::format("{}{}", error.problem, hint);
+}
+
+}  // namespace
+
+json::View Document::root() const {
+  return json::View::trusted(trimmed(text_));
+}
+
+json::Position Document::root_position() const {
+  return json::position_of(text_, root().text().data() - text_.data());
+}
+
+std::size_t Document::line_of(json::View value) const {
+  const std::size_t offset = value.text().data() - text_.data();
+  const Mark& mark = *std::prev(std::ranges::upper_bound(marks_, offset, {}, &Mark::offset));
+  return mark.line + std::count(text_.data() + mark.offset, text_.data() + offset, '\n');
+}
+
+Result<Document, SyntaxError> parse_jsonc(std::string_view text) {
+  std::string plain(text);
+  const auto open_comment = blank_extras(plain);
+  if (const auto scanned = json::scan(plain, max_depth); !scanned) {
+    const json::ScanError& error = scanned.error();
+    return SyntaxError{json::position_of(text, error.offset),
+                       error.offset == open_comment ? "a comment is never closed with */"
+                                                    : explained(error, plain)};
+  }
+  std::vector<Document::Mark> marks;
+  for (std::size_t at = 0, line = 1; at < plain.size(); at += bytes_per_mark) {
+    marks.push_back({at, line});
+    line += std::ranges::count(std::string_view(plain).substr(at, bytes_per_mark), '\n');
+  }
+  return Document(std::move(plain), std::move(marks));
+}
+
+}  // namespace mcpkeep::config

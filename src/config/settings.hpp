@@ -1,0 +1,25 @@
+// The host-wide settings, which stand under a config's "mcpkeep" key.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/limits.hpp"
+
+namespace mcpkeep::config {
+
+// A year: the steady clock counts nanoseconds in 64 bits, and can take hundreds of these.
+inline constexpr std::int64_t max_duration_ms = 365LL * 24 * 60 * 60 * 1000;
+
+struct Setting {
+  std::string_view name;
+  std::int64_t least;
+  std::int64_t most;
+  void (*store)(Limits& limits, std::int64_t value);
+};
+
+// One for each member of Limits.
+std::span<const Setting> settings();
+
+}  // namespace mcpkeep::config
