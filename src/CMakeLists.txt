@@ -10,7 +10,10 @@ endfunction()
 
 mcpkeep_layer(base)
 mcpkeep_layer(json USES base)
+mcpkeep_layer(wire USES json)
+mcpkeep_layer(mcp USES wire)
 mcpkeep_layer(config USES json)
+mcpkeep_layer(client USES mcp)
 
 target_include_directories(mcpkeep_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers)

@@ -1,0 +1,22 @@
+// What the parts that do no I/O are given by their host, which outlives them.
+#pragma once
+
+#include "base/budget.hpp"
+#include "base/clock.hpp"
+#include "base/limits.hpp"
+#include "base/log.hpp"
+
+namespace mcpkeep {
+
+struct Context {
+  Clock& clock;
+  Budget& budget;
+  const Limits& limits;
+  Log log;
+
+  Context about(std::string server) const {
+    return {clock, budget, limits, log.about(std::move(server))};
+  }
+};
+
+}  // namespace mcpkeep

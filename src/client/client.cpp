@@ -1,0 +1,210 @@
+#include "client/client.hpp"
+
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace mcpkeep::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+// However often a server announces changes, it is listed at most this often.
+constexpr Duration refresh_gap = 250ms;
+// A server that ends each subscription at once must not keep us busy.
+constexpr Duration resubscribe_delay = 5s;
+// A server that declares no tools is asked anyway, since small ones forget to. It may well ignore
+// the question.
+constexpr Duration undeclared_tools_timeout = 3s;
+
+}  // namespace
+
+Client::Client(const Context& context, Options options, Dial dial, Listener& listener)
+    : context_(context),
+      options_(std::move(options)),
+      dial_(std::move(dial)),
+      listener_(listener),
+      started_(context.clock.now()),
+      subscription_(context.clock, context.budget),
+      startup_deadline_(context.clock, [this] { on_startup_deadline(); }),
+      refresh_gap_(context.clock,
+                   [this] {
+                     if (changes_listed_ != changes_announced_) list();
+                   }),
+      resubscribe_(context.clock,
+                   [this] {
+                     listen();
+                     refresh();
+                   }),
+      step_(context.clock, [this] { on_step(); }) {
+  startup_deadline_.start(options_.startup_timeout);
+  open(options_.opening);
+}
+
+Client::~Client() {
+  stop({FailureKind::shutting_down, "was stopped"});
+}
+
+void Client::refresh() {
+  ++changes_announced_;
+  if (state_ == State::ready && !listing_ && !refresh_gap_.running()) list();
+}
+
+void Client::stop(const Failure& failure) {
+  switch (state_) {
+    case State::reopening: state_ = State::ended; return;
+    case State::opening:
+    case State::listing:
+    case State::ready:
+      state_ = State::stopping;
+      connection_->stop();
+      drop_own_calls();
+      connection_->fail_all(failure);
+      return;
+    case State::stopping:
+    case State::ended: return;
+  }
+}
+
+void Client::on_notification(json::View method, json::View params) {
+  if (method.equals("notifications/tools/list_changed")) {
+    // A change before the first request for the list is already in its answer.
+    if (state_ == State::listing || state_ == State::ready) refresh();
+  } else if (method.equals("notifications/message") && context_.log.enabled(Level::debug)) {
+    context_.log(Level::debug, "log: {}", shortened(params.text(), kibibyte));
+  }
+}
+
+void Client::on_unmatched_reply(const wire::Message& reply) {
+  if (handshake_ && reply.error && !reply.id.has_value()) handshake_->on_anonymous_error();
+  answered_only_at_end_ |= timed_out_;
+}
+
+void Client::on_closed(Failure& failure) {
+  if (failure.stage != Stage::spawn) failure.stage = stage();
+  const bool blame_probe = handshake_ && handshake_->opened_with_probe_that_was_read();
+  if (handshake_ && handshake_->refusal()) {
+    failure.hints.push_back(fmt::format("Before that it {}.", handshake_->refusal()->reason));
+  }
+  const bool expected = state_ == State::stopping;
+  state_ = blame_probe ? State::reopening : State::ended;
+  drop_own_calls();
+  if (!expected && !blame_probe) listener_.on_failed(failure);
+  ending_ = failure;
+  step_.soon();
+}
+
+void Client::on_step() {
+  if (state_ == State::ended) return listener_.on_ended(*std::exchange(ending_, std::nullopt));
+  context_.log(Level::info, "{} on reading the version probe; starting it again without one",
+               ending_->reason);
+  probe_was_fatal_ = true;
+  startup_deadline_.start_at(started_ + options_.startup_timeout);
+  open({mcp::Era::legacy, true});
+}
+
+void Client::open(Opening opening) {
+  state_ = State::opening;
+  connection_.emplace(context_, options_.connection, dial_,
+                      static_cast<Connection::Listener&>(*this));
+  handshake_.emplace(context_, *connection_, opening,
+                     [this](auto greeting) { on_greeting(std::move(greeting)); });
+}
+
+void Client::on_greeting(Result<mcp::Greeting, Failure> greeting) {
+  handshake_.reset();
+  if (!greeting) return fail_start(std::move(greeting.error()));
+  greeting_ = std::move(*greeting);
+  state_ = State::listing;
+  // Subscribing first leaves no gap in which a change could be missed.
+  if (greeting_.era == mcp::Era::modern && greeting_.tools_capability()["listChanged"].is_true()) {
+    listen();
+  }
+  list();
+}
+
+void Client::listen() {
+  subscription_.request = {"subscriptions/listen", R"({"notifications":{"toolsListChanged":true}})",
+                           Request::Purpose::upkeep};
+  connection_->start(subscription_, [this](const Outcome& outcome) {
+    if (outcome) {
+      resubscribe_.start(resubscribe_delay);
+    } else {
+      context_.log(Level::warn, "will not announce changes to its tools: it {}",
+                   outcome.error().reason);
+    }
+  });
+}
+
+void Client::list() {
+  Listing::Options options{.every_page_must_arrive = options_.strict_listing};
+  if (state_ == State::ready) {
+    options.first_page_timeout = context_.limits.list_timeout_ms;
+  } else if (!greeting_.tools_capability() && !options_.strict_listing) {
+    options.first_page_timeout = undeclared_tools_timeout;
+  }
+  changes_being_listed_ = changes_announced_;
+  listing_.emplace(context_, *connection_, greeting_.era, options,
+                   [this](auto result) { on_list(std::move(result)); });
+}
+
+void Client::on_list(Result<mcp::ToolList, Failure> list) {
+  listing_.reset();
+  std::optional<mcp::Catalog> catalog;
+  if (list) {
+    catalog = mcp::Catalog{greeting_, std::move(*list)};
+  } else if (state_ == State::ready) {
+    context_.log(Level::warn, "keeps its old list of tools: asked for the new one, it {}",
+                 list.error().reason);
+  } else if (!greeting_.tools_capability() && !options_.strict_listing) {
+    catalog = mcp::Catalog{greeting_};
+  } else {
+    return fail_start(std::move(list.error()));
+  }
+  state_ = State::ready;
+  startup_deadline_.stop();
+  changes_listed_ = changes_being_listed_;
+  refresh_gap_.start(refresh_gap);
+  listener_.on_listed(std::move(catalog));
+}
+
+void Client::on_startup_deadline() {
+  const std::string limit = duration_text(options_.startup_timeout) + " (startup_timeout_ms)";
+  if (listing_ && listing_->has_pages() && !options_.strict_listing) {
+    return listing_->cut_short("its start took over " + limit);
+  }
+  timed_out_ = true;
+  fail_start({FailureKind::timeout, "timed out: no answer within " + limit});
+}
+
+void Client::fail_start(Failure failure) {
+  failure.stage = stage();
+  failure.may_have_run = false;
+  failure.next.clear();
+  connection_->explain(failure, started_);
+  stop(failure);
+  listener_.on_failed(failure);
+}
+
+void Client::drop_own_calls() {
+  handshake_.reset();
+  listing_.reset();
+  subscription_.abandon();
+  startup_deadline_.stop();
+  refresh_gap_.stop();
+  resubscribe_.stop();
+}
+
+Stage Client::stage() const {
+  switch (state_) {
+    case State::opening:
+    case State::reopening: return Stage::handshake;
+    case State::listing: return Stage::list;
+    case State::ready:
+    case State::stopping:
+    case State::ended: return Stage::call;
+  }
+  return Stage::call;
+}
+
+}  // namespace mcpkeep::client

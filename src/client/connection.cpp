@@ -1,0 +1,329 @@
+#include "client/connection.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+#include "json/scan.hpp"
+#include "json/write.hpp"
+#include "mcp/versions.hpp"
+
+namespace mcpkeep::client {
+namespace {
+
+using namespace std::chrono_literals;
+using Purpose = Request::Purpose;
+
+// Larger params are handed to the transport instead of copied, so the call cannot be repeated.
+constexpr std::size_t largest_kept_params = mebibyte;
+// A server that asks without reading its stdin gets no more answers than this.
+constexpr std::size_t max_unread_answer_bytes = mebibyte;
+// An exit this soon after a cancellation is probably caused by it.
+constexpr Duration cancellation_blame = 2s;
+
+Failure rpc_failure(json::View error) {
+  const auto [code, message, data] = json::pick(error, {"code", "message", "data"}).values;
+  constexpr std::size_t longest = 8 * kibibyte;
+  std::string reason = "reported an error";
+  if (const auto number = code.integer()) reason = fmt::format("reported error {}", *number);
+  const std::string text = error.is_string() ? error.string() : message.string();
+  reason += ": " + shortened(text.empty() ? error.text() : text, longest);
+  if (!text.empty() && data.has_value()) reason += " " + shortened(data.text(), longest);
+  Failure failure{FailureKind::rpc_error, std::move(reason)};
+  failure.may_have_run = true;
+  failure.rpc_error = error.text();
+  return failure;
+}
+
+}  // namespace
+
+Connection::Connection(const Context& context, Options options, const Dial& dial,
+                       Listener& listener)
+    : context_(context),
+      options_(std::move(options)),
+      listener_(listener),
+      last_used_(context.clock.now()),
+      transport_(dial(*this)) {}
+
+Connection::~Connection() {
+  stop();
+  fail_all({FailureKind::shutting_down, "was stopped"});
+}
+
+void Connection::start(Call& call, Call::Done done) {
+  call.abandon();
+  if (ended_) return done(*ended_);
+  call.connection_ = this;
+  call.done_ = std::move(done);
+  call.started_ = context_.clock.now();
+  call.sent_.reset();
+  if (call.request.timeout) call.deadline_.start(*call.request.timeout);
+  if (call.request.purpose == Purpose::caller) ++caller_calls_;
+  if (queue_.empty() && !transport_->congested()) return dispatch(call);
+  call.queued_ = queue_.insert(queue_.end(), &call);
+  queued_bytes_ += call.request.params.size();
+}
+
+void Connection::notify(std::string_view method, std::string_view params) {
+  if (!ended_) transport_->send(wire::notification(method, params));
+}
+
+void Connection::speak_modern() {
+  modern_meta_ = mcp::modern_meta_members();
+}
+
+void Connection::explain(Failure& failure, Time since) const {
+  std::string replies;
+  for (const Unmatched& reply : unmatched_) {
+    if (reply.when >= since) replies.append(replies.empty() ? "" : ", ").append(reply.description);
+  }
+  if (!replies.empty()) {
+    failure.hints.push_back(fmt::format("It sent replies that match no open call: {}.", replies));
+  }
+  transport_->explain(failure);
+}
+
+// From the transport
+
+bool Connection::on_text(std::string_view text) {
+  const auto scanned = json::scan(text, context_.limits.max_json_depth);
+  if (!scanned) {
+    wire::Sniffer sniffer;
+    sniffer.feed(text);
+    const wire::Sniffed message = sniffer.verdict();
+    if (message.kind == wire::Message::Kind::none) return false;
+    const json::ScanError& error = scanned.error();
+    if (error.too_deep) {
+      return refuse(message, {FailureKind::limit_exceeded,
+                              fmt::format("sent a message nested deeper than {} (max_json_depth)",
+                                          context_.limits.max_json_depth)});
+    }
+    const std::string_view there = text.substr(error.offset, 24);
+    return refuse(message, {FailureKind::bad_reply,
+                            fmt::format("sent a message that is not valid JSON: {} at byte {}, {}",
+                                        error.problem, error.offset, quote(there))});
+  }
+
+  json::Text repaired;
+  json::View value = scanned->value;
+  if (scanned->has_bad_utf8 || scanned->has_lone_surrogate) {
+    repaired = json::repaired(value);
+    value = repaired.view();
+    context_.log(std::exchange(repair_logged_, true) ? Level::debug : Level::warn,
+                 "sent {}, which is passed on as U+FFFD",
+                 scanned->has_bad_utf8 ? "invalid UTF-8" : "half of a surrogate pair");
+  }
+  if (!value.is_array()) return receive(value);
+  // A batch, which revision 2025-03-26 allows.
+  bool any = false;
+  for (const json::View element : value.elements()) any |= receive(element);
+  return any;
+}
+
+void Connection::on_dropped(const wire::DroppedLine& line) {
+  const std::string why =
+      line.cause == wire::DroppedLine::Cause::too_long
+          ? fmt::format("over the limit of {} (max_message_bytes)",
+                        context_.limits.max_message_bytes)
+          : fmt::format("and all buffers together may hold {} (max_buffer_bytes)",
+                        context_.budget.limit());
+  const std::string reason = fmt::format("sent a message of {} bytes, {}", line.size, why);
+  context_.log(Level::warn, "{}", reason);
+  refuse(line.message, {FailureKind::limit_exceeded, reason});
+}
+
+void Connection::on_writable() {
+  unread_answer_bytes_ = 0;
+  while (!queue_.empty() && !transport_->congested()) {
+    Call& call = *queue_.front();
+    queue_.pop_front();
+    queued_bytes_ -= call.request.params.size();
+    dispatch(call);
+  }
+}
+
+void Connection::on_closed(Failure failure) {
+  if (!ended_ && last_cancellation_ &&
+      context_.clock.now() - *last_cancellation_ < cancellation_blame) {
+    failure.hints.emplace_back(
+        "It had just been sent notifications/cancelled, which some servers cannot take: "
+        "\"send_cancellations\": false turns that off.");
+  }
+  listener_.on_closed(failure);
+  fail_all(failure);
+}
+
+// Messages
+
+bool Connection::receive(json::View value) {
+  const wire::Message message = wire::classify(value);
+  switch (message.kind) {
+    case wire::Message::Kind::reply: receive_reply(message); return true;
+    case wire::Message::Kind::notification: receive_notification(message); return true;
+    case wire::Message::Kind::request: answer(message); return true;
+    case wire::Message::Kind::none: return false;
+  }
+  return false;
+}
+
+void Connection::receive_reply(const wire::Message& reply) {
+  Call* const call = find(reply.id);
+  if (call == nullptr) {
+    std::string description = reply.id ? "id " + shortened(reply.id.text(), 40) : "no id";
+    if (reply.error) description += fmt::format(" ({})", shortened(reply.error.text(), 200));
+    context_.log(Level::debug, "dropped a reply that matches no open call: {}", description);
+    if (unmatched_.size() == 3) unmatched_.pop_front();
+    unmatched_.push_back({context_.clock.now(), std::move(description)});
+    listener_.on_unmatched_reply(reply);
+  } else if (reply.error) {
+    finish(*call, rpc_failure(reply.error));
+  } else if (reply.result) {
+    finish(*call, reply.result);
+  } else {
+    Failure failure{FailureKind::bad_reply, "sent a reply with neither a result nor an error"};
+    failure.may_have_run = true;
+    finish(*call, std::move(failure));
+  }
+}
+
+void Connection::receive_notification(const wire::Message& notification) {
+  if (notification.method.equals("notifications/progress")) {
+    const Call* const call = find(notification.params["progressToken"]);
+    if (call != nullptr && call->request.on_progress)
+      call->request.on_progress(notification.params);
+    return;
+  }
+  if (notification.method.equals("notifications/cancelled")) {
+    // This is one of the two ways in which a modern server ends a subscription.
+    Call* const call = find(notification.params["requestId"]);
+    if (call != nullptr && call->request.method == "subscriptions/listen") {
+      finish(*call, json::View::trusted("{}"));
+    }
+    return;
+  }
+  listener_.on_notification(notification.method, notification.params);
+}
+
+void Connection::answer(const wire::Message& request) {
+  // We declare no capability, so a ping is all that a server may ask.
+  send_answer(request.method.equals("ping")
+                  ? wire::result_reply(request.id, "{}")
+                  : wire::error_reply(request.id, wire::method_not_found, "Method not found"));
+}
+
+// Settles a message that could not be read, so that nobody waits for it.
+bool Connection::refuse(const wire::Sniffed& message, Failure failure) {
+  if (message.kind == wire::Message::Kind::request) {
+    send_answer(
+        wire::error_reply(message.id.view(), wire::invalid_request, describe_cause(failure)));
+    return true;
+  }
+  Call* const call = find(message.id.view());
+  if (call == nullptr) return false;
+  failure.may_have_run = true;
+  failure.next = "The server keeps running.";
+  finish(*call, std::move(failure));
+  return true;
+}
+
+void Connection::send_answer(std::string message) {
+  if (ended_ || unread_answer_bytes_ > max_unread_answer_bytes) return;
+  if (transport_->congested()) unread_answer_bytes_ += message.size();
+  transport_->send(std::move(message));
+}
+
+// Calls
+
+void Connection::dispatch(Call& call) {
+  const std::int64_t id = options_.next_id ? options_.next_id() : ++last_id_;
+  Request& request = call.request;
+  std::string message = wire::request_head(id, request.method);
+  const bool has_members = request.params.size() > 2;
+  if (request.params.size() <= largest_kept_params) {
+    message += request.params;
+  } else {
+    request.params.insert(0, message);
+    message = std::exchange(request.params, {});
+    call.charge.set(0);
+  }
+
+  const bool modern = !modern_meta_.empty() && request.purpose != Purpose::handshake;
+  if (modern || request.on_progress) {
+    message.pop_back();
+    message += has_members ? R"(,"_meta":{)" : R"("_meta":{)";
+    if (request.on_progress)
+      message += fmt::format(R"("progressToken":{}{})", id, modern ? "," : "");
+    message.append(modern_meta_).append("}}");
+  }
+  message += '}';
+
+  sent_.emplace(id, &call);
+  call.sent_ = {id, transport_->send(std::move(message))};
+}
+
+Call* Connection::find(json::View id) const {
+  const auto number = wire::request_number(id);
+  const auto found = number ? sent_.find(*number) : sent_.end();
+  return found != sent_.end() ? found->second : nullptr;
+}
+
+void Connection::expire(Call& call) {
+  const char* const setting = call.request.purpose == Purpose::caller ? " (timeout_ms)" : "";
+  Failure failure{FailureKind::timeout, fmt::format("timed out: no answer within {}{}",
+                                                    duration_text(*call.request.timeout), setting)};
+  if (call.delivery() != Transport::Delivery::read) {
+    failure.hints.emplace_back("It is busy or not reading its stdin.");
+  }
+  explain(failure, call.started_);
+  failure.next = "The server keeps running, and a late reply will be dropped.";
+  give_up(call, std::move(failure));
+}
+
+void Connection::give_up(Call& call, Failure failure) {
+  // What the transport has accepted, it will write.
+  failure.may_have_run = call.sent_.has_value();
+  tell_cancelled(call, failure.kind == FailureKind::timeout ? "timed out" : "the caller has gone");
+  finish(call, std::move(failure));
+}
+
+void Connection::tell_cancelled(const Call& call, std::string_view reason) {
+  if (!call.sent_ || call.request.purpose == Purpose::handshake || !options_.send_cancellations) {
+    return;
+  }
+  last_cancellation_ = context_.clock.now();
+  notify("notifications/cancelled",
+         fmt::format(R"({{"requestId":{},"reason":"{}"}})", call.sent_->id, reason));
+}
+
+void Connection::fail_all(const Failure& failure) {
+  if (!ended_) ended_ = failure;
+  // One at a time, as each callback may destroy other calls.
+  while (!sent_.empty() || !queue_.empty()) {
+    Call& call = sent_.empty() ? *queue_.front() : *sent_.begin()->second;
+    Failure own = failure;
+    own.may_have_run = call.delivery() != Transport::Delivery::unsent;
+    finish(call, std::move(own));
+  }
+}
+
+void Connection::finish(Call& call, Outcome outcome) {
+  release(call)(std::move(outcome));
+}
+
+Call::Done Connection::release(Call& call) {
+  if (call.sent_) {
+    sent_.erase(call.sent_->id);
+  } else {
+    queue_.erase(call.queued_);
+    queued_bytes_ -= call.request.params.size();
+  }
+  if (call.request.purpose == Purpose::caller) {
+    --caller_calls_;
+    last_used_ = context_.clock.now();
+  }
+  call.connection_ = nullptr;
+  call.deadline_.stop();
+  return std::exchange(call.done_, nullptr);
+}
+
+}  // namespace mcpkeep::client

@@ -1,0 +1,112 @@
+// Multiplexes calls over one transport: gives out ids, matches replies, and answers the server's
+// own requests. It does no I/O. Loop thread only.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/context.hpp"
+#include "client/call.hpp"
+#include "client/transport.hpp"
+#include "wire/message.hpp"
+
+namespace mcpkeep::client {
+
+class Connection final : Transport::Listener, Pinned {
+ public:
+  // None of these may destroy the connection.
+  class Listener {
+   public:
+    virtual void on_notification(json::View method, json::View params) = 0;
+    // A reply that belongs to no open call: late, repeated, or with a wrong id.
+    virtual void on_unmatched_reply(const wire::Message& reply) = 0;
+    // Comes before the open calls fail with `failure`, so it can say what happens next.
+    virtual void on_closed(Failure& failure) = 0;
+
+   protected:
+    ~Listener() = default;
+  };
+
+  struct Options {
+    bool send_cancellations = true;
+    // Ids count up from 1, as some servers cannot echo large ones. This replaces the counter, and
+    // must not repeat itself.
+    std::function<std::int64_t()> next_id;
+  };
+
+  Connection(const Context& context, Options options, const Dial& dial, Listener& listener);
+  ~Connection();
+
+  // `done` runs before this returns if the connection is closed.
+  void start(Call& call, Call::Done done);
+  void notify(std::string_view method, std::string_view params = {});
+
+  // Adds the modern era's `_meta` to all later requests.
+  void speak_modern();
+
+  // Asks the server to end. Nothing more is written to it.
+  void stop() { transport_->stop(); }
+  // Fails the open calls and all later ones. It comes after `stop`, so that a call which is
+  // reported as not sent stays so.
+  void fail_all(const Failure& failure);
+
+  const Transport& transport() const { return *transport_; }
+  std::size_t open_calls() const { return caller_calls_; }
+  std::size_t queued_bytes() const { return queued_bytes_; }
+  Time last_used() const { return last_used_; }
+
+  // Adds what is known of the server's behaviour since `since` to a failure.
+  void explain(Failure& failure, Time since) const;
+
+ private:
+  friend class Call;
+
+  struct Unmatched {
+    Time when;
+    std::string description;
+  };
+
+  bool on_text(std::string_view text) override;
+  void on_dropped(const wire::DroppedLine& line) override;
+  void on_writable() override;
+  void on_closed(Failure failure) override;
+
+  bool receive(json::View value);
+  void receive_reply(const wire::Message& reply);
+  void receive_notification(const wire::Message& notification);
+  void answer(const wire::Message& request);
+  bool refuse(const wire::Sniffed& message, Failure failure);
+  void send_answer(std::string message);
+
+  void dispatch(Call& call);
+  Call* find(json::View id) const;
+  void expire(Call& call);
+  void give_up(Call& call, Failure failure);
+  void tell_cancelled(const Call& call, std::string_view reason);
+  void finish(Call& call, Outcome outcome);
+  Call::Done release(Call& call);
+
+  const Context& context_;
+  Options options_;
+  Listener& listener_;
+  std::string modern_meta_;
+  std::int64_t last_id_ = 0;
+  std::list<Call*> queue_;  // held back while the transport is congested
+  std::map<std::int64_t, Call*> sent_;
+  std::size_t queued_bytes_ = 0;
+  std::size_t caller_calls_ = 0;
+  std::size_t unread_answer_bytes_ = 0;
+  Time last_used_;
+  std::optional<Time> last_cancellation_;
+  std::deque<Unmatched> unmatched_;  // the latest few
+  bool repair_logged_ = false;
+  std::optional<Failure> ended_;  // why no call can start any more
+  std::unique_ptr<Transport> transport_;
+};
+
+}  // namespace mcpkeep::client

@@ -1,0 +1,170 @@
+#include "client/handshake.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace mcpkeep::client {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A server is silent only once it has read the probe: until then it is just starting. Looking and
+// waiting together stay under a second.
+constexpr Duration look_interval = 50ms;
+constexpr Duration silence = 750ms;
+
+bool offers(json::View versions, std::string_view version) {
+  for (const json::View offered : versions.elements()) {
+    if (offered.equals(version)) return true;
+  }
+  return false;
+}
+
+std::optional<std::string_view> newest_legacy(json::View versions) {
+  for (const std::string_view version : mcp::legacy_versions) {
+    if (offers(versions, version)) return version;
+  }
+  return std::nullopt;
+}
+
+json::View error_of(const Failure& failure) {
+  return json::View::trusted(failure.rpc_error);
+}
+
+bool is_version_error(const Failure& failure) {
+  return error_of(failure)["code"].integer() == mcp::unsupported_version_code;
+}
+
+Failure unsupported(json::View offered) {
+  Failure failure{FailureKind::unsupported_version,
+                  "offered an unsupported protocol version: " + shortened(offered.text(), 200)};
+  failure.hints.push_back(fmt::format("mcpkeep speaks 2024-11-05 to {}.", mcp::modern_version));
+  return failure;
+}
+
+}  // namespace
+
+Handshake::Handshake(const Context& context, Connection& connection, Opening opening, Done done)
+    : connection_(connection),
+      opening_(opening),
+      done_(std::move(done)),
+      probe_(context.clock, context.budget),
+      initialize_(context.clock, context.budget),
+      patience_(context.clock, [this] { on_patience(); }) {
+  if (opening.first == mcp::Era::modern) {
+    probe();
+  } else {
+    initialize(mcp::legacy_versions.front());
+  }
+}
+
+void Handshake::on_anonymous_error() {
+  if (probe_.open() && initializes_ == 0 && !opening_.only) {
+    probe_read_ = true;
+    initialize(mcp::legacy_versions.front());
+  }
+}
+
+bool Handshake::opened_with_probe_that_was_read() const {
+  return opening_.first == mcp::Era::modern && !opening_.only &&
+         (probe_read_ || probe_.delivery() == Transport::Delivery::read);
+}
+
+void Handshake::probe() {
+  ++probes_;
+  probe_.request = {"server/discover",
+                    fmt::format(R"({{"_meta":{{{}}}}})", mcp::modern_meta_members()),
+                    Request::Purpose::handshake};
+  if (!opening_.only) patience_.start(refusal_ ? silence : look_interval);
+  connection_.start(probe_, [this](Outcome outcome) { on_probe(std::move(outcome)); });
+}
+
+void Handshake::on_probe(Outcome outcome) {
+  patience_.stop();
+  probe_read_ = true;
+  const json::View versions =
+      outcome ? (*outcome)["supportedVersions"] : error_of(outcome.error())["data"]["supported"];
+
+  if (outcome && offers(versions, mcp::modern_version)) {
+    mcp::Greeting greeting{mcp::Era::modern, std::string(mcp::modern_version),
+                           json::Text(*outcome)};
+    if (!initialize_.open()) return finish(std::move(greeting));
+    // A server of both eras may yet accept `initialize`, and then refuses modern requests.
+    late_discovery_ = std::move(greeting);
+    patience_.start(silence);
+    return;
+  }
+  if (initialize_.open()) return;
+  const bool is_modern = outcome ? versions.is_array() : is_version_error(outcome.error());
+  if (is_modern && versions.is_array() && (opening_.only || !newest_legacy(versions))) {
+    return finish(unsupported(versions));
+  }
+  probe_came_to_nothing(outcome ? Failure{FailureKind::bad_reply, "gave no supportedVersions"}
+                                : std::move(outcome.error()));
+}
+
+void Handshake::on_patience() {
+  if (late_discovery_) return finish(*late_discovery_);
+  if (probe_read_ || refusal_)
+    return probe_came_to_nothing({FailureKind::timeout, "stayed silent"});
+  probe_read_ = probe_.delivery() == Transport::Delivery::read;
+  patience_.start(probe_read_ ? silence : look_interval);
+}
+
+void Handshake::probe_came_to_nothing(Failure failure) {
+  if (refusal_) return finish(*refusal_);
+  if (opening_.only) return finish(std::move(failure));
+  initialize(mcp::legacy_versions.front());
+}
+
+void Handshake::initialize(std::string_view version) {
+  patience_.stop();
+  ++initializes_;
+  initialize_.request = {"initialize", mcp::initialize_params(version),
+                         Request::Purpose::handshake};
+  connection_.start(initialize_, [this](Outcome outcome) { on_initialize(std::move(outcome)); });
+}
+
+void Handshake::on_initialize(Outcome outcome) {
+  if (outcome) return greeted(*outcome);
+  if (late_discovery_) return finish(*late_discovery_);
+  Failure& failure = outcome.error();
+  if (failure.kind != FailureKind::rpc_error) return finish(std::move(failure));
+
+  // Some servers refuse a version instead of answering with their own.
+  const auto older = newest_legacy(error_of(failure)["data"]["supported"]);
+  if (initializes_ == 1 && older && *older != mcp::legacy_versions.front())
+    return initialize(*older);
+
+  // A version error after an unanswered probe means that the probe pinned the modern era.
+  const bool may_be_modern = probes_ == 0 || (probes_ == 1 && is_version_error(failure));
+  if (opening_.only || !may_be_modern) return finish(std::move(failure));
+  refusal_ = std::move(failure);
+  probe();
+}
+
+void Handshake::greeted(json::View result) {
+  if (!result.is_object()) {
+    return finish(Failure{FailureKind::bad_reply, "answered initialize without a result object"});
+  }
+  // A server that names no version is taken to be of the first published one.
+  const json::View answered = result["protocolVersion"];
+  const std::string version = answered.has_value() ? answered.string() : "2024-11-05";
+  if (std::ranges::find(mcp::legacy_versions, version) == mcp::legacy_versions.end()) {
+    return finish(unsupported(answered));
+  }
+  connection_.notify("notifications/initialized");
+  finish(mcp::Greeting{mcp::Era::legacy, version, json::Text(result)});
+}
+
+void Handshake::finish(Result<mcp::Greeting, Failure> result) {
+  patience_.stop();
+  probe_.abandon();
+  initialize_.abandon();
+  if (result && result->era == mcp::Era::modern) connection_.speak_modern();
+  std::exchange(done_, nullptr)(std::move(result));
+}
+
+}  // namespace mcpkeep::client

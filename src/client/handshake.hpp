@@ -1,0 +1,59 @@
+// Opens a connection and finds the server's era.
+//
+// Legacy servers meet the `server/discover` probe with an error, with silence, or by exiting. The
+// first two are handled here, by sending `initialize` on the same pipe; an exit needs a new
+// process, which is the Client's to start. A server that refuses `initialize` is probed in turn.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "client/connection.hpp"
+#include "mcp/catalog.hpp"
+
+namespace mcpkeep::client {
+
+struct Opening {
+  mcp::Era first = mcp::Era::modern;
+  bool only = false;  // the other era is not tried
+};
+
+class Handshake : Pinned {
+ public:
+  using Done = std::function<void(Result<mcp::Greeting, Failure>)>;  // may destroy the handshake
+
+  Handshake(const Context& context, Connection& connection, Opening opening, Done done);
+
+  // An error that names no request, which is how some servers answer what they cannot parse.
+  void on_anonymous_error();
+
+  // Whether an exit now may be the probe's doing.
+  bool opened_with_probe_that_was_read() const;
+
+  // The server's refusal of `initialize`, while the other era is being tried.
+  const std::optional<Failure>& refusal() const { return refusal_; }
+
+ private:
+  void probe();
+  void on_probe(Outcome outcome);
+  void on_patience();
+  void probe_came_to_nothing(Failure failure);
+  void initialize(std::string_view version);
+  void on_initialize(Outcome outcome);
+  void greeted(json::View result);
+  void finish(Result<mcp::Greeting, Failure> result);
+
+  Connection& connection_;
+  Opening opening_;
+  Done done_;
+  Call probe_;
+  Call initialize_;
+  Timer patience_;
+  int probes_ = 0;
+  int initializes_ = 0;
+  bool probe_read_ = false;
+  std::optional<mcp::Greeting> late_discovery_;  // it came after `initialize` had been sent
+  std::optional<Failure> refusal_;
+};
+
+}  // namespace mcpkeep::client

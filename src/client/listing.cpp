@@ -1,0 +1,115 @@
+#include "client/listing.hpp"
+
+#include <utility>
+
+#include "base/text.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::client {
+namespace {
+
+// Pages that bring no new tool. The pages that do are bounded by max_tools.
+constexpr std::size_t max_barren_pages = 100;
+constexpr std::size_t max_notes = 50;
+
+}  // namespace
+
+Listing::Listing(const Context& context, Connection& connection, mcp::Era era, Options options,
+                 Done done)
+    : context_(context),
+      connection_(connection),
+      era_(era),
+      options_(options),
+      done_(std::move(done)),
+      call_(context.clock, context.budget),
+      deadline_(context.clock, [this] {
+        cut_short(fmt::format("its pages took over {} (list_timeout_ms)",
+                              duration_text(context_.limits.list_timeout_ms)));
+      }) {
+  ask("{}", options.first_page_timeout);
+}
+
+void Listing::cut_short(std::string reason) {
+  list_.cut_short = std::move(reason);
+  deadline_.stop();
+  call_.abandon();
+  std::exchange(done_, nullptr)(std::move(list_));
+}
+
+void Listing::ask(std::string params, std::optional<Duration> timeout) {
+  call_.request = {"tools/list", std::move(params), Request::Purpose::upkeep, timeout};
+  connection_.start(call_, [this](Outcome outcome) { on_page(std::move(outcome)); });
+}
+
+void Listing::on_page(Outcome outcome) {
+  if (!outcome) return fail(std::move(outcome.error()));
+  const auto [tools, cursor] = json::pick(*outcome, {"tools", "nextCursor"}).values;
+  // Go writes an empty list as null.
+  const bool is_empty = tools.kind() == json::Kind::null && !options_.every_page_must_arrive;
+  if (!tools.is_array() && !is_empty) {
+    return fail({FailureKind::bad_reply, "sent a result whose \"tools\" is not a list"});
+  }
+  if (++pages_ == 1 && !options_.every_page_must_arrive) {
+    deadline_.start(context_.limits.list_timeout_ms);
+  }
+
+  bytes_ += outcome->text().size();
+  if (bytes_ > context_.limits.max_message_bytes) {
+    return cut_short(fmt::format("its pages hold over {} bytes (max_message_bytes)",
+                                 context_.limits.max_message_bytes));
+  }
+  const std::size_t before = list_.tools.size();
+  if (!collect(tools)) {
+    return cut_short(fmt::format("it has over {} tools (max_tools)", context_.limits.max_tools));
+  }
+  if (!cursor.has_value()) return cut_short({});
+  if (!cursors_.emplace(cursor.text()).second) {
+    // An empty string is a real cursor, but servers that mean "no more" by it send it again.
+    return cut_short(cursor.equals("") ? "" : "it repeated a page's cursor");
+  }
+  if (list_.tools.size() == before && ++barren_pages_ == max_barren_pages) {
+    return cut_short(fmt::format("{} of its pages brought no new tool", max_barren_pages));
+  }
+  ask(json::Writer().begin_object().key("cursor").value(cursor).end_object().take(), std::nullopt);
+}
+
+// False if there were too many.
+bool Listing::collect(json::View tools) {
+  const std::size_t earlier_pages = list_.tools.size();
+  for (const json::View definition : tools.elements()) {
+    auto checked = mcp::check_tool(definition, era_);
+    if (!checked) {
+      note(std::move(checked.error().message));
+    } else if (!names_.insert(checked->tool.name).second) {
+      // Pages that overlap are common and harmless. Twice on one page is two different tools.
+      if (earlier_pages == 0) {
+        note(fmt::format("tool {} is listed twice: the first counts", quote(checked->tool.name)));
+      }
+    } else if (list_.tools.size() == context_.limits.max_tools) {
+      return false;
+    } else {
+      if (!checked->repairs.empty()) {
+        note(fmt::format("tool {} was repaired: {}", quote(checked->tool.name),
+                         shortened(checked->repairs, 200)));
+      }
+      list_.tools.push_back(std::move(checked->tool));
+    }
+  }
+  return true;
+}
+
+void Listing::note(std::string text) {
+  if (list_.notes.size() > max_notes) return;
+  list_.notes.push_back(list_.notes.size() < max_notes ? std::move(text)
+                                                       : "more tools were repaired or withheld");
+}
+
+void Listing::fail(Failure failure) {
+  if (has_pages() && !options_.every_page_must_arrive) {
+    return cut_short(fmt::format("for page {} it {}", pages_ + 1, failure.reason));
+  }
+  deadline_.stop();
+  std::exchange(done_, nullptr)(std::move(failure));
+}
+
+}  // namespace mcpkeep::client

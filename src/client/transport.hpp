@@ -1,0 +1,58 @@
+// The way to one server. It carries messages and knows nothing of their meaning.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/failure.hpp"
+#include "wire/lines.hpp"
+
+namespace mcpkeep::client {
+
+class Transport {
+ public:
+  // Called from the loop, never from inside a call to the transport, and must not destroy it.
+  class Listener {
+   public:
+    // Returns false if the text is not a message. The transport then keeps it as stray output.
+    virtual bool on_text(std::string_view text) = 0;
+    virtual void on_dropped(const wire::DroppedLine& line) = 0;
+    // The transport is no longer congested.
+    virtual void on_writable() = 0;
+    // The server could not be started or has ended. Nothing follows.
+    virtual void on_closed(Failure failure) = 0;
+
+   protected:
+    ~Listener() = default;
+  };
+
+  using Mark = std::uint64_t;  // identifies a message that was sent
+  enum class Delivery { unsent, written, read };
+
+  // Ends the server too, without waiting for it.
+  virtual ~Transport() = default;
+
+  // The message cannot be taken back, so calls are held while the transport is congested. After
+  // a stop or the close it stays unsent.
+  virtual Mark send(std::string message) = 0;
+  virtual bool congested() const = 0;
+  // How far the first byte of that message has come. It can be asked after the close.
+  virtual Delivery delivery(Mark mark) const = 0;
+
+  // Asks the server to end. Nothing is written after this returns, but messages still arrive,
+  // and then the close.
+  virtual void stop() = 0;
+
+  // Adds the server's last words and, to a timeout, what its silence may mean.
+  virtual void explain(Failure& failure) const = 0;
+  virtual std::optional<int> pid() const = 0;
+};
+
+// Starts a server and returns the way to it, which is congested until the server is there.
+using Dial = std::function<std::unique_ptr<Transport>(Transport::Listener&)>;
+
+}  // namespace mcpkeep::client
