@@ -8,7 +8,7 @@ namespace mcpkeep {
 
 std::string duration_text(Duration duration) {
   if (duration.count() < 1000) return fmt::format("{} ms", duration.count());
-  return fmt::format("{:g} s", static_cast<double>(duration.count()) / 1000);
+  return fmt::format("{} s", static_cast<double>(duration.count()) / 1000);
 }
 
 std::optional<Time> Clock::next() const {

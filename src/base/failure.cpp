@@ -28,7 +28,7 @@ std::string cause(const Failure& failure) {
   const std::string_view reason = failure.reason;
   const std::size_t colon = std::min(reason.find(": "), reason.size());
   text.append(reason.substr(0, colon)).append(during(failure)).append(reason.substr(colon));
-  if (!text.ends_with('.') && !text.ends_with('?')) text += '.';
+  if (!text.ends_with('.') && !text.ends_with('?') && !text.ends_with('!')) text += '.';
   for (const std::string& hint : failure.hints) text.append(" ").append(hint);
   return text;
 }

@@ -13,6 +13,16 @@
 #include "base/fd.hpp"
 
 namespace mcpkeep {
+namespace {
+
+int make_last_folder(const std::string& path) {
+  if (::mkdir(path.c_str(), 0700) == 0) return 0;
+  if (errno != EEXIST) return errno;
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+}
+
+}  // namespace
 
 Result<std::string, FileError> read_all(int fd, std::size_t limit) {
   std::string bytes;
@@ -67,12 +77,11 @@ int write_file(const std::string& path, std::string_view bytes, unsigned mode, I
 }
 
 int make_private_folder(const std::string& path) {
-  if (::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST) return 0;
-  const int error = errno;
+  const int error = make_last_folder(path);
   const std::size_t slash = path.rfind('/');
   if (error != ENOENT || slash == 0 || slash == std::string::npos) return error;
   if (const int parent_error = make_private_folder(path.substr(0, slash))) return parent_error;
-  return ::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST ? 0 : errno;
+  return make_last_folder(path);
 }
 
 std::string random_hex(std::size_t count) {

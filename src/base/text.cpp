@@ -25,8 +25,8 @@ char32_t decode(std::string_view sequence) {
 }
 
 bool steers_terminal(char32_t c) {
-  return c < 0x20 || (c >= 0x7F && c <= 0x9F) || (c >= 0x2028 && c <= 0x202E) ||
-         (c >= 0x2066 && c <= 0x2069);
+  return c < 0x20 || (c >= 0x7F && c <= 0x9F) || c == 0x61C || c == 0x200E || c == 0x200F ||
+         (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
 }
 
 std::string printable(std::string_view text, bool keep_layout) {
@@ -115,7 +115,10 @@ std::string printable_lines(std::string_view text) {
 
 std::string shortened(std::string_view text, std::size_t limit) {
   if (text.size() <= limit) return std::string(text);
-  while (limit > 0 && (byte_at(text, limit) & 0xC0U) == 0x80) --limit;
+  // A character has three continuation bytes at most. More are another encoding's.
+  for (int left = 3; left > 0 && limit > 0 && (byte_at(text, limit) & 0xC0U) == 0x80; --left) {
+    --limit;
+  }
   return std::string(text.substr(0, limit)) + "…";
 }
 

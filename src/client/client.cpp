@@ -157,6 +157,7 @@ void Client::on_list(Result<mcp::ToolList, Failure> list) {
     context_.log(Level::warn, "keeps its old list of tools: asked for the new one, it {}",
                  list.error().reason);
   } else if (!greeting_.tools_capability() && !options_.strict_listing) {
+    context_.log(Level::debug, "declares no tools, and asked for them it {}", list.error().reason);
     catalog = mcp::Catalog{greeting_};
   } else {
     return fail_start(std::move(list.error()));

@@ -18,8 +18,8 @@ using Purpose = Request::Purpose;
 constexpr std::size_t largest_kept_params = mebibyte;
 // A server that asks without reading its stdin gets no more answers than this.
 constexpr std::size_t max_unread_answer_bytes = mebibyte;
-// An exit this soon after a cancellation is probably caused by it.
-constexpr Duration cancellation_blame = 2s;
+// What happened this shortly before an exit probably has to do with it.
+constexpr Duration last_moments = 2s;
 
 Failure rpc_failure(json::View error) {
   const auto [code, message, data] = json::pick(error, {"code", "message", "data"}).values;
@@ -73,6 +73,11 @@ void Connection::speak_modern() {
 }
 
 void Connection::explain(Failure& failure, Time since) const {
+  mention_unmatched(failure, since);
+  transport_->explain(failure);
+}
+
+void Connection::mention_unmatched(Failure& failure, Time since) const {
   std::string replies;
   for (const Unmatched& reply : unmatched_) {
     if (reply.when >= since) replies.append(replies.empty() ? "" : ", ").append(reply.description);
@@ -80,7 +85,6 @@ void Connection::explain(Failure& failure, Time since) const {
   if (!replies.empty()) {
     failure.hints.push_back(fmt::format("It sent replies that match no open call: {}.", replies));
   }
-  transport_->explain(failure);
 }
 
 // From the transport
@@ -143,12 +147,13 @@ void Connection::on_writable() {
 }
 
 void Connection::on_closed(Failure failure) {
-  if (!ended_ && last_cancellation_ &&
-      context_.clock.now() - *last_cancellation_ < cancellation_blame) {
+  if (!ended_ && last_cancellation_ && context_.clock.now() - *last_cancellation_ < last_moments) {
     failure.hints.emplace_back(
         "It had just been sent notifications/cancelled, which some servers cannot take: "
         "\"send_cancellations\": false turns that off.");
   }
+  // Some servers give their reason for exiting as an error that names no request.
+  if (!ended_) mention_unmatched(failure, context_.clock.now() - last_moments);
   listener_.on_closed(failure);
   fail_all(failure);
 }
@@ -275,7 +280,8 @@ void Connection::expire(Call& call) {
     failure.hints.emplace_back("It is busy or not reading its stdin.");
   }
   explain(failure, call.started_);
-  failure.next = "The server keeps running, and a late reply will be dropped.";
+  failure.next = call.sent_ ? "The server keeps running, and a late reply will be dropped."
+                            : "The server keeps running.";
   give_up(call, std::move(failure));
 }
 
@@ -297,10 +303,11 @@ void Connection::tell_cancelled(const Call& call, std::string_view reason) {
 
 void Connection::fail_all(const Failure& failure) {
   if (!ended_) ended_ = failure;
-  // One at a time, as each callback may destroy other calls.
+  ended_->may_have_run = false;
+  // One at a time, as each callback may destroy other calls, and the owner of `failure`.
   while (!sent_.empty() || !queue_.empty()) {
     Call& call = sent_.empty() ? *queue_.front() : *sent_.begin()->second;
-    Failure own = failure;
+    Failure own = *ended_;
     own.may_have_run = call.delivery() != Transport::Delivery::unsent;
     finish(call, std::move(own));
   }

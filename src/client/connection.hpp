@@ -83,6 +83,8 @@ class Connection final : Transport::Listener, Pinned {
   bool refuse(const wire::Sniffed& message, Failure failure);
   void send_answer(std::string message);
 
+  void mention_unmatched(Failure& failure, Time since) const;
+
   void dispatch(Call& call);
   Call* find(json::View id) const;
   void expire(Call& call);

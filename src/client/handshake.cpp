@@ -99,7 +99,12 @@ void Handshake::on_probe(Outcome outcome) {
   if (initialize_.open()) return;
   const bool is_modern = outcome ? versions.is_array() : is_version_error(outcome.error());
   if (is_modern && versions.is_array() && (opening_.only || !newest_legacy(versions))) {
-    return finish(unsupported(versions));
+    Failure failure = unsupported(versions);
+    if (newest_legacy(versions)) {
+      failure.hints = {
+          R"(Its "protocol" is set to "modern": "auto" also speaks the older revisions.)"};
+    }
+    return finish(std::move(failure));
   }
   probe_came_to_nothing(outcome ? Failure{FailureKind::bad_reply, "gave no supportedVersions"}
                                 : std::move(outcome.error()));

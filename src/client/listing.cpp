@@ -70,19 +70,20 @@ void Listing::on_page(Outcome outcome) {
   if (list_.tools.size() == before && ++barren_pages_ == max_barren_pages) {
     return cut_short(fmt::format("{} of its pages brought no new tool", max_barren_pages));
   }
-  ask(json::Writer().begin_object().key("cursor").value(cursor).end_object().take(), std::nullopt);
+  // Without the deadline for all pages, each has the first one's.
+  ask(json::Writer().begin_object().key("cursor").value(cursor).end_object().take(),
+      deadline_.running() ? std::nullopt : options_.first_page_timeout);
 }
 
 // False if there were too many.
 bool Listing::collect(json::View tools) {
-  const std::size_t earlier_pages = list_.tools.size();
   for (const json::View definition : tools.elements()) {
     auto checked = mcp::check_tool(definition, era_);
     if (!checked) {
       note(std::move(checked.error().message));
-    } else if (!names_.insert(checked->tool.name).second) {
+    } else if (const auto [known, is_new] = names_.emplace(checked->tool.name, pages_); !is_new) {
       // Pages that overlap are common and harmless. Twice on one page is two different tools.
-      if (earlier_pages == 0) {
+      if (known->second == pages_) {
         note(fmt::format("tool {} is listed twice: the first counts", quote(checked->tool.name)));
       }
     } else if (list_.tools.size() == context_.limits.max_tools) {

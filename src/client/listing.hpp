@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "client/connection.hpp"
@@ -42,7 +43,7 @@ class Listing : Pinned {
   Call call_;
   Timer deadline_;
   mcp::ToolList list_;
-  std::unordered_set<std::string> names_;
+  std::unordered_map<std::string, std::size_t> names_;  // and the page that first had each
   std::unordered_set<std::string> cursors_;
   std::size_t pages_ = 0;
   std::size_t barren_pages_ = 0;

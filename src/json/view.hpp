@@ -121,7 +121,8 @@ inline Elements View::elements() const {
 template <std::size_t N>
 struct Picked {
   std::array<View, N> values;  // in the order of the keys
-  std::string_view duplicate;  // a key that stood twice. Routing must refuse it: readers disagree
+  // The first of the keys that stood twice. Routing must refuse it: readers disagree.
+  std::string_view duplicate;
   bool has_others = false;
 };
 
@@ -129,6 +130,7 @@ struct Picked {
 template <std::size_t N>
 Picked<N> pick(View object, const std::string_view (&keys)[N]) {
   Picked<N> picked;
+  std::size_t duplicate = N;
   for (const Member& member : object.members()) {
     std::string unescaped;
     std::string_view key = member.key.escaped();
@@ -139,9 +141,10 @@ Picked<N> pick(View object, const std::string_view (&keys)[N]) {
       picked.has_others = true;
       continue;
     }
-    if (picked.values[i]) picked.duplicate = keys[i];
+    if (picked.values[i] && i < duplicate) duplicate = i;
     picked.values[i] = member.value;
   }
+  if (duplicate < N) picked.duplicate = keys[duplicate];
   return picked;
 }
 

@@ -10,6 +10,12 @@ json::View Greeting::server_info() const {
   return stamped ? stamped : result.view()["serverInfo"];
 }
 
+json::View Greeting::tools_capability() const {
+  // Go and Rust write a capability that they lack as null.
+  const json::View tools = result.view()["capabilities"]["tools"];
+  return tools.has_value() ? tools : json::View();
+}
+
 bool same_tools(const std::vector<Tool>& a, const std::vector<Tool>& b) {
   if (a.size() != b.size()) return false;
   std::unordered_set<std::string_view> definitions;

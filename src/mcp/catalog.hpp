@@ -16,7 +16,8 @@ struct Greeting {
   json::Text result;  // of `initialize` or `server/discover`
 
   json::View server_info() const;
-  json::View tools_capability() const { return result.view()["capabilities"]["tools"]; }
+  // Absent if the server declares no tools.
+  json::View tools_capability() const;
 
   bool operator==(const Greeting&) const = default;
 };

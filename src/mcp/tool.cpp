@@ -35,6 +35,7 @@ class Repair {
     const json::View value = member.value;
     if (key == "inputSchema") return write_schema(key, value);
     if (!has_right_type(key, value)) return note(fmt::format("left out an invalid {}", key));
+    if (key == "annotations") return write_annotations(value);
     // Only the legacy era requires the output to be an object.
     if (key == "outputSchema" && era_ == Era::legacy) return write_schema(key, value);
     out_.member(member);
@@ -46,6 +47,22 @@ class Repair {
     if (key == "icons") return value.is_array();
     if (key != "outputSchema") return true;
     return value.is_object() && (era_ == Era::modern || admits_object(value["type"]));
+  }
+
+  void write_annotations(json::View annotations) {
+    out_.key("annotations").begin_object();
+    for (const json::Member& member : annotations.members()) {
+      const std::string key = member.key.string();
+      const bool is_hint = key == "readOnlyHint" || key == "destructiveHint" ||
+                           key == "idempotentHint" || key == "openWorldHint";
+      if ((is_hint && member.value.kind() != json::Kind::boolean) ||
+          (key == "title" && !member.value.is_string())) {
+        note(fmt::format("left out an invalid annotations.{}", key));
+      } else {
+        out_.member(member);
+      }
+    }
+    out_.end_object();
   }
 
   void write_schema(std::string_view key, json::View schema) {

@@ -16,8 +16,8 @@ json::Writer reply_to(json::View id) {
 }  // namespace
 
 Message classify(json::View value) {
-  const auto picked = json::pick(value, {"id", "jsonrpc", "method", "params", "result", "error"});
-  const auto& [id, version, method, params, result, error] = picked.values;
+  const auto picked = json::pick(value, member_names);
+  const auto& [id, method, version, params, result, error] = picked.values;
   if (picked.duplicate == "id" || picked.duplicate == "method") return {};
 
   // Hand-written servers forget "jsonrpc". Without it, anything unusual makes the line a log.

@@ -13,6 +13,10 @@ namespace mcpkeep::wire {
 inline constexpr int invalid_request = -32600;
 inline constexpr int method_not_found = -32601;
 
+// The first two route a message, so neither may stand twice.
+inline constexpr std::string_view member_names[] = {"id",     "method", "jsonrpc",
+                                                    "params", "result", "error"};
+
 // Slices of one message.
 struct Message {
   enum class Kind { none, request, notification, reply };

@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "base/text.hpp"
 #include "json/lexical.hpp"
 #include "json/scan.hpp"
+#include "json/write.hpp"
 
 namespace mcpkeep::wire {
 namespace {
@@ -15,6 +17,16 @@ json::View whole(const std::string& token) {
   if (token.size() >= longest_token) return {};
   const auto scanned = json::scan(token, 0);
   return scanned ? scanned->value : json::View();
+}
+
+// A small value that the classifier takes as it would take the one that starts so.
+json::View stand_in(const std::string& token) {
+  if (const json::View value = whole(token)) return value;
+  switch (token.front()) {
+    case '{': return json::View::trusted("{}");
+    case '"': return json::View::trusted(R"("")");
+    default: return json::View::trusted("0");
+  }
 }
 
 }  // namespace
@@ -35,19 +47,23 @@ void Sniffer::feed(std::string_view bytes) {
 void Sniffer::step(char c) {
   switch (state_) {
     case State::before:
-      if (json::is_space(c)) return;
+      if (json::is_space(c) || byte_order_mark.find(c) != std::string_view::npos) return;
       state_ = c == '{' ? State::between_tokens : State::hopeless;
       depth_ = 1;
       return;
     case State::between_tokens:
-      if (json::is_space(c)) return;
+      if (json::is_space(c)) {
+        // One space is kept, or `1 2` would pass for 12.
+        if (!token_.empty() && token_.back() != ' ') keep(" ");
+        return;
+      }
       if (depth_ == 1 && c == ':') {
         key_ = std::exchange(token_, {});
         return;
       }
       if (depth_ == 1 && (c == ',' || c == '}' || c == ']')) {
-        end_member();
         if (c != ',') state_ = c == '}' ? State::after : State::hopeless;
+        end_member();
         return;
       }
       if (c == '"') state_ = State::in_string;
@@ -73,23 +89,35 @@ void Sniffer::keep(std::string_view bytes) {
 
 void Sniffer::end_member() {
   const json::View key = whole(key_);
-  if (key.equals("id")) {
-    id_ = token_;
-    ids_ = ids_ == 0 ? 1 : 2;
+  std::size_t i = 0;
+  while (i < values_.size() && !key.equals(member_names[i])) ++i;
+  if (i == values_.size()) {
+    has_others_ = true;
+    has_garbled_key_ |= !key.is_string() && !(key_.size() == longest_token && key_[0] == '"');
+  } else if (!values_[i].empty() && (key.equals("id") || key.equals("method"))) {
+    state_ = State::hopeless;
+  } else {
+    values_[i] = token_;
   }
-  has_version_ |= key.equals("jsonrpc");
-  has_method_ |= key.equals("method");
-  has_outcome_ |= key.equals("result") || key.equals("error");
   key_.clear();
   token_.clear();
 }
 
+// The classifier judges a small message of the same shape, so the two cannot disagree.
 Sniffed Sniffer::verdict() const {
-  const json::View id = whole(id_);
-  if (state_ != State::after || !has_version_ || ids_ != 1 || !id.has_value()) return {};
-  if (has_outcome_) return {Message::Kind::reply, json::Text(id)};
-  if (has_method_) return {Message::Kind::request, json::Text(id)};
-  return {};
+  if (state_ != State::after || !whole(values_.front()).has_value()) return {};
+  json::Writer writer;
+  writer.begin_object();
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (!values_[i].empty()) writer.key(member_names[i]).value(stand_in(values_[i]));
+  }
+  if (has_others_) writer.key("other").null();
+  const std::string shape = writer.end_object().take();
+  const Message message = classify(json::View::trusted(shape));
+  // A garbled key may have been "method", which makes a bare id a request.
+  const bool is_bare = !message.method.has_value() && !message.result.has_value() && !message.error;
+  if (is_bare && has_garbled_key_) return {};
+  return {message.kind, json::Text(message.id)};
 }
 
 }  // namespace mcpkeep::wire

@@ -2,7 +2,9 @@
 // so that its call fails at once instead of timing out. It is fed in pieces and keeps few bytes.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <iterator>
 #include <string>
 #include <string_view>
 
@@ -32,11 +34,10 @@ class Sniffer {
   std::size_t depth_ = 0;
   std::string key_;    // of the top-level member being read
   std::string token_;  // the start of its key or value
-  std::string id_;
-  int ids_ = 0;
-  bool has_version_ = false;
-  bool has_method_ = false;
-  bool has_outcome_ = false;
+  // The start of each value that was met, in the order of `member_names`.
+  std::array<std::string, std::size(member_names)> values_;
+  bool has_others_ = false;
+  bool has_garbled_key_ = false;
 };
 
 }  // namespace mcpkeep::wire
