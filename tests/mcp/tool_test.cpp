@@ -1,0 +1,87 @@
+#include "mcp/tool.hpp"
+
+#include <gtest/gtest.h>
+
+#include "mcp/catalog.hpp"
+
+namespace mcpkeep::mcp {
+namespace {
+
+// The definition and then what was repaired, or why the tool is withheld.
+std::string checked(std::string_view definition, Era era = Era::legacy) {
+  const auto result = check_tool(json::View::trusted(definition), era);
+  if (!result) return result.error().message;
+  return result->tool.definition.text() + result->repairs;
+}
+
+// A valid tool with more members.
+std::string with(const std::string& members) {
+  return R"({"name":"t","inputSchema":{"type":"object"})" + members + "}";
+}
+
+TEST(Tool, AValidOneLosesOnlyItsSpace) {
+  const std::string tool =
+      R"({"x-own":1.0,"name":"\u0074","inputSchema":{"oneOf":[true],"type":"object",)"
+      R"("properties":{"a":{"$ref":"#/x"}}},"annotations":{"readOnlyHint":false,"own":null}})";
+  EXPECT_EQ(checked("{ " + tool.substr(1)), tool);
+  EXPECT_EQ(check_tool(json::View::trusted(tool), Era::legacy)->tool.name, "t");
+}
+
+TEST(Tool, ASchemaThatAdmitsAnObjectIsMadeToSaySo) {
+  const std::string repaired = with("") + R"(gave inputSchema "type": "object")";
+  EXPECT_EQ(checked(R"({"name":"t"})"), repaired);
+  for (const std::string schema :
+       {"null", "true", "[]", "{}", R"({"type":"OBJECT"})", R"({"type":["null","object"]})"}) {
+    EXPECT_EQ(checked(R"({"name":"t","inputSchema":)" + schema + "}"), repaired) << schema;
+  }
+}
+
+TEST(Tool, MembersThatAStrictClientWouldRefuseAreLeftOut) {
+  EXPECT_EQ(checked(with(R"(,"description":null,"icons":{})")),
+            with("") + "left out an invalid description, left out an invalid icons");
+  EXPECT_EQ(
+      checked(R"({"name":"t","inputSchema":{"type":"object","properties":[],"required":null}})"),
+      with("") +
+          "left out an invalid inputSchema.properties, left out an invalid inputSchema.required");
+  EXPECT_EQ(checked(with(R"(,"annotations":{"title":null,"readOnlyHint":"true","own":1})")),
+            with(R"(,"annotations":{"own":1})") +
+                "left out an invalid annotations.title, "
+                "left out an invalid annotations.readOnlyHint");
+}
+
+TEST(Tool, OnlyALegacyOutputMustBeAnObject) {
+  const std::string list = with(R"(,"outputSchema":{"type":"array"})");
+  EXPECT_EQ(checked(list, Era::modern), list);
+  EXPECT_EQ(checked(list), with("") + "left out an invalid outputSchema");
+  EXPECT_EQ(checked(with(R"(,"outputSchema":{})")),
+            with(R"(,"outputSchema":{"type":"object"})") + R"(gave outputSchema "type": "object")");
+}
+
+TEST(Tool, OneThatCannotBeCalledSafelyIsWithheld) {
+  for (const std::string_view nameless : {"7", "{}", R"({"name":""})", R"({"name":7})"}) {
+    EXPECT_EQ(checked(nameless), "a tool is withheld: it has no name");
+  }
+  EXPECT_EQ(checked(R"({"name":"a","name":"b"})"), R"(tool "b" is withheld: it has name twice)");
+  EXPECT_EQ(checked(R"({"name":"t","inputSchema":{"type":"string"}})"),
+            R"(tool "t" is withheld: its inputSchema does not describe an object)");
+}
+
+TEST(Catalog, ListsAreTheSameInAnyOrder) {
+  const Tool a{"a", json::Text::trusted(R"({"name":"a"})")};
+  const Tool b{"b", json::Text::trusted(R"({"name":"b"})")};
+  const Tool changed{"b", json::Text::trusted(R"({"name":"b","title":"B"})")};
+  EXPECT_TRUE(same_tools({a, b}, {b, a}));
+  EXPECT_FALSE(same_tools({a, b}, {a, changed}));
+  EXPECT_FALSE(same_tools({a, b}, {a}));
+}
+
+TEST(Catalog, FindsTheServersIdentityInEitherEra) {
+  Greeting greeting{Era::legacy, "", json::Text::trusted(R"({"serverInfo":{"name":"old"}})")};
+  EXPECT_EQ(greeting.server_info().text(), R"({"name":"old"})");
+  greeting.result =
+      json::Text::trusted(R"({"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"new"}}})");
+  EXPECT_EQ(greeting.server_info().text(), R"({"name":"new"})");
+}
+
+}  // namespace
+}  // namespace mcpkeep::mcp
