@@ -23,8 +23,16 @@ struct Origin {
 
 // Which of a server's tools may be listed and called, by the server's own names.
 struct ToolFilter {
+  struct Rule {
+    std::string glob;
+    bool permits;
+  };
+
   std::optional<std::vector<std::string>> allow;  // globs; without the list, every tool
   std::vector<std::string> deny;                  // globs; they win
+  // A further test, from OpenCode's files: the last rule to match `rule_prefix` + the name decides.
+  std::vector<Rule> rules;
+  std::string rule_prefix;
 
   bool permits(std::string_view tool) const;
 };

@@ -87,14 +87,21 @@ json::View Document::root() const {
   return json::View::trusted(trimmed(text_));
 }
 
-json::Position Document::root_position() const {
-  return json::position_of(text_, root().text().data() - text_.data());
+const Document::Mark& Document::mark_before(std::size_t offset) const {
+  return *std::prev(std::ranges::upper_bound(marks_, offset, {}, &Mark::offset));
 }
 
 std::size_t Document::line_of(json::View value) const {
   const std::size_t offset = value.text().data() - text_.data();
-  const Mark& mark = *std::prev(std::ranges::upper_bound(marks_, offset, {}, &Mark::offset));
+  const Mark& mark = mark_before(offset);
   return mark.line + std::count(text_.data() + mark.offset, text_.data() + offset, '\n');
+}
+
+json::Position Document::position_of(json::View value) const {
+  const std::size_t offset = value.text().data() - text_.data();
+  const Mark& mark = mark_before(offset);
+  if (mark.column == 0) return json::position_of(text_, offset);
+  return {mark.line, mark.column};
 }
 
 Result<Document, SyntaxError> parse_jsonc(std::string_view text) {

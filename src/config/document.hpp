@@ -19,6 +19,7 @@ class Document {
   struct Mark {
     std::size_t offset;
     std::size_t line;
+    std::size_t column = 0;  // given where the JSON is not the file's own text
   };
 
   // `text` is one valid value and any space around it. `marks` ascend from offset 0.
@@ -27,10 +28,13 @@ class Document {
 
   // Views last until the document is moved or destroyed.
   json::View root() const;
-  json::Position root_position() const;
   std::size_t line_of(json::View value) const;
+  // It takes time linear in the offset, so it is for errors that end the reading.
+  json::Position position_of(json::View value) const;
 
  private:
+  const Mark& mark_before(std::size_t offset) const;
+
   std::string text_;
   std::vector<Mark> marks_;
 };

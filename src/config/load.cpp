@@ -1,168 +1,151 @@
 #include "config/load.hpp"
 
-#include <fmt/core.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
+#include <iterator>
+#include <unordered_map>
 
-#include "base/fd.hpp"
-#include "base/file.hpp"
 #include "base/text.hpp"
-#include "config/document.hpp"
-#include "config/encoding.hpp"
+#include "config/environment.hpp"
+#include "config/paths.hpp"
+#include "config/server.hpp"
 #include "config/settings.hpp"
+#include "config/switches.hpp"
 
 namespace mcpkeep::config {
 namespace {
 
-std::string resolved(const std::string& base, const std::string& path) {
-  return path.starts_with('/') ? path : base + "/" + path;
+// How much larger than the largest config its resolved entries may be.
+constexpr std::size_t max_growth = 32;
+
+void append(std::vector<std::string>& list, std::vector<std::string> more) {
+  std::ranges::move(more, std::back_inserter(list));
 }
 
-Environment inherited(const Caller& caller) {
-  Environment environment = caller.environment;
-  for (const char* name :
-       {"LLAMA_API_KEY", "LLAMA_ARG_MCP_SERVERS_JSON", "LLAMA_ARG_MCP_SERVERS_CONFIG"}) {
-    environment.erase(name);
-  }
-  return environment;
-}
-
-Server read_entry(json::View entry, Server server, const std::string& base, const Caller& caller) {
-  const auto fail = [&](std::string_view text) {
-    server.problem = fmt::format("{}:{}: {}", server.origin.file, server.origin.line, text);
-  };
-  const auto strings = [&](const char* key) {
-    std::vector<std::string> items;
-    if (entry[key].has_value() && !entry[key].is_array())
-      fail(fmt::format("\"{}\" must be a list of strings", key));
-    for (const json::View item : entry[key].elements()) {
-      if (!item.is_string()) fail(fmt::format("\"{}\" must be a list of strings", key));
-      items.push_back(item.string());
+// The entries of every file, by name, in the order of their first mention.
+class Layers {
+ public:
+  void add(File& file) {
+    for (const json::Member& member : file.entries) {
+      const auto [known, is_new] = index_.try_emplace(member.key.string(), entries_.size());
+      if (is_new) entries_.emplace_back();
+      std::vector<Mention>& mentions = entries_[known->second];
+      if (!is_new && !extends(file, mentions.back())) {
+        if (is_repeated(file, member, mentions.back())) {
+          file.warnings.push_back(file.located(
+              member.key, fmt::format("server {} stands twice, and only the last counts",
+                                      quote(known->first))));
+        }
+        mentions.clear();
+      }
+      mentions.push_back({&file, member});
     }
-    return items;
-  };
-  const auto duration = [&](const char* key) -> std::optional<Duration> {
-    if (!entry[key].has_value()) return std::nullopt;
-    const auto value = entry[key].integer();
-    if (value && *value >= 0 && *value <= max_duration_ms) return Duration(*value);
-    fail(fmt::format("\"{}\" must be a whole number of milliseconds", key));
-    return std::nullopt;
-  };
-  Launch& launch = server.launch;
-  server.disabled = entry["disabled"].is_true();
-  launch.command = entry["command"].string();
-  if (launch.command.empty()) fail("the entry has no \"command\"; add the program to run");
-  if (entry["url"]) fail("remote servers are not supported yet");
-  launch.args = strings("args");
-  launch.directory = entry["cwd"].is_string() ? resolved(base, entry["cwd"].string()) : base;
-  if (entry["stderr_file"].is_string())
-    launch.stderr_file = resolved(base, entry["stderr_file"].string());
-  launch.environment = inherited(caller);
-  if (const json::View inherit = entry["inherit_env"]; inherit.has_value() && !inherit.is_true()) {
-    const auto names = inherit.is_array() ? strings("inherit_env") : std::vector<std::string>();
-    std::erase_if(launch.environment,
-                  [&](const auto& pair) { return std::ranges::count(names, pair.first) == 0; });
   }
-  if (launch.environment.contains("PWD")) launch.environment["PWD"] = launch.directory;
-  for (const auto& [name, value] : entry["env"].members()) {
-    launch.environment[name.string()] =
-        value.is_string() ? value.string() : std::string(value.text());
-    if (!value.has_value()) launch.environment.erase(name.string());
+
+  const std::vector<std::vector<Mention>>& entries() const { return entries_; }
+
+ private:
+  // OpenCode merges its files key by key. Elsewhere an entry is taken whole.
+  static bool extends(const File& file, const Mention& earlier) {
+    return earlier.file != &file && file.dialect->client == Client::opencode &&
+           earlier.file->dialect->client == Client::opencode;
   }
-  server.timeout = duration("timeout_ms");
-  server.idle_timeout = duration("idle_timeout_ms");
-  server.startup_timeout = duration("startup_timeout_ms").value_or(server.startup_timeout);
-  server.stop_grace = duration("stop_grace_ms").value_or(server.stop_grace);
-  if (entry["protocol"].equals("legacy")) server.protocol = Protocol::legacy;
-  if (entry["protocol"].equals("modern")) server.protocol = Protocol::modern;
-  if (entry["share"].equals("all")) server.share = Share::all;
-  if (entry["share"].equals("client")) server.share = Share::client;
-  if (entry["allow_tools"].has_value()) server.tools.allow = strings("allow_tools");
-  server.tools.deny = strings("deny_tools");
-  server.send_cancellations = entry["send_cancellations"].text() != "false";
-  return server;
+
+  // A project's section is there to override the user's servers.
+  static bool is_repeated(const File& file, const json::Member& member, const Mention& earlier) {
+    const auto is_local = [section = file.project.text()](json::View key) {
+      return !section.empty() && key.text().data() > section.data() &&
+             key.text().data() < section.data() + section.size();
+    };
+    return earlier.file == &file && is_local(member.key) == is_local(earlier.member.key);
+  }
+
+  std::unordered_map<std::string, std::size_t> index_;
+  std::vector<std::vector<Mention>> entries_;
+};
+
+std::optional<LoadError> read_servers(const Layers& layers,
+                                      const std::map<Client, Switches>& switches, Loading& loading,
+                                      Config& config) {
+  config.servers.reserve(layers.entries().size());
+  for (const std::vector<Mention>& mentions : layers.entries()) {
+    Entry entry(mentions, loading);
+    Server& server = config.servers.emplace_back(read_server(entry));
+    const std::string other_file = switches.at(entry.client()).apply(server, loading);
+    // Nobody needs advice on a server that will not run.
+    std::vector<std::string> warnings = entry.take_warnings();
+    if (!server.disabled) append(config.warnings, std::move(warnings));
+    if (!other_file.empty()) {
+      entry.warn(entry.whole(), fmt::format("it is switched off in {}", quote(other_file)));
+      append(config.warnings, entry.take_warnings());
+    }
+    loading.charge(sizeof(Server) + server.problem.size());
+    if (loading.is_exhausted()) {
+      return entry.file().error(
+          entry.whole().value,
+          fmt::format("with their environments, the servers up to here take over {} MiB; load "
+                      "fewer, or raise --max-config-bytes",
+                      loading.max_bytes / mebibyte));
+    }
+  }
+  return std::nullopt;
+}
+
+Result<Source, LoadError> first_existing(std::vector<std::string> paths, const Caller& caller) {
+  const std::string folder = config_home(caller.environment);
+  if (!folder.empty()) paths.push_back(resolved(folder, "mcpkeep/mcp.json"));
+  for (const std::string& path : paths) {
+    if (exists(resolved(caller.directory, path))) return Source{Source::Kind::found, path};
+  }
+  const std::string tried =
+      paths.empty() ? "HOME is not set" : fmt::format("looked for {}", fmt::join(paths, ", "));
+  return LoadError{LoadError::Kind::missing,
+                   fmt::format("no config found: {}; create one, or name one with --config FILE",
+                               printable_line(tried))};
 }
 
 }  // namespace
 
 std::vector<std::string> dialect_names() {
-  return {"plain"};
+  std::vector<std::string> names;
+  for (const Dialect& dialect : dialects()) names.emplace_back(dialect.name);
+  return names;
 }
 
 Result<Source, LoadError> find_default(const Caller& caller) {
-  std::vector<std::string> paths = {"./.mcp.json", "./mcp.json"};
-  if (caller.environment.contains("XDG_CONFIG_HOME")) {
-    paths.push_back(caller.environment.at("XDG_CONFIG_HOME") + "/mcpkeep/mcp.json");
-  } else if (caller.environment.contains("HOME")) {
-    paths.push_back(caller.environment.at("HOME") + "/.config/mcpkeep/mcp.json");
-  }
-  std::string tried;
-  for (const std::string& path : paths) {
-    if (::access(resolved(caller.directory, path).c_str(), F_OK) == 0)
-      return Source{Source::Kind::found, path};
-    tried += (tried.empty() ? "" : ", ") + printable_line(path);
-  }
-  return LoadError{
-      LoadError::Kind::missing,
-      fmt::format("no config found: looked for {}; create one, or name one with --config FILE",
-                  tried)};
+  return first_existing({"./.mcp.json", "./mcp.json"}, caller);
+}
+
+Result<Source, LoadError> find_user_default(const Caller& caller) {
+  return first_existing({}, caller);
 }
 
 Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller& caller,
                                const LoadOptions& options) {
-  using enum LoadError::Kind;
-  Config config;
-  for (const Source& source : sources) {
-    const std::string name = printable_line(source.name);
-    const std::string path = resolved(caller.directory, source.name);
-    auto bytes = source.kind == Source::Kind::llama_text
-                     ? source.text
-                     : read_file(path, options.max_config_bytes);
-    if (!bytes) {
-      const int number = bytes.error().number;
-      return LoadError{number == ENOENT ? missing : unreadable,
-                       fmt::format("{}: {}", name,
-                                   number == EFBIG ? "it is too large; raise --max-config-bytes"
-                                                   : errno_text(number))};
-    }
-    const auto document = parse_jsonc(decoded(std::move(*bytes)));
-    if (!document) {
-      const auto& [at, problem] = document.error();
-      return LoadError{unreadable, fmt::format("{}:{}:{}: {}", name, at.line, at.column, problem)};
-    }
-    const json::View map = document->root()["mcpServers"];
-    if (!map.is_object()) {
-      const json::Position at = document->root_position();
-      return LoadError{no_server_map,
-                       fmt::format("{}:{}:{}: no server map; put the servers under \"mcpServers\"",
-                                   name, at.line, at.column)};
-    }
-    for (const Setting& setting : settings()) {
-      const json::View value = document->root()["mcpkeep"][setting.name];
-      if (!value || (source.name.starts_with("./") && source.kind == Source::Kind::found)) continue;
-      const auto number = value.integer();
-      if (!number || *number < setting.least || *number > setting.most) {
-        return LoadError{
-            unreadable,
-            fmt::format("{}:{}: \"{}\" must be a whole number from {} to {}", name,
-                        document->line_of(value), setting.name, setting.least, setting.most)};
-      }
-      setting.store(config.limits, *number);
-    }
-    const bool beside_file = source.kind == Source::Kind::named && !path.starts_with("/dev/");
-    const std::string base =
-        beside_file ? path.substr(0, std::max<std::size_t>(path.rfind('/'), 1)) : caller.directory;
-    for (const auto& [key, entry] : map.members()) {
-      Server server =
-          read_entry(entry, {key.string(), {source.name, document->line_of(key)}}, base, caller);
-      const auto earlier = std::ranges::find(config.servers, server.name, &Server::name);
-      (earlier == config.servers.end() ? config.servers.emplace_back() : *earlier) =
-          std::move(server);
-    }
-    config.sources.push_back(name + " (plain)");
+  if (!options.dialect.empty() && std::ranges::count(dialect_names(), options.dialect) == 0) {
+    return LoadError{LoadError::Kind::unreadable,
+                     fmt::format("{} is not a dialect; give --dialect one of {}",
+                                 quote(options.dialect), fmt::join(dialect_names(), ", "))};
   }
+  Config config;
+  std::vector<std::unique_ptr<File>> files;
+  std::map<Client, Switches> switches;
+  Layers layers;
+  for (const Source& source : sources) {
+    auto read = read_source(source, caller, options);
+    if (!read) return std::move(read.error());
+    File& file = *files.emplace_back(std::move(*read));
+    if (auto error = switches[file.dialect->client].add(file, caller, options)) return *error;
+    layers.add(file);
+    append(config.warnings, std::move(file.warnings));
+    if (auto error = read_settings(file, config)) return *error;
+    config.sources.push_back(fmt::format("{} ({})", printable_line(file.name), file.dialect->name));
+  }
+  const std::size_t largest =
+      std::clamp(options.max_config_bytes, LoadOptions().max_config_bytes, SIZE_MAX / max_growth);
+  Loading loading{.caller = caller, .max_bytes = largest * max_growth};
+  if (auto error = read_servers(layers, switches, loading, config)) return *error;
   return config;
 }
 
@@ -172,8 +155,11 @@ Server server_for_command(const std::vector<std::string>& command, const Caller&
     server.problem = "command line:1: there is no command; give one after --";
     return server;
   }
-  server.launch = {
-      command.front(), {command.begin() + 1, command.end()}, caller.directory, inherited(caller)};
+  server.launch = {command.front(),
+                   {command.begin() + 1, command.end()},
+                   caller.directory,
+                   inheritable(caller.environment)};
+  server.launch.environment["PWD"] = caller.directory;
   return server;
 }
 

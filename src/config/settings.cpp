@@ -1,6 +1,13 @@
 #include "config/settings.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <type_traits>
+
+#include "base/text.hpp"
+#include "config/file.hpp"
+#include "config/words.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -29,10 +36,43 @@ constexpr Setting table[] = {
     {"list_timeout_ms", 1, max_duration_ms, store<&Limits::list_timeout_ms>},
 };
 
+std::string unknown_setting(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Setting& setting : table) names.push_back(setting.name);
+  const auto meant = NearMisses(names).meant_by(name);
+  return fmt::format("{} is not a setting{}", quote(name),
+                     meant ? fmt::format("; did you mean \"{}\"?", *meant) : ", so it is ignored");
+}
+
 }  // namespace
 
 std::span<const Setting> settings() {
   return table;
+}
+
+std::optional<LoadError> read_settings(const File& file, Config& config) {
+  const json::View object = file.top("mcpkeep");
+  if (!object.has_value()) return std::nullopt;
+  if (!file.may_set_limits) {
+    config.warnings.push_back(file.located(
+        object, "\"mcpkeep\" is ignored in a project's file unless --config names the file"));
+    return std::nullopt;
+  }
+  if (!object.is_object()) return file.error(object, "\"mcpkeep\" must be an object of settings");
+  for (const auto& [key, value] : object.members()) {
+    const std::string name = key.string();
+    const Setting* setting = std::ranges::find(table, name, &Setting::name);
+    if (setting == std::end(table)) {
+      config.warnings.push_back(file.located(key, unknown_setting(name)));
+    } else if (const auto number = value.integer();
+               number && *number >= setting->least && *number <= setting->most) {
+      setting->store(config.limits, *number);
+    } else if (value.has_value()) {
+      return file.error(value, fmt::format("\"{}\" must be a whole number from {} to {}", name,
+                                           setting->least, setting->most));
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace mcpkeep::config

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
 #include "base/limits.hpp"
+#include "config/load.hpp"
 
 namespace mcpkeep::config {
 
@@ -21,5 +23,10 @@ struct Setting {
 
 // One for each member of Limits.
 std::span<const Setting> settings();
+
+struct File;
+
+// Applies the file's "mcpkeep" object to the config's limits, and adds its warnings.
+std::optional<LoadError> read_settings(const File& file, Config& config);
 
 }  // namespace mcpkeep::config

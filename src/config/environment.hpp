@@ -1,0 +1,19 @@
+// The complete environment of an entry's process.
+#pragma once
+
+#include <string>
+
+#include "config/entry.hpp"
+
+namespace mcpkeep::config {
+
+// The caller's variables without mcpkeep's own secrets.
+Environment inheritable(const Environment& environment);
+
+// What is inherited, then `envFile`, then `env`.
+Environment read_environment(Entry& entry, Share share, const std::string& directory);
+
+// Warns of text such as `<YOUR_TOKEN>`, left over from a server's instructions.
+void warn_of_placeholder(Entry& entry, const Field& field, std::string_view text);
+
+}  // namespace mcpkeep::config

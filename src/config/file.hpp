@@ -1,0 +1,49 @@
+// One config source, read and parsed, with its dialect told and its server maps found.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/pinned.hpp"
+#include "config/dialect.hpp"
+#include "config/document.hpp"
+#include "config/load.hpp"
+#include "config/place.hpp"
+
+namespace mcpkeep::config {
+
+// It never moves, because views point into its document.
+struct File : Pinned {
+  File(std::string file_name, Document parsed);
+
+  // One of the top-level members that mean something here, found without walking the others.
+  json::View top(std::string_view key) const;
+  // `FILE:LINE: text`
+  std::string located(json::View at, std::string_view text) const;
+  // `FILE:LINE:COLUMN: text`
+  LoadError error(json::View at, std::string_view text,
+                  LoadError::Kind kind = LoadError::Kind::unreadable) const;
+
+  std::string name;  // as the user gave it
+  Document document;
+  std::vector<std::string> warnings;
+
+  Place place;
+  bool may_set_limits = true;
+  const Dialect* dialect = nullptr;
+  bool dialect_is_guessed = false;    // from the keys of its entries
+  std::vector<json::Member> entries;  // later ones win
+  json::View project;                 // the caller's section of a ~/.claude.json
+  Environment input_defaults;         // by the id in `${input:id}`
+
+ private:
+  std::map<std::string, json::View, std::less<>> top_;
+};
+
+Result<std::unique_ptr<File>, LoadError> read_source(const Source& source, const Caller& caller,
+                                                     const LoadOptions& options);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,116 @@
+#include "config/keys.hpp"
+
+#include <algorithm>
+
+#include "config/words.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+using enum Key::Owner;
+using enum Key::Effect;
+
+constexpr Key table[] = {
+    {"command", us},
+    {"args", us},
+    {"env", us},
+    {"cwd", us},
+    {"envFile", us},
+    {"disabled", us, restricts},
+    {"timeout_ms", us},
+    {"startup_timeout_ms", us},
+    {"idle_timeout_ms", us},
+    {"stop_grace_ms", us},
+    {"inherit_env", us, restricts},
+    {"protocol", us},
+    {"share", us},
+    {"replicas", us},
+    {"allow_tools", us, restricts},
+    {"deny_tools", us, restricts},
+    {"stderr_file", us},
+    {"send_cancellations", us},
+
+    {"network", us, unsupported},
+    {"confine", us, unsupported},
+    {"pin", us, unsupported},
+    {"max_concurrency", us, unsupported},
+    {"sandbox", others, unsupported},
+    {"sandboxEnabled", others, unsupported},
+    {"experimental_environment", others, unsupported},
+    {"environment_id", others, unsupported},
+
+    {"enabled", others, restricts},
+    {"includeTools", others, restricts},
+    {"excludeTools", others, restricts},
+    {"disabledTools", others, restricts},
+    {"enabled_tools", others, restricts},
+    {"disabled_tools", others, restricts},
+    {"tools"},
+    {"type"},
+    {"transport"},
+    {"transportType"},
+    {"url"},
+    {"httpUrl"},
+    {"serverUrl"},
+    {"environment"},
+    {"env_vars"},
+    {"timeout"},
+    {"startup_timeout_sec"},
+    {"tool_timeout_sec"},
+    {"settings"},
+
+    // These are not read, and would pass for slips.
+    {"config"},
+    {"comment"},
+    {"_comment"},
+    {"$comment"},
+    {"dev"},
+    {"state"},
+    {"stage"},
+    {"store"},
+};
+
+// Other words for our keys, too far from them in spelling to be found as slips.
+constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
+    {"blocked_tools", "deny_tools"},
+    {"denied_tools", "deny_tools"},
+    {"disallowed_tools", "deny_tools"},
+    {"tool_filter", "allow_tools"},
+    {"arguments", "args"},
+    {"cmd", "command"},
+    {"working_directory", "cwd"},
+    {"working_dir", "cwd"},
+};
+
+NearMisses make_near_misses() {
+  std::vector<std::string_view> names;
+  for (const Key& key : table) {
+    // Too many harmless words are one letter from "pin".
+    if ((key.owner == us || key.effect != ordinary) && key.name != "pin") names.push_back(key.name);
+  }
+  for (const auto& synonym : synonyms) names.push_back(synonym.first);
+  return NearMisses(std::move(names));
+}
+
+}  // namespace
+
+std::span<const Key> keys() {
+  return table;
+}
+
+const Key* find_key(std::string_view name) {
+  const Key* key = std::ranges::find(table, name, &Key::name);
+  return key == std::end(table) ? nullptr : key;
+}
+
+const Key* key_meant_by(std::string_view name) {
+  static const NearMisses near_misses = make_near_misses();
+  const auto meant = near_misses.meant_by(name);
+  if (!meant) return nullptr;
+  for (const auto& [synonym, key] : synonyms) {
+    if (synonym == *meant) return find_key(key);
+  }
+  return find_key(*meant);
+}
+
+}  // namespace mcpkeep::config

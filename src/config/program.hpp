@@ -1,0 +1,12 @@
+// The program and arguments of an entry, from any of the ways in which people write them.
+#pragma once
+
+#include "config/entry.hpp"
+
+namespace mcpkeep::config {
+
+// Sets the launch's command and args. Its directory and environment must be set: whether
+// "command" is one path or a whole line depends on what they lead to.
+void read_program(Entry& entry, Launch& launch);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,161 @@
+#include "config/server.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/environment.hpp"
+#include "config/glob.hpp"
+#include "config/keys.hpp"
+#include "config/paths.hpp"
+#include "config/program.hpp"
+#include "config/timeouts.hpp"
+#include "config/words.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+Field first_present(const Entry& entry, std::initializer_list<std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    if (entry[key]) return entry[key];
+  }
+  return {};
+}
+
+void refuse_remote(Entry& entry) {
+  const Field type = first_present(entry, {"type", "transportType", "transport"});
+  const Field url = first_present(entry, {"url", "httpUrl", "serverUrl"});
+  const std::string kind = lowered(entry.text(type).value_or(""));
+  const bool has_url = url && !url.value.equals("");
+  if (kind == "stdio" || kind == "local") {
+    if (entry["command"] || !has_url) return;
+  } else if (kind.empty()) {
+    if (!has_url) return;
+    if (entry["command"]) entry.fail_key(url, "stands beside \"command\"; keep one of the two");
+  } else if (kind.find("http") == std::string::npos && kind != "sse" && kind != "ws" &&
+             kind != "remote" && !has_url) {
+    entry.warn_key(type, "is not a known transport, so it is taken as \"stdio\"");
+    return;
+  }
+  entry.fail(has_url ? url : type,
+             "remote servers are not supported yet; give the \"command\" of a stdio bridge to it");
+}
+
+// Whether the value asks for no more than leaving the key out does.
+bool is_unrestricted(const Entry& entry, const Field& field) {
+  if (!field) return true;
+  if (field.key == "network") return field.value.is_true();
+  if (field.key == "sandbox" && entry["sandboxEnabled"].value.text() == "false") return true;
+  if (field.key == "experimental_environment" || field.key == "environment_id")
+    return field.value.equals("local");
+  return field.value.text() == "false" || field.value.equals("none");
+}
+
+void refuse_unsupported(Entry& entry) {
+  for (const Field& field : entry.fields()) {
+    if (find_key(field.key)->effect != Key::Effect::unsupported) continue;
+    if (is_unrestricted(entry, entry[field.key])) continue;
+    entry.fail_key(field, "is a restriction that is not supported yet; remove it to run without");
+  }
+}
+
+template <typename Choice>
+Choice chosen(Entry& entry, std::string_view key,
+              std::initializer_list<std::pair<std::string_view, Choice>> choices) {
+  const Field field = entry[key];
+  if (!field) return choices.begin()->second;
+  std::string listed;
+  for (const auto& [word, choice] : choices) {
+    if (field.value.equals(word)) return choice;
+    listed += fmt::format("{}\"{}\"", listed.empty() ? "" : ", ", word);
+  }
+  entry.fail_key(field, "must be one of " + listed);
+  return choices.begin()->second;
+}
+
+// Our lists hold globs. Other clients' hold names, but for Copilot's "*".
+std::vector<std::string> globs_of(Entry& entry, const Field& field) {
+  const bool holds_globs = field.key == "allow_tools" || field.key == "deny_tools";
+  std::vector<std::string> globs;
+  for (const Field& item : entry.string_list(field)) {
+    std::string name = entry.text(item).value_or("");
+    // Gemini CLI lets `name(…)` stand for the name.
+    if (field.key == "includeTools") name.resize(std::min(name.find('('), name.size()));
+    const bool is_glob = holds_globs || (field.key == "tools" && name == "*");
+    globs.push_back(is_glob ? std::move(name) : literal_glob(name));
+  }
+  return globs;
+}
+
+// Outside Copilot's files, "tools" may also hold descriptions of tools, or Codex's approvals.
+bool is_filter(const Entry& entry, const Field& tools) {
+  if (tools.value.equals("*")) return false;
+  if (entry.client() == Client::copilot) return true;
+  return !tools.value.is_object() && !(*tools.value.elements()).is_object();
+}
+
+ToolFilter read_filter(Entry& entry) {
+  ToolFilter filter;
+  for (const std::string_view key : {"allow_tools", "includeTools", "enabled_tools", "tools"}) {
+    const Field field = entry[key];
+    if (!field || (key == "tools" && !is_filter(entry, field))) continue;
+    std::vector<std::string> globs = globs_of(entry, field);
+    if (key == "tools" && std::ranges::count(globs, "*") > 0) continue;
+    if (filter.allow) entry.fail_key(field, "is a second list of allowed tools; keep one");
+    filter.allow = std::move(globs);
+  }
+  for (const std::string_view key :
+       {"deny_tools", "excludeTools", "disabledTools", "disabled_tools"}) {
+    for (std::string& glob : globs_of(entry, entry[key])) filter.deny.push_back(std::move(glob));
+  }
+  for (const auto& [tool, state] : entry["tools"].value.members()) {
+    if (state.text() == "false" || state["enabled"].text() == "false") {
+      filter.deny.push_back(literal_glob(tool.string()));
+    }
+  }
+  return filter;
+}
+
+Launch read_launch(Entry& entry, Share share) {
+  Launch launch;
+  launch.directory = entry.path(entry["cwd"]);
+  if (launch.directory.empty()) {
+    launch.directory = share == Share::all
+                           ? resolved("/", value_of(entry.caller().environment, "HOME"))
+                           : entry.file().place.root;
+  }
+  launch.stderr_file = entry.path(entry["stderr_file"]);
+  launch.environment = read_environment(entry, share, launch.directory);
+  read_program(entry, launch);
+  return launch;
+}
+
+}  // namespace
+
+Server read_server(Entry& entry) {
+  const File& file = entry.file();
+  Server server{.name = entry.name(),
+                .origin = {file.name, file.document.line_of(entry.whole().value)}};
+  server.disabled = entry.boolean(entry["disabled"]).value_or(false);
+  if (!entry.boolean(entry["enabled"]).value_or(true)) server.disabled = true;
+  refuse_remote(entry);
+  refuse_unsupported(entry);
+  server.protocol = chosen<Protocol>(
+      entry, "protocol",
+      {{"auto", Protocol::automatic}, {"legacy", Protocol::legacy}, {"modern", Protocol::modern}});
+  server.share = chosen<Share>(
+      entry, "share", {{"auto", Share::automatic}, {"all", Share::all}, {"client", Share::client}});
+  // It is only a maximum, which one process keeps to.
+  if (const Field replicas = entry["replicas"]; replicas && replicas.value.integer() < 1) {
+    entry.fail_key(replicas, "must be a whole number, 1 or more");
+  }
+  server.send_cancellations = entry.boolean(entry["send_cancellations"]).value_or(true);
+  server.tools = read_filter(entry);
+  read_timeouts(entry, server);
+  if (entry.problem().empty()) server.launch = read_launch(entry, server.share);
+  server.problem = entry.problem();
+  if (!server.problem.empty()) server.launch = {};
+  return server;
+}
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,34 @@
+// Variables and `~` in the strings of an entry. A value is never expanded again.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/launch.hpp"
+#include "base/result.hpp"
+#include "config/dialect.hpp"
+
+namespace mcpkeep::config {
+
+inline constexpr std::string_view input_prefix = "MCPKEEP_INPUT_";
+
+struct Scope {
+  const Dialect& dialect;
+  const Environment& environment;
+  const Environment& input_defaults;
+  std::string_view root;
+  std::function<Result<std::string>(std::string_view path)> read_file;
+  bool in_env = false;
+};
+
+struct Expanded {
+  std::string text;
+  std::set<std::string> warnings;
+};
+
+// Warnings and errors name variables, and never show a value.
+Result<Expanded> expand(std::string_view text, const Scope& scope);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,68 @@
+#include "config/words.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+
+bool is_name_character(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_';
+}
+
+std::string with_case(std::string_view text, char from, char to) {
+  std::string changed(text);
+  for (char& c : changed) {
+    if (c >= from && c < from + 26) c = static_cast<char>(c - from + to);
+  }
+  return changed;
+}
+
+std::string folded(std::string_view word) {
+  std::string text = lowered(word);
+  std::erase_if(text, [](char c) { return c == '_' || c == '-' || c == ' '; });
+  return text;
+}
+
+}  // namespace
+
+std::size_t name_length(std::string_view text) {
+  if (text.empty() || is_digit(text.front())) return 0;
+  return std::ranges::find_if_not(text, is_name_character) - text.begin();
+}
+
+std::string plain_word(std::string_view text, std::string_view kept) {
+  std::string word;
+  while (!text.empty()) {
+    const char c = text.front();
+    word += is_name_character(c) || kept.find(c) != std::string_view::npos ? c : '_';
+    text.remove_prefix(std::max<std::size_t>(utf8_length(text), 1));
+  }
+  return word;
+}
+
+std::string lowered(std::string_view text) {
+  return with_case(text, 'A', 'a');
+}
+
+std::string uppered(std::string_view text) {
+  return with_case(text, 'a', 'A');
+}
+
+NearMisses::NearMisses(std::vector<std::string_view> names) : names_(std::move(names)) {
+  for (const std::string_view name : names_) folded_.push_back(folded(name));
+}
+
+std::optional<std::string_view> NearMisses::meant_by(std::string_view word) const {
+  const std::vector<std::string_view> candidates(folded_.begin(), folded_.end());
+  const auto best = closest(folded(word), candidates);
+  if (!best) return std::nullopt;
+  return names_[std::ranges::find(candidates, *best) - candidates.begin()];
+}
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,75 @@
+#include "config/scratch.hpp"
+
+#include <filesystem>
+#include <stdexcept>
+
+#include "base/file.hpp"
+
+namespace mcpkeep::config {
+
+namespace fs = std::filesystem;
+
+Scratch::Scratch()
+    : top(fs::canonical(fs::temp_directory_path()) / ("mcpkeep-config-" + random_hex(6))),
+      home(top + "/Zoë Müller"),
+      project(top + "/my café"),
+      caller{project, {{"HOME", home}, {"PATH", top + "/bin"}}} {
+  fs::create_directories(home);
+  fs::create_directories(project);
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  fs::remove_all(top, ignored);
+}
+
+std::string Scratch::write(std::string_view path, std::string_view bytes) const {
+  const fs::path full = path.starts_with("~/") ? fs::path(home) / path.substr(2)
+                                               : (fs::path(project) / path).lexically_normal();
+  fs::create_directories(full.parent_path());
+  if (write_file(full, bytes, 0700) != 0) throw std::runtime_error("cannot write " + full.string());
+  return full;
+}
+
+Config Scratch::load_sources(const std::vector<Source>& sources) {
+  auto config = load(sources, caller, options);
+  if (!config) throw std::runtime_error(config.error().message);
+  warnings = config->warnings;
+  return std::move(*config);
+}
+
+LoadError Scratch::error_of(const std::vector<Source>& sources) {
+  const auto config = load(sources, caller, options);
+  if (config) throw std::runtime_error("the config loaded");
+  return config.error();
+}
+
+Config Scratch::load_text(std::string_view text, const std::string& path) {
+  write(path, text);
+  return load_sources({named(path)});
+}
+
+LoadError Scratch::error_of_text(std::string_view text, const std::string& path) {
+  write(path, text);
+  return error_of({named(path)});
+}
+
+Server Scratch::entry(std::string_view members, const std::string& path) {
+  return load_text(R"({"mcpServers": {"s": {)" + std::string(members) + "}}}", path).servers.at(0);
+}
+
+Server Scratch::with(std::string_view members, const std::string& path) {
+  return entry(R"("command": "run", )" + std::string(members), path);
+}
+
+Source named(const std::string& path) {
+  return {Source::Kind::named, path};
+}
+
+std::string source_file(const std::string& path) {
+  auto bytes = read_file(MCPKEEP_SOURCE_DIR "/" + path, mebibyte);
+  if (!bytes) throw std::runtime_error("cannot read " + path);
+  return std::move(*bytes);
+}
+
+}  // namespace mcpkeep::config
