@@ -13,27 +13,31 @@ namespace mcpkeep::config {
 namespace {
 
 template <auto member>
-void store(Limits& limits, std::int64_t value) {
-  limits.*member = static_cast<std::remove_reference_t<decltype(limits.*member)>>(value);
+constexpr Setting setting_for(std::string_view name, std::int64_t least, std::int64_t most) {
+  using Value = std::remove_reference_t<decltype(Limits().*member)>;
+  return {
+      name, least, most,
+      [](Limits& limits, std::int64_t value) { limits.*member = static_cast<Value>(value); },
+      [](const Limits& limits) { return static_cast<std::int64_t>(limits.*member / Value(1)); }};
 }
 
 constexpr std::int64_t most_bytes = std::int64_t{1} << 40;
 constexpr std::int64_t most_items = 10'000'000;
 
 constexpr Setting table[] = {
-    {"max_message_bytes", 1, most_bytes, store<&Limits::max_message_bytes>},
-    {"max_json_depth", 1, 10'000, store<&Limits::max_json_depth>},
-    {"max_tools", 1, most_items, store<&Limits::max_tools>},
-    {"max_name_length", 24, 64, store<&Limits::max_name_length>},
-    {"max_connections", 1, most_items, store<&Limits::max_connections>},
-    {"max_open_calls", 1, most_items, store<&Limits::max_open_calls>},
-    {"max_queue_bytes", 1, most_bytes, store<&Limits::max_queue_bytes>},
-    {"max_buffer_bytes", 1, most_bytes, store<&Limits::max_buffer_bytes>},
-    {"max_header_bytes", 1, mebibyte, store<&Limits::max_header_bytes>},
-    {"stderr_tail_bytes", 1, 16 * mebibyte, store<&Limits::stderr_tail_bytes>},
-    {"http_timeout_ms", 1, max_duration_ms, store<&Limits::http_timeout_ms>},
-    {"list_wait_ms", 1, max_duration_ms, store<&Limits::list_wait_ms>},
-    {"list_timeout_ms", 1, max_duration_ms, store<&Limits::list_timeout_ms>},
+    setting_for<&Limits::max_message_bytes>("max_message_bytes", 1, most_bytes),
+    setting_for<&Limits::max_json_depth>("max_json_depth", 1, 10'000),
+    setting_for<&Limits::max_tools>("max_tools", 1, most_items),
+    setting_for<&Limits::max_name_length>("max_name_length", 24, 64),
+    setting_for<&Limits::max_connections>("max_connections", 1, most_items),
+    setting_for<&Limits::max_open_calls>("max_open_calls", 1, most_items),
+    setting_for<&Limits::max_queue_bytes>("max_queue_bytes", 1, most_bytes),
+    setting_for<&Limits::max_buffer_bytes>("max_buffer_bytes", 1, most_bytes),
+    setting_for<&Limits::max_header_bytes>("max_header_bytes", 1, mebibyte),
+    setting_for<&Limits::stderr_tail_bytes>("stderr_tail_bytes", 1, 16 * mebibyte),
+    setting_for<&Limits::http_timeout_ms>("http_timeout_ms", 1, max_duration_ms),
+    setting_for<&Limits::list_wait_ms>("list_wait_ms", 1, max_duration_ms),
+    setting_for<&Limits::list_timeout_ms>("list_timeout_ms", 1, max_duration_ms),
 };
 
 std::string unknown_setting(std::string_view name) {

@@ -19,6 +19,7 @@ struct Setting {
   std::int64_t least;
   std::int64_t most;
   void (*store)(Limits& limits, std::int64_t value);
+  std::int64_t (*value_in)(const Limits& limits);
 };
 
 // One for each member of Limits.

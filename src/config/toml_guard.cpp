@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "json/lexical.hpp"
@@ -29,44 +30,61 @@ class Guard {
   }
 
  private:
+  enum class Part { key, value, bare_value };
+
   void step() {
     const char c = text_[at_];
-    if (c == '"' || c == '\'') {
-      skip_string(c);
-      line_is_blank_ = false;
-      return;
-    }
-    if (c == '#') {
+    if (!is_ascii(c)) {
+      problem_ = "only ASCII may stand outside quotes; put the name in straight double quotes";
+    } else if (c == '#') {
       for (; at_ < text_.size() && text_[at_] != '\n'; ++at_) text_[at_] = ' ';
-      return;
+    } else if (c != '"' && c != '\'') {
+      take(c);
+      if (problem_.empty()) ++at_;
+    } else if (part_ == Part::bare_value) {
+      // The library would read on into the string without taking it for one.
+      problem_ = "a quote stands inside a value; put the whole value in quotes";
+    } else {
+      skip_string(c);
     }
-    take(c);
-    if (problem_.empty()) ++at_;
   }
 
   void take(char c) {
-    if (!is_ascii(c)) {
-      problem_ = "only ASCII may stand outside quotes; put the name in straight double quotes";
-    } else if (c == '.') {
-      ++dots_;
-      if (dots_ >= max_key_parts) problem_ = fmt::format("a key has over {} parts", max_key_parts);
+    if (json::is_space(c) || c == ',' || c == ']' || c == '}') {
+      end_word(c);
+    } else if (part_ == Part::bare_value) {
+      return;
     } else if (c == '[' || c == '{') {
-      if (depth_ == 0 && line_is_blank_) header_start_ = at_;
-      if (++depth_ > max_depth) problem_ = fmt::format("it is nested more than {} deep", max_depth);
-    } else if (c == ']' || c == '}') {
-      if (depth_ > 0) --depth_;
-      if (depth_ == 0 && header_start_) end_header();
+      if (open_.empty() && part_ == Part::key) header_start_ = at_;
+      if (c == '{') part_ = Part::key;
+      open_ += c;
+      if (open_.size() > max_depth) {
+        problem_ = fmt::format("it is nested more than {} deep", max_depth);
+      }
+    } else if (part_ == Part::value) {
+      part_ = Part::bare_value;
+    } else if (c == '.' && ++dots_ >= max_key_parts) {
+      problem_ = fmt::format("a key has over {} parts", max_key_parts);
     } else if (c == '=') {
-      count_tables(dots_);
+      count_tables(std::exchange(dots_, 0));
+      part_ = Part::value;
     }
-    if (c == '=' || c == ',' || c == '\n') dots_ = 0;
-    line_is_blank_ = c == '\n' || (line_is_blank_ && json::is_space(c));
+  }
+
+  void end_word(char c) {
+    if (part_ == Part::bare_value) part_ = Part::value;
+    if ((c == '\n' && open_.empty()) || (c == ',' && open_.ends_with('{'))) part_ = Part::key;
+    if ((c != ']' && c != '}') || open_.empty()) return;
+    open_.pop_back();
+    part_ = Part::value;
+    if (open_.empty() && header_start_) end_header();
   }
 
   // The tables that a header shares with the one before it exist already, and cost nothing.
   void end_header() {
     std::string header = text_.substr(*header_start_, at_ - *header_start_);
     header_start_.reset();
+    dots_ = 0;
     const auto fresh = std::ranges::mismatch(header, last_header_).in1;
     count_tables(std::count(fresh, header.end(), '.') +
                  (header.starts_with("[[") && fresh != header.end() ? 1 : 0));
@@ -116,10 +134,10 @@ class Guard {
   std::string& text_;
   std::size_t at_ = 0;
   std::string problem_;
-  std::size_t depth_ = 0;
+  Part part_ = Part::key;
+  std::string open_;  // the brackets that are not closed yet
   std::size_t dots_ = 0;
   std::size_t listed_tables_ = 0;
-  bool line_is_blank_ = true;
   std::optional<std::size_t> header_start_;
   std::string last_header_;
 };
