@@ -18,7 +18,9 @@ find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(CLI11 2.1 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 
+add_subdirectory(keeper)
 add_subdirectory(src)
+add_subdirectory(app)
 
 if(MCPKEEP_TESTS)
   enable_testing()

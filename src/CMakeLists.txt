@@ -14,9 +14,27 @@ mcpkeep_layer(wire USES json)
 mcpkeep_layer(mcp USES wire)
 mcpkeep_layer(config USES json)
 mcpkeep_layer(client USES mcp)
+mcpkeep_layer(pool USES client config)
+mcpkeep_layer(gateway USES pool)
+mcpkeep_layer(io USES base)
+mcpkeep_layer(process USES io)
+mcpkeep_layer(http USES io wire)
+mcpkeep_layer(transport USES client process http)
+mcpkeep_layer(front USES gateway http)
+mcpkeep_layer(host USES front transport)
 
 target_include_directories(mcpkeep_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mcpkeep_config PRIVATE tomlplusplus::tomlplusplus)
+target_link_libraries(mcpkeep_io PUBLIC Threads::Threads PRIVATE Boost::headers)
+target_link_libraries(mcpkeep_http PRIVATE Boost::headers)
+target_link_libraries(mcpkeep_host PRIVATE OpenSSL::Crypto)
+
+target_include_directories(mcpkeep_process PRIVATE ${PROJECT_SOURCE_DIR})
+add_dependencies(mcpkeep_process mcp-keeper)
+set_source_files_properties(process/keeper_program.cpp PROPERTIES
+  COMPILE_DEFINITIONS MCPKEEP_INSTALLED_KEEPER="${CMAKE_INSTALL_FULL_LIBEXECDIR}/mcpkeep/mcp-keeper"
+  COMPILE_OPTIONS -Wa,-I${PROJECT_BINARY_DIR}
+  OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/mcp-keeper)

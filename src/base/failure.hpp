@@ -1,6 +1,7 @@
 // Why a call or a start failed. Every front end reports the same value.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -62,6 +63,7 @@ struct Failure {
   std::optional<ExitStatus> exit;
   std::string stderr_tail;
   std::string stdout_tail;              // what it printed there that was not a message
+  std::uint64_t stray_lines = 0;        // how many lines of that there were
   std::vector<std::string> hints;       // sentences on the likely cause and the way out
   std::string next;                     // a sentence on what happens next, when no back-off says it
   std::optional<Duration> retry_after;  // zero if the next demand starts the server at once

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(mcpkeep ${sources})
+target_link_libraries(mcpkeep PRIVATE mcpkeep_host CLI11::CLI11)
+set_target_properties(mcpkeep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS mcpkeep)

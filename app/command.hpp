@@ -1,0 +1,63 @@
+// What a command is, and what it is given. Commands describe their options as plain values, so that
+// only command_line.cpp sees the parser's heavy header.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "config/load.hpp"
+
+namespace mcpkeep::app {
+
+inline constexpr int exit_failure = 1;
+inline constexpr int exit_usage = 2;
+
+struct Option {
+  // A switch, one value, or a value each time that the option is given.
+  using Target = std::variant<bool*, std::optional<std::string>*, std::vector<std::string>*>;
+
+  std::string names;  // "-c,--config", or for a positional argument "SERVER"
+  std::string value_name;
+  Target target;
+  std::string help;
+};
+
+// What we were started with.
+struct Invocation {
+  config::Caller caller;
+  std::optional<std::vector<std::string>> after_dashes;  // the words after `--`, if there was one
+  std::uint64_t open_files = 0;                          // our limit, which we have raised
+  std::uint64_t original_open_files = 0;
+};
+
+class Command {
+ public:
+  struct Description {
+    std::string name;
+    std::string summary;
+    std::string examples;
+    std::vector<Option> options;  // they point into the command
+    // Whether the words after `--` are a command to run, instead of more positional arguments.
+    bool takes_command = false;
+  };
+
+  virtual ~Command() = default;
+  virtual Description describe() = 0;
+  // Returns the exit code.
+  virtual int run(const Invocation& invocation) = 0;
+};
+
+std::unique_ptr<Command> serve_command();
+
+// Prints `mcpkeep: MESSAGE` on stderr and returns `code`.
+int complain(std::string_view message, int code);
+
+// The value of an option that is a whole number in that range.
+Result<std::uint64_t> whole_number(std::string_view option, std::string_view text,
+                                   std::uint64_t least, std::uint64_t most);
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,25 @@
+// The options of every command that reads servers.
+#pragma once
+
+#include "command.hpp"
+#include "config/load.hpp"
+
+namespace mcpkeep::app {
+
+struct ConfigOptions {
+  std::vector<std::string> files;
+  std::optional<std::string> dialect;
+  std::optional<std::string> max_bytes;
+
+  void describe(std::vector<Option>& options);
+
+  // The error is one of usage.
+  Result<config::LoadOptions> load_options() const;
+
+  // Reads `first` and then the files named, or if there are neither, the file found by default.
+  Result<config::Config, config::LoadError> load(const config::Caller& caller,
+                                                 const config::LoadOptions& options,
+                                                 std::vector<config::Source> first = {}) const;
+};
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,69 @@
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <exception>
+#include <filesystem>
+
+#include "command_line.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+// Otherwise a pipe or a socket would take the place of a closed one, and get what is meant for it.
+void open_standard_descriptors() {
+  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+}
+
+void raise_open_files(Invocation& invocation) {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  invocation.open_files = invocation.original_open_files = limit.rlim_cur;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 20));
+  if (::setrlimit(RLIMIT_NOFILE, &limit) == 0) invocation.open_files = limit.rlim_cur;
+}
+
+// Left to itself, glibc keeps the memory of large messages, and reserves 64 MiB for each thread.
+void tune_allocator() {
+#ifdef __GLIBC__
+  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  ::mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
+int run(std::vector<std::string> arguments) {
+  Invocation invocation;
+  std::error_code error;
+  invocation.caller.directory = std::filesystem::current_path(error);
+  if (error) return complain("cannot tell the current directory: " + error.message(), exit_failure);
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view text = *variable;
+    const std::size_t equals = text.find('=');
+    if (equals == std::string_view::npos) continue;
+    invocation.caller.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  raise_open_files(invocation);
+
+  std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(serve_command());
+  return dispatch(commands, std::move(arguments), std::move(invocation));
+}
+
+}  // namespace
+}  // namespace mcpkeep::app
+
+int main(int count, char** arguments) {
+  using namespace mcpkeep::app;
+  open_standard_descriptors();
+  tune_allocator();
+  try {
+    return run({arguments + std::min(count, 1), arguments + count});
+  } catch (const std::exception& error) {
+    return complain(error.what(), exit_failure);
+  }
+}

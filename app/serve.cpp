@@ -1,0 +1,275 @@
+// mcpkeep serve: the tools over HTTP.
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "command.hpp"
+#include "config_options.hpp"
+#include "front/routes.hpp"
+#include "front/tools_call.hpp"
+#include "gateway/survey.hpp"
+#include "host/host.hpp"
+#include "http/server.hpp"
+#include "io/signals.hpp"
+#include "io/sockets.hpp"
+#include "stderr_log.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Beyond the longest stop_grace_ms: the keeper's 500 ms, and a little. Whatever is left by then is
+// still ended by its keeper.
+constexpr Duration shutdown_margin = 1s;
+
+std::vector<std::string> comma_separated(const std::vector<std::string>& values) {
+  std::vector<std::string> items;
+  for (const std::string& value : values) {
+    for (const std::string_view item : split(value, ',')) {
+      if (!trimmed(item).empty()) items.emplace_back(trimmed(item));
+    }
+  }
+  return items;
+}
+
+std::optional<std::string> variable(const config::Caller& caller, std::string_view name) {
+  const auto found = caller.environment.find(name);
+  if (found == caller.environment.end() || found->second.empty()) return std::nullopt;
+  return found->second;
+}
+
+// All that the options have settled.
+struct Plan {
+  config::Config config;
+  io::Bound bound;
+  std::string url;
+  front::Guard guard;
+  bool with_broker = false;
+  bool warmup = false;
+};
+
+// From listening to the end of the last server.
+class Service : Pinned {
+ public:
+  Service(Plan plan, const Invocation& invocation, const Log& log)
+      : plan_(std::move(plan)),
+        log_(log),
+        open_files_(invocation.open_files),
+        host_({plan_.config.limits, log, host::default_cache_folder(invocation.caller.environment),
+               invocation.original_open_files}),
+        gateway_(host_.context(), host_.pool(), std::move(plan_.config.servers)),
+        routes_(gateway_, plan_.guard, plan_.with_broker),
+        warmup_(host_.context()),
+        signals_(host_.loop(), [this](int signal) { on_signal(signal); }),
+        last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {}
+
+  void run() {
+    const auto servers =
+        plan_.warmup ? gateway::enabled_servers(gateway_) : std::vector<gateway::Server*>();
+    warmup_.start(servers, pool::Entry::Need::process, gateway::Survey::Patience::listing,
+                  [this] { listen(); });
+    host_.loop().run();
+  }
+
+ private:
+  void listen() {
+    if (closing_) return;
+    // Connections must not take the descriptors that starting a server needs.
+    const std::size_t reserved = 48 + 5 * gateway_.servers().size();
+    const std::size_t room = open_files_ - std::min(reserved, open_files_ / 2);
+    server_.emplace(host_.loop(), host_.context(), std::move(plan_.bound.sockets), routes_, room);
+    log_(Level::info, "serving {} on {}",
+         counted(gateway::enabled_servers(gateway_).size(), "server"), plan_.url);
+    static_cast<void>(write_all(STDOUT_FILENO, fmt::format("Listening on {}\n", plan_.url)));
+  }
+
+  void on_signal(int signal) {
+    if (std::exchange(closing_, true)) return host_.loop().stop();
+    log_(Level::info, "stopping on {}", signal_name(signal));
+    Duration grace{};
+    for (const gateway::Server& server : gateway_.servers())
+      grace = std::max(grace, server.config().stop_grace);
+    last_call_.start(grace + shutdown_margin);
+
+    const auto part_done = [this] {
+      if (--parts_left_ == 0) host_.loop().stop();
+    };
+    parts_left_ = server_ ? 2 : 1;
+    if (server_) server_->wind_down(part_done);
+    host_.close(part_done);
+  }
+
+  Plan plan_;
+  Log log_;
+  std::size_t open_files_;
+  host::Host host_;
+  gateway::Gateway gateway_;
+  front::Routes routes_;
+  gateway::Survey warmup_;
+  std::optional<http::Server> server_;
+  io::StopSignals signals_;
+  bool closing_ = false;
+  int parts_left_ = 0;
+  Timer last_call_;
+};
+
+class Serve final : public Command {
+ public:
+  Description describe() override {
+    std::vector<Option> options;
+    config_.describe(options);
+    options.insert(
+        options.end(),
+        {{"--mcp-servers-config", "FILE", &llama_file_,
+          "As in llama.cpp: a config whose paths start from the current directory. Also "
+          "LLAMA_ARG_MCP_SERVERS_CONFIG"},
+         {"--mcp-servers-json", "TEXT", &llama_text_,
+          "The same as text. JSON on the command line shows in `ps`, secrets included: prefer "
+          "--mcp-servers-config, or the variable LLAMA_ARG_MCP_SERVERS_JSON"},
+         {"--tools", "NAMES", &tools_,
+          "`all` or `mcp` adds the broker, one tool that reaches every server. Also "
+          "LLAMA_ARG_TOOLS"},
+         {"--host", "HOST", &host_, "The address to listen on (127.0.0.1)"},
+         {"--port", "N", &port_, "The port, or 0 for any that is free (7427)"},
+         {"--warmup", "", &warmup_, "Start every server first, instead of on demand"},
+         {"--cors-origins", "ORIGINS", &origins_,
+          "Web pages that may call us, beside those on localhost; commas between them. Also "
+          "LLAMA_ARG_CORS_ORIGINS"},
+         {"--allowed-hosts", "HOSTS", &hosts_,
+          "Names that requests may have as Host, beside localhost"},
+         {"--allow-unauthenticated", "", &unauthenticated_,
+          "Listen beyond loopback, where anyone who reaches the port can run the tools"}});
+    log_.describe(options, Level::info);
+    return {"serve", "Serve the tools of MCP servers over HTTP",
+            "  mcpkeep serve --config mcp.json\n"
+            "  curl http://127.0.0.1:7427/tools\n"
+            R"(  curl http://127.0.0.1:7427/tools -d '{"tool": "SERVER_TOOL", "params": {}}')",
+            std::move(options)};
+  }
+
+  int run(const Invocation& invocation) override {
+    const config::Caller& caller = invocation.caller;
+    const auto style = log_.style(Level::info);
+    if (!style) return complain(style.error().message, exit_usage);
+    const auto load_options = config_.load_options();
+    if (!load_options) return complain(load_options.error().message, exit_usage);
+    const auto port = whole_number("--port", port_.value_or("7427"), 0, 65535);
+    if (!port) return complain(port.error().message, exit_usage);
+    const auto with_broker = wants_broker(caller);
+    if (!with_broker) return complain(with_broker.error().message, exit_usage);
+
+    std::vector<config::Source> sources = llama_sources(caller);
+    const bool none = sources.empty() && config_.files.empty() && !config::find_default(caller);
+    auto config = none && *with_broker ? config::Config()
+                                       : config_.load(caller, *load_options, std::move(sources));
+    if (!config) return complain(config.error().message, exit_failure);
+
+    const std::string host = host_.value_or("127.0.0.1");
+    auto bound = io::listen_on(host, static_cast<std::uint16_t>(*port),
+                               unauthenticated_ ? io::Reach::anywhere : io::Reach::loopback);
+    if (!bound) return complain(explain(bound.error(), host, *port), exit_failure);
+
+    const bool bare_v6 = host.find(':') != std::string::npos && !host.starts_with('[');
+    const std::string name = bare_v6 ? "[" + host + "]" : host;
+    Plan plan{std::move(*config), std::move(*bound)};
+    plan.url = fmt::format("http://{}:{}", name, plan.bound.port);
+    if (origins_.empty()) origins_ = {variable(caller, "LLAMA_ARG_CORS_ORIGINS").value_or("")};
+    plan.guard = {comma_separated(origins_), comma_separated(hosts_), plan.bound.loopback_only};
+    if (plan.guard.on_loopback) plan.guard.hosts.push_back(name);
+    plan.with_broker = *with_broker;
+    plan.warmup = warmup_;
+
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    const StderrLog sink(*style);
+    report(plan.config, sink.log());
+    Service(std::move(plan), invocation, sink.log()).run();
+    return 0;
+  }
+
+ private:
+  Result<bool> wants_broker(const config::Caller& caller) {
+    if (tools_.empty()) tools_ = {variable(caller, "LLAMA_ARG_TOOLS").value_or("")};
+    const std::vector<std::string> names = comma_separated(tools_);
+    for (const std::string& name : names) {
+      if (name == "all" || name == "mcp") continue;
+      const std::string advice = front::advice_on_llama_tool(name);
+      if (!advice.empty()) return Error{"--tools: " + advice};
+      return Error{
+          fmt::format("--tools: {} is unknown. The only built-in tool is mcp, the broker; "
+                      "every other tool comes from an MCP server in the config.",
+                      quote(name))};
+    }
+    return !names.empty();
+  }
+
+  // A flag hides its variable. --config hides both, as a variable may be meant for llama.cpp alone.
+  std::vector<config::Source> llama_sources(const config::Caller& caller) const {
+    using Kind = config::Source::Kind;
+    const auto fallback = [&](std::string_view name) {
+      return config_.files.empty() ? variable(caller, name) : std::nullopt;
+    };
+    std::vector<config::Source> sources;
+    if (const auto file = llama_file_ ? llama_file_ : fallback("LLAMA_ARG_MCP_SERVERS_CONFIG")) {
+      sources.push_back({Kind::llama_file, *file});
+    }
+    if (llama_text_) {
+      sources.push_back({Kind::llama_text, "--mcp-servers-json", *llama_text_});
+    } else if (const auto text = fallback("LLAMA_ARG_MCP_SERVERS_JSON")) {
+      sources.push_back({Kind::llama_text, "LLAMA_ARG_MCP_SERVERS_JSON", *text});
+    }
+    return sources;
+  }
+
+  static std::string explain(const io::BindError& error, const std::string& host,
+                             std::uint64_t port) {
+    switch (error.kind) {
+      case io::BindError::Kind::bad_host:
+        return fmt::format("--host {} is no address: {}", quote(host), error.detail);
+      case io::BindError::Kind::not_loopback:
+        return fmt::format(
+            "--host {} is not loopback, and mcpkeep asks for no key: anyone who reaches "
+            "the port could run the tools. Add --allow-unauthenticated if that is meant.",
+            quote(host));
+      case io::BindError::Kind::port_in_use:
+        return fmt::format(
+            "port {} on {} is already in use, perhaps by another mcpkeep. Stop that "
+            "program, or choose another with --port.",
+            port, host);
+      case io::BindError::Kind::other: break;
+    }
+    return fmt::format("cannot listen on {} port {}: {}", host, port, error.detail);
+  }
+
+  static void report(const config::Config& config, const Log& log) {
+    for (const std::string& source : config.sources) log(Level::info, "read {}", source);
+    for (const std::string& warning : config.warnings) log(Level::warn, "{}", warning);
+    for (const config::Server& server : config.servers) {
+      if (server.disabled || server.problem.empty()) continue;
+      log.about(server.name)(Level::error, "cannot be used: {}", server.problem);
+    }
+  }
+
+  ConfigOptions config_;
+  LogOptions log_;
+  std::optional<std::string> llama_file_;
+  std::optional<std::string> llama_text_;
+  std::optional<std::string> host_;
+  std::optional<std::string> port_;
+  std::vector<std::string> tools_;
+  std::vector<std::string> origins_;
+  std::vector<std::string> hosts_;
+  bool warmup_ = false;
+  bool unauthenticated_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> serve_command() {
+  return std::make_unique<Serve>();
+}
+
+}  // namespace mcpkeep::app

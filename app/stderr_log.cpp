@@ -1,0 +1,135 @@
+#include "stderr_log.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <condition_variable>
+#include <ctime>
+#include <mutex>
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "io/signals.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+constexpr std::size_t most_unwritten = mebibyte;
+constexpr Duration last_wait{100};
+
+std::string timestamp() {
+  std::timespec now{};
+  ::clock_gettime(CLOCK_REALTIME, &now);
+  std::tm parts{};
+  ::gmtime_r(&now.tv_sec, &parts);
+  std::array<char, 32> text{};
+  const std::size_t length = std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}Z", std::string_view(text.data(), length), now.tv_nsec / 1'000'000);
+}
+
+std::string line_of(const LogRecord& record, bool as_json) {
+  if (!as_json) {
+    return fmt::format("{} {:5} {}{}\n", timestamp(), name_of(record.level),
+                       record.server.empty() ? "" : "[" + record.server + "] ", record.message);
+  }
+  json::Writer out;
+  out.begin_object().key("time").string(timestamp()).key("level").string(name_of(record.level));
+  if (!record.server.empty()) out.key("server").string(record.server);
+  return out.key("message").string(record.message).end_object().take() + "\n";
+}
+
+// Whoever shares our stderr may have made it non-blocking.
+void write_out(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(STDERR_FILENO, bytes.data(), bytes.size());
+    if (count < 0 && errno != EAGAIN && errno != EINTR) return;
+    if (count > 0) bytes.remove_prefix(count);
+    pollfd output{STDERR_FILENO, POLLOUT, 0};
+    if (count < 0) ::poll(&output, 1, -1);
+  }
+}
+
+}  // namespace
+
+void LogOptions::describe(std::vector<Option>& options, Level by_default) {
+  options.push_back({"--log-level", "LEVEL", &level,
+                     fmt::format("debug, info, warn or error ({})", name_of(by_default))});
+  options.push_back(
+      {"--log-format", "FORMAT", &format, "text, or json for one object a line (text)"});
+}
+
+Result<LogStyle> LogOptions::style(Level by_default) const {
+  if (format && format != "text" && format != "json") {
+    return Error{"--log-format must be text or json, not " + quote(*format)};
+  }
+  for (const Level known : {Level::debug, Level::info, Level::warn, Level::error}) {
+    if (level ? level == name_of(known) : known == by_default)
+      return LogStyle{known, format == "json"};
+  }
+  return Error{"--log-level must be debug, info, warn or error, not " + quote(*level)};
+}
+
+struct StderrLog::Queue {
+  void add(const LogRecord& record, bool as_json) {
+    const std::string line = line_of(record, as_json);
+    const std::lock_guard lock(mutex);
+    if (unwritten.size() > most_unwritten) {
+      ++dropped;
+      return;
+    }
+    unwritten += line;
+    changed.notify_all();
+  }
+
+  void write_until_ended(bool as_json) {
+    std::unique_lock lock(mutex);
+    for (;;) {
+      changed.wait(lock, [this] { return ending || !unwritten.empty(); });
+      if (unwritten.empty()) break;
+      std::string bytes = std::exchange(unwritten, {});
+      if (dropped > 0) {
+        const std::string lost = counted(std::exchange(dropped, 0), "record");
+        bytes +=
+            line_of({Level::warn, {}, "dropped " + lost + ": the log is read too slowly"}, as_json);
+      }
+      lock.unlock();
+      write_out(bytes);
+      lock.lock();
+    }
+    ended = true;
+    changed.notify_all();
+  }
+
+  std::mutex mutex;  // guards all below
+  std::condition_variable changed;
+  std::string unwritten;
+  std::size_t dropped = 0;
+  bool ending = false;
+  bool ended = false;
+};
+
+StderrLog::StderrLog(LogStyle style)
+    : style_(style),
+      queue_(std::make_shared<Queue>()),
+      thread_(io::thread_without_signals(
+          [queue = queue_, style] { queue->write_until_ended(style.json); })) {}
+
+StderrLog::~StderrLog() {
+  std::unique_lock lock(queue_->mutex);
+  queue_->ending = true;
+  queue_->changed.notify_all();
+  const bool ended = queue_->changed.wait_for(lock, last_wait, [this] { return queue_->ended; });
+  lock.unlock();
+  ended ? thread_.join() : thread_.detach();
+}
+
+Log StderrLog::log() const {
+  return {style_.level, [queue = queue_.get(), as_json = style_.json](const LogRecord& record) {
+            queue->add(record, as_json);
+          }};
+}
+
+}  // namespace mcpkeep::app

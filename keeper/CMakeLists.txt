@@ -1,0 +1,7 @@
+# The library embeds this program. The installed copy is for systems that forbid running a memfd.
+add_executable(mcp-keeper main.c launch.c tree.c)
+target_compile_definitions(mcp-keeper PRIVATE _GNU_SOURCE)
+target_compile_options(mcp-keeper PRIVATE -Os)
+target_link_options(mcp-keeper PRIVATE -s)
+set_target_properties(mcp-keeper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS mcp-keeper DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/mcpkeep)

@@ -1,0 +1,113 @@
+#include "launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool read_exactly(int fd, void* into, size_t size) {
+  for (size_t have = 0; have < size;) {
+    const ssize_t count = read(fd, (char*)into + have, size - have);
+    if (count <= 0) return false;
+    have += (size_t)count;
+  }
+  return true;
+}
+
+static char* next_string(char** text) {
+  char* const string = *text;
+  *text += strlen(string) + 1;
+  return string;
+}
+
+bool launch_read(struct launch* launch) {
+  const struct keeper_launch* const head = &launch->head;
+  if (!read_exactly(keeper_socket, &launch->head, sizeof launch->head)) return false;
+  if (head->version != keeper_protocol_version) return false;
+
+  // One block holds both lists, each ending in NULL, and then their text.
+  const size_t pointers = (size_t)head->arguments + head->variables + 2;
+  launch->arguments = (char**)calloc(1, pointers * sizeof(char*) + head->text_bytes);
+  if (launch->arguments == NULL) return false;
+  launch->environment = launch->arguments + head->arguments + 1;
+  char* text = (char*)(launch->arguments + pointers);
+  if (!read_exactly(keeper_socket, text, head->text_bytes)) return false;
+
+  launch->directory = next_string(&text);
+  launch->id_file = next_string(&text);
+  for (uint32_t i = 0; i < head->arguments; ++i) launch->arguments[i] = next_string(&text);
+  for (uint32_t i = 0; i < head->variables; ++i) launch->environment[i] = next_string(&text);
+  return true;
+}
+
+// Returns only if it fails.
+static void become(const struct launch* launch, char** arguments, pid_t keeper) {
+  setsid();
+  // All that can be done about the keeper's own SIGKILL.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != keeper) _exit(1);
+
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+
+  struct rlimit files;
+  if (launch->head.open_files != 0 && getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = launch->head.open_files;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  if (chdir(launch->directory) != 0) return;
+  environ = launch->environment;  // execvp searches the PATH that it finds here
+  execvp(arguments[0], arguments);
+}
+
+pid_t launch_run(const struct launch* launch, char** arguments) {
+  int errors[2];
+  if (pipe2(errors, O_CLOEXEC) != 0) return -errno;
+  const pid_t keeper = getpid();
+  const pid_t child = fork();
+  if (child == 0) {
+    become(launch, arguments, keeper);
+    const int error = errno;
+    _exit(write(errors[1], &error, sizeof error) < 0 ? 126 : 127);
+  }
+  int error = child < 0 ? errno : 0;
+  close(errors[1]);
+  if (child > 0 && !read_exactly(errors[0], &error, sizeof error)) error = 0;
+  close(errors[0]);
+  return error != 0 ? -error : child;
+}
+
+// The file is in a folder that anyone can write to, so only our own, or root's, is believed.
+static bool read_container_id(const char* path, char* id, size_t size) {
+  const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  if (fd < 0) return false;
+  struct stat status;
+  const bool ours = fstat(fd, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0);
+  const ssize_t count = ours ? read(fd, id, size - 1) : 0;
+  close(fd);
+  id[count > 0 ? count : 0] = '\0';
+  id[strcspn(id, " \t\r\n")] = '\0';
+  return id[0] != '\0' && id[0] != '-';
+}
+
+pid_t launch_end_container(const struct launch* launch) {
+  if (launch->id_file[0] == '\0') return 0;
+  char id[256];
+  const bool known = read_container_id(launch->id_file, id, sizeof id);
+  if (launch->head.owns_id_file) unlink(launch->id_file);
+  const size_t kept = launch->head.engine_arguments;
+  char** const command = known ? (char**)calloc(kept + 3, sizeof(char*)) : NULL;
+  if (command == NULL) return 0;
+  for (size_t i = 0; i < kept; ++i) command[i] = launch->arguments[i];
+  command[kept] = "kill";
+  command[kept + 1] = id;
+  const pid_t engine = launch_run(launch, command);
+  free((void*)command);
+  return engine > 0 ? engine : 0;
+}

@@ -1,0 +1,23 @@
+// Reading the launch, and running programs with its directory and environment.
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "protocol.h"
+
+struct launch {
+  struct keeper_launch head;
+  const char* directory;
+  const char* id_file;
+  char** arguments;
+  char** environment;
+};
+
+bool launch_read(struct launch* launch);
+
+// Starts `arguments` in a session of its own. Returns its id, or minus an errno value.
+pid_t launch_run(const struct launch* launch, char** arguments);
+
+// Starts the command that ends the launch's container. Returns its id, or 0 if there is none.
+pid_t launch_end_container(const struct launch* launch);

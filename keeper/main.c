@@ -1,0 +1,171 @@
+// The keeper: the parent of one server. It outlives its host if need be, and ends the server's
+// whole tree when the host asks, when the host dies, or when the server exits.
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "launch.h"
+#include "protocol.h"
+#include "tree.h"
+
+enum {
+  term_wait_ms = 500,
+  // Children that exit along with the server were not left behind.
+  straggler_wait_ms = 50,
+  engine_wait_ms = 10000,
+  longest_wait_ms = 60000,
+};
+
+struct keeper {
+  int signals;
+  pid_t server;
+  int status;
+  bool server_exited;
+  bool has_children;
+  bool stop_asked;
+};
+
+static int64_t now_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void report(struct keeper_report what) {
+  send(keeper_socket, &what, sizeof what, MSG_NOSIGNAL);
+}
+
+static void reap(struct keeper* keeper) {
+  int status = 0;
+  pid_t child = 0;
+  while ((child = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    if (child != keeper->server) continue;
+    keeper->server_exited = true;
+    keeper->status = status;
+  }
+  keeper->has_children = child == 0;
+}
+
+// Sleeps until a child exits, the stop is asked for, or the time is up. -1 is no limit.
+static void await_event(struct keeper* keeper, int64_t limit_ms) {
+  struct pollfd watched[] = {{keeper->signals, POLLIN, 0},
+                             {keeper->stop_asked ? -1 : keeper_socket, POLLIN, 0}};
+  poll(watched, 2, limit_ms > longest_wait_ms ? longest_wait_ms : (int)limit_ms);
+  if (watched[1].revents != 0) keeper->stop_asked = true;
+  struct signalfd_siginfo caught;
+  while (read(keeper->signals, &caught, sizeof caught) > 0) {
+    if (caught.ssi_signo != SIGCHLD) keeper->stop_asked = true;
+  }
+  reap(keeper);
+}
+
+static bool server_gone(const struct keeper* keeper) {
+  return keeper->server_exited;
+}
+static bool tree_gone(const struct keeper* keeper) {
+  return !keeper->has_children;
+}
+
+static bool await(struct keeper* keeper, bool (*done)(const struct keeper*), int64_t deadline) {
+  for (int64_t now = now_ms(); !done(keeper) && now < deadline; now = now_ms()) {
+    await_event(keeper, deadline - now);
+  }
+  return done(keeper);
+}
+
+// Returns when SIGKILL is due.
+static int64_t terminate(const struct keeper* keeper) {
+  tree_signal(keeper->server, SIGTERM);
+  tree_signal(keeper->server, SIGCONT);  // a stopped process cannot act on it
+  return now_ms() + term_wait_ms;
+}
+
+// Again and again, as a process may fork between the look and the signal.
+static void kill_until(struct keeper* keeper, bool (*done)(const struct keeper*)) {
+  for (int64_t pause_ms = 5; !done(keeper); pause_ms += pause_ms < 2000 ? pause_ms / 4 : 0) {
+    tree_signal(keeper->server, SIGKILL);
+    await(keeper, done, now_ms() + pause_ms);
+  }
+}
+
+static void supervise(struct keeper* keeper, int64_t grace_ms) {
+  while (!keeper->server_exited && !keeper->stop_asked) await_event(keeper, -1);
+
+  // The host has closed the server's stdin.
+  const bool signalled = !await(keeper, server_gone, now_ms() + grace_ms);
+  int64_t kill_at = 0;
+  if (signalled) {
+    kill_at = terminate(keeper);
+    if (!await(keeper, server_gone, kill_at)) kill_until(keeper, server_gone);
+  }
+
+  const bool left_children = !await(keeper, tree_gone, now_ms() + straggler_wait_ms);
+  report((struct keeper_report){keeper_exited, keeper->status, signalled, left_children});
+  if (left_children && !signalled) kill_at = terminate(keeper);
+  if (!await(keeper, tree_gone, kill_at)) kill_until(keeper, tree_gone);
+}
+
+// The host may be a program that leaks descriptors.
+static void close_strangers(void) {
+  if (syscall(SYS_close_range, keeper_socket + 1, ~0U, 0) == 0) return;
+  const long limit = sysconf(_SC_OPEN_MAX);
+  for (int fd = keeper_socket + 1; fd < limit && fd < 1 << 20; ++fd) close(fd);
+}
+
+// Holding the server's pipes would hide their end from the other side.
+static void let_go_of_pipes(void) {
+  for (int fd = 0; fd <= 2; ++fd) {
+    close(fd);
+    (void)open("/dev/null", O_RDWR);
+  }
+}
+
+static int catch_signals(void) {
+  // An ignored signal would be inherited by the server, and an ignored SIGCHLD loses its status.
+  for (int number = 1; number < NSIG; ++number) (void)signal(number, SIG_DFL);
+  sigset_t set;
+  sigfillset(&set);
+  sigprocmask(SIG_SETMASK, &set, NULL);
+  sigemptyset(&set);
+  const int heeded[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};
+  for (size_t i = 0; i < sizeof heeded / sizeof *heeded; ++i) sigaddset(&set, heeded[i]);
+  return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+int main(void) {
+  // A name that `pkill mcpkeep` does not match.
+  prctl(PR_SET_NAME, "mcp-keeper");
+  close_strangers();
+  if (fcntl(keeper_socket, F_SETFD, FD_CLOEXEC) != 0) return 2;
+
+  static struct launch launch;
+  if (!launch_read(&launch)) return 2;
+  struct keeper keeper = {.signals = catch_signals(), .has_children = true};
+  const bool ready = keeper.signals >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+  keeper.server = ready ? launch_run(&launch, launch.arguments) : -errno;
+  let_go_of_pipes();
+  if (keeper.server < 0) {
+    report((struct keeper_report){keeper_cannot_start, -keeper.server});
+    while (wait(NULL) > 0) continue;
+    return 0;
+  }
+  report((struct keeper_report){keeper_started, keeper.server});
+  if (chdir("/") != 0) errno = 0;  // so as to keep no file system busy
+
+  supervise(&keeper, (int64_t)launch.head.grace_ms);
+
+  // A container belongs to its engine's daemon, beyond the reach of any signal of ours.
+  keeper.server = launch_end_container(&launch);
+  keeper.has_children = keeper.server != 0;
+  if (!await(&keeper, tree_gone, now_ms() + engine_wait_ms)) kill_until(&keeper, tree_gone);
+  return 0;
+}

@@ -1,0 +1,42 @@
+// What a host and its keeper say to each other.
+//
+// The keeper starts with the server's stdin, stdout and stderr as its own, and a stream socket to
+// the host as descriptor 3. The host writes one launch and nothing more: the end of its input, be
+// it a shutdown or the host's death, asks for the stop. The keeper writes reports, and exits once
+// no process of the server's tree is left. The launch travels this way, not as arguments, so that
+// the keeper shows no secret in `ps` and obeys no variable meant for the server.
+#pragma once
+
+#include <stdint.h>
+
+enum { keeper_socket = 3 };
+
+// Raised with each change to this file: an installed keeper may be of another release.
+enum { keeper_protocol_version = 1 };
+
+// Followed by `text_bytes` of strings that each end in NUL: the working directory, the container's
+// id file or "", the program and its arguments, and the environment.
+struct keeper_launch {
+  uint32_t version;
+  uint32_t text_bytes;
+  uint32_t arguments;
+  uint32_t variables;
+  // With an id file: how many leading arguments, then `kill ID`, make the command that ends it.
+  uint32_t engine_arguments;
+  uint32_t owns_id_file;  // whether to remove it afterwards
+  uint64_t grace_ms;
+  uint64_t open_files;  // the server's soft limit, or 0 to inherit
+};
+
+enum keeper_event {
+  keeper_started = 1,   // value: the server's process id
+  keeper_cannot_start,  // value: errno
+  keeper_exited,        // value: the wait status
+};
+
+struct keeper_report {
+  int32_t event;
+  int32_t value;
+  int32_t signalled;      // by the keeper, before it exited
+  int32_t left_children;  // that outlived it
+};

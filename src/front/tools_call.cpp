@@ -1,0 +1,157 @@
+#include "front/tools_call.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "front/failure_json.hpp"
+#include "gateway/broker.hpp"
+#include "json/scan.hpp"
+#include "mcp/result_text.hpp"
+
+namespace mcpkeep::front {
+namespace {
+
+struct Asked {
+  std::string tool;
+  json::View params;  // an object, or absent
+  bool stream;
+};
+
+Result<Asked> parse(std::string_view body, const Limits& limits) {
+  if (body.starts_with(byte_order_mark)) body.remove_prefix(byte_order_mark.size());
+  const auto scanned = json::scan(body, limits.max_json_depth);
+  if (!scanned) {
+    const json::ScanError& error = scanned.error();
+    if (error.too_deep) {
+      return Error{fmt::format("The body is nested deeper than {} (max_json_depth).",
+                               limits.max_json_depth)};
+    }
+    const json::Position at = json::position_of(body, error.offset);
+    return Error{fmt::format("The body is not valid JSON: {} at line {}, column {}.", error.problem,
+                             at.line, at.column)};
+  }
+  // Some servers die of such bytes, and to replace them would change what the caller meant.
+  if (scanned->has_bad_utf8) return Error{"The body is not valid JSON: it is not UTF-8."};
+
+  const auto picked = json::pick(scanned->value, {"tool", "params", "stream"});
+  const auto& [tool, params, stream] = picked.values;
+  if (!picked.duplicate.empty())
+    return Error{fmt::format("The body has \"{}\" twice.", picked.duplicate)};
+  if (!tool.is_string()) {
+    return Error{R"(The body needs "tool", a string: {"tool": NAME, "params": {…}}.)"};
+  }
+  if (params.has_value() && !params.is_object()) return Error{R"("params" must be a JSON object.)"};
+  if (stream.has_value() && stream.kind() != json::Kind::boolean) {
+    return Error{R"("stream" must be true or false.)"};
+  }
+  return Asked{tool.string(), params.has_value() ? params : json::View(), stream.is_true()};
+}
+
+http::Response not_found(const Failure& failure) {
+  http::Response response = http::error_response(404, describe(failure));
+  response.body.pop_back();
+  response.body += R"(,"kind":"unknown_tool","may_have_run":false})";
+  return response;
+}
+
+http::Response failed(const Failure& failure, bool stream) {
+  const bool is_silent = failure.kind == FailureKind::tool_error && failure.reason.empty();
+  json::Writer out;
+  out.begin_object();
+  if (stream) out.key("done").boolean(true);
+  write_failure(out, failure,
+                is_silent ? "The tool failed and did not say why." : describe(failure));
+  out.end_object();
+  if (!stream) return {200, out.take()};
+  return {200, "data: " + out.take() + "\n\n", "text/event-stream", "Cache-Control: no-cache\r\n"};
+}
+
+http::Response answered(json::View result, bool stream, std::string_view server) {
+  const std::string_view opening = stream ? R"(data: {"chunk":)" : R"({"plain_text_response":)";
+  std::string body;
+  body.reserve(result.text().size() + 64);
+  body = opening;
+  if (mcp::append_result_text(body, result)) {
+    const json::View text = json::View::trusted(std::string_view(body).substr(opening.size()));
+    Failure failure{FailureKind::tool_error, text.string(), Stage::call, true, std::string(server)};
+    std::string().swap(body);
+    return failed(failure, stream);
+  }
+  body += '}';
+  if (!stream) return {200, std::move(body)};
+  body += "\n\ndata: {\"done\":true}\n\n";
+  return {200, std::move(body), "text/event-stream", "Cache-Control: no-cache\r\n"};
+}
+
+template <typename Call>
+class PendingCall final : public http::Pending {
+ public:
+  template <typename Given>
+  static Call& keep(Given& given, http::Exchange& exchange) {
+    auto pending = std::make_unique<PendingCall>(given);
+    Call& call = pending->call_;
+    exchange.keep(std::move(pending));
+    return call;
+  }
+
+  template <typename Given>
+  explicit PendingCall(Given& given) : call_(given) {}
+
+  void on_end_of_input() override { call_.cancel("the caller ended its input"); }
+
+ private:
+  Call call_;
+};
+
+}  // namespace
+
+void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view body,
+               http::Exchange& exchange) {
+  const auto asked = parse(body, gateway.context().limits);
+  if (!asked) return exchange.respond(http::error_response(400, asked.error().message));
+  const bool stream = asked->stream;
+
+  if (with_broker && asked->tool == gateway::broker_tool().name) {
+    // The broker itself was found, so whatever it cannot find is its error, for the model to read.
+    std::string server = asked->params["server"].string();
+    return PendingCall<gateway::BrokerCall>::keep(gateway, exchange)
+        .start(asked->params,
+               [&exchange, stream, server = std::move(server)](gateway::Outcome outcome) {
+                 exchange.respond(outcome ? answered(*outcome, stream, server)
+                                          : failed(outcome.error(), stream));
+               });
+  }
+
+  auto owner = gateway.owner_of(asked->tool);
+  if (!owner) {
+    std::string advice = advice_on_llama_tool(asked->tool);
+    if (asked->tool == gateway::broker_tool().name)
+      advice = "The broker is served with --tools mcp.";
+    if (!advice.empty()) owner.error().hints = {advice};
+    return exchange.respond(not_found(owner.error()));
+  }
+  gateway::Server& server = **owner;
+  PendingCall<gateway::ToolCall>::keep(gateway.context(), exchange)
+      .start(server, asked->tool, gateway::Spelling::published, asked->params,
+             [&exchange, stream, &server](gateway::Outcome outcome) {
+               if (outcome) return exchange.respond(answered(*outcome, stream, server.name()));
+               const Failure& failure = outcome.error();
+               exchange.respond(failure.kind == FailureKind::unknown_tool
+                                    ? not_found(failure)
+                                    : failed(failure, stream));
+             });
+}
+
+std::string advice_on_llama_tool(std::string_view name) {
+  constexpr std::string_view tools[] = {"read_file",          "write_file",       "edit_file",
+                                        "apply_diff",         "file_glob_search", "grep_search",
+                                        "exec_shell_command", "get_info",         "get_datetime"};
+  if (std::ranges::count(tools, name) == 0) return {};
+  return fmt::format(
+      "{} is one of llama.cpp's own tools, which mcpkeep does not have. Add an MCP server that "
+      "does "
+      "the job to the config, such as @modelcontextprotocol/server-filesystem for files.",
+      quote(name));
+}
+
+}  // namespace mcpkeep::front

@@ -1,0 +1,17 @@
+// POST /tools, as llama.cpp's clients expect it.
+#pragma once
+
+#include <string_view>
+
+#include "gateway/gateway.hpp"
+#include "http/handler.hpp"
+
+namespace mcpkeep::front {
+
+void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view body,
+               http::Exchange& exchange);
+
+// If `name` is one of llama.cpp's own file and shell tools, what to do instead. Otherwise empty.
+std::string advice_on_llama_tool(std::string_view name);
+
+}  // namespace mcpkeep::front

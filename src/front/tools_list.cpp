@@ -1,0 +1,63 @@
+#include "front/tools_list.hpp"
+
+#include "gateway/broker.hpp"
+#include "gateway/survey.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::front {
+namespace {
+
+// `server` is null for our own tool.
+void write_tool(json::Writer& out, std::string_view name, const mcp::Tool& tool,
+                const gateway::Server* server) {
+  const auto [title, description, schema, annotations] =
+      json::pick(tool.definition.view(), {"title", "description", "inputSchema", "annotations"})
+          .values;
+  std::string shown = title.string();
+  if (shown.empty()) shown = annotations["title"].string();
+
+  out.begin_object().key("tool").string(name);
+  out.key("display_name").string(shown.empty() ? name : shown);
+  out.key("type").string(server != nullptr ? "mcp" : "builtin");
+  out.key("server").string(server != nullptr ? server->name() : "");
+  out.key("permissions").begin_object();
+  out.key("write").boolean(!annotations["readOnlyHint"].is_true()).end_object();
+
+  out.key("definition").begin_object().key("type").string("function");
+  out.key("function").begin_object().key("name").string(name);
+  out.key("description").value(description ? description : json::View::trusted(R"("")"));
+  out.key("parameters").begin_object();
+  for (const json::Member& member : schema.members()) out.member(member);
+  if (!schema["properties"]) out.key("properties").begin_object().end_object();
+  out.end_object().end_object().end_object().end_object();
+}
+
+class PendingList final : public http::Pending {
+ public:
+  explicit PendingList(const Context& context) : survey(context) {}
+
+  gateway::Survey survey;
+};
+
+}  // namespace
+
+void list_tools(gateway::Gateway& gateway, bool with_broker, http::Exchange& exchange) {
+  auto pending = std::make_unique<PendingList>(gateway.context());
+  gateway::Survey& survey = pending->survey;
+  exchange.keep(std::move(pending));
+  const auto answer = [&gateway, with_broker, &exchange] {
+    json::Writer out;
+    out.begin_array();
+    if (with_broker) write_tool(out, gateway::broker_tool().name, gateway::broker_tool(), nullptr);
+    for (gateway::Server& server : gateway.servers()) {
+      for (const gateway::Offered& offered : server.tools()) {
+        write_tool(out, offered.name, *offered.tool, &server);
+      }
+    }
+    exchange.respond({200, out.end_array().take()});
+  };
+  survey.start(gateway::enabled_servers(gateway), pool::Entry::Need::catalog,
+               gateway::Survey::Patience::listing, answer);
+}
+
+}  // namespace mcpkeep::front

@@ -1,0 +1,11 @@
+// GET /tools, as llama.cpp's clients expect it.
+#pragma once
+
+#include "gateway/gateway.hpp"
+#include "http/handler.hpp"
+
+namespace mcpkeep::front {
+
+void list_tools(gateway::Gateway& gateway, bool with_broker, http::Exchange& exchange);
+
+}  // namespace mcpkeep::front

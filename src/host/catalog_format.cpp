@@ -1,0 +1,55 @@
+#include "host/catalog_format.hpp"
+
+#include <unordered_set>
+
+#include "json/scan.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::host {
+namespace {
+
+constexpr int format_version = 1;
+// Above the highest max_json_depth, which the catalog has passed once already.
+constexpr std::size_t max_depth = 20'000;
+
+}  // namespace
+
+std::string encode_catalog(const mcp::Catalog& catalog) {
+  json::Writer out;
+  out.begin_object().key("format").integer(format_version);
+  out.key("era").string(catalog.greeting.era == mcp::Era::modern ? "modern" : "legacy");
+  out.key("version").string(catalog.greeting.version);
+  out.key("greeting").value(catalog.greeting.result.view());
+  out.key("cut_short").string(catalog.list.cut_short);
+  out.key("notes").begin_array();
+  for (const std::string& note : catalog.list.notes) out.string(note);
+  out.end_array().key("tools").begin_array();
+  for (const mcp::Tool& tool : catalog.list.tools) out.value(tool.definition.view());
+  return out.end_array().end_object().take();
+}
+
+std::optional<mcp::Catalog> decode_catalog(std::string_view text) {
+  const auto scanned = json::scan(text, max_depth);
+  if (!scanned || scanned->has_bad_utf8 || scanned->has_lone_surrogate) return std::nullopt;
+  const auto [format, era, version, greeting, cut_short, notes, tools] =
+      json::pick(scanned->value,
+                 {"format", "era", "version", "greeting", "cut_short", "notes", "tools"})
+          .values;
+  if (format.integer() != format_version || !greeting.is_object() || !tools.is_array() ||
+      (!era.equals("modern") && !era.equals("legacy"))) {
+    return std::nullopt;
+  }
+  mcp::Catalog catalog{{era.equals("modern") ? mcp::Era::modern : mcp::Era::legacy,
+                        version.string(), json::Text(greeting)}};
+  catalog.list.cut_short = cut_short.string();
+  for (const json::View note : notes.elements()) catalog.list.notes.push_back(note.string());
+  std::unordered_set<std::string> names;
+  for (const json::View definition : tools.elements()) {
+    auto checked = mcp::check_tool(definition, catalog.greeting.era);
+    if (!checked || !names.insert(checked->tool.name).second) return std::nullopt;
+    catalog.list.tools.push_back(std::move(checked->tool));
+  }
+  return catalog;
+}
+
+}  // namespace mcpkeep::host

@@ -1,0 +1,44 @@
+#include "host/disk_store.hpp"
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+
+namespace mcpkeep::host {
+
+DiskStore::DiskStore(io::Worker& worker, const Log& log, const std::string& path)
+    : worker_(worker),
+      log_(log),
+      folder_(path.empty() ? nullptr : std::make_shared<CatalogFolder>(path)) {}
+
+void DiskStore::load(const config::Server& server, Loaded loaded) {
+  worker_.run([folder = folder_, server] { return folder ? folder->load(server) : std::nullopt; },
+              std::move(loaded));
+}
+
+void DiskStore::save(const config::Server& server, pool::SharedCatalog catalog) {
+  if (!folder_) return;
+  worker_.run([folder = folder_, server,
+               catalog = std::move(catalog)] { return folder->save(server, *catalog); },
+              alive_.guard([this](int error) {
+                if (error == 0 || std::exchange(warned_, true)) return;
+                log_(Level::warn,
+                     "cannot write the cache in {}: {}; the next run must ask the servers again",
+                     quote(folder_->path()), errno_text(error));
+              }));
+}
+
+void DiskStore::erase(const config::Server& server) {
+  if (folder_) worker_.run([folder = folder_, server] { folder->erase(server); });
+}
+
+std::string default_cache_folder(const Environment& environment) {
+  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", "/.cache"}}) {
+    const auto found = environment.find(variable);
+    if (found != environment.end() && found->second.starts_with('/')) {
+      return found->second + below + "/mcpkeep/catalogs";
+    }
+  }
+  return {};
+}
+
+}  // namespace mcpkeep::host

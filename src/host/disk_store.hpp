@@ -1,0 +1,34 @@
+// The pool's catalog store: a CatalogFolder, used on the worker. Loop thread only.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/alive.hpp"
+#include "base/log.hpp"
+#include "host/catalog_folder.hpp"
+#include "io/worker.hpp"
+
+namespace mcpkeep::host {
+
+class DiskStore final : public pool::CatalogStore, Pinned {
+ public:
+  // With an empty path it keeps nothing.
+  DiskStore(io::Worker& worker, const Log& log, const std::string& path);
+
+  void load(const config::Server& server, Loaded loaded) override;
+  void save(const config::Server& server, pool::SharedCatalog catalog) override;
+  void erase(const config::Server& server) override;
+
+ private:
+  io::Worker& worker_;
+  const Log& log_;
+  std::shared_ptr<CatalogFolder> folder_;  // shared with the worker's jobs, which alone use it
+  bool warned_ = false;
+  Alive alive_;
+};
+
+// $XDG_CACHE_HOME/mcpkeep/catalogs, or empty if the environment names no home.
+std::string default_cache_folder(const Environment& environment);
+
+}  // namespace mcpkeep::host

@@ -1,0 +1,41 @@
+#include "host/host.hpp"
+
+#include "base/text.hpp"
+#include "transport/stdio.hpp"
+
+namespace mcpkeep::host {
+namespace {
+
+void log_catalog(const pool::Entry& entry, pool::CatalogEvent event) {
+  const Log& log = entry.context().log;
+  if (event == pool::CatalogEvent::forgotten) return log(Level::debug, "its catalog is forgotten");
+  const std::string tools = counted(entry.catalog()->list.tools.size(), "tool");
+  if (event == pool::CatalogEvent::changed)
+    return log(Level::info, "its tools changed: now {}", tools);
+  const bool is_live = entry.state() == pool::Entry::State::running;
+  log(is_live ? Level::info : Level::debug, "has {}{}", tools, is_live ? "" : " in the cache");
+}
+
+}  // namespace
+
+Host::Host(HostOptions options)
+    : limits_(options.limits),
+      budget_(limits_.max_buffer_bytes),
+      context_{loop_.clock(), budget_, limits_, std::move(options.log)},
+      worker_(loop_),
+      keepers_(loop_, worker_, options.open_files),
+      store_(worker_, context_.log, options.cache_folder),
+      pool_(context_, {std::bind_front(&Host::dial, this), store_, log_catalog}) {}
+
+std::unique_ptr<client::Transport> Host::dial(const config::Server& server, const Context& context,
+                                              client::Transport::Listener& listener) {
+  return transport::open_stdio({loop_, worker_, keepers_}, context, server.launch,
+                               server.stop_grace, listener);
+}
+
+void Host::close(std::function<void()> done) {
+  pool_.close();
+  keepers_.when_all_ended(std::move(done));
+}
+
+}  // namespace mcpkeep::host

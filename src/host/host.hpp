@@ -1,0 +1,52 @@
+// Puts the parts together: a loop, a worker, the keepers, the cache and the pool. Whatever uses
+// them, a gateway or an HTTP server, is made after the host and destroyed before it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "host/disk_store.hpp"
+#include "io/loop.hpp"
+#include "pool/pool.hpp"
+#include "process/process.hpp"
+
+namespace mcpkeep::host {
+
+struct HostOptions {
+  Limits limits;
+  Log log;
+  std::string cache_folder;      // empty for no cache
+  std::uint64_t open_files = 0;  // the servers' soft limit, if we have raised our own
+};
+
+class Host : Pinned {
+ public:
+  explicit Host(HostOptions options);
+
+  io::Loop& loop() { return loop_; }
+  io::Worker& worker() { return worker_; }
+  const Context& context() const { return context_; }
+  pool::Pool& pool() { return pool_; }
+
+  // Starts a server outside the pool. `context` and `listener` must outlive the transport.
+  std::unique_ptr<client::Transport> dial(const config::Server& server, const Context& context,
+                                          client::Transport::Listener& listener);
+
+  // Fails the pool's calls and stops its servers. Calls `done` from the loop once no process of any
+  // server is left, those from `dial` included.
+  void close(std::function<void()> done);
+
+ private:
+  Limits limits_;
+  io::Loop loop_;
+  Budget budget_;
+  Context context_;
+  io::Worker worker_;
+  process::Keepers keepers_;
+  DiskStore store_;
+  pool::Pool pool_;
+};
+
+}  // namespace mcpkeep::host

@@ -1,0 +1,75 @@
+// One client's connection. It takes one request at a time and reads no further one until the
+// response has been written, so a client that never reads holds one response at most.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "base/context.hpp"
+#include "http/handler.hpp"
+#include "http/reader.hpp"
+#include "io/loop.hpp"
+#include "io/outbox.hpp"
+
+namespace mcpkeep::http {
+
+class Connection final : Exchange, Pinned {
+ public:
+  // `on_closed` is called from the loop, and is expected to destroy the connection.
+  Connection(io::Loop& loop, const Context& context, Fd socket, Handler& handler,
+             std::function<void()> on_closed);
+
+  // Answers without reading a request, and closes.
+  void turn_away(Response response);
+  // Closes once the response that is owed, if any, has been written.
+  void wind_down();
+
+ private:
+  enum class State {
+    idle,  // between requests
+    head,
+    body,
+    handling,
+    writing,
+    lingering,  // reads and drops, since closing on unread bytes could destroy our response
+    closed,
+  };
+
+  void keep(std::unique_ptr<Pending> pending) override { pending_ = std::move(pending); }
+  void respond(Response response) override;
+
+  void on_readable();
+  void on_end_of_input();
+  void on_deadline();
+  void on_resume();
+  void take(std::string_view& bytes);
+  void on_head(bool body_has_begun);
+  void on_request();
+  void flush();
+  void on_written();
+  void close();
+
+  io::Loop& loop_;
+  const Context& context_;
+  Handler& handler_;
+  std::function<void()> on_closed_;
+  State state_ = State::idle;
+  RequestReader reader_;
+  std::string inbox_;  // read, and not yet used
+  io::Outbox outbox_;
+  Charge charge_;
+  std::string fields_;  // for the response to this request
+  Persistence persistence_ = Persistence::close;
+  bool head_only_ = false;
+  bool all_read_ = false;  // the client has sent all of this request
+  bool input_ended_ = false;
+  std::size_t progress_ = 0;  // bytes of body since the deadline was set
+  std::unique_ptr<Pending> pending_;
+  Timer deadline_;
+  Timer resume_;
+  io::Watch watch_;
+};
+
+}  // namespace mcpkeep::http

@@ -1,0 +1,50 @@
+// What an HTTP server needs from the code that answers its requests.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "http/request.hpp"
+#include "http/response.hpp"
+
+namespace mcpkeep::http {
+
+// Work on one request that goes on after its handler has returned.
+class Pending {
+ public:
+  // The response has been given, or the connection has gone.
+  virtual ~Pending() = default;
+  // The client has stopped writing. It may or may not still be reading.
+  virtual void on_end_of_input() {}
+};
+
+// One request's way back to its client.
+class Exchange {
+ public:
+  // Gives the exchange the work that will respond.
+  virtual void keep(std::unique_ptr<Pending> pending) = 0;
+  // Once for each request. It destroys what was kept.
+  virtual void respond(Response response) = 0;
+
+ protected:
+  ~Exchange() = default;
+};
+
+class Handler {
+ public:
+  struct Screening {
+    std::optional<Response> refusal;
+    std::string fields;  // for whatever response the request gets, as in Response
+  };
+
+  // Sees the head before any of the body is read.
+  virtual Screening screen(const Request& head) = 0;
+  // The request is valid during this call only.
+  virtual void handle(const Request& request, Exchange& exchange) = 0;
+
+ protected:
+  ~Handler() = default;
+};
+
+}  // namespace mcpkeep::http

@@ -1,0 +1,61 @@
+// One caller's wait for a server. Destroying it withdraws it, which never touches the server.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <list>
+
+#include "base/failure.hpp"
+#include "base/pinned.hpp"
+
+namespace mcpkeep::pool {
+
+class DemandQueue;
+
+class Demand : Pinned {
+ public:
+  // Gets null once the demand is met. It may destroy this or any other demand, or wait again.
+  using Done = std::function<void(const Failure* failure)>;
+
+  Demand() = default;
+  ~Demand() { withdraw(); }
+
+  bool waiting() const { return queue_ != nullptr; }
+  void withdraw();
+
+ private:
+  friend class DemandQueue;
+
+  DemandQueue* queue_ = nullptr;
+  std::list<Demand*>::iterator place_;
+  Done done_;
+  std::size_t bytes_ = 0;
+  std::uint64_t ticket_ = 0;
+};
+
+// First come, first served. Tickets never fall along the queue.
+class DemandQueue : Pinned {
+ public:
+  ~DemandQueue();
+
+  // `bytes` is what the caller holds in memory meanwhile.
+  void push(Demand& demand, std::size_t bytes, std::uint64_t ticket, Demand::Done done);
+
+  // Finishes the first demand if its ticket is at most `last_ticket`. False if none was.
+  bool finish_first(std::uint64_t last_ticket, const Failure* failure);
+
+  bool empty() const { return demands_.empty(); }
+  std::size_t size() const { return demands_.size(); }
+  std::size_t bytes() const { return bytes_; }
+
+ private:
+  friend class Demand;
+
+  Demand::Done remove(Demand& demand);
+
+  std::list<Demand*> demands_;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace mcpkeep::pool

@@ -1,0 +1,53 @@
+#include "process/container.hpp"
+
+#include <algorithm>
+#include <string_view>
+
+#include "base/file.hpp"
+
+namespace mcpkeep::process {
+namespace {
+
+// The index of the word `run`, if it is the engine's subcommand.
+std::optional<std::size_t> find_run(const std::vector<std::string>& command) {
+  const std::string_view path = command.front();
+  const std::string_view program = path.substr(path.rfind('/') + 1);
+  if (program != "docker" && program != "podman" && program != "nerdctl") return std::nullopt;
+
+  constexpr std::string_view switches[] = {"-D",       "--debug", "--tls",   "--tlsverify",
+                                           "--remote", "-r",      "--syslog"};
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    const std::string& word = command[i];
+    if (word == "run") return i;
+    if (word == "container") continue;
+    if (!word.starts_with('-')) break;
+    const bool has_value =
+        word.find('=') != std::string::npos || (word[1] != '-' && word.size() > 2);
+    if (!has_value && std::ranges::count(switches, word) == 0) ++i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Container> track_container(std::vector<std::string>& command,
+                                         const std::string& directory) {
+  const auto run = find_run(command);
+  if (!run) return std::nullopt;
+
+  constexpr std::string_view joined = "--cidfile=";
+  for (std::size_t i = *run + 1; i < command.size(); ++i) {
+    std::string file;
+    if (command[i] == "--cidfile" && i + 1 < command.size()) file = command[i + 1];
+    if (command[i].starts_with(joined)) file = command[i].substr(joined.size());
+    if (!file.empty())
+      return Container{file[0] == '/' ? file : directory + "/" + file, false, *run};
+  }
+  // An engine that cannot create the file runs nothing. /tmp is there even for a confined one.
+  Container container{"/tmp/mcpkeep-" + random_hex(16) + ".cid", true, *run};
+  command.insert(command.begin() + static_cast<std::ptrdiff_t>(*run) + 1,
+                 {"--cidfile", container.id_file});
+  return container;
+}
+
+}  // namespace mcpkeep::process

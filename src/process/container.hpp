@@ -1,0 +1,22 @@
+// `docker run` and its likes start a process that is no child of ours. To be able to end it, we
+// have the engine write the container's id to a file.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mcpkeep::process {
+
+struct Container {
+  std::string id_file;
+  bool id_file_is_ours;          // otherwise the command already named one
+  std::size_t engine_arguments;  // the words before `run`, the program included
+};
+
+// If `command` runs a container, adds `--cidfile` to it.
+std::optional<Container> track_container(std::vector<std::string>& command,
+                                         const std::string& directory);
+
+}  // namespace mcpkeep::process

@@ -1,0 +1,54 @@
+// The system calls behind a kept process. Those that block are for the worker.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "base/clock.hpp"
+#include "base/failure.hpp"
+#include "base/fd.hpp"
+#include "base/launch.hpp"
+#include "base/result.hpp"
+#include "process/keeper_program.hpp"
+
+namespace mcpkeep::process {
+
+// Our ends, all non-blocking.
+struct Pipes {
+  Fd input;
+  Fd output;
+  Fd errors;
+};
+
+struct Spawned {
+  int keeper;
+  Fd lifeline;
+  Pipes pipes;
+};
+
+struct SpawnTerms {
+  Duration stop_grace;
+  std::uint64_t open_files = 0;  // the server's soft limit, if it is not to inherit ours
+};
+
+// Starts a keeper and hands it the launch. It blocks, but never on the server's own files: it is
+// the keeper that enters the directory and looks for the program.
+Result<Spawned, Failure> spawn(const KeeperProgram& program, const Launch& launch,
+                               SpawnTerms terms);
+
+ExitStatus exit_status(int wait_status);
+
+// Blocks until a keeper that has closed its lifeline is gone.
+void reap(int keeper);
+
+// For a server whose keeper was killed.
+void kill_group(int server);
+
+// How many bytes written to a pipe are still in it.
+std::size_t unread_bytes(int pipe);
+
+// The resident memory of a server and its descendants.
+std::optional<std::size_t> resident_bytes(int server);
+
+}  // namespace mcpkeep::process

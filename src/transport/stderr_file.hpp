@@ -1,0 +1,36 @@
+// A copy of a server's stderr, appended to a file by the worker. Loop thread only.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/alive.hpp"
+#include "base/log.hpp"
+#include "io/worker.hpp"
+
+namespace mcpkeep::transport {
+
+class StderrFile : Pinned {
+ public:
+  // `on_room` is called after writes, while the file is not behind.
+  StderrFile(io::Worker& worker, std::string path, const Log& log, std::function<void()> on_room);
+
+  void append(std::string_view bytes);
+  // The server writes faster than the disk takes it. It must wait, as with `2>FILE`.
+  bool behind() const;
+
+ private:
+  struct File;
+
+  io::Worker& worker_;
+  const Log& log_;
+  std::function<void()> on_room_;
+  std::shared_ptr<File> file_;  // shared with the worker's jobs, which alone touch its descriptor
+  std::size_t backlog_ = 0;
+  bool warned_ = false;
+  Alive alive_;
+};
+
+}  // namespace mcpkeep::transport

@@ -1,0 +1,255 @@
+#include "transport/stdio.hpp"
+
+#include <csignal>
+
+#include "base/text.hpp"
+#include "io/outbox.hpp"
+#include "process/diagnose.hpp"
+#include "transport/last_words.hpp"
+#include "transport/stderr_file.hpp"
+#include "wire/lines.hpp"
+
+namespace mcpkeep::transport {
+namespace {
+
+using namespace std::chrono_literals;
+
+// After the exit, how long its pipes may stay open. A child of the server may hold them, and may
+// even be relaying the last words.
+constexpr Duration drain_limit = 150ms;
+
+class Stdio final : public client::Transport, process::Process::Listener, wire::LineFramer::Sink {
+ public:
+  Stdio(const System& system, const Context& context, const Launch& launch, Duration stop_grace,
+        client::Transport::Listener& listener)
+      : system_(system),
+        context_(context),
+        launch_(launch),
+        listener_(listener),
+        framer_(context.limits.max_message_bytes, context.budget, *this),
+        words_(launch, context.limits.stderr_tail_bytes),
+        charge_(context.budget),
+        drain_(context.clock, [this] { end_draining(); }),
+        process_(system.keepers, launch, stop_grace, *this) {}
+
+  Mark send(std::string message) override {
+    message += '\n';
+    const Mark mark = std::exchange(accepted_, accepted_ + message.size());
+    if (state_ != State::starting && state_ != State::open) return mark;
+    const bool waiting = congested();
+    outbox_.push(std::move(message));
+    if (!waiting) flush();
+    charge_.set(outbox_.held());
+    return mark;
+  }
+
+  bool congested() const override { return state_ != State::open || !outbox_.empty(); }
+
+  Delivery delivery(Mark mark) const override {
+    if (mark >= outbox_.total_written()) return Delivery::unsent;
+    const std::size_t unread = input_ ? process::unread_bytes(input_->fd()) : unread_at_close_;
+    return mark + unread < outbox_.total_written() ? Delivery::read : Delivery::written;
+  }
+
+  void stop() override { begin_stop({}); }
+
+  void explain(Failure& failure) const override {
+    words_.explain(failure, framer_.pending());
+    failure.stray_lines = words_.stray_lines();
+    if (failure.kind != FailureKind::timeout) return;
+    if (!framer_.pending().empty()) {
+      failure.hints.push_back(fmt::format("It has written {} of a line that it has not ended.",
+                                          counted(unfinished_bytes_, "byte")));
+    } else if (output_bytes_ == 0) {
+      failure.hints.emplace_back(
+          "It has written 0 bytes to stdout: it may still be starting, be waiting for input, not "
+          "flush its output, expect Content-Length framing, or not be a stdio server.");
+    } else {
+      failure.hints.push_back(
+          fmt::format("It has written {} to stdout in all.", counted(output_bytes_, "byte")));
+    }
+  }
+
+  std::optional<int> pid() const override { return process_.pid(); }
+
+ private:
+  enum class State { starting, open, stopping, draining, closed };
+
+  void on_started(process::Pipes pipes) override {
+    context_.log(Level::info, "started as process {}", *process_.pid());
+    if (!launch_.stderr_file.empty()) {
+      file_.emplace(system_.worker, launch_.stderr_file, context_.log, [this] {
+        if (errors_) errors_->wait_readable();
+      });
+    }
+    output_.emplace(system_.loop, std::move(pipes.output), [this] { read_output(); });
+    errors_.emplace(system_.loop, std::move(pipes.errors), [this] { read_errors(); });
+    output_->wait_readable();
+    errors_->wait_readable();
+    if (state_ != State::starting) return;
+    state_ = State::open;
+    input_.emplace(system_.loop, std::move(pipes.input), nullptr, [this] { on_writable(); });
+    on_writable();
+  }
+
+  void on_not_started(Failure failure) override { close(std::move(failure)); }
+
+  void on_exited(ExitStatus status) override {
+    close_input();
+    state_ = State::draining;
+    status_ = status;
+    drain_.start(output_ || errors_ ? drain_limit : 0ms);
+  }
+
+  void on_writable() {
+    flush();
+    charge_.set(outbox_.held());
+    if (!congested()) listener_.on_writable();
+  }
+
+  void flush() {
+    switch (outbox_.flush(input_->fd())) {
+      case io::Outbox::Flush::done: return;
+      case io::Outbox::Flush::blocked: return input_->wait_writable();
+      case io::Outbox::Flush::broken: return begin_stop("stdin");
+    }
+  }
+
+  void read_output() {
+    const auto bytes = system_.loop.read(output_->fd());
+    if (!bytes) {
+      output_.reset();
+      begin_stop("stdout");
+      return on_pipe_end();
+    }
+    output_->wait_readable();
+    output_bytes_ += bytes->size();
+    const std::size_t last_end = bytes->rfind('\n');
+    if (last_end != std::string_view::npos) unfinished_bytes_ = 0;
+    unfinished_bytes_ += bytes->size() - (last_end + 1);
+    framer_.feed(*bytes);
+  }
+
+  void read_errors() {
+    const auto bytes = system_.loop.read(errors_->fd());
+    if (!bytes) {
+      errors_.reset();
+      return on_pipe_end();
+    }
+    words_.add_stderr(*bytes);
+    if (file_) file_->append(*bytes);
+    if (!file_ || !file_->behind()) errors_->wait_readable();
+  }
+
+  void on_line(std::string_view line) override {
+    if (listener_.on_text(line)) return;
+    if (words_.stray_lines() == 0) {
+      context_.log(Level::warn,
+                   "writes other things than messages to stdout, which are skipped: {}",
+                   words_.excerpt(line, 200));
+    }
+    words_.add_stray(line);
+  }
+
+  void on_dropped_line(const wire::DroppedLine& line) override { listener_.on_dropped(line); }
+
+  // A server that has closed a pipe, which `closed` then names, can serve no longer.
+  void begin_stop(std::string_view closed) {
+    if (state_ != State::starting && state_ != State::open) return;
+    state_ = State::stopping;
+    closed_pipe_ = closed;
+    close_input();
+    process_.stop();
+  }
+
+  void close_input() {
+    if (input_) unread_at_close_ = process::unread_bytes(input_->fd());
+    input_.reset();
+    outbox_.clear();
+    charge_.set(0);
+  }
+
+  void on_pipe_end() {
+    if (state_ == State::draining && !output_ && !errors_) drain_.soon();
+  }
+
+  void end_draining() {
+    // A busy loop may not have come to them yet.
+    if (output_) read_output();
+    if (errors_) read_errors();
+    output_.reset();
+    errors_.reset();
+    drain_.stop();
+    // A server that exits after its last reply need not end the line.
+    if (unfinished_bytes_ == framer_.pending().size() &&
+        trimmed(framer_.pending()).ends_with('}')) {
+      framer_.feed("\n");
+    }
+
+    // `env` and shells exit with these when they cannot run the interpreter.
+    const bool suspect = status_.signal == 0 && (status_.code == 126 || status_.code == 127);
+    if (!suspect && !file_) return close(ending());
+    // The worker keeps order, so this also waits until stderr_file is complete.
+    system_.worker.run(
+        [launch = launch_, look = suspect && output_bytes_ == 0] {
+          return look ? process::diagnose(launch) : std::nullopt;
+        },
+        alive_.guard([this](std::optional<Failure> cause) {
+          if (cause) cause->exit = status_;
+          close(cause ? std::move(*cause) : ending());
+        }));
+  }
+
+  Failure ending() const {
+    Failure failure{FailureKind::exited, describe(status_)};
+    failure.exit = status_;
+    if (status_.signalled_by_us && !closed_pipe_.empty()) {
+      failure.reason =
+          fmt::format("closed its {}, so it was stopped and {}", closed_pipe_, failure.reason);
+    } else if (!status_.signalled_by_us && status_.signal == SIGKILL) {
+      failure.hints.emplace_back(
+          "mcpkeep did not send that: the system may have run out of memory.");
+    }
+    return failure;
+  }
+
+  void close(Failure failure) {
+    close_input();
+    state_ = State::closed;
+    explain(failure);
+    listener_.on_closed(std::move(failure));
+  }
+
+  System system_;
+  const Context& context_;
+  Launch launch_;
+  client::Transport::Listener& listener_;
+  State state_ = State::starting;
+  wire::LineFramer framer_;
+  LastWords words_;
+  io::Outbox outbox_;
+  Charge charge_;
+  Mark accepted_ = 0;  // a mark is the offset of a message in all that was given to `send`
+  std::size_t unread_at_close_ = 0;
+  std::uint64_t output_bytes_ = 0;
+  std::uint64_t unfinished_bytes_ = 0;
+  std::string_view closed_pipe_;
+  ExitStatus status_;
+  std::optional<io::Watch> input_;
+  std::optional<io::Watch> output_;
+  std::optional<io::Watch> errors_;
+  std::optional<StderrFile> file_;
+  Timer drain_;
+  process::Process process_;
+  Alive alive_;
+};
+
+}  // namespace
+
+std::unique_ptr<client::Transport> open_stdio(const System& system, const Context& context,
+                                              const Launch& launch, Duration stop_grace,
+                                              client::Transport::Listener& listener) {
+  return std::make_unique<Stdio>(system, context, launch, stop_grace, listener);
+}
+
+}  // namespace mcpkeep::transport

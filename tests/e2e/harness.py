@@ -1,0 +1,190 @@
+"""Runs the real binary in a scratch home, and observes the processes that it starts."""
+
+import http.client
+import json
+import os
+import select
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+SERVERS = ROOT / "tests/e2e/servers"
+NODE = ROOT / "tests/node"
+BINARY = os.environ.get("MCPKEEP", str(ROOT / "build/asan/mcpkeep"))
+# Without a sanitizer, for the tests that cap or measure memory.
+RELEASE_BINARY = os.environ.get("MCPKEEP_RELEASE", str(ROOT / "build/release/mcpkeep"))
+# Generous, since only a failing test waits this long.
+DEADLINE = 30
+
+
+def until(condition, what, deadline=DEADLINE):
+    """Waits for `condition()` to be true, and returns its value."""
+    end = time.monotonic() + deadline
+    while not (value := condition()):
+        assert time.monotonic() < end, f"waited {deadline} s for {what}"
+        time.sleep(0.01)
+    return value
+
+
+def state_of(pid):
+    """The process's state letter, Z for a zombie, or None if there is no such process."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+
+
+def alive(pid):
+    return state_of(pid) not in (None, "Z", "X")
+
+
+def children(pid):
+    found = []
+    for task in Path(f"/proc/{pid}/task").glob("*"):
+        try:
+            found += [int(child) for child in (task / "children").read_text().split()]
+        except (FileNotFoundError, ProcessLookupError):
+            pass
+    return found
+
+
+def descendants(pid):
+    return [below for child in children(pid) for below in [child, *descendants(child)]]
+
+
+class Reply:
+    def __init__(self, response):
+        self.status = response.status
+        self.headers = response.headers
+        self.body = response.read()
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Service:
+    """A running `mcpkeep serve`."""
+
+    def __init__(self, process, log_file):
+        self.process = process
+        self.pid = process.pid
+        self.log_file = log_file
+        ready, _, _ = select.select([process.stdout], [], [], DEADLINE)
+        line = process.stdout.readline().decode() if ready else ""
+        assert line.startswith("Listening on "), f"it did not start: {self.log}"
+        self.url = line.split()[-1]
+        host, _, port = self.url.removeprefix("http://").rpartition(":")
+        self.address = (host.strip("[]"), int(port))
+
+    @property
+    def log(self):
+        return self.log_file.read_text()
+
+    def request(self, method, path, body=None, headers=None):
+        connection = http.client.HTTPConnection(*self.address, timeout=2 * DEADLINE)
+        try:
+            connection.request(method, path, body, headers or {})
+            return Reply(connection.getresponse())
+        finally:
+            connection.close()
+
+    def post(self, body, headers=None):
+        """POST /tools, with bytes as they are and anything else as JSON."""
+        raw = body if isinstance(body, bytes) else json.dumps(body).encode()
+        return self.request("POST", "/tools", raw, headers)
+
+    def tools(self):
+        reply = self.request("GET", "/tools")
+        assert reply.status == 200, reply.body
+        return reply.json
+
+    def names(self):
+        return [tool["tool"] for tool in self.tools()]
+
+    def call(self, tool, /, **params):
+        """The text of a call that must succeed."""
+        answer = self.post({"tool": tool, "params": params}).json
+        assert list(answer) == ["plain_text_response"], answer
+        return answer["plain_text_response"]
+
+    def fail(self, tool, /, **params):
+        """The failure of a call that must fail."""
+        reply = self.post({"tool": tool, "params": params})
+        assert reply.status == 200 and "error" in reply.json, reply.body
+        return reply.json
+
+    def status(self, name):
+        return next(s for s in self.request("GET", "/api/servers").json if s["name"] == name)
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        return self.process.wait(DEADLINE)
+
+
+class Sandbox:
+    """A scratch folder and home, and the owner of each mcpkeep that a test starts."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.home.mkdir()
+        self.environment = {"PATH": os.environ["PATH"], "HOME": str(self.home), "LANG": "C.UTF-8"}
+        # A sanitizer's report must not pass for an exit code of ours.
+        for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+            self.environment[name] = "exitcode=99"
+        self._started = []
+
+    def config(self, servers, name="config.json", **limits):
+        document = {"mcpServers": servers, **({"mcpkeep": limits} if limits else {})}
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(document, indent=1))
+        return path
+
+    def start(self, *arguments, env=None, binary=BINARY, **options):
+        """Starts mcpkeep with these arguments. `options` go to Popen."""
+        options = {"cwd": self.folder, "stdin": subprocess.DEVNULL, **options}
+        process = subprocess.Popen(
+            [binary, *map(str, arguments)], env={**self.environment, **(env or {})}, **options
+        )
+        self._started.append(process)
+        return process
+
+    def run(self, *arguments, input=None, **options):
+        """Runs mcpkeep to its end. `input` is text for its stdin."""
+        pipe = subprocess.PIPE
+        process = self.start(*arguments, stdin=pipe, stdout=pipe, stderr=pipe, text=True, **options)
+        out, err = process.communicate(input, 2 * DEADLINE)
+        assert process.returncode != 99, err
+        return subprocess.CompletedProcess(process.args, process.returncode, out, err)
+
+    def serve(self, servers=None, *arguments, limits=None, **options):
+        """Starts `mcpkeep serve` on a free port. Without `servers` it gets no --config."""
+        if servers is not None:
+            arguments = ("--config", self.config(servers, **(limits or {})), *arguments)
+        log_file = self.folder / f"mcpkeep-{len(self._started)}.log"
+        with log_file.open("wb") as log:
+            options = {"stdout": subprocess.PIPE, "stderr": log, **options}
+            return Service(self.start("serve", "--port", "0", *arguments, **options), log_file)
+
+    def close(self):
+        """Ends what still runs. It must go quietly and leave nothing."""
+        running = [process for process in self._started if process.poll() is None]
+        below = [pid for process in running for pid in descendants(process.pid)]
+        for process in running:
+            process.terminate()
+        try:
+            for process in running:
+                process.wait(DEADLINE)
+        finally:
+            for process in self._started:
+                process.kill()
+                for pipe in filter(None, (process.stdout, process.stderr)):
+                    pipe.close()
+        logs = "".join(log.read_text(errors="replace") for log in self.folder.glob("mcpkeep-*.log"))
+        crashes = (99, -signal.SIGABRT, -signal.SIGSEGV, -signal.SIGPIPE)
+        assert not [p.args for p in self._started if p.returncode in crashes], logs[-8000:]
+        until(lambda: not any(map(alive, below)), "the servers to end")

@@ -1,0 +1,51 @@
+"""Servers whose behaviour a test writes out in a few lines of Python."""
+
+import json
+import sys
+import textwrap
+
+from harness import SERVERS, until
+
+# A script starts with a server that has one tool, `echo`.
+PRELUDE = f"""\
+import json, os, signal, subprocess, sys, threading, time
+sys.dont_write_bytecode = True
+sys.path.insert(0, {str(SERVERS)!r})
+from mcp_server import FOLDER, Server, note, send, text, write
+server = Server()
+server.tool(lambda arguments, request: arguments.get("text", ""), "echo")
+"""
+
+
+class Scripted:
+    """`script` bends `server`, which then serves unless the script has called `serve` itself."""
+
+    def __init__(self, box, name, script="", **settings):
+        self.folder = box.folder / f"server-{name}"
+        self.folder.mkdir()
+        self.program = self.folder / "server.py"
+        self.rewrite(script)
+        self.command = [sys.executable, "-IS", str(self.program), str(self.folder)]
+        self.entry = {"command": self.command[0], "args": self.command[1:], **settings}
+
+    def rewrite(self, script):
+        ending = "" if "server.serve(" in script else "\nserver.serve()\n"
+        self.program.write_text(PRELUDE + textwrap.dedent(script) + ending)
+
+    def notes(self, name):
+        """The whole lines that the server has noted under that name."""
+        path = self.folder / name
+        return path.read_text(errors="replace").split("\n")[:-1] if path.exists() else []
+
+    @property
+    def pids(self):
+        """One for each time that it was started."""
+        return [int(pid) for pid in self.notes("starts")]
+
+    def received(self, method=None):
+        messages = [json.loads(line) for line in self.notes("received")]
+        return [message for message in messages if method in (None, message.get("method"))]
+
+    def await_received(self, method, count=1):
+        until(lambda: len(self.received(method)) >= count, f"{count} of {method}")
+        return self.received(method)
