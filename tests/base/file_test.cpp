@@ -29,7 +29,7 @@ TEST_F(Files, AWriteReplacesTheFileAndLeavesNoDraft) {
   ASSERT_EQ(write_file(path, "old and longer", 0644), 0);
   ASSERT_EQ(write_file(path, "new", 0600), 0);
   EXPECT_EQ(*read_file(path, 3), "new");
-  EXPECT_EQ(fs::status(path).permissions(), fs::perms(0600));
+  EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_EQ(entries(), 1);
 }
 
@@ -51,8 +51,8 @@ TEST_F(Files, FailuresGiveTheirErrno) {
 
 TEST_F(Files, EveryFolderOnTheWayIsPrivate) {
   ASSERT_EQ(make_private_folder(folder + "/a/b/"), 0);
-  EXPECT_EQ(fs::status(folder + "/a").permissions(), fs::perms(0700));
-  EXPECT_EQ(fs::status(folder + "/a/b").permissions(), fs::perms(0700));
+  EXPECT_EQ(fs::status(folder + "/a").permissions(), fs::perms::owner_all);
+  EXPECT_EQ(fs::status(folder + "/a/b").permissions(), fs::perms::owner_all);
   EXPECT_EQ(make_private_folder(folder + "/a/b"), 0);
 }
 
