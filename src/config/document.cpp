@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/text.hpp"
+#include "config/encoding.hpp"
 #include "json/lexical.hpp"
 
 namespace mcpkeep::config {
@@ -21,15 +22,6 @@ std::size_t end_of_string(std::string_view text, std::size_t at) {
     if (text[at] == '\\') ++at;
   }
   return at + 1;
-}
-
-// Text that is copied from a web page brings no-break and zero-width spaces along.
-std::size_t invisible_length(std::string_view text) {
-  if (static_cast<unsigned char>(text.front()) < 0x80) return 0;
-  for (const std::string_view space : {"\xC2\xA0", "\xE2\x80\x8B", "\xE2\x80\xAF"}) {
-    if (text.starts_with(space)) return space.size();
-  }
-  return 0;
 }
 
 // Overwrites what is not JSON with spaces, so that offsets and lines survive. Returns the offset

@@ -84,6 +84,14 @@ std::string decoded(std::string bytes) {
   return bytes;
 }
 
+std::size_t invisible_length(std::string_view text) {
+  if (static_cast<unsigned char>(text.front()) < 0x80) return 0;
+  for (const std::string_view space : {"\xC2\xA0", "\xE2\x80\x8B", "\xE2\x80\xAF"}) {
+    if (text.starts_with(space)) return space.size();
+  }
+  return 0;
+}
+
 bool is_utf8(std::string_view text) {
   while (!text.empty()) {
     const std::size_t length = utf8_length(text);

@@ -1,6 +1,7 @@
 // From the bytes that an editor saved to UTF-8 text.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,10 @@ namespace mcpkeep::config {
 // Converts UTF-16 and UTF-32, with or without a byte order mark, drops the mark, and ends every
 // line with a line feed alone. Any other bytes stay as they are: see is_utf8.
 std::string decoded(std::string bytes);
+
+// Text that is copied from a web page brings no-break and zero-width spaces along. This is the
+// length of the one that `text`, which is not empty, starts with, or 0.
+std::size_t invisible_length(std::string_view text);
 
 bool is_utf8(std::string_view text);
 

@@ -65,6 +65,10 @@ Syntax syntax_of(std::string_view name, std::string_view text) {
 }
 
 Result<Document, SyntaxError> parse(std::string_view name, std::string_view text) {
+  if (trimmed(text).starts_with("```")) {
+    return SyntaxError{json::position_of(text, text.find('`')),
+                       "this is a Markdown code fence; remove the lines with ```"};
+  }
   switch (syntax_of(name, text)) {
     case Syntax::json: return parse_jsonc(text);
     case Syntax::toml: return parse_toml(text);

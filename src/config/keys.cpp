@@ -61,6 +61,9 @@ constexpr Key table[] = {
 
     // These are not read, and would pass for slips.
     {"config"},
+    {"configs"},
+    {"confirm"},
+    {"environments"},
     {"comment"},
     {"_comment"},
     {"$comment"},

@@ -86,7 +86,8 @@ Client told_by_keys(const File& file) {
 }
 
 LoadError no_server_map(const File& file) {
-  const std::string_view wanted = dialect_of(file.place.client.value_or(plain)).root_key;
+  const Client likely = file.place.client.value_or(file.name.ends_with(".toml") ? codex : plain);
+  const std::string_view wanted = dialect_of(likely).root_key;
   const auto error = [&](json::View at, const std::string& way_out) {
     return file.error(at, "no server map; " + way_out, LoadError::Kind::no_server_map);
   };

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "config/encoding.hpp"
 #include "json/lexical.hpp"
 
 namespace mcpkeep::config {
@@ -34,7 +35,9 @@ class Guard {
 
   void step() {
     const char c = text_[at_];
-    if (!is_ascii(c)) {
+    if (const std::size_t length = invisible_length(std::string_view(text_).substr(at_))) {
+      std::fill_n(&text_[at_], length, ' ');
+    } else if (!is_ascii(c)) {
       problem_ = "only ASCII may stand outside quotes; put the name in straight double quotes";
     } else if (c == '#') {
       for (; at_ < text_.size() && text_[at_] != '\n'; ++at_) text_[at_] = ' ';

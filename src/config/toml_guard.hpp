@@ -9,7 +9,7 @@
 
 namespace mcpkeep::config {
 
-// It also blanks the comments, whose encoding then does not matter. Offsets stay true.
+// It also blanks invisible spaces, and comments, whose encoding then does not matter.
 std::optional<SyntaxError> guard_toml(std::string& text);
 
 }  // namespace mcpkeep::config

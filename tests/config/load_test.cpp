@@ -37,6 +37,16 @@ TEST_F(Load, ASyntaxErrorGivesLineAndColumnAndNoContent) {
   EXPECT_EQ(error_of_text("").message, R"(mcp.json:1:1: it is empty; write {"mcpServers": {...}})");
 }
 
+TEST_F(Load, TextCopiedFromAWebPageIsReadOrExplained) {
+  EXPECT_EQ(load_text("{\u00A0\"s\":\u200B{\"command\": \"a\"}}").servers.at(0).name, "s");
+  EXPECT_EQ(
+      load_text("[mcp_servers.s]\ncommand\u00A0= 'a\u00A0'", "c").servers.at(0).launch.command,
+      "a\u00A0");
+  EXPECT_EQ(error_of_text("\n```json\n{}\n```").message,
+            "mcp.json:2:1: this is a Markdown code fence; remove the lines with ```");
+  EXPECT_TRUE(error_of_text("{“a”: 1}").message.ends_with("takes only straight double quotes"));
+}
+
 TEST_F(Load, DeepNestingIsRefused) {
   EXPECT_EQ(error_of_text(repeated("[", 100'000)).message,
             "mcp.json:1:513: it is nested more than 512 deep");
@@ -58,6 +68,13 @@ TEST_F(Load, ADocumentWithNoServerMapSaysWhereAndWhatToDo) {
     EXPECT_EQ(error_of_text(text).kind, no_server_map);
     EXPECT_EQ(error_of_text(text).message, std::string("mcp.json:") + message);
   }
+}
+
+TEST_F(Load, TomlErrorsGiveTheLineAndColumnOfTheToml) {
+  EXPECT_EQ(error_of_text("", "c.toml").message,
+            R"(c.toml:1:1: no server map; put the servers under "mcp_servers")");
+  EXPECT_EQ(error_of_text("[mcp_servers]\n[mcpkeep]\n  max_tools = 0", "c.toml").message,
+            R"(c.toml:3:15: "max_tools" must be a whole number from 1 to 10000000)");
 }
 
 TEST_F(Load, AnEmptyServerMapIsValid) {
