@@ -91,7 +91,7 @@ Result<std::string, std::string_view> take_value(std::string_view& text, std::st
 Result<EnvFile, EnvFileError> parse_env_file(std::string_view text, std::string_view home) {
   EnvFile file;
   for (std::size_t line = 1; !text.empty();) {
-    const char* start = text.data();
+    const std::string_view before = text;
     skip_blanks(text);
     if (text.empty() || text.starts_with('\n') || text.starts_with('#')) {
       take_line(text);
@@ -107,7 +107,7 @@ Result<EnvFile, EnvFileError> parse_env_file(std::string_view text, std::string_
       take_line(text);
     }
     if (!text.empty()) text.remove_prefix(1);
-    line += std::count(start, text.data(), '\n');
+    line += std::ranges::count(before.substr(0, before.size() - text.size()), '\n');
   }
   return file;
 }
