@@ -25,6 +25,19 @@ static char* next_string(char** text) {
   return string;
 }
 
+// The file is in a folder that anyone can write to, so only our own, or root's, is believed.
+static bool read_container_id(const char* path, char* id, size_t size) {
+  const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  if (fd < 0) return false;
+  struct stat status;
+  const bool ours = fstat(fd, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0);
+  const ssize_t count = ours ? read(fd, id, size - 1) : 0;
+  close(fd);
+  id[count > 0 ? count : 0] = '\0';
+  id[strcspn(id, " \t\r\n")] = '\0';
+  return id[0] != '\0' && id[0] != '-';
+}
+
 bool launch_read(struct launch* launch) {
   const struct keeper_launch* const head = &launch->head;
   if (!read_exactly(keeper_socket, &launch->head, sizeof launch->head)) return false;
@@ -42,6 +55,7 @@ bool launch_read(struct launch* launch) {
   launch->id_file = next_string(&text);
   for (uint32_t i = 0; i < head->arguments; ++i) launch->arguments[i] = next_string(&text);
   for (uint32_t i = 0; i < head->variables; ++i) launch->environment[i] = next_string(&text);
+  read_container_id(launch->id_file, launch->earlier_id, sizeof launch->earlier_id);
   return true;
 }
 
@@ -83,23 +97,12 @@ pid_t launch_run(const struct launch* launch, char** arguments) {
   return error != 0 ? -error : child;
 }
 
-// The file is in a folder that anyone can write to, so only our own, or root's, is believed.
-static bool read_container_id(const char* path, char* id, size_t size) {
-  const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-  if (fd < 0) return false;
-  struct stat status;
-  const bool ours = fstat(fd, &status) == 0 && (status.st_uid == geteuid() || status.st_uid == 0);
-  const ssize_t count = ours ? read(fd, id, size - 1) : 0;
-  close(fd);
-  id[count > 0 ? count : 0] = '\0';
-  id[strcspn(id, " \t\r\n")] = '\0';
-  return id[0] != '\0' && id[0] != '-';
-}
-
 pid_t launch_end_container(const struct launch* launch) {
   if (launch->id_file[0] == '\0') return 0;
-  char id[256];
-  const bool known = read_container_id(launch->id_file, id, sizeof id);
+  char id[longest_container_id];
+  // An engine refuses an id file that is there already, and the container in it is not ours.
+  const bool known =
+      read_container_id(launch->id_file, id, sizeof id) && strcmp(id, launch->earlier_id) != 0;
   if (launch->head.owns_id_file) unlink(launch->id_file);
   const size_t kept = launch->head.engine_arguments;
   char** const command = known ? (char**)calloc(kept + 3, sizeof(char*)) : NULL;

@@ -6,10 +6,13 @@
 
 #include "protocol.h"
 
+enum { longest_container_id = 256 };
+
 struct launch {
   struct keeper_launch head;
   const char* directory;
   const char* id_file;
+  char earlier_id[longest_container_id];  // what that file held before the launch, or ""
   char** arguments;
   char** environment;
 };

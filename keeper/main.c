@@ -131,7 +131,11 @@ static void let_go_of_pipes(void) {
 
 static int catch_signals(void) {
   // An ignored signal would be inherited by the server, and an ignored SIGCHLD loses its status.
-  for (int number = 1; number < NSIG; ++number) (void)signal(number, SIG_DFL);
+  // posix_spawn leaves the C library's own two ignored, and its wrappers refuse to touch them.
+  static const unsigned long by_default[8];
+  for (int number = 1; number < NSIG; ++number) {
+    syscall(SYS_rt_sigaction, number, by_default, NULL, (size_t)(NSIG - 1) / 8);
+  }
   sigset_t set;
   sigfillset(&set);
   sigprocmask(SIG_SETMASK, &set, NULL);

@@ -8,15 +8,33 @@
 namespace mcpkeep::process {
 namespace {
 
+std::string_view program_of(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+// The index of the engine's name. `env` may come first, and then runs the kill as well. `sudo` may
+// not: its rules can allow one exact command line.
+std::optional<std::size_t> find_engine(const std::vector<std::string>& command) {
+  for (std::size_t i = 0; i < command.size(); ++i) {
+    const std::string& word = command[i];
+    if (i > 0 && (word.starts_with('-') || word.find('=') != std::string::npos)) continue;
+    const std::string_view program = program_of(word);
+    if (program == "docker" || program == "podman" || program == "nerdctl") return i;
+    if (program != "env") break;
+  }
+  return std::nullopt;
+}
+
 // The index of the word `run`, if it is the engine's subcommand.
 std::optional<std::size_t> find_run(const std::vector<std::string>& command) {
-  const std::string_view path = command.front();
-  const std::string_view program = path.substr(path.rfind('/') + 1);
-  if (program != "docker" && program != "podman" && program != "nerdctl") return std::nullopt;
+  const auto engine = find_engine(command);
+  if (!engine) return std::nullopt;
 
-  constexpr std::string_view switches[] = {"-D",       "--debug", "--tls",   "--tlsverify",
-                                           "--remote", "-r",      "--syslog"};
-  for (std::size_t i = 1; i < command.size(); ++i) {
+  constexpr std::string_view switches[] = {
+      "-D",       "--debug",      "--tls",          "--tlsverify",
+      "--remote", "-r",           "--syslog",       "--transient-store",
+      "--noout",  "--debug-full", "--experimental", "--insecure-registry"};
+  for (std::size_t i = *engine + 1; i < command.size(); ++i) {
     const std::string& word = command[i];
     if (word == "run") return i;
     if (word == "container") continue;

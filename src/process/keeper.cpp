@@ -1,0 +1,111 @@
+#include "process/keeper.hpp"
+
+#include <csignal>
+#include <cstring>
+
+#include "io/sockets.hpp"
+#include "keeper/protocol.h"
+#include "process/diagnose.hpp"
+
+namespace mcpkeep::process {
+
+Keeper::Keeper(Keepers& keepers, Process& owner, const Launch& launch, Duration stop_grace)
+    : keepers_(keepers), owner_(&owner), launch_(launch) {
+  // Made again if there was no descriptor for it the last time.
+  if (!keepers.program_ || !keepers.program_->memory) {
+    keepers.program_ = std::make_shared<const KeeperProgram>(keeper_program());
+  }
+  keepers.worker_.run(
+      [program = keepers.program_, launch, terms = SpawnTerms{stop_grace, keepers.open_files_}] {
+        return spawn(*program, launch, terms);
+      },
+      alive_.guard([this](Result<Spawned, Failure> spawned) { on_spawned(std::move(spawned)); }));
+}
+
+void Keeper::stop() {
+  stop_asked_ = true;
+  pipes_.input.reset();
+  if (lifeline_) io::finish_writing(lifeline_->fd());
+}
+
+void Keeper::on_spawned(Result<Spawned, Failure> spawned) {
+  if (!spawned) {
+    if (auto* listener = take_listener()) listener->on_not_started(std::move(spawned.error()));
+    return keepers_.remove(*this);
+  }
+  state_ = State::starting;
+  pid_ = spawned->keeper;
+  pipes_ = std::move(spawned->pipes);
+  lifeline_.emplace(keepers_.loop_, std::move(spawned->lifeline), [this] { on_readable(); });
+  lifeline_->wait_readable();
+  if (stop_asked_) stop();
+}
+
+void Keeper::on_readable() {
+  const auto bytes = keepers_.loop_.read(lifeline_->fd());
+  if (!bytes) return on_lifeline_end();
+  lifeline_->wait_readable();
+  unread_ += *bytes;
+  for (keeper_report report{}; unread_.size() >= sizeof report; unread_.erase(0, sizeof report)) {
+    std::memcpy(&report, unread_.data(), sizeof report);
+    ExitStatus status = exit_status(report.value);
+    status.signalled_by_us = report.signalled != 0;
+    status.left_children = report.left_children != 0;
+    on_report(report.event, report.value, status);
+  }
+}
+
+void Keeper::on_report(int event, int value, ExitStatus status) {
+  if (event == keeper_started) {
+    state_ = State::running;
+    server_ = value;
+    if (owner_ == nullptr) return;
+    owner_->pid_ = value;
+    owner_->listener_.on_started(std::move(pipes_));
+  } else if (event == keeper_cannot_start) {
+    state_ = State::refused;
+    keepers_.worker_.run([launch = launch_, value] { return diagnose_refusal(launch, value); },
+                         alive_.guard([this](Failure failure) {
+                           if (auto* listener = take_listener())
+                             listener->on_not_started(std::move(failure));
+                         }));
+  } else {
+    state_ = State::exited;
+    if (auto* listener = take_listener()) listener->on_exited(status);
+  }
+}
+
+void Keeper::on_lifeline_end() {
+  lifeline_.reset();
+  switch (state_) {
+    case State::spawning:
+    case State::starting:
+      if (auto* listener = take_listener()) {
+        listener->on_not_started({FailureKind::spawn_failed,
+                                  "could not be started: its keeper ended first", Stage::spawn});
+      }
+      break;
+    case State::running:
+      // The keeper was killed, and the system does the same to its child.
+      kill_group(server_);
+      if (auto* listener = take_listener()) listener->on_exited({.signal = SIGKILL});
+      break;
+    case State::refused:
+    case State::exited: break;
+  }
+  // The worker keeps order, so a diagnosis under way is delivered first.
+  keepers_.worker_.run(
+      [pid = pid_] {
+        reap(pid);
+        return pid;
+      },
+      alive_.guard([this](int) { keepers_.remove(*this); }));
+}
+
+Process::Listener* Keeper::take_listener() {
+  if (owner_ == nullptr) return nullptr;
+  owner_->keeper_ = nullptr;
+  return &std::exchange(owner_, nullptr)->listener_;
+}
+
+}  // namespace mcpkeep::process
