@@ -92,8 +92,10 @@ class Parser final : public beast::http::basic_parser<true> {
       refuse(no_memory(), error);
       return 0;
     }
-    // A length that is only claimed earns no memory, and a true one needs few copies.
-    if (size > body.capacity()) body.reserve(std::min(8 * size, longest_));
+    // A length that is only claimed earns no memory. The budget does not count spare room, so only
+    // a body that has the budget to itself grows in large steps, to save copies.
+    const bool alone = budget_.used() == size;
+    if (alone && size > body.capacity()) body.reserve(std::min(8 * size, longest_));
     body.append(bytes.data(), bytes.size());
     return bytes.size();
   }
@@ -173,29 +175,35 @@ struct RequestReader::State {
       reading.searched = bytes.size() - std::min<std::size_t>(bytes.size(), 2);
       return Step::more;
     }
+    if (!bytes.substr(0, *length).ends_with("\r\n\r\n")) {
+      return refuse(400, "The request is not valid HTTP/1.1: its lines must end in CR LF.");
+    }
     parser.emplace(limits, reading, charge, budget);
     Code error;
     bytes.remove_prefix(parser->put(boost::asio::const_buffer(bytes.data(), *length), error));
     if (error) return refuse(error);
-    reading.request.keep_alive = parser->keep_alive();
+    // HTTP/1.0 has no chunks, so a proxy on the way may see this request end elsewhere.
+    reading.request.keep_alive =
+        parser->keep_alive() && !(reading.request.is_1_0 && parser->chunked());
     parser->eager(true);
     return Step::head;
   }
 
   Step read_body(std::string_view& bytes) {
-    if (!parser->is_done() && !bytes.empty()) {
+    while (!parser->is_done()) {
+      if (bytes.empty()) return Step::more;
+      // Beast takes a chunk's size line, or the trailer, only whole. Showing it no more than the
+      // limit holds them to it however the bytes arrive.
+      const std::size_t shown = std::min(bytes.size(), limits.max_header_bytes);
       Code error;
-      bytes.remove_prefix(
-          parser->put(boost::asio::const_buffer(bytes.data(), bytes.size()), error));
+      const std::size_t taken = parser->put(boost::asio::const_buffer(bytes.data(), shown), error);
+      bytes.remove_prefix(taken);
       if (error && error != beast::http::error::need_more) return refuse(error);
+      if (taken == 0) return shown == limits.max_header_bytes ? refuse_header() : Step::more;
     }
-    if (parser->is_done()) {
-      // Whatever is made from the body takes over its share.
-      charge.set(0);
-      return Step::complete;
-    }
-    // What is left is a chunk's size line or the trailer.
-    return bytes.size() > limits.max_header_bytes ? refuse_header() : Step::more;
+    // Whatever is made from the body takes over its share.
+    charge.set(0);
+    return Step::complete;
   }
 
   const Limits& limits;
@@ -231,6 +239,7 @@ void RequestReader::next() {
     text->clear();
     if (text->capacity() > 2 * kibibyte) text->shrink_to_fit();
   }
+  reading.request.method.clear();
   reading.searched = 0;
   reading.hosts = reading.origins = 0;
   state_->charge.set(0);
