@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-from harness import DEADLINE, alive, children, until
+from harness import DEADLINE, ROOT, alive, children, until
 from scripted import Scripted
 from timing import HOLDING, await_state, background, gated, open_gate, starts, together
 
@@ -69,6 +69,15 @@ def test_a_listing_starts_servers_in_parallel_and_calls_use_the_same_processes(b
     assert service.names() == ["a_echo", "b_echo", "c_echo"]
     assert [service.call(f"{name}_echo", text=name) for name in servers] == ["a", "b", "c"]
     assert [len(server.pids) for server in servers.values()] == [1, 1, 1]
+
+
+def test_entries_with_the_same_launch_share_a_process_unless_told_not_to(box):
+    server = Scripted(box, "s", 'server.tool(lambda *_: str(os.getpid()), "pid")')
+    own = {**server.entry, "share": "client"}
+    service = box.serve({"a": server.entry, "b": server.entry, "own": own})
+    pids = [int(service.call(f"{name}_pid")) for name in ("a", "b", "own")]
+    first, second = server.pids
+    assert pids == [first, first, second]
 
 
 def test_warmup_starts_them_all_before_listening_even_if_cached_or_one_fails(box):
@@ -137,6 +146,14 @@ def test_listings_do_not_keep_an_idle_server_running(box):
     service = box.serve({"s": Scripted(box, "s", idle_timeout_ms=300).entry})
     until(lambda: service.names() and service.status("s")["state"] == "stopped", "the stop")
     assert starts(service) == {"s": 1}
+
+
+def test_no_call_is_lost_to_an_idle_stop_that_comes_with_it(box):
+    hello = {"command": "sh", "args": [str(ROOT / "examples/hello.sh")], "idle_timeout_ms": 1}
+    service = box.serve({"hello": hello})
+    greetings = [service.call("hello_greet", who=str(n)) for n in range(20)]
+    assert greetings == [f"Hello, {n}!" for n in range(20)]
+    assert "last_failure" not in service.status("hello")
 
 
 def test_a_call_during_an_idle_stop_waits_for_the_old_process_and_gets_a_new_one(box):
