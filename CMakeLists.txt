@@ -27,3 +27,7 @@ if(MCPKEEP_TESTS)
   add_subdirectory(tests)
   add_subdirectory(fuzz)
 endif()
+
+if(MCPKEEP_BENCH)
+  add_subdirectory(bench)
+endif()

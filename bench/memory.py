@@ -1,0 +1,87 @@
+"""Memory at rest, and what large messages cost."""
+
+import time
+import zlib
+from functools import partial
+from statistics import median
+
+from report import column, figure, in_turn, ratios, spread
+from rig import MB, expect, proc_number
+
+SERVERS = 20
+IDLE_MB = 15
+# For ten times the size, linear is 10 and quadratic 100. The slack is for the processor's caches,
+# which hold much of the small case and little of the large.
+GROWTH = 15
+# Prose, with the escapes that a file's contents have: 100 bytes in JSON.
+LINE = 'A line of "ordinary" text, such as a tool reads from a file or is asked to write to one.'
+LINE = LINE.ljust(96) + "\n"
+
+
+def idle(rig, report):
+    names = [f"echo{n}" for n in range(1, SERVERS)] + ["echo"]
+    rows = []
+
+    def rest(service, when):
+        time.sleep(rig.scale.seconds)
+        before = service.wakeups()
+        time.sleep(4 * rig.scale.seconds)
+        wakeups = (service.wakeups() - before) / (4 * rig.scale.seconds)
+        resident = service.resident() / MB
+        keepers = [proc_number(pid, "smaps_rollup", "Pss") / MB for pid in service.keepers()]
+        verdict = report.target(f"Idle {when.lower()}", resident, IDLE_MB, " MB")
+        figures = map(figure, (sum(keepers), wakeups, resident))
+        rows.append([when, str(len(keepers)), *figures, verdict])
+
+    with rig.serve(rig.config({name: rig.echo(name) for name in names})) as service:
+        rest(service, "Before use")
+        listed = {tool["server"] for tool in service.request("/tools")[0]}
+        expect(listed, set(names), "servers in the listing")
+        for name in names:
+            service.call(f"{name}_echo", name, text=name)
+        rig.load(service, "tools", rig.scale.seconds, 32)
+        rest(service, "After use")
+    header = ["When", "Servers running", "All keepers, MB", "Wake-ups a second", "Resident, MB"]
+    report.table(f"Idle, with {SERVERS} servers configured", [*header, "Target"], rows)
+
+
+def to_server(service, lines):
+    text = LINE * lines
+    service.call("echo_checksum", str(zlib.adler32(text.encode())), text=text)
+
+
+def from_server(service, lines):
+    service.call("echo_repeat", LINE * lines, text=LINE, times=lines)
+
+
+def one_message(rig, config, send, size):
+    """In a new process, so that no sample finds memory that another left behind."""
+    with rig.serve(config) as service:
+        send(service, 1)
+        resident, cpu = service.resident(), service.cpu()
+        send(service, size // 100)
+        # The next reply shows that the loop is done with the large one.
+        send(service, 1)
+        cpu = service.cpu() - cpu
+        after = service.resident()
+        return {"cpu": cpu, "peak": max(service.peak() - resident, 1), "after": after}
+
+
+def large(rig, report):
+    config = rig.config({"echo": rig.echo("echo")})
+    sizes = (rig.scale.message_bytes, 10 * rig.scale.message_bytes)
+    rows = []
+    for way, send in (("To the server", to_server), ("From the server", from_server)):
+        samplers = [partial(one_message, rig, config, send, size) for size in sizes]
+        small, big = in_turn(rig.scale.slow_rounds, *samplers)
+        for key, what, factor in (("cpu", "CPU, ms", 1e3), ("peak", "Peak above idle, MB", 1 / MB)):
+            both = column(small, key), column(big, key)
+            times = ratios(*reversed(both))
+            verdict = report.target(f"{way}, growth of {key}", median(times), GROWTH, "×")
+            figures = [spread(values, factor) for values in both]
+            rows.append([way, what, *figures, spread(times, unit="×"), verdict])
+        after = [max(column(samples, "after")) / MB for samples in (small, big)]
+        verdict = report.target(f"{way}, resident afterwards", max(after), IDLE_MB, " MB")
+        rows.append([way, "Resident afterwards, MB", *map(figure, after), "", verdict])
+    header = ["Way", "Cost", *(f"{size / MB:g} MB" for size in sizes), "Ratio", "Target"]
+    report.table("Large messages", header, rows)

@@ -1,0 +1,172 @@
+"""Starts the programs under measurement in a scratch home, and reads their costs from outside."""
+
+import ctypes
+import http.client
+import itertools
+import json
+import os
+import select
+import subprocess
+import time
+from pathlib import Path
+
+MB = 1_000_000
+# Only a run that has failed waits this long.
+DEADLINE = 60
+
+_libc = ctypes.CDLL(None)
+
+
+class Failure(Exception):
+    """A reply was wrong or missing, so there is nothing to measure."""
+
+
+def expect(actual, expected, what):
+    if actual != expected:
+        raise Failure(f"wrong {what}: expected {expected!r:.300}, not {actual!r:.600}")
+
+
+def cpu_seconds(pid):
+    """User and system time of all its threads, to the nanosecond; /proc counts only in ticks."""
+    clock = ctypes.c_int()
+    if error := _libc.clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise OSError(error, f"process {pid}: {os.strerror(error)}")
+    return time.clock_gettime(clock.value)
+
+
+def proc_number(pid, file, name):
+    """A line of /proc/PID/FILE, in bytes if it is a size."""
+    for line in Path(f"/proc/{pid}/{file}").read_text().splitlines():
+        if line.startswith(name + ":"):
+            return int(line.split()[1]) * (1024 if line.endswith(" kB") else 1)
+    raise Failure(f"/proc/{pid}/{file} has no {name}")
+
+
+class Listener:
+    """A running mcpkeep or relay."""
+
+    def __init__(self, rig, command, has_keepers):
+        self._has_keepers = has_keepers
+        log = rig.fresh_path("log")
+        with log.open("wb") as stderr:
+            self._process = subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=stderr, **rig.surroundings
+            )
+        self.pid = self._process.pid
+        ready, _, _ = select.select([self._process.stdout], [], [], DEADLINE)
+        line = self._process.stdout.readline().decode() if ready else ""
+        if not line.startswith("Listening on "):
+            self.stop()
+            raise Failure(f"{command[0]} did not start: {log.read_text(errors='replace')[-2000:]}")
+        self.port = int(line.rpartition(":")[2])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        self._process.terminate()
+        try:
+            self._process.communicate(timeout=DEADLINE)
+        finally:
+            self._process.kill()
+
+    def _threads(self):
+        return list(Path(f"/proc/{self.pid}/task").iterdir())
+
+    def keepers(self):
+        lists = [(t / "children").read_text() for t in self._threads() if self._has_keepers]
+        return [int(pid) for pids in lists for pid in pids.split()]
+
+    def cpu(self):
+        return sum(map(cpu_seconds, [self.pid, *self.keepers()]))
+
+    def resident(self):
+        return proc_number(self.pid, "smaps_rollup", "Rss")
+
+    def peak(self):
+        return proc_number(self.pid, "status", "VmHWM")
+
+    def wakeups(self):
+        threads = [f"task/{thread.name}/status" for thread in self._threads()]
+        return sum(proc_number(self.pid, file, "voluntary_ctxt_switches") for file in threads)
+
+    def connect(self):
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE)
+
+    def request(self, path, body=None, headers=None, status=200, connection=None):
+        """The JSON and the headers of the response. Without a body it is a GET."""
+        used = connection or self.connect()
+        try:
+            if body is None:
+                used.request("GET", path)
+            else:
+                used.request("POST", path, json.dumps(body).encode(), headers or {})
+            response = used.getresponse()
+            content = response.read()
+        finally:
+            if not connection:
+                used.close()
+        if response.status != status:
+            raise Failure(f"{path} gave status {response.status}, not {status}: {content[:600]!r}")
+        return json.loads(content or "null"), response.headers
+
+    def post(self, tool, connection=None, **params):
+        return self.request("/tools", {"tool": tool, "params": params}, connection=connection)[0]
+
+    def call(self, tool, answer, **params):
+        expect(self.post(tool, **params), {"plain_text_response": answer}, f"reply from {tool}")
+
+    def servers(self):
+        return {server["name"]: server for server in self.request("/api/servers")[0]}
+
+
+class Rig:
+    """One section's scratch folder, and the programs to run in it."""
+
+    def __init__(self, folder, mcpkeep, programs, scale):
+        self.folder = folder
+        self.mcpkeep = mcpkeep
+        self.programs = programs
+        self.scale = scale
+        environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
+        self.surroundings = {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL}
+        self._numbers = itertools.count(1)
+        # A legacy session must never see an id twice.
+        self._next_id = 1_000_000
+
+    def fresh_path(self, suffix):
+        return self.folder / f"{next(self._numbers)}.{suffix}"
+
+    def echo(self, name, **keys):
+        """A config entry. The name sets its launch apart, so that no two share a process."""
+        return {"command": str(self.programs / "bench-echo"), "args": [name], **keys}
+
+    def config(self, servers, **others):
+        path = self.fresh_path("json")
+        path.write_text(json.dumps({"mcpServers": servers, **others}, indent=1))
+        return path
+
+    def serve(self, config):
+        return Listener(self, [self.mcpkeep, "serve", "--port", "0", "--config", config], True)
+
+    def relay(self):
+        return Listener(self, [self.programs / "bench-relay", self.programs / "bench-echo"], False)
+
+    def run(self, *command):
+        """The stdout of a command that must succeed."""
+        done = subprocess.run(
+            list(map(str, command)), capture_output=True, timeout=DEADLINE, **self.surroundings
+        )
+        if done.returncode != 0:
+            raise Failure(f"status {done.returncode}: {done.stderr.decode(errors='replace')}")
+        return done.stdout.decode()
+
+    def load(self, listener, route, seconds, callers, sessions=()):
+        """One run of bench-load: `calls`, `seconds`, `p50` and `p99`."""
+        plan = (listener.port, route, round(seconds * 1000), self._next_id, callers, *sessions)
+        figures = json.loads(self.run(self.programs / "bench-load", *plan))
+        self._next_id += figures["calls"]
+        return figures

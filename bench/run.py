@@ -1,0 +1,87 @@
+"""Measures mcpkeep and prints Markdown tables. The method is in docs/benchmarks.md."""
+
+import argparse
+import http.client
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import calls
+import memory
+import neighbours
+import startup
+from report import Report
+from rig import MB, Failure, Rig
+
+SECTIONS = {
+    "calls": calls.tools_api,
+    "mcp": calls.streamable_http,
+    "idle": memory.idle,
+    "neighbours": neighbours.neighbours,
+    "large": memory.large,
+    "config": startup.config,
+    "tools": startup.tools,
+}
+
+
+@dataclass(frozen=True)
+class Scale:
+    seconds: float  # of one sample under load
+    rounds: int
+    slow_rounds: int  # where each sample needs a new process
+    message_bytes: int  # the smaller of the two sizes
+    config_bytes: int
+
+
+FULL = Scale(seconds=0.5, rounds=9, slow_rounds=5, message_bytes=6 * MB, config_bytes=2 * MB)
+TINY = Scale(seconds=0.02, rounds=2, slow_rounds=1, message_bytes=60_000, config_bytes=20_000)
+
+
+def options():
+    release = Path(__file__).resolve().parents[1] / "build/release"
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    add = parser.add_argument
+    add("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}; by default, all")
+    add("--tiny", action="store_true", help="check every reply at a small scale; judge no target")
+    add("--mcpkeep", type=Path, default=release / "mcpkeep", help="the binary to measure")
+    add("--programs", type=Path, default=release / "bench", help="the folder that has bench-load")
+    chosen = parser.parse_args()
+    for name in chosen.sections:
+        if name not in SECTIONS:
+            parser.error(f"there is no section {name!r}; choose from {', '.join(SECTIONS)}")
+    return chosen
+
+
+def machine():
+    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    kernel = ".".join(platform.release().split(".")[:2])
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()}, "
+        f"Linux {kernel}; load average {os.getloadavg()[0]:.1f} at the start."
+    )
+
+
+def main():
+    chosen = options()
+    scale = TINY if chosen.tiny else FULL
+    report = Report(judging=not chosen.tiny)
+    print(machine(), flush=True)
+    for name in chosen.sections or SECTIONS:
+        with tempfile.TemporaryDirectory(prefix="mcpkeep-bench-") as folder:
+            rig = Rig(Path(folder), chosen.mcpkeep.resolve(), chosen.programs.resolve(), scale)
+            try:
+                SECTIONS[name](rig, report)
+            except (Failure, OSError, http.client.HTTPException, subprocess.TimeoutExpired) as why:
+                report.problems.append(f"{name} failed: {str(why).strip()}")
+    for problem in report.problems:
+        print(problem, file=sys.stderr)
+    return 1 if report.problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,85 @@
+"""The benchmark at a tiny scale: it runs, and notices what is wrong. No figure is asserted."""
+
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import BINARY, DEADLINE, ROOT
+
+PROGRAMS = Path(BINARY).parent / "bench"
+CACHE = Path(BINARY).parent / "CMakeCache.txt"
+
+pytestmark = pytest.mark.skipif(
+    CACHE.exists() and "MCPKEEP_BENCH:BOOL=OFF" in CACHE.read_text(),
+    reason="this preset does not build the benchmark",
+)
+
+
+def bench(section, programs=PROGRAMS):
+    command = [sys.executable, ROOT / "bench/run.py", "--tiny", "--mcpkeep", BINARY]
+    command += ["--programs", programs, section]
+    return subprocess.run(command, capture_output=True, text=True, timeout=4 * DEADLINE)
+
+
+def spoilt(folder, edit):
+    """The benchmark's programs, with the server's output passed through sed."""
+    for name in ("bench-load", "bench-relay"):
+        (folder / name).symlink_to(PROGRAMS / name)
+    echo = shlex.quote(str(PROGRAMS / "bench-echo"))
+    (folder / "bench-echo").write_text(f"#!/bin/sh\n{echo} | sed -u {shlex.quote(edit)}\n")
+    (folder / "bench-echo").chmod(0o755)
+    return folder
+
+
+@pytest.mark.parametrize("section, first_cells", [
+    ("calls", ["1", "1", "32", "32"]),
+    ("idle", ["Before use", "After use"]),
+    ("neighbours", ["Quiet", "One hung, one flooding, one crashing"]),
+    ("large", 3 * ["To the server"] + 3 * ["From the server"]),
+    ("config", ["Servers", "A client's history"]),
+])
+def test_a_section_prints_its_table(section, first_cells):
+    done = bench(section)
+    assert (done.returncode, done.stderr) == (0, "")
+    header, _, *rows = [line.split("|") for line in done.stdout.splitlines() if line[:1] == "|"]
+    assert [row[1].strip() for row in rows] == first_cells
+    assert {len(row) for row in rows} == {len(header)}
+
+
+@pytest.mark.parametrize("section, edit, complaint", [
+    ("calls", "/jsonrpc/s/of the benchmark/of the benchmork/", 'wrong reply to "call '),
+    ("calls", "/plain_text/s/call 1/call 2/", 'wrong reply to "call 1000000 '),
+    ("neighbours", "s/call 1/call 2/", 'wrong reply to "call 1000000 '),
+    ("large", "s/ordinary/Ordinary/6000", "wrong reply from echo_repeat"),
+])
+def test_a_wrong_reply_fails_the_run_and_leaves_no_figures(tmp_path, section, edit, complaint):
+    done = bench(section, spoilt(tmp_path, edit))
+    assert done.returncode == 1
+    assert done.stderr.startswith(f"{section} failed: ") and complaint in done.stderr
+    assert "|" not in done.stdout
+
+
+@pytest.mark.parametrize("route, edit, status", [
+    ("modern", "", 0),
+    ("legacy", "", 0),
+    ("modern", "s/complete/input_required/", 1),
+    ("legacy", 's/"id":7/"id":8/', 1),
+    ("legacy", "s/call 7/call 8/", 1),
+    ("legacy", 's/"content"/"isError":true,&/', 1),
+])
+def test_the_callers_check_each_part_of_an_mcp_reply(box, tmp_path, route, edit, status):
+    server = spoilt(tmp_path, edit) / "bench-echo"
+    relay = box.start(server, binary=PROGRAMS / "bench-relay", stdout=subprocess.PIPE, text=True)
+    port = relay.stdout.readline().strip().rpartition(":")[2]
+    done = box.run(port, route, 10, 7, 2, "one", "two", binary=PROGRAMS / "bench-load")
+    assert (done.returncode, 'wrong reply to "call ' in done.stderr) == (status, status == 1)
+
+
+def test_a_missed_target_is_marked_and_is_a_problem_of_the_run():
+    report = runpy.run_path(ROOT / "bench/report.py")["Report"](judging=True)
+    assert report.target("Calls", 1.99, 2, "×") == "< 2×: met"
+    assert report.target("Idle", 15.1, 15, " MB") == "< 15 MB: **missed**"
+    assert report.problems == ["Idle: 15.1 MB misses the target of < 15 MB"]
