@@ -140,8 +140,8 @@ def test_an_announced_change_is_followed_without_being_asked_for(box):
     service.call("s_swap")
     server.await_received("tools/list", 2)
     until(lambda: service.names() == ["s_swap", "s_new"], "the new list")
-    assert (service.call("s_new"), service.post({"tool": "s_echo"}).status) == ("fresh", 404)
     assert (len(server.pids), len(server.received("tools/list"))) == (1, 2)
+    assert (service.call("s_new"), service.post({"tool": "s_echo"}).status) == ("fresh", 404)
 
 
 def test_a_ping_is_answered_under_its_own_id_even_if_an_open_call_has_the_same(box):
