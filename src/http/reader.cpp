@@ -2,15 +2,13 @@
 
 #include <fmt/core.h>
 
-// Beast asserts that a last chunk has five bytes before all five have arrived, and then waits for
-// them as it should.
-#define BOOST_DISABLE_ASSERTS
 #include <algorithm>
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/error.hpp>
 #include <optional>
 
 #include "base/text.hpp"
+#include "http/body_decoder.hpp"
 
 namespace mcpkeep::http {
 namespace {
@@ -29,10 +27,10 @@ struct Reading {
   int origins = 0;
 };
 
-class Parser final : public beast::http::basic_parser<true> {
+// It is given one whole head, and no body.
+class HeadParser final : public beast::http::basic_parser<true> {
  public:
-  Parser(const Limits& limits, Reading& reading, Charge& charge, const Budget& budget)
-      : limits_(limits), reading_(reading), charge_(charge), budget_(budget) {
+  HeadParser(const Limits& limits, Reading& reading) : reading_(reading) {
     header_limit(static_cast<std::uint32_t>(limits.max_header_bytes + 1));
     body_limit(limits.max_message_bytes);
   }
@@ -40,12 +38,6 @@ class Parser final : public beast::http::basic_parser<true> {
   // Boost 1.91 adds this as a pure virtual. Without `override`, it builds with either.
   // NOLINTNEXTLINE(modernize-use-override)
   void on_trailer_field_impl(Field, Piece, Piece, Code&) {}
-
-  Response no_memory() const {
-    return error_response(503, fmt::format("There is no room for this request now: all buffers "
-                                           "together may hold {} bytes (max_buffer_bytes).",
-                                           budget_.limit()));
-  }
 
  private:
   void on_request_impl(beast::http::verb, Piece method, Piece target, int version, Code&) override {
@@ -55,7 +47,6 @@ class Parser final : public beast::http::basic_parser<true> {
   }
 
   void on_field_impl(Field field, Piece name, Piece value, Code& error) override {
-    if (has_head_) return;  // a trailer comes after the guards have looked
     reading_.hosts += field == Field::host ? 1 : 0;
     reading_.origins += field == Field::origin ? 1 : 0;
     if (field == Field::transfer_encoding &&
@@ -73,7 +64,6 @@ class Parser final : public beast::http::basic_parser<true> {
   }
 
   void on_header_impl(Code& error) override {
-    has_head_ = true;
     if (reading_.hosts > 1 || reading_.origins > 1) {
       refuse(error_response(400, "The request has Host or Origin twice."), error);
     } else if (reading_.hosts == 0 && !reading_.request.is_1_0) {
@@ -81,29 +71,9 @@ class Parser final : public beast::http::basic_parser<true> {
     }
   }
 
-  void on_body_init_impl(const boost::optional<std::uint64_t>& length, Code&) override {
-    longest_ = length.value_or(limits_.max_message_bytes);
-  }
-
-  std::size_t on_body_impl(Piece bytes, Code& error) override {
-    std::string& body = reading_.request.body;
-    const std::size_t size = body.size() + bytes.size();
-    if (!charge_.grow_to(size)) {
-      refuse(no_memory(), error);
-      return 0;
-    }
-    // A length that is only claimed earns no memory. The budget does not count spare room, so only
-    // a body that has the budget to itself grows in large steps, to save copies.
-    const bool alone = budget_.used() == size;
-    if (alone && size > body.capacity()) body.reserve(std::min(8 * size, longest_));
-    body.append(bytes.data(), bytes.size());
-    return bytes.size();
-  }
-
-  std::size_t on_chunk_body_impl(std::uint64_t, Piece bytes, Code& error) override {
-    return on_body_impl(bytes, error);
-  }
-
+  void on_body_init_impl(const boost::optional<std::uint64_t>&, Code&) override {}
+  std::size_t on_body_impl(Piece, Code&) override { return 0; }
+  std::size_t on_chunk_body_impl(std::uint64_t, Piece, Code&) override { return 0; }
   void on_response_impl(int, Piece, int, Code&) override {}
   void on_chunk_header_impl(std::uint64_t, Piece, Code&) override {}
   void on_finish_impl(Code&) override {}
@@ -113,15 +83,10 @@ class Parser final : public beast::http::basic_parser<true> {
     error = beast::http::error::bad_value;
   }
 
-  const Limits& limits_;
   Reading& reading_;
-  Charge& charge_;
-  const Budget& budget_;
-  bool has_head_ = false;
-  std::size_t longest_ = 0;
 };
 
-// The length of the head, once its blank line is there. Beast is given whole heads only.
+// The length of the head, once its blank line is there.
 std::optional<std::size_t> head_length(std::string_view bytes, std::size_t from) {
   for (std::size_t at = bytes.find('\n', from); at != std::string_view::npos;
        at = bytes.find('\n', at + 1)) {
@@ -137,7 +102,7 @@ std::optional<std::size_t> head_length(std::string_view bytes, std::size_t from)
 struct RequestReader::State {
   State(const Limits& limits_in, Budget& budget_in, std::function<void()> on_shed)
       : limits(limits_in), budget(budget_in), charge(budget, [this, on_shed = std::move(on_shed)] {
-          reading.refusal = parser->no_memory();
+          refuse_for_memory();
           std::string().swap(reading.request.body);
           on_shed();
         }) {}
@@ -149,12 +114,20 @@ struct RequestReader::State {
 
   Step refuse(const Code& error) {
     if (reading.refusal) return Step::refused;
-    if (error == beast::http::error::body_limit) {
-      return refuse(413, fmt::format("The request's body is over the limit of {} bytes "
-                                     "(max_message_bytes).",
-                                     limits.max_message_bytes));
-    }
+    if (error == beast::http::error::body_limit) return refuse_body();
     return refuse(400, fmt::format("The request is not valid HTTP/1.1: {}.", error.message()));
+  }
+
+  Step refuse_body() {
+    return refuse(413, fmt::format("The request's body is over the limit of {} bytes "
+                                   "(max_message_bytes).",
+                                   limits.max_message_bytes));
+  }
+
+  Step refuse_for_memory() {
+    return refuse(503, fmt::format("There is no room for this request now: all buffers together "
+                                   "may hold {} bytes (max_buffer_bytes).",
+                                   budget.limit()));
   }
 
   Step refuse_header() {
@@ -178,39 +151,55 @@ struct RequestReader::State {
     if (!bytes.substr(0, *length).ends_with("\r\n\r\n")) {
       return refuse(400, "The request is not valid HTTP/1.1: its lines must end in CR LF.");
     }
-    parser.emplace(limits, reading, charge, budget);
+    HeadParser parser(limits, reading);
     Code error;
-    bytes.remove_prefix(parser->put(boost::asio::const_buffer(bytes.data(), *length), error));
+    bytes.remove_prefix(parser.put(boost::asio::const_buffer(bytes.data(), *length), error));
     if (error) return refuse(error);
     // HTTP/1.0 has no chunks, so a proxy on the way may see this request end elsewhere.
     reading.request.keep_alive =
-        parser->keep_alive() && !(reading.request.is_1_0 && parser->chunked());
-    parser->eager(true);
+        parser.keep_alive() && !(reading.request.is_1_0 && parser.chunked());
+    longest = parser.chunked() ? limits.max_message_bytes : parser.content_length().value_or(0);
+    decoder.emplace(limits, parser.chunked() ? std::nullopt : std::optional(longest));
     return Step::head;
   }
 
   Step read_body(std::string_view& bytes) {
-    while (!parser->is_done()) {
-      if (bytes.empty()) return Step::more;
-      // Beast takes a chunk's size line, or the trailer, only whole. Showing it no more than the
-      // limit holds them to it however the bytes arrive.
-      const std::size_t shown = std::min(bytes.size(), limits.max_header_bytes);
-      Code error;
-      const std::size_t taken = parser->put(boost::asio::const_buffer(bytes.data(), shown), error);
-      bytes.remove_prefix(taken);
-      if (error && error != beast::http::error::need_more) return refuse(error);
-      if (taken == 0) return shown == limits.max_header_bytes ? refuse_header() : Step::more;
+    using Event = BodyDecoder::Event;
+    for (;;) {
+      const auto [event, data] = decoder->read(bytes);
+      switch (event) {
+        case Event::more: return Step::more;
+        case Event::data:
+          if (!keep(data)) return refuse_for_memory();
+          break;
+        case Event::done:
+          charge.set(0);  // whatever is made from the body takes over its share
+          return Step::complete;
+        case Event::malformed: return refuse(400, "The request is not valid HTTP/1.1: bad chunk.");
+        case Event::body_too_long: return refuse_body();
+        case Event::line_too_long: return refuse_header();
+      }
     }
-    // Whatever is made from the body takes over its share.
-    charge.set(0);
-    return Step::complete;
+  }
+
+  bool keep(std::string_view data) {
+    std::string& body = reading.request.body;
+    const std::size_t size = body.size() + data.size();
+    if (!charge.grow_to(size)) return false;
+    // A length that is only claimed earns no memory. The budget does not count spare room, so only
+    // a body that has the budget to itself grows in large steps, to save copies.
+    const bool alone = budget.used() == size;
+    if (alone && size > body.capacity()) body.reserve(std::min(8 * size, longest));
+    body += data;
+    return true;
   }
 
   const Limits& limits;
   Budget& budget;
   Reading reading;
   Charge charge;
-  std::optional<Parser> parser;
+  std::optional<BodyDecoder> decoder;  // once the head has been read
+  std::size_t longest = 0;             // that the body can become
 };
 
 RequestReader::RequestReader(const Limits& limits, Budget& budget, std::function<void()> on_shed)
@@ -220,7 +209,7 @@ RequestReader::~RequestReader() = default;
 
 RequestReader::Step RequestReader::read(std::string_view& bytes) {
   if (state_->reading.refusal) return Step::refused;
-  return state_->parser ? state_->read_body(bytes) : state_->read_head(bytes);
+  return state_->decoder ? state_->read_body(bytes) : state_->read_head(bytes);
 }
 
 const Request& RequestReader::request() const {
@@ -243,7 +232,7 @@ void RequestReader::next() {
   reading.searched = 0;
   reading.hosts = reading.origins = 0;
   state_->charge.set(0);
-  state_->parser.reset();
+  state_->decoder.reset();
 }
 
 }  // namespace mcpkeep::http

@@ -50,6 +50,19 @@ TEST(Reader, NothingIsReadAfterARefusal) {
   EXPECT_EQ(read(chunked("1\r\nab\r\n0\r\n\r\n") + "GET / HTTP/1.0\r\n\r\n"), Events{"400"});
 }
 
+TEST(Reader, AChunksHeaderEndsWithItsLineWhateverItQuotes) {
+  EXPECT_EQ(read(chunked("5 ;a=\"b\r\n12\"45\r\n0\r\n\r\n")), Events{read_chunked("12\"45")});
+}
+
+TEST(Reader, AChunksHeaderIsAHexadecimalNumberOnALineThatEndsInCrLf) {
+  for (const std::string header :
+       {"\r\n", "\n", "1\n", "1;a\nb\r\n", "1;a\rb\r\n", "0x1\r\n", "+1\r\n", "-1\r\n", " 1\r\n",
+        "1 1\r\n", "10000000000000001\r\n"}) {
+    EXPECT_EQ(read(chunked(header + "a\r\n0\r\n\r\n")), Events{"400"}) << header;
+  }
+  EXPECT_EQ(read(chunked("1\r\na\r\nffffffffffffffff\r\n")), Events{"413"});
+}
+
 TEST(Reader, ABodyMayHaveAsManyBytesAsTheLimit) {
   EXPECT_EQ(read(chunked("9\r\n123456789\r\n1\r\n0\r\n0\r\n\r\n")),
             Events{read_chunked("1234567890")});
@@ -63,8 +76,8 @@ TEST(Reader, TheHeadAChunksHeaderAndTheTrailerHaveOneLimit) {
   EXPECT_EQ(read("GET /" + x(63) + " HTTP/1.0\r\n\r\n"), Events{"431"});
   EXPECT_EQ(read(chunked("1;" + x(76) + "\r\na\r\n0\r\n\r\n")), Events{read_chunked("a")});
   EXPECT_EQ(read(chunked("1;" + x(77) + "\r\na\r\n0\r\n\r\n")), Events{"431"});
-  EXPECT_EQ(read(chunked("0\r\nA:" + x(71) + "\r\n\r\n")), Events{read_chunked("")});
-  EXPECT_EQ(read(chunked("0\r\nA:" + x(72) + "\r\n\r\n")), Events{"431"});
+  EXPECT_EQ(read(chunked("0\r\nA:" + x(74) + "\r\n\r\n")), Events{read_chunked("")});
+  EXPECT_EQ(read(chunked("0\r\nA:" + x(75) + "\r\n\r\n")), Events{"431"});
 }
 
 TEST(Reader, ChunksInHttp10EndTheConnection) {
