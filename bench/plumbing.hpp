@@ -5,10 +5,10 @@
 #include <arpa/inet.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <strings.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
@@ -76,6 +76,7 @@ inline void watch(int epoll, int fd, int tag) {
 // The body of the HTTP message that `bytes` starts with, once all of it is there.
 inline std::optional<std::string_view> http_body(std::string_view bytes) {
   constexpr std::string_view name = "content-length: ";
+  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
   std::optional<std::size_t> length;
   std::string_view rest = bytes;
   for (;;) {
@@ -84,7 +85,7 @@ inline std::optional<std::string_view> http_body(std::string_view bytes) {
     const std::string_view line = rest.substr(0, end);
     rest.remove_prefix(end + 2);
     if (line.empty()) break;
-    if (line.size() > name.size() && ::strncasecmp(line.data(), name.data(), name.size()) == 0) {
+    if (std::ranges::equal(line.substr(0, name.size()), name, {}, lower)) {
       length = number(line.substr(name.size()));
     }
   }
