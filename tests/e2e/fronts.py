@@ -1,0 +1,101 @@
+"""The front ends, all with the same few verbs, so that one test of a fault covers each of them.
+
+A result is its text. A failure is a dict with the members that docs/errors.md lists.
+"""
+
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness import DEADLINE, until
+from scripted import Scripted
+
+
+class Front:
+    """A subclass supplies `list`, `exchange` and `open_call`."""
+
+    def __init__(self, box):
+        self.box = box
+        self.entries = {}
+        self.service = None
+        self.threads = ThreadPoolExecutor(64)
+
+    def add(self, name, script="", **settings):
+        """Puts a scripted server in the config."""
+        server = Scripted(self.box, name, script, **settings)
+        self.entries[name] = server.entry
+        return server
+
+    def start(self, *arguments, **options):
+        self.service = self.box.serve(self.entries, *arguments, **options)
+        return self.service
+
+    def serve(self, script="", limits=None, **settings):
+        """Starts mcpkeep with one more scripted server, `s`."""
+        server = self.add("s", script, **settings)
+        self.start(limits=limits)
+        return server
+
+    def names(self):
+        return [tool["name"] for tool in self.list()]
+
+    def attempt(self, tool, /, **arguments):
+        return self.exchange(tool, json.dumps(arguments).encode())
+
+    def call(self, tool, /, **arguments):
+        answer = self.attempt(tool, **arguments)
+        assert isinstance(answer, str), answer
+        return answer
+
+    def fail(self, tool, /, **arguments):
+        answer = self.attempt(tool, **arguments)
+        assert isinstance(answer, dict), answer[:200]
+        return answer
+
+    def begin(self, tool, /, **arguments):
+        """An attempt that goes on meanwhile, as a future."""
+        return self.threads.submit(self.attempt, tool, **arguments)
+
+    def await_state(self, name, state):
+        until(lambda: self.service.status(name)["state"] == state, f"{name} to be {state}")
+
+    def await_log(self, text):
+        until(lambda: text in self.service.log, f"the log to say {text!r}")
+
+
+class ToolsFront(Front):
+    def list(self):
+        """Each tool's published `name` and its `inputSchema`."""
+        functions = [tool["definition"]["function"] for tool in self.service.tools()]
+        return [{"name": f["name"], "inputSchema": f["parameters"]} for f in functions]
+
+    def exchange(self, tool, arguments):
+        """The result or the failure of a call whose arguments are given as JSON text."""
+        reply = self.service.post(b'{"tool":"%s","params":%s}' % (tool.encode(), arguments))
+        # Strictly: the default would let half a surrogate pair through.
+        answer = json.loads(reply.body.decode())
+        return answer.get("plain_text_response", answer)
+
+    def open_call(self, tool, /, **arguments):
+        """Makes a call and reads no answer. Closing what this returns is the caller's leaving."""
+        body = json.dumps({"tool": tool, "params": arguments}).encode()
+        caller = socket.create_connection(self.service.address, DEADLINE)
+        head = b"POST /tools HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(body)
+        caller.sendall(head + body)
+        return caller
+
+
+FRONTS = {"tools": ToolsFront}
+
+
+@pytest.fixture(name="front", params=list(FRONTS))
+def front_fixture(request, box):
+    front = FRONTS[request.param](box)
+    yield front
+    front.threads.shutdown(wait=False, cancel_futures=True)
+
+
+def outline(failure):
+    """What every failure must get right."""
+    return failure["kind"], failure["stage"], failure["may_have_run"]
