@@ -1,5 +1,11 @@
+# The parts of the commands stand in folders, as a library that the fuzz targets can link too.
+file(GLOB parts CONFIGURE_DEPENDS */*.cpp)
+add_library(mcpkeep_shell STATIC ${parts})
+target_include_directories(mcpkeep_shell PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(mcpkeep_shell PUBLIC mcpkeep_host)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mcpkeep ${sources})
-target_link_libraries(mcpkeep PRIVATE mcpkeep_host CLI11::CLI11)
+target_link_libraries(mcpkeep PRIVATE mcpkeep_shell CLI11::CLI11)
 set_target_properties(mcpkeep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS mcpkeep)

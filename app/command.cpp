@@ -15,6 +15,10 @@ int complain(std::string_view message, int code) {
   return code;
 }
 
+int complain_of_usage(std::string_view command, std::string_view message) {
+  return complain(fmt::format("{}\nSee `mcpkeep {} --help`.", message, command), exit_usage);
+}
+
 Result<std::uint64_t> whole_number(std::string_view option, std::string_view text,
                                    std::uint64_t least, std::uint64_t most) {
   std::uint64_t number = 0;
@@ -25,6 +29,13 @@ Result<std::uint64_t> whole_number(std::string_view option, std::string_view tex
   }
   return Error{fmt::format("{} must be a whole number from {} to {}, not {}", option, least, most,
                            quote(text))};
+}
+
+Result<Duration> seconds_of(std::string_view option, std::string_view text) {
+  // The clock counts nanoseconds in 64 bits, which hold this twice.
+  const auto seconds = whole_number(option, text, 1, UINT32_MAX);
+  if (!seconds) return seconds.error();
+  return Duration(std::chrono::seconds(*seconds));
 }
 
 }  // namespace mcpkeep::app

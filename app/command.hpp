@@ -24,6 +24,7 @@ struct Option {
   std::string value_name;
   Target target;
   std::string help;
+  int words = 1;  // how many values follow the name each time, if the target is a list
 };
 
 // What we were started with.
@@ -52,12 +53,21 @@ class Command {
 };
 
 std::unique_ptr<Command> serve_command();
+std::unique_ptr<Command> check_command();
+std::unique_ptr<Command> tools_command();
+std::unique_ptr<Command> call_command();
 
 // Prints `mcpkeep: MESSAGE` on stderr and returns `code`.
 int complain(std::string_view message, int code);
 
+// The same for a mistake in the use of `command`, with a pointer to its help.
+int complain_of_usage(std::string_view command, std::string_view message);
+
 // The value of an option that is a whole number in that range.
 Result<std::uint64_t> whole_number(std::string_view option, std::string_view text,
                                    std::uint64_t least, std::uint64_t most);
+
+// A time limit in whole seconds.
+Result<Duration> seconds_of(std::string_view option, std::string_view text);
 
 }  // namespace mcpkeep::app

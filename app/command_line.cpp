@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "base/version.hpp"
@@ -31,6 +32,11 @@ std::string wrapped(std::string_view text) {
   return out;
 }
 
+bool is_positional_list(const Option& option) {
+  return !option.names.starts_with('-') &&
+         std::holds_alternative<std::vector<std::string>*>(option.target);
+}
+
 void add_option(CLI::App& parser, const Option& option) {
   const std::string help = wrapped(option.help);
   if (bool* const* flag = std::get_if<bool*>(&option.target)) {
@@ -47,10 +53,9 @@ void add_option(CLI::App& parser, const Option& option) {
   };
   CLI::Option* const added = parser.add_option(option.names, store, help);
   added->type_name(option.value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
-  if (!option.names.starts_with('-') &&
-      std::holds_alternative<std::vector<std::string>*>(option.target)) {
-    added->expected(0, CLI::detail::expected_max_vector_size);
-  }
+  if (option.words > 1) added->type_size(option.words);
+  // It is there for the help alone. The parser would split a word such as `[a,b]` at its commas.
+  if (is_positional_list(option)) added->expected(0, CLI::detail::expected_max_vector_size);
 }
 
 // A stray word may be part of a secret, so only an option's name is repeated.
@@ -64,6 +69,21 @@ std::string describe_stray(std::string_view word, const CLI::App& parser) {
   const std::vector<std::string_view> known(names.begin(), names.end());
   const auto near = closest(word, known);
   return "unknown option " + quote(word) + (near ? fmt::format("; did you mean {}?", *near) : "");
+}
+
+// Gives the words that the parser left to the command's positional list. Returns a word that fits
+// nowhere, if there is one.
+std::optional<std::string> take_rest(std::vector<std::string> words,
+                                     const std::vector<Option>& options) {
+  const auto list = std::ranges::find_if(options, is_positional_list);
+  bool after_dashes = false;
+  for (std::string& word : words) {
+    if (word == "--" && !std::exchange(after_dashes, true)) continue;
+    const bool is_option = !after_dashes && word.starts_with('-') && word != "-";
+    if (is_option || list == options.end()) return std::move(word);
+    std::get<std::vector<std::string>*>(list->target)->push_back(std::move(word));
+  }
+  return std::nullopt;
 }
 
 int run(Command& command, const Command::Description& description,
@@ -83,9 +103,9 @@ int run(Command& command, const Command::Description& description,
   std::string problem;
   try {
     parser.parse(arguments);
-    std::vector<std::string> strays = parser.remaining();
-    std::erase(strays, "--");
-    if (!strays.empty()) problem = describe_stray(strays.front(), parser);
+    if (const auto stray = take_rest(parser.remaining(), description.options)) {
+      problem = describe_stray(*stray, parser);
+    }
   } catch (const CLI::CallForHelp&) {
     fmt::print("{}", parser.help());
     return 0;
@@ -93,8 +113,7 @@ int run(Command& command, const Command::Description& description,
     problem = error.what();
   }
   if (problem.empty()) return command.run(invocation);
-  return complain(fmt::format("{}\nSee `mcpkeep {} --help`.", problem, description.name),
-                  exit_usage);
+  return complain_of_usage(description.name, problem);
 }
 
 std::string overview(const std::vector<Command::Description>& descriptions) {
@@ -106,7 +125,9 @@ std::string overview(const std::vector<Command::Description>& descriptions) {
   }
   return text +
          "\n`mcpkeep COMMAND --help` describes one, and `mcpkeep --version` prints the version.\n\n"
-         "Example:\n  mcpkeep serve --config mcp.json\n";
+         "Examples:\n  mcpkeep check mcp.json\n  mcpkeep tools\n  mcpkeep call hello greet "
+         "who=you\n"
+         "  mcpkeep serve --config mcp.json\n";
 }
 
 }  // namespace

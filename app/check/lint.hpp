@@ -1,0 +1,17 @@
+// What in a list of tools is valid MCP, yet will be refused by a model's API.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mcp/tool.hpp"
+
+namespace mcpkeep::app {
+
+// One printable warning for each kind of trouble, which names the first few tools that have it.
+std::vector<std::string> lint(const std::vector<const mcp::Tool*>& tools);
+
+// About what the tool's name, description and input schema take of a model's context.
+std::size_t rough_tokens(const mcp::Tool& tool);
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,40 @@
+#include "shell/failure_report.hpp"
+
+#include "base/text.hpp"
+#include "command.hpp"
+#include "front/failure_json.hpp"
+
+namespace mcpkeep::app {
+
+std::string tell_failure(Console& console, Failure failure) {
+  // This run ends here, so nothing is tried again and no server keeps running.
+  failure.retry_after.reset();
+  failure.next.clear();
+  const bool is_call = failure.stage == Stage::call;
+  const std::string text = is_call ? describe(failure) : describe_cause(failure);
+  console.tell("mcpkeep: " + text);
+  json::Writer out;
+  front::write_failure(out.begin_object(), failure, text);
+  return out.end_object().take();
+}
+
+int exit_code_for(const Failure& failure) {
+  const bool is_usage =
+      failure.kind == FailureKind::unknown_tool || failure.kind == FailureKind::invalid_request;
+  return is_usage ? exit_usage : exit_failure;
+}
+
+std::vector<std::string> warnings_about(const config::Config& config, const std::string& server) {
+  constexpr std::string_view any_server = ": server \"";
+  const std::string this_server = ": server " + quote(server);
+  std::vector<std::string> warnings;
+  for (const std::string& warning : config.warnings) {
+    const std::size_t named = warning.find(any_server);
+    if (named == std::string::npos || named == warning.find(this_server)) {
+      warnings.push_back(warning);
+    }
+  }
+  return warnings;
+}
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,98 @@
+#include "shell/session.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "base/fd.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Beyond the longest stop_grace_ms. Only a process that SIGKILL cannot end takes this long.
+constexpr Duration stop_margin = 10s;
+// `timeout` and `npm run` deliver one signal twice, so a second one means "go now" only after the
+// usual stop ladder has had its time.
+constexpr Duration repeats_ignored = 3s;
+// After a signal, how long a reader who has stopped reading is waited for.
+constexpr Duration last_output = 500ms;
+
+// What goes wrong with a server is reported by the command, so its log would only repeat that.
+Log log_on(Console& console, bool verbose) {
+  return {verbose ? Level::debug : Level::warn, [&console, verbose](const LogRecord& record) {
+            if (record.server.empty()) {
+              console.mention("mcpkeep: " + record.message);
+            } else if (verbose) {
+              console.mention(fmt::format("mcpkeep: [{}] {}", record.server, record.message));
+            }
+          }};
+}
+
+}  // namespace
+
+Session::Session(const Invocation& invocation, const config::Config& config, Options options)
+    : options_(options),
+      console_(invocation.caller.environment),
+      host_({config.limits, log_on(console_, options.verbose),
+             options.use_cache ? host::default_cache_folder(invocation.caller.environment) : "",
+             invocation.original_open_files}),
+      signals_(host_.loop(), [this](int signal) { on_signal(signal); }),
+      servers_deadline_(context().clock, [this] { on_servers_ended(); }),
+      output_deadline_(context().clock, [this] { host_.loop().stop(); }) {
+  for (const config::Server& server : config.servers) {
+    longest_stop_ = std::max(longest_stop_, server.stop_grace);
+  }
+}
+
+int Session::run(std::function<void(int signal)> interrupt) {
+  interrupt_ = std::move(interrupt);
+  host_.loop().run();
+  console_.when_written(nullptr);
+  if (signal_ != 0) return exit_for_signal(signal_);
+  const int error = console_.output_error();
+  if (code_ != 0 || error == 0) return code_.value_or(exit_failure);
+  return error == EPIPE ? options_.exit_if_unread : options_.exit_if_unwritten;
+}
+
+void Session::finish(int code) {
+  if (code_) return;
+  code_ = code;
+  servers_deadline_.start(longest_stop_ + stop_margin);
+  host_.close([this] { on_servers_ended(); });
+}
+
+void Session::on_signal(int signal) {
+  const Time now = context().clock.now();
+  if (signal_ != 0) {
+    if (now - signalled_at_ >= repeats_ignored) host_.loop().stop();
+    return;
+  }
+  signal_ = signal;
+  signalled_at_ = now;
+  if (servers_ended_) return output_deadline_.start(last_output);
+  servers_deadline_.start(longest_stop_ + stop_margin);
+  if (!code_) interrupt_(signal);
+}
+
+void Session::on_servers_ended() {
+  if (std::exchange(servers_ended_, true)) return;
+  if (signal_ != 0) output_deadline_.start(last_output);
+  console_.when_written([this] { host_.loop().post([this] { on_written(); }); });
+}
+
+void Session::on_written() {
+  const int error = console_.output_error();
+  if (error == 0 || error == EPIPE) {
+    return host_.loop().stop();
+  }
+  console_.tell("mcpkeep: cannot write to stdout: " + errno_text(error));
+  console_.when_written([this] { host_.loop().stop(); });
+}
+
+Option verbose_option(bool& verbose) {
+  return {"-v,--verbose", "", &verbose, "Log the servers' starts, messages and ends on stderr"};
+}
+
+}  // namespace mcpkeep::app
