@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 // After the exit, how long its pipes may stay open. A child of the server may hold them, and may
 // even be relaying the last words.
 constexpr Duration drain_limit = 150ms;
+// One read can hold thousands of lines. Past these, other servers and clients get their turn.
+constexpr int lines_per_turn = 32;
 
 class Stdio final : public client::Transport, process::Process::Listener, wire::LineFramer::Sink {
  public:
@@ -29,6 +31,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
         framer_(context.limits.max_message_bytes, context.budget, *this),
         words_(launch, context.limits.stderr_tail_bytes),
         charge_(context.budget),
+        next_turn_(context.clock, [this] { take_backlog(); }),
         drain_(context.clock, [this] { end_draining(); }),
         process_(system.keepers, launch, stop_grace, *this) {}
 
@@ -122,12 +125,37 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
       begin_stop("stdout");
       return on_pipe_end();
     }
+    const std::size_t taken = take_lines(*bytes);
+    if (taken == bytes->size()) return output_->wait_readable();
+    backlog_ = bytes->substr(taken);
+    unframed_ = backlog_;
+    next_turn_.soon();
+  }
+
+  void take_backlog() {
+    unframed_.remove_prefix(take_lines(unframed_));
+    if (!unframed_.empty()) return next_turn_.soon();
+    std::string().swap(backlog_);
     output_->wait_readable();
-    output_bytes_ += bytes->size();
-    const std::size_t last_end = bytes->rfind('\n');
-    if (last_end != std::string_view::npos) unfinished_bytes_ = 0;
-    unfinished_bytes_ += bytes->size() - (last_end + 1);
-    framer_.feed(*bytes);
+  }
+
+  // Returns how many of the bytes were one turn's share.
+  std::size_t take_lines(std::string_view bytes) {
+    std::size_t taken = 0;
+    for (int lines = 0; lines < lines_per_turn && taken < bytes.size(); ++lines) {
+      const std::size_t end = bytes.find('\n', taken);
+      const bool ends = end != std::string_view::npos;
+      unfinished_bytes_ = ends ? 0 : unfinished_bytes_ + bytes.size() - taken;
+      taken = ends ? end + 1 : bytes.size();
+    }
+    output_bytes_ += taken;
+    framer_.feed(bytes.substr(0, taken));
+    return taken;
+  }
+
+  void finish_backlog() {
+    while (!unframed_.empty()) take_backlog();
+    next_turn_.stop();
   }
 
   void read_errors() {
@@ -175,7 +203,9 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
 
   void end_draining() {
     // A busy loop may not have come to them yet.
+    finish_backlog();
     if (output_) read_output();
+    finish_backlog();
     if (errors_) read_errors();
     output_.reset();
     errors_.reset();
@@ -233,12 +263,15 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   std::size_t unread_at_close_ = 0;
   std::uint64_t output_bytes_ = 0;
   std::uint64_t unfinished_bytes_ = 0;
+  std::string backlog_;        // the rest of a read that took more than one turn
+  std::string_view unframed_;  // its end; stdout is not read while there is any
   std::string_view closed_pipe_;
   ExitStatus status_;
   std::optional<io::Watch> input_;
   std::optional<io::Watch> output_;
   std::optional<io::Watch> errors_;
   std::optional<StderrFile> file_;
+  Timer next_turn_;
   Timer drain_;
   process::Process process_;
   Alive alive_;

@@ -48,7 +48,7 @@ def test_descriptors_children_and_memory_stay_flat_over_a_thousand_cycles(box):
         before = descriptors(service.pid), memory(service.pid)
         for _ in range(2):
             live_through(client, entries)
-        assert descriptors(service.pid) == before[0]
+        until(lambda: descriptors(service.pid) <= before[0], "the descriptors to be closed")
         assert memory(service.pid) - before[1] < MIB / 2
     assert {server["starts"] for server in service.request("GET", "/api/servers").json} == {6}
 

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import ROOT
+from harness import ROOT, until
 from scripted import Scripted
 
 TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
@@ -248,11 +248,18 @@ def test_a_log_that_nobody_reads_stalls_no_call_and_counts_what_it_drops(box):
     entry = Scripted(box, "s", CHATTY).entry
     service = box.serve({"s": entry}, "--log-level", "debug", stderr=subprocess.PIPE)
     assert service.call("s_chat") == "done"
-    kept = 0
-    while b"the log is read too slowly" not in (line := service.process.stderr.readline()):
-        assert line
-        kept += b"xxxx" in line
-    assert int(re.search(rb"dropped (\d+) records", line)[1]) + kept == 4000
+    log = bytearray()
+    os.set_blocking(service.process.stderr.fileno(), False)
+
+    def dropped():
+        return sum(map(int, re.findall(rb"dropped (\d+) records: the log is read too slowly", log)))
+
+    def accounted_for():
+        log.extend(service.process.stderr.read() or b"")
+        return log.count(b"x" * 900) + dropped() == 4000
+
+    until(accounted_for, "each record to be written or counted")
+    assert dropped() > 0
 
 
 @pytest.mark.parametrize("reader", ["stalled", "gone"])

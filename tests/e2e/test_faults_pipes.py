@@ -138,16 +138,18 @@ def test_a_server_that_exits_in_the_middle_of_a_large_request_fails_that_call(fr
     assert front.call("other_echo", text="fine") == "fine"
 
 
-def test_a_reply_written_just_before_the_exit_is_delivered(front):
+@pytest.mark.parametrize("lines", [0, 60_000], ids=["alone", "behind many lines"])
+def test_a_reply_written_just_before_the_exit_is_delivered(front, lines):
     front.serve(
-        """
+        f"""
         @server.tool
         def last(arguments, request):
-            send(id=request["id"], result=text("z" * 300_000))
+            write(".\\n" * {lines})
+            send(id=request["id"], result=text("z" * {1 if lines else 300_000}))
             os._exit(0)
         """
     )
-    assert front.call("s_last") == "z" * 300_000
+    assert front.call("s_last") == "z" * (1 if lines else 300_000)
     until(lambda: "last_failure" in front.service.status("s"), "the exit to be noticed")
 
 

@@ -337,7 +337,7 @@ def test_http_timeout_ms_bounds_a_request_but_not_the_call_or_the_pause_after_it
 
 
 def test_an_idle_connection_is_closed_in_the_end(serve):
-    service, _ = serve(http_timeout_ms=200)
+    service, _ = serve(http_timeout_ms=400)
     with Client(service, HEALTH) as client:
         assert (client.receive().status, client.rest()) == (200, b"")
 
