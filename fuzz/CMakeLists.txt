@@ -1,7 +1,7 @@
 # Each NAME.cpp is a fuzz target, with its seeds in corpus/NAME. Without libFuzzer it becomes a test
 # that replays them.
 set(layers)
-foreach(layer client config http gateway host)
+foreach(layer client config http gateway host shell)
   if(TARGET mcpkeep_${layer})
     list(APPEND layers mcpkeep_${layer})
   endif()

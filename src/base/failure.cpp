@@ -22,7 +22,8 @@ std::string_view during(const Failure& failure) {
 }
 
 std::string cause(const Failure& failure) {
-  std::string text = "The server ";
+  // A tool that no server could own has a whole sentence as its reason.
+  std::string text = failure.kind == FailureKind::unknown_tool ? "" : "The server ";
   if (!failure.server.empty()) text = fmt::format("Server {} ", quote(failure.server));
   // The stage goes before any detail that follows a colon.
   const std::string_view reason = failure.reason;

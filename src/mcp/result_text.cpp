@@ -24,6 +24,10 @@ class Lines {
 
   bool has_text() const { return has_text_; }
   bool empty() const { return count_ == 0; }
+  // Whether `value` holds the bytes that a marker is there to keep from the reader.
+  bool is_repeated_in(json::View value) const {
+    return !bytes_.empty() && value.text().find(bytes_) != std::string_view::npos;
+  }
 
   void add_block(json::View block) {
     const auto [type, text, data, mime_type, resource] =
@@ -60,7 +64,8 @@ class Lines {
   }
 
  private:
-  static std::string describe_bytes(json::View mime_type, json::View base64) {
+  std::string describe_bytes(json::View mime_type, json::View base64) {
+    if (!base64.escaped().empty()) bytes_ = base64.text().substr(0, 64);
     return fmt::format("{}, {}", mime_type.is_string() ? mime_type.escaped() : "unknown type",
                        counted(decoded_size(base64), "byte"));
   }
@@ -79,6 +84,7 @@ class Lines {
   }
 
   std::string& out_;
+  std::string_view bytes_;  // the start of the last binary block's, with its quote
   std::size_t count_ = 0;
   bool has_text_ = false;
 };
@@ -96,7 +102,8 @@ bool append_result_text(std::string& out, json::View result) {
   for (const json::View block : content.elements()) lines.add_block(block);
   if (content.has_value() && !content.is_array()) lines.add_block(content);
   // A server that writes text beside structured content has said the same in it.
-  if (structured.has_value() && !lines.has_text()) lines.add_json(structured);
+  if (structured.has_value() && !lines.has_text() && !lines.is_repeated_in(structured))
+    lines.add_json(structured);
   if (result.is_string()) {
     lines.add_text(result);
   } else if (lines.empty() && (picked.has_others || (result.has_value() && !result.is_object()))) {
