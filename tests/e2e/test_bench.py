@@ -40,12 +40,13 @@ def spoilt(folder, edit):
     ("neighbours", ["Quiet", "One hung, one flooding, one crashing"]),
     ("large", 3 * ["To the server"] + 3 * ["From the server"]),
     ("config", ["Servers", "A client's history"]),
+    ("tools", ["`node -e 0`", "`mcpkeep tools`"]),
 ])
 def test_a_section_prints_its_table(section, first_cells):
     done = bench(section)
     assert (done.returncode, done.stderr) == (0, "")
     header, _, *rows = [line.split("|") for line in done.stdout.splitlines() if line[:1] == "|"]
-    assert [row[1].strip() for row in rows] == first_cells
+    assert [row[1].strip().partition(", v")[0] for row in rows] == first_cells
     assert {len(row) for row in rows} == {len(header)}
 
 
