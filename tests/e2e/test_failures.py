@@ -227,6 +227,18 @@ def test_a_secret_in_the_refusal_of_a_handshake_is_masked(box):
     assert "sk-0123456" not in json.dumps(failure) + service.log
 
 
+def test_a_secret_in_a_servers_own_log_messages_is_masked(box):
+    script = """
+        send(method="notifications/message", params={"data": "using " + os.environ["API_KEY"]})
+        send(id=None, error={"code": 1, "message": "odd " + os.environ["API_KEY"]})
+        """
+    entry = Scripted(box, "s", script, env={"API_KEY": "sk-0123456"}).entry
+    service = box.serve({"s": entry}, "--log-level", "debug")
+    service.call("s_echo")
+    service.stop()
+    assert re.findall('(?:using|odd) [^"]*', service.log) == ["using **********", "odd **********"]
+
+
 def test_the_keeper_shows_nothing_of_the_launch(box):
     server = Scripted(box, "s", env={"API_KEY": "sk-0123456"})
     box.serve({"s": server.entry}).call("s_echo")

@@ -212,3 +212,8 @@ def test_the_working_directory_is_cwd_or_the_project_root(front, settings, found
     front.add("s", "server.tool(lambda *_: open('here.txt').read(), 'read')", **settings)
     front.start(cwd=front.box.home)
     assert front.call("s_read") == found
+
+
+def test_another_spelling_of_cwd_is_not_ignored_in_silence(front):
+    front.serve(workingDirectory="data")
+    front.await_log('"workingDirectory" is not a known key; did you mean "cwd"?')

@@ -117,6 +117,11 @@ def test_head_has_the_fields_of_get_and_no_body(service, path):
     assert (bare.status, bare.fields) == (full.status, full.fields)
 
 
+def test_a_refused_head_has_no_body_either(service):
+    with Client(service, b"HEAD /health HTTP/1.1\r\n\r\n") as client:
+        assert (client.receive(with_body=False).status, client.rest()) == (400, b"")
+
+
 @pytest.mark.parametrize("target", [b"/health?probe=1", b"http://localhost/health"])
 def test_a_target_may_have_a_query_or_be_a_whole_url(service, target):
     assert ask(service, head(start=b"GET %s HTTP/1.1" % target)).body == OK
