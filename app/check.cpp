@@ -165,6 +165,11 @@ class Check final : public Command {
   }
 
   void take_config(const config::Caller& caller) {
+    // As from a variable that a script has not set.
+    if (file_ == "") {
+      plan_.refusal = {.code = Code::config_missing, .reason = "The config's name is empty."};
+      return;
+    }
     if (file_ && !server_ && take_as_server(*file_, caller)) return;
     if (file_) config_.files = {*file_};
     auto config = config_.load(caller, load_options_);

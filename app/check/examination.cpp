@@ -19,6 +19,8 @@ using namespace std::chrono_literals;
 
 // How long to wait for the new list of a server that announced a change while it sent the first.
 constexpr Duration settling_time = 2s;
+// How often a modern server may hand a call back to be continued.
+constexpr int max_rounds = 10;
 
 client::Opening opening_for(config::Protocol protocol) {
   switch (protocol) {
@@ -115,13 +117,21 @@ void Examination::call_next() {
   if (calls_made_ == expected_.calls.size()) return stop(std::nullopt);
   const Expectations::Call& call = expected_.calls[calls_made_++];
   if (auto fault = refuse_call(call.tool, *catalog_, server_.tools)) return stop(std::move(fault));
+  send(call, {}, 1);
+}
+
+void Examination::send(const Expectations::Call& call, json::View request_state, int round) {
   json::Writer params;
   params.begin_object().key("name").string(call.tool).key("arguments").value(call.arguments.view());
+  if (request_state) params.key("requestState").value(request_state);
   call_.request = {"tools/call", params.end_object().take()};
   const Duration own = server_.timeout.value_or(0ms);
   call_.request.timeout = own > 0ms ? std::min(own, time_left()) : time_left();
-  client_->connection().start(call_, [this, &call](const client::Outcome& outcome) {
-    auto fault = judge_call(call.tool, outcome);
+  client_->connection().start(call_, [this, &call, round](const client::Outcome& outcome) {
+    const mcp::Era era = catalog_->greeting.era;
+    const json::View state = outcome ? state_to_continue_with(*outcome, era) : json::View();
+    if (state && round < max_rounds) return send(call, state, round + 1);
+    auto fault = judge_call(call.tool, outcome, era);
     fault ? stop(std::move(fault)) : call_next();
   });
 }

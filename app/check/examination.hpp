@@ -42,6 +42,7 @@ class Examination final : client::Client::Listener, Pinned {
   void start();
   void judge();
   void call_next();
+  void send(const Expectations::Call& call, json::View request_state, int round);
   void stop(std::optional<Fault> fault);
   void hold_to_snapshot(const std::string& path);
   void finish();

@@ -105,7 +105,16 @@ std::optional<Fault> refuse_call(const std::string& tool, const mcp::Catalog& ca
                fmt::format("offers no tool {}: allow_tools or deny_tools hides it", quote(tool)));
 }
 
-std::optional<Fault> judge_call(const std::string& tool, const client::Outcome& outcome) {
+json::View state_to_continue_with(json::View result, mcp::Era era) {
+  const auto [type, requests, state] =
+      json::pick(result, {"resultType", "inputRequests", "requestState"}).values;
+  const bool asks_nothing = requests.members() == std::default_sentinel;
+  const bool continues = era == mcp::Era::modern && type.equals("input_required") && asks_nothing;
+  return continues && state.is_string() ? state : json::View();
+}
+
+std::optional<Fault> judge_call(const std::string& tool, const client::Outcome& outcome,
+                                mcp::Era era) {
   const std::string lead = fmt::format("failed the call of {}: ", quote(tool));
   if (!outcome) {
     Fault result{Code::call_failed, outcome.error()};
@@ -113,8 +122,10 @@ std::optional<Fault> judge_call(const std::string& tool, const client::Outcome& 
     return result;
   }
   if (!outcome->is_object()) return fault(Code::call_failed, lead + "it sent no result object");
-  if (const json::View type = (*outcome)["resultType"]; type.equals("input_required")) {
-    return fault(Code::call_failed, lead + "it needs input that a check cannot give");
+  const json::View type = (*outcome)["resultType"];
+  if (era == mcp::Era::modern && type.has_value() && !type.equals("complete")) {
+    return fault(Code::call_failed, fmt::format("{}it did not finish: its resultType is {}", lead,
+                                                shortened(type.text(), 80)));
   }
   std::string text;
   if (!mcp::append_result_text(text, *outcome)) return std::nullopt;

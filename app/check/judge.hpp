@@ -20,7 +20,10 @@ std::optional<Fault> judge_catalog(const mcp::Catalog& catalog, const Expectatio
 // Why a --call must not be sent, if it must not.
 std::optional<Fault> refuse_call(const std::string& tool, const mcp::Catalog& catalog,
                                  const config::ToolFilter& filter);
-std::optional<Fault> judge_call(const std::string& tool, const client::Outcome& outcome);
+// Present if the result asks for nothing but the same call again, with this `requestState`.
+json::View state_to_continue_with(json::View result, mcp::Era era);
+std::optional<Fault> judge_call(const std::string& tool, const client::Outcome& outcome,
+                                mcp::Era era);
 
 // All but its start time and memory.
 Profile profile_of(const mcp::Catalog& catalog, const config::ToolFilter& filter);

@@ -194,6 +194,12 @@ def test_a_launch_that_cannot_work_is_6_to_8(box, entry, code, reason):
     assert done.stdout.startswith('FAIL: Server "s" ') and reason in done.stdout
 
 
+@pytest.mark.parametrize("words, code", [([""], 3), (["", "s"], 3), (["mcp.json", ""], 5)])
+def test_a_variable_that_a_script_has_not_set_never_passes(box, words, code):
+    box.config({"s": Scripted(box, "s").entry}, "mcp.json")
+    assert box.run("check", *words).returncode == code
+
+
 def test_no_path_check_lets_project_mean_something_else(box):
     command = [*Scripted(box, "s").command, "--project", "cloud-123"]
     assert box.run("check", "--", *command).returncode == 7
@@ -429,6 +435,21 @@ def test_a_call_that_fails_is_16_and_the_last(box, name, reason, sent):
                          "--call", "echo", "{}", deny_tools=["hidden"])
     assert (done.returncode, len(server.received("tools/call"))) == (16, sent)
     assert reason in done.stdout
+
+
+@pytest.mark.parametrize("arguments, code, sent", [
+    ({"rounds": 2}, 0, 3), ({"rounds": 99}, 16, 10),
+    ({"rounds": 1, "asks": {"q": {"method": "elicitation/create"}}}, 16, 1)])
+def test_a_modern_call_is_continued_unless_it_needs_input(box, arguments, code, sent):
+    server, done = check(box, MODERN + """
+@server.tool
+def steps(arguments, request):
+    state = request["params"].get("requestState", "")
+    return "done" if len(state) == arguments["rounds"] else {
+        "resultType": "input_required", "requestState": state + "x",
+        "inputRequests": arguments.get("asks", {})}
+""", "--call", "steps", json.dumps(arguments))
+    assert (done.returncode, len(server.received("tools/call"))) == (code, sent)
 
 
 # Snapshots and reports
