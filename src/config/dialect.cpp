@@ -9,21 +9,21 @@ using enum TimeoutUnit;
 using enum Reach;
 
 constexpr Dialect table[] = {
-    {Client::plain, "plain"},
-    {Client::claude_desktop, "claude-desktop"},
-    {Client::claude_code, "claude-code", "mcpServers", milliseconds},
-    {Client::cursor, "cursor"},
-    {Client::vscode, "vscode", "servers", unknown, nowhere, everywhere},
-    {Client::windsurf, "windsurf", "mcpServers", unknown, nowhere, everywhere},
-    {Client::cline, "cline", "mcpServers", seconds},
-    {Client::roo, "roo", "mcpServers", seconds},
-    {Client::gemini, "gemini", "mcpServers", milliseconds, everywhere, in_env},
-    {Client::codex, "codex", "mcp_servers"},
+    {"plain", "mcpServers", Client::plain},
+    {"claude-desktop", "mcpServers", Client::claude_desktop},
+    {"claude-code", "mcpServers", Client::claude_code, milliseconds},
+    {"cursor", "mcpServers", Client::cursor},
+    {"vscode", "servers", Client::vscode, unknown, nowhere, everywhere},
+    {"windsurf", "mcpServers", Client::windsurf, unknown, nowhere, everywhere},
+    {"cline", "mcpServers", Client::cline, seconds},
+    {"roo", "mcpServers", Client::roo, seconds},
+    {"gemini", "mcpServers", Client::gemini, milliseconds, everywhere, in_env},
+    {"codex", "mcp_servers", Client::codex},
     // Zed went from milliseconds to seconds, and a file does not say which version it is for.
-    {Client::zed, "zed", "context_servers"},
-    {Client::opencode, "opencode", "mcp", milliseconds, nowhere, everywhere},
-    {Client::lmstudio, "lmstudio"},
-    {Client::copilot, "copilot", "mcpServers", milliseconds, in_env},
+    {"zed", "context_servers", Client::zed},
+    {"opencode", "mcp", Client::opencode, milliseconds, nowhere, everywhere},
+    {"lmstudio", "mcpServers", Client::lmstudio},
+    {"copilot", "mcpServers", Client::copilot, milliseconds, in_env},
 };
 
 }  // namespace

@@ -30,9 +30,9 @@ enum class TimeoutUnit { unknown, seconds, milliseconds };
 enum class Reach { nowhere, in_env, everywhere };
 
 struct Dialect {
-  Client client;
   std::string_view name;
-  std::string_view root_key = "mcpServers";
+  std::string_view root_key;
+  Client client;
   TimeoutUnit timeout_unit = TimeoutUnit::unknown;
   Reach bare_variables = Reach::nowhere;  // `$NAME`, without braces
   Reach unset_is_empty = Reach::nowhere;

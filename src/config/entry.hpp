@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "config/file.hpp"
@@ -78,7 +79,7 @@ class Entry {
   void warn_key(const Field& field, std::string_view text);
 
   const std::string& problem() const { return problem_; }
-  std::vector<std::string> take_warnings() { return std::move(warnings_); }
+  std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
 
  private:
   void add_members(json::View object, const File& file, bool is_nested);
