@@ -88,6 +88,13 @@ def test_the_filesystem_server_works_in_the_folder_that_it_was_given(box, serve)
     assert_ends_by_itself(service, "fs")
 
 
+def test_a_picture_that_the_filesystem_server_repeats_as_structured_content_is_a_marker(box, serve):
+    (box.home / "a.png").write_bytes(b"\x89PNG" * 1000)
+    service = serve(fs=reference("filesystem", box.home))
+    picture = service.call("fs_read_media_file", path=str(box.home / "a.png"))
+    assert picture == "[image: image/png, 4000 bytes]"
+
+
 @pytest.mark.parametrize(
     "legacy, protocol, version",
     [

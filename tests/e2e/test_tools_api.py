@@ -270,6 +270,13 @@ def assert_invalid_request(reply, status):
     return reply.json["message"]
 
 
+def test_a_tool_of_no_server_is_404_and_starts_nothing(service):
+    for stream in (False, True):
+        message = assert_invalid_request(service.post({"tool": "t_echo", "stream": stream}), 404)
+        assert message.startswith('There is no tool "t_echo". ')
+    assert starts(service) == {"s": 0}
+
+
 def test_a_tool_that_its_server_lacks_is_404_and_is_not_sent(service, server):
     message = assert_invalid_request(service.post({"tool": "s_ecko"}), 404)
     assert message == 'Server "s" has no tool "s_ecko". Did you mean "s_echo"?'
