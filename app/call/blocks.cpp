@@ -73,8 +73,14 @@ ResultParts parts_of(json::View result) {
   if (content.is_object()) sort(content);
   if (parts.binaries.empty()) return {text_of(result)};
 
+  // Some servers repeat a block's bytes in the structured content.
+  const std::string_view bytes = parts.binaries.back().base64.text().substr(0, 64);
   json::Writer rest;
-  rest.begin_object().key("structuredContent").value(structured).key("content").begin_array();
+  rest.begin_object();
+  if (structured.text().find(bytes) == std::string_view::npos) {
+    rest.key("structuredContent").value(structured);
+  }
+  rest.key("content").begin_array();
   for (const json::View block : others) rest.value(block);
   parts.text = text_of(json::View::trusted(rest.end_array().end_object().take()));
   return parts;

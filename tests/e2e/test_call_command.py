@@ -247,6 +247,13 @@ def test_binary_blocks_are_named_on_stderr_only(box):
         "mcpkeep: not shown (image: image/png, 256 bytes); --save DIR writes it")
 
 
+@pytest.mark.parametrize("structured, text", [
+    ({"width": 16}, '{"width":16}'), ({"content": [MIXED["content"][1]]}, "")])
+def test_structured_content_is_printed_unless_it_repeats_the_bytes(box, structured, text):
+    returning(box, {"content": [MIXED["content"][1]], "structuredContent": structured})
+    assert box.run("call", "s", "get").stdout == text
+
+
 def test_save_uses_our_names_and_replaces_nothing(box):
     returning(box, MIXED, "../get")
     folder = box.folder / "new/folder"
