@@ -58,8 +58,9 @@ std::optional<Container> track_container(std::vector<std::string>& command,
     std::string file;
     if (command[i] == "--cidfile" && i + 1 < command.size()) file = command[i + 1];
     if (command[i].starts_with(joined)) file = command[i].substr(joined.size());
-    if (!file.empty())
-      return Container{file[0] == '/' ? file : directory + "/" + file, false, *run};
+    if (file.empty()) continue;
+    if (file[0] != '/') file.insert(0, directory + '/');
+    return Container{file, false, *run};
   }
   // An engine that cannot create the file runs nothing. /tmp is there even for a confined one.
   Container container{"/tmp/mcpkeep-" + random_hex(16) + ".cid", true, *run};

@@ -75,14 +75,14 @@ Result<std::string, Failure> locate(std::string_view program, const Launch& laun
     return path.starts_with('/') ? path : launch.directory + "/" + path;
   };
   if (program.find('/') != std::string_view::npos) {
-    const std::string path = absolute(std::string(program));
+    std::string path = absolute(std::string(program));
     if (auto failure = check_program(path)) return *failure;
     return path;
   }
   std::optional<Failure> unusable;
   const std::string folders = search_path(launch);
   for (const std::string_view folder : split(folders, ':')) {
-    const std::string path = absolute(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
+    std::string path = absolute(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
     if (::access(path.c_str(), F_OK) != 0) continue;
     auto failure = check_program(path);
     if (!failure) return path;
