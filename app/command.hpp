@@ -53,6 +53,7 @@ class Command {
 };
 
 std::unique_ptr<Command> serve_command();
+std::unique_ptr<Command> stdio_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> tools_command();
 std::unique_ptr<Command> call_command();

@@ -51,6 +51,7 @@ int run(std::vector<std::string> arguments) {
 
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(serve_command());
+  commands.push_back(stdio_command());
   commands.push_back(check_command());
   commands.push_back(tools_command());
   commands.push_back(call_command());

@@ -15,16 +15,11 @@
 #include "http/server.hpp"
 #include "io/signals.hpp"
 #include "io/sockets.hpp"
+#include "serving.hpp"
 #include "stderr_log.hpp"
 
 namespace mcpkeep::app {
 namespace {
-
-using namespace std::chrono_literals;
-
-// Beyond the longest stop_grace_ms: the keeper's 500 ms, and a little. Whatever is left by then is
-// still ended by its keeper.
-constexpr Duration shutdown_margin = 1s;
 
 std::vector<std::string> comma_separated(const std::vector<std::string>& values) {
   std::vector<std::string> items;
@@ -59,8 +54,7 @@ class Service : Pinned {
       : plan_(std::move(plan)),
         log_(log),
         open_files_(invocation.open_files),
-        host_({plan_.config.limits, log, host::default_cache_folder(invocation.caller.environment),
-               invocation.original_open_files}),
+        host_(host_options(plan_.config.limits, log, invocation)),
         gateway_(host_.context(), host_.pool(), std::move(plan_.config.servers)),
         routes_(gateway_, plan_.guard, plan_.with_broker),
         warmup_(host_.context()),
@@ -84,16 +78,15 @@ class Service : Pinned {
     server_.emplace(host_.loop(), host_.context(), std::move(plan_.bound.sockets), routes_, room);
     log_(Level::info, "serving {} on {}",
          counted(gateway::enabled_servers(gateway_).size(), "server"), plan_.url);
-    static_cast<void>(write_all(STDOUT_FILENO, fmt::format("Listening on {}\n", plan_.url)));
+    static_cast<void>(
+        write_all(STDOUT_FILENO,
+                  fmt::format("Listening on {0}\nMCP clients connect to {0}/mcp\n", plan_.url)));
   }
 
   void on_signal(int signal) {
     if (std::exchange(closing_, true)) return host_.loop().stop();
     log_(Level::info, "stopping on {}", signal_name(signal));
-    Duration grace{};
-    for (const gateway::Server& server : gateway_.servers())
-      grace = std::max(grace, server.config().stop_grace);
-    last_call_.start(grace + shutdown_margin);
+    last_call_.start(longest_shutdown(gateway_));
 
     const auto part_done = [this] {
       if (--parts_left_ == 0) host_.loop().stop();
@@ -242,15 +235,6 @@ class Serve final : public Command {
       case io::BindError::Kind::other: break;
     }
     return fmt::format("cannot listen on {} port {}: {}", host, port, error.detail);
-  }
-
-  static void report(const config::Config& config, const Log& log) {
-    for (const std::string& source : config.sources) log(Level::info, "read {}", source);
-    for (const std::string& warning : config.warnings) log(Level::warn, "{}", warning);
-    for (const config::Server& server : config.servers) {
-      if (server.disabled || server.problem.empty()) continue;
-      log.about(server.name)(Level::error, "cannot be used: {}", server.problem);
-    }
   }
 
   ConfigOptions config_;

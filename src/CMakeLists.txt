@@ -28,7 +28,7 @@ target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mcpkeep_config PRIVATE tomlplusplus::tomlplusplus)
-target_link_libraries(mcpkeep_io PUBLIC Threads::Threads PRIVATE Boost::headers)
+target_link_libraries(mcpkeep_io PUBLIC Threads::Threads)
 target_link_libraries(mcpkeep_http PRIVATE Boost::headers)
 target_link_libraries(mcpkeep_host PRIVATE OpenSSL::Crypto)
 

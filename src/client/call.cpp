@@ -23,7 +23,7 @@ void Call::cancel(Failure failure) {
 void Call::abandon() {
   if (!open()) return;
   connection_->tell_cancelled(*this, "the caller has gone");
-  connection_->release(*this);
+  connection_->release(*this, Connection::Ending::abandoned);
 }
 
 }  // namespace mcpkeep::client

@@ -15,6 +15,7 @@
 #include "base/clock.hpp"
 #include "base/failure.hpp"
 #include "base/result.hpp"
+#include "client/owners.hpp"
 #include "client/transport.hpp"
 #include "json/view.hpp"
 
@@ -35,6 +36,10 @@ struct Request {
   Purpose purpose = Purpose::caller;
   std::optional<Duration> timeout;                     // covers queueing and writing too
   std::function<void(json::View params)> on_progress;  // must not destroy the call
+  OwnerId owner = 0;                                   // of a caller's request
+  std::string meta;                                    // more members for `_meta`, without braces
+  std::string modern_meta;    // those that a modern server needs, if they are not to be our own
+  bool keeps_params = false;  // however large they are
 };
 
 class Connection;

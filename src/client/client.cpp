@@ -2,17 +2,11 @@
 
 #include <utility>
 
-#include "base/text.hpp"
-
 namespace mcpkeep::client {
 namespace {
 
 using namespace std::chrono_literals;
 
-// However often a server announces changes, it is listed at most this often.
-constexpr Duration refresh_gap = 250ms;
-// A server that ends each subscription at once must not keep us busy.
-constexpr Duration resubscribe_delay = 5s;
 // A server that declares no tools is asked anyway, since small ones forget to. It may well ignore
 // the question.
 constexpr Duration undeclared_tools_timeout = 3s;
@@ -25,17 +19,13 @@ Client::Client(const Context& context, Options options, Dial dial, Listener& lis
       dial_(std::move(dial)),
       listener_(listener),
       started_(context.clock.now()),
-      subscription_(context.clock, context.budget),
+
       startup_deadline_(context.clock, [this] { on_startup_deadline(); }),
       refresh_gap_(context.clock,
                    [this] {
                      if (changes_listed_ != changes_announced_) list();
                    }),
-      resubscribe_(context.clock,
-                   [this] {
-                     listen();
-                     refresh();
-                   }),
+
       step_(context.clock, [this] { on_step(); }) {
   startup_deadline_.start(options_.startup_timeout);
   open(options_.opening);
@@ -48,6 +38,13 @@ Client::~Client() {
 void Client::refresh() {
   ++changes_announced_;
   if (state_ == State::ready && !listing_ && !refresh_gap_.running()) list();
+}
+
+void Client::refresh_all() {
+  refresh();
+  for (const mcp::ListKind kind : mcp::other_list_kinds) {
+    if (other_lists_) other_lists_->refresh(kind);
+  }
 }
 
 void Client::stop(const Failure& failure) {
@@ -70,8 +67,14 @@ void Client::on_notification(json::View method, json::View params) {
   if (method.equals("notifications/tools/list_changed")) {
     // A change before the first request for the list is already in its answer.
     if (state_ == State::listing || state_ == State::ready) refresh();
-  } else if (method.equals("notifications/message") && context_.log.enabled(Level::debug)) {
-    context_.log(Level::debug, "log: {}", shortened(params.text(), kibibyte));
+  } else if (method.equals("notifications/prompts/list_changed")) {
+    if (other_lists_) other_lists_->refresh(mcp::ListKind::prompts);
+  } else if (method.equals("notifications/resources/list_changed")) {
+    if (!other_lists_) return;
+    other_lists_->refresh(mcp::ListKind::resources);
+    other_lists_->refresh(mcp::ListKind::templates);
+  } else {
+    listener_.on_notification(method, params);
   }
 }
 
@@ -100,10 +103,10 @@ void Client::on_step() {
                ending_->reason);
   probe_was_fatal_ = true;
   startup_deadline_.start_at(started_ + options_.startup_timeout);
-  open({mcp::Era::legacy, true});
+  open({mcp::Era::legacy, true, options_.opening.capabilities});
 }
 
-void Client::open(Opening opening) {
+void Client::open(const Opening& opening) {
   state_ = State::opening;
   connection_.emplace(context_, options_.connection, dial_,
                       static_cast<Connection::Listener&>(*this));
@@ -117,30 +120,16 @@ void Client::on_greeting(Result<mcp::Greeting, Failure> greeting) {
   greeting_ = std::move(*greeting);
   state_ = State::listing;
   // Subscribing first leaves no gap in which a change could be missed.
-  if (greeting_.era == mcp::Era::modern && greeting_.tools_capability()["listChanged"].is_true()) {
-    listen();
-  }
+  interests_.emplace(context_, *connection_, greeting_, [this] { refresh_all(); });
   list();
-}
-
-void Client::listen() {
-  subscription_.request = {"subscriptions/listen", R"({"notifications":{"toolsListChanged":true}})",
-                           Request::Purpose::upkeep};
-  connection_->start(subscription_, [this](const Outcome& outcome) {
-    if (outcome) {
-      resubscribe_.start(resubscribe_delay);
-    } else {
-      context_.log(Level::warn, "will not announce changes to its tools: it {}",
-                   outcome.error().reason);
-    }
-  });
+  listener_.on_greeted();
 }
 
 void Client::list() {
   Listing::Options options{.every_page_must_arrive = options_.strict_listing};
   if (state_ == State::ready) {
     options.first_page_timeout = context_.limits.list_timeout_ms;
-  } else if (!greeting_.tools_capability() && !options_.strict_listing) {
+  } else if (!greeting_.capability("tools") && !options_.strict_listing) {
     options.first_page_timeout = undeclared_tools_timeout;
   }
   changes_being_listed_ = changes_announced_;
@@ -156,7 +145,7 @@ void Client::on_list(Result<mcp::ToolList, Failure> list) {
   } else if (state_ == State::ready) {
     context_.log(Level::warn, "keeps its old list of tools: asked for the new one, it {}",
                  list.error().reason);
-  } else if (!greeting_.tools_capability() && !options_.strict_listing) {
+  } else if (!greeting_.capability("tools") && !options_.strict_listing) {
     context_.log(Level::debug, "declares no tools, and asked for them it {}", list.error().reason);
     catalog = mcp::Catalog{greeting_};
   } else {
@@ -167,6 +156,11 @@ void Client::on_list(Result<mcp::ToolList, Failure> list) {
   changes_listed_ = changes_being_listed_;
   refresh_gap_.start(refresh_gap);
   listener_.on_listed(std::move(catalog));
+  // After the calls that were waiting, so that a slow list delays none of them.
+  if (state_ != State::ready || !options_.other_lists || other_lists_) return;
+  other_lists_.emplace(context_, *connection_, greeting_, [this](mcp::OtherLists lists) {
+    listener_.on_other_lists(std::move(lists));
+  });
 }
 
 void Client::on_startup_deadline() {
@@ -190,10 +184,10 @@ void Client::fail_start(Failure failure) {
 void Client::drop_own_calls() {
   handshake_.reset();
   listing_.reset();
-  subscription_.abandon();
+  other_lists_.reset();
+  interests_.reset();
   startup_deadline_.stop();
   refresh_gap_.stop();
-  resubscribe_.stop();
 }
 
 Stage Client::stage() const {

@@ -7,7 +7,9 @@
 
 #include "client/connection.hpp"
 #include "client/handshake.hpp"
+#include "client/interests.hpp"
 #include "client/listing.hpp"
+#include "client/other_lists.hpp"
 #include "mcp/catalog.hpp"
 
 namespace mcpkeep::client {
@@ -17,9 +19,17 @@ class Client final : Connection::Listener, Pinned {
   // Only `on_ended` may destroy the client.
   class Listener {
    public:
+    // The handshake is done, and the tools are yet to be listed.
+    virtual void on_greeted() {}
     // The first catalog means that calls can start. Later ones follow `list_changed`; a refresh
     // that failed gives none.
     virtual void on_listed(std::optional<mcp::Catalog> catalog) = 0;
+    // With `other_lists`: after the first catalog, if the server has any, and then after changes.
+    virtual void on_other_lists(mcp::OtherLists&&) {}
+    // What the server says unasked, but for pings, progress and changes to its lists. A request is
+    // refused unless this returns true, and is then to be answered through the connection.
+    virtual bool on_request(const wire::Message&) { return false; }
+    virtual void on_notification(json::View, json::View) {}
     // The start failed or the server died: at most once, and never after `stop`. Open calls then
     // fail with `failure`, so this can add what happens next.
     virtual void on_failed(Failure& failure) = 0;
@@ -35,6 +45,7 @@ class Client final : Connection::Listener, Pinned {
     Duration startup_timeout{};   // for the spawn, the handshake and the first page of tools
     bool strict_listing = false;  // forgives no missing or malformed page
     Connection::Options connection;
+    bool other_lists = false;  // whether to list prompts and resources too
   };
 
   Client(const Context& context, Options options, Dial dial, Listener& listener);
@@ -44,8 +55,14 @@ class Client final : Connection::Listener, Pinned {
   Connection& connection() { return *connection_; }
   const Connection& connection() const { return *connection_; }
 
+  // From the end of the handshake until the client stops; `interests` is null at other times.
+  Interests* interests() { return interests_ ? &*interests_ : nullptr; }
+  bool is_greeted() const { return interests_.has_value(); }
+  const mcp::Greeting& greeting() const { return greeting_; }
+
   // Lists the tools again. One refresh runs at a time, with a gap after each.
   void refresh();
+  void refresh_all();
   // The catalog reflects every change announced so far when these two are equal.
   std::uint64_t changes_announced() const { return changes_announced_; }
   std::uint64_t changes_listed() const { return changes_listed_; }
@@ -62,12 +79,13 @@ class Client final : Connection::Listener, Pinned {
   enum class State { opening, reopening, listing, ready, stopping, ended };
 
   void on_notification(json::View method, json::View params) override;
+  bool on_request(const wire::Message& request) override { return listener_.on_request(request); }
   void on_unmatched_reply(const wire::Message& reply) override;
   void on_closed(Failure& failure) override;
 
-  void open(Opening opening);
+  void open(const Opening& opening);
   void on_greeting(Result<mcp::Greeting, Failure> greeting);
-  void listen();
+
   void list();
   void on_list(Result<mcp::ToolList, Failure> list);
   void on_startup_deadline();
@@ -85,8 +103,9 @@ class Client final : Connection::Listener, Pinned {
   std::optional<Connection> connection_;
   std::optional<Handshake> handshake_;
   std::optional<Listing> listing_;
-  Call subscription_;
   mcp::Greeting greeting_;
+  std::optional<Interests> interests_;
+  std::optional<OtherLists> other_lists_;
   std::optional<Failure> ending_;
   std::uint64_t changes_announced_ = 0;
   std::uint64_t changes_being_listed_ = 0;
@@ -96,7 +115,7 @@ class Client final : Connection::Listener, Pinned {
   bool answered_only_at_end_ = false;
   Timer startup_deadline_;
   Timer refresh_gap_;
-  Timer resubscribe_;
+
   Timer step_;  // leaves the connection's callback before the connection is replaced or destroyed
 };
 

@@ -21,14 +21,14 @@ constexpr std::size_t max_unread_answer_bytes = mebibyte;
 // What happened this shortly before an exit probably has to do with it.
 constexpr Duration last_moments = 2s;
 
-Failure rpc_failure(json::View error) {
+Failure rpc_failure(json::View error, const Transport& transport) {
   const auto [code, message, data] = json::pick(error, {"code", "message", "data"}).values;
   constexpr std::size_t longest = 8 * kibibyte;
   std::string reason = "reported an error";
   if (const auto number = code.integer()) reason = fmt::format("reported error {}", *number);
   const std::string text = error.is_string() ? error.string() : message.string();
-  reason += ": " + shortened(text.empty() ? error.text() : text, longest);
-  if (!text.empty() && data.has_value()) reason += " " + shortened(data.text(), longest);
+  reason += ": " + transport.excerpt(text.empty() ? error.text() : text, longest);
+  if (!text.empty() && data.has_value()) reason += " " + transport.excerpt(data.text(), longest);
   Failure failure{FailureKind::rpc_error, std::move(reason)};
   failure.may_have_run = true;
   failure.rpc_error = error.text();
@@ -175,13 +175,15 @@ void Connection::receive_reply(const wire::Message& reply) {
   Call* const call = find(reply.id);
   if (call == nullptr) {
     std::string description = reply.id ? "id " + shortened(reply.id.text(), 40) : "no id";
-    if (reply.error) description += fmt::format(" ({})", shortened(reply.error.text(), 200));
+    if (reply.error)
+      description += fmt::format(" ({})", transport_->excerpt(reply.error.text(), 200));
     context_.log(Level::debug, "dropped a reply that matches no open call: {}", description);
     if (unmatched_.size() == 3) unmatched_.pop_front();
     unmatched_.push_back({context_.clock.now(), std::move(description)});
+    if (const auto number = wire::request_number(reply.id)) owners_.on_late_reply(*number);
     listener_.on_unmatched_reply(reply);
   } else if (reply.error) {
-    finish(*call, rpc_failure(reply.error));
+    finish(*call, rpc_failure(reply.error, *transport_));
   } else if (reply.result) {
     finish(*call, reply.result);
   } else {
@@ -202,18 +204,16 @@ void Connection::receive_notification(const wire::Message& notification) {
     // This is one of the two ways in which a modern server ends a subscription.
     Call* const call = find(notification.params["requestId"]);
     if (call != nullptr && call->request.method == "subscriptions/listen") {
-      finish(*call, json::View::trusted("{}"));
+      return finish(*call, json::View::trusted("{}"));
     }
-    return;
   }
   listener_.on_notification(notification.method, notification.params);
 }
 
 void Connection::answer(const wire::Message& request) {
-  // We declare no capability, so a ping is all that a server may ask.
-  send_answer(request.method.equals("ping")
-                  ? wire::result_reply(request.id, "{}")
-                  : wire::error_reply(request.id, wire::method_not_found, "Method not found"));
+  if (request.method.equals("ping")) return send_answer(wire::result_reply(request.id, "{}"));
+  if (listener_.on_request(request)) return;
+  send_answer(wire::error_reply(request.id, wire::method_not_found, "Method not found"));
 }
 
 // Settles a message that could not be read, so that nobody waits for it.
@@ -244,7 +244,7 @@ void Connection::dispatch(Call& call) {
   Request& request = call.request;
   std::string message = wire::request_head(id, request.method);
   const bool has_members = request.params.size() > 2;
-  if (request.params.size() <= largest_kept_params) {
+  if (request.params.size() <= largest_kept_params || request.keeps_params) {
     message += request.params;
   } else {
     request.params.insert(0, message);
@@ -253,15 +253,20 @@ void Connection::dispatch(Call& call) {
   }
 
   const bool modern = !modern_meta_.empty() && request.purpose != Purpose::handshake;
-  if (modern || request.on_progress) {
+  if (modern || request.on_progress || !request.meta.empty()) {
     message.pop_back();
     message += has_members ? R"(,"_meta":{)" : R"("_meta":{)";
     if (request.on_progress)
-      message += fmt::format(R"("progressToken":{}{})", id, modern ? "," : "");
-    message.append(modern_meta_).append("}}");
+      message.append(R"("progressToken":)").append(std::to_string(id)) += ',';
+    if (!request.meta.empty()) message.append(request.meta) += ',';
+    if (modern)
+      message.append(request.modern_meta.empty() ? modern_meta_ : request.modern_meta) += ',';
+    message.back() = '}';
+    message += '}';
   }
   message += '}';
 
+  if (request.purpose == Purpose::caller) owners_.on_sent(request.owner);
   sent_.emplace(id, &call);
   call.sent_ = {id, transport_->send(std::move(message))};
 }
@@ -282,6 +287,8 @@ void Connection::expire(Call& call) {
   explain(failure, call.started_);
   failure.next = call.sent_ ? "The server keeps running, and a late reply will be dropped."
                             : "The server keeps running.";
+  if (call.request.purpose == Purpose::caller)
+    context_.log(Level::warn, "a {} {}", call.request.method, failure.reason);
   give_up(call, std::move(failure));
 }
 
@@ -289,7 +296,7 @@ void Connection::give_up(Call& call, Failure failure) {
   // What the transport has accepted, it will write.
   failure.may_have_run = call.sent_.has_value();
   tell_cancelled(call, failure.kind == FailureKind::timeout ? "timed out" : "the caller has gone");
-  finish(call, std::move(failure));
+  release(call, Ending::abandoned)(std::move(failure));
 }
 
 void Connection::tell_cancelled(const Call& call, std::string_view reason) {
@@ -314,10 +321,10 @@ void Connection::fail_all(const Failure& failure) {
 }
 
 void Connection::finish(Call& call, Outcome outcome) {
-  release(call)(std::move(outcome));
+  release(call, Ending::settled)(std::move(outcome));
 }
 
-Call::Done Connection::release(Call& call) {
+Call::Done Connection::release(Call& call, Ending ending) {
   if (call.sent_) {
     sent_.erase(call.sent_->id);
   } else {
@@ -325,6 +332,9 @@ Call::Done Connection::release(Call& call) {
     queued_bytes_ -= call.request.params.size();
   }
   if (call.request.purpose == Purpose::caller) {
+    if (call.sent_ && ending == Ending::settled) owners_.on_answered(call.request.owner);
+    if (call.sent_ && ending == Ending::abandoned)
+      owners_.on_abandoned(call.sent_->id, call.request.owner, context_.clock.now());
     --caller_calls_;
     last_used_ = context_.clock.now();
   }

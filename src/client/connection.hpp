@@ -23,6 +23,8 @@ class Connection final : Transport::Listener, Pinned {
   class Listener {
    public:
     virtual void on_notification(json::View method, json::View params) = 0;
+    // Any request but a ping. True if it will be answered, through `reply`.
+    virtual bool on_request(const wire::Message&) { return false; }
     // A reply that belongs to no open call: late, repeated, or with a wrong id.
     virtual void on_unmatched_reply(const wire::Message& reply) = 0;
     // Comes before the open calls fail with `failure`, so it can say what happens next.
@@ -46,6 +48,11 @@ class Connection final : Transport::Listener, Pinned {
   void start(Call& call, Call::Done done);
   void notify(std::string_view method, std::string_view params = {});
 
+  // `outcome` is "result" or "error".
+  void reply(json::View id, std::string_view outcome, json::View value) {
+    send_answer(wire::reply(id, outcome, value));
+  }
+
   // Adds the modern era's `_meta` to all later requests.
   void speak_modern();
 
@@ -59,6 +66,7 @@ class Connection final : Transport::Listener, Pinned {
   std::size_t open_calls() const { return caller_calls_; }
   std::size_t queued_bytes() const { return queued_bytes_; }
   Time last_used() const { return last_used_; }
+  Owners::Tally owners() { return owners_.tally(context_.clock.now()); }
 
   // Adds what is known of the server's behaviour since `since` to a failure.
   void explain(Failure& failure, Time since) const;
@@ -91,7 +99,8 @@ class Connection final : Transport::Listener, Pinned {
   void give_up(Call& call, Failure failure);
   void tell_cancelled(const Call& call, std::string_view reason);
   void finish(Call& call, Outcome outcome);
-  Call::Done release(Call& call);
+  enum class Ending { settled, abandoned };
+  Call::Done release(Call& call, Ending ending);
 
   const Context& context_;
   Options options_;
@@ -100,6 +109,7 @@ class Connection final : Transport::Listener, Pinned {
   std::int64_t last_id_ = 0;
   std::list<Call*> queue_;  // held back while the transport is congested
   std::map<std::int64_t, Call*> sent_;
+  Owners owners_;
   std::size_t queued_bytes_ = 0;
   std::size_t caller_calls_ = 0;
   std::size_t unread_answer_bytes_ = 0;

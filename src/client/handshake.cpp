@@ -44,16 +44,22 @@ Failure unsupported(json::View offered) {
   return failure;
 }
 
+Failure blame_setting(Failure failure, std::string_view protocol) {
+  failure.hints.push_back(
+      fmt::format(R"(Its "protocol" is set to "{}": "auto" finds out which it speaks.)", protocol));
+  return failure;
+}
+
 }  // namespace
 
 Handshake::Handshake(const Context& context, Connection& connection, Opening opening, Done done)
     : connection_(connection),
-      opening_(opening),
+      opening_(std::move(opening)),
       done_(std::move(done)),
       probe_(context.clock, context.budget),
       initialize_(context.clock, context.budget),
       patience_(context.clock, [this] { on_patience(); }) {
-  if (opening.first == mcp::Era::modern) {
+  if (opening_.first == mcp::Era::modern) {
     probe();
   } else {
     initialize(mcp::legacy_versions.front());
@@ -120,14 +126,14 @@ void Handshake::on_patience() {
 
 void Handshake::probe_came_to_nothing(Failure failure) {
   if (refusal_) return finish(*refusal_);
-  if (opening_.only) return finish(std::move(failure));
+  if (opening_.only) return finish(blame_setting(std::move(failure), "modern"));
   initialize(mcp::legacy_versions.front());
 }
 
 void Handshake::initialize(std::string_view version) {
   patience_.stop();
   ++initializes_;
-  initialize_.request = {"initialize", mcp::initialize_params(version),
+  initialize_.request = {"initialize", mcp::initialize_params(version, opening_.capabilities),
                          Request::Purpose::handshake};
   connection_.start(initialize_, [this](Outcome outcome) { on_initialize(std::move(outcome)); });
 }
@@ -145,6 +151,10 @@ void Handshake::on_initialize(Outcome outcome) {
 
   // A version error after an unanswered probe means that the probe pinned the modern era.
   const bool may_be_modern = probes_ == 0 || (probes_ == 1 && is_version_error(failure));
+  if (opening_.only && is_version_error(failure)) {
+    failure.kind = FailureKind::unsupported_version;
+    return finish(blame_setting(std::move(failure), "legacy"));
+  }
   if (opening_.only || !may_be_modern) return finish(std::move(failure));
   refusal_ = std::move(failure);
   probe();

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 
 #include "client/connection.hpp"
 #include "mcp/catalog.hpp"
@@ -15,7 +16,8 @@ namespace mcpkeep::client {
 
 struct Opening {
   mcp::Era first = mcp::Era::modern;
-  bool only = false;  // the other era is not tried
+  bool only = false;                // the other era is not tried
+  std::string capabilities = "{}";  // for `initialize`
 };
 
 class Handshake : Pinned {

@@ -37,17 +37,20 @@ void Listing::cut_short(std::string reason) {
 }
 
 void Listing::ask(std::string params, std::optional<Duration> timeout) {
-  call_.request = {"tools/list", std::move(params), Request::Purpose::upkeep, timeout};
+  call_.request = {mcp::describe(options_.kind).method, std::move(params), Request::Purpose::upkeep,
+                   timeout};
   connection_.start(call_, [this](Outcome outcome) { on_page(std::move(outcome)); });
 }
 
 void Listing::on_page(Outcome outcome) {
   if (!outcome) return fail(std::move(outcome.error()));
-  const auto [tools, cursor] = json::pick(*outcome, {"tools", "nextCursor"}).values;
+  const std::string_view member = mcp::describe(options_.kind).member;
+  const auto [tools, cursor] = json::pick(*outcome, {member, "nextCursor"}).values;
   // Go writes an empty list as null.
   const bool is_empty = tools.kind() == json::Kind::null && !options_.every_page_must_arrive;
   if (!tools.is_array() && !is_empty) {
-    return fail({FailureKind::bad_reply, "sent a result whose \"tools\" is not a list"});
+    return fail(
+        {FailureKind::bad_reply, fmt::format("sent a result whose \"{}\" is not a list", member)});
   }
   if (++pages_ == 1 && !options_.every_page_must_arrive) {
     deadline_.start(context_.limits.list_timeout_ms);
@@ -60,7 +63,8 @@ void Listing::on_page(Outcome outcome) {
   }
   const std::size_t before = list_.tools.size();
   if (!collect(tools)) {
-    return cut_short(fmt::format("it has over {} tools (max_tools)", context_.limits.max_tools));
+    return cut_short(
+        fmt::format("it has over {} {} (max_tools)", context_.limits.max_tools, member));
   }
   if (!cursor.has_value()) return cut_short({});
   if (!cursors_.emplace(cursor.text()).second) {
@@ -78,7 +82,9 @@ void Listing::on_page(Outcome outcome) {
 // False if there were too many.
 bool Listing::collect(json::View tools) {
   for (const json::View definition : tools.elements()) {
-    auto checked = mcp::check_tool(definition, era_);
+    auto checked = options_.kind == mcp::ListKind::tools
+                       ? mcp::check_tool(definition, era_)
+                       : mcp::check_item(definition, mcp::describe(options_.kind).key);
     if (!checked) {
       note(std::move(checked.error().message));
     } else if (const auto [known, is_new] = names_.emplace(checked->tool.name, pages_); !is_new) {

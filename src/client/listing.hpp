@@ -1,4 +1,4 @@
-// Collects every page of `tools/list`. Only a failure of the first page fails the listing: after
+// Collects every page of a list. Only a failure of the first page fails the listing: after
 // that, what was collected is kept, and the list says why it was cut short.
 #pragma once
 
@@ -13,6 +13,9 @@
 
 namespace mcpkeep::client {
 
+// However often a server announces changes, a list is asked for at most this often.
+inline constexpr Duration refresh_gap{250};
+
 class Listing : Pinned {
  public:
   using Done = std::function<void(Result<mcp::ToolList, Failure>)>;  // may destroy the listing
@@ -20,6 +23,7 @@ class Listing : Pinned {
   struct Options {
     std::optional<Duration> first_page_timeout;
     bool every_page_must_arrive = false;
+    mcp::ListKind kind = mcp::ListKind::tools;
   };
 
   Listing(const Context& context, Connection& connection, mcp::Era era, Options options, Done done);

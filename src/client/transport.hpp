@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "base/failure.hpp"
+#include "base/text.hpp"
 #include "wire/lines.hpp"
 
 namespace mcpkeep::client {
@@ -49,6 +50,10 @@ class Transport {
 
   // Adds the server's last words and, to a timeout, what its silence may mean.
   virtual void explain(Failure& failure) const = 0;
+  // The start of something that the server wrote, without the secrets that it was given.
+  virtual std::string excerpt(std::string_view text, std::size_t limit) const {
+    return shortened(text, limit);
+  }
   virtual std::optional<int> pid() const = 0;
 };
 

@@ -55,6 +55,7 @@ struct Server {
   std::optional<Duration> idle_timeout;  // zero is never
   Duration stop_grace{1500};
   bool send_cancellations = true;
+  std::optional<std::size_t> max_result_chars;  // in place of the host-wide setting
 };
 
 struct Config {

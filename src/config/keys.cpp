@@ -29,6 +29,7 @@ constexpr Key table[] = {
     {"deny_tools", us, restricts},
     {"stderr_file", us},
     {"send_cancellations", us},
+    {"max_result_chars", us},
 
     {"network", us, unsupported},
     {"confine", us, unsupported},

@@ -150,6 +150,11 @@ Server read_server(Entry& entry) {
     entry.fail_key(replicas, "must be a whole number, 1 or more");
   }
   server.send_cancellations = entry.boolean(entry["send_cancellations"]).value_or(true);
+  if (const Field most = entry["max_result_chars"]; most && most.value.integer() >= 0) {
+    server.max_result_chars = most.value.integer();
+  } else if (most) {
+    entry.fail_key(most, "must be a whole number, or 0 for no limit");
+  }
   server.tools = read_filter(entry);
   read_timeouts(entry, server);
   if (entry.problem().empty()) server.launch = read_launch(entry, server.share);

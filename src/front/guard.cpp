@@ -68,14 +68,15 @@ http::Handler::Screening Guard::screen(const http::Request& head) const {
         "The origin {} is not allowed. Name it in --cors-origins to admit it.", quote(*origin)));
   }
   // The parser lets no line break into a field's value.
-  return {.fields = fmt::format("Access-Control-Allow-Origin: {}\r\nVary: Origin\r\n", *origin)};
+  return {.fields = fmt::format("Access-Control-Allow-Origin: {}\r\nVary: Origin\r\n"
+                                "Access-Control-Expose-Headers: Mcp-Session-Id\r\n",
+                                *origin)};
 }
 
 http::Response preflight(const http::Request& request) {
   http::Response response{204};
   response.fields = fmt::format(
-      "Allow: GET, HEAD, POST, OPTIONS\r\n"
-      "Access-Control-Allow-Methods: GET, POST, OPTIONS\r\n"
+      "Access-Control-Allow-Methods: GET, POST, DELETE, OPTIONS\r\n"
       "Access-Control-Allow-Headers: {}\r\n"
       "Access-Control-Max-Age: 600\r\n",
       request.field("access-control-request-headers").value_or("Content-Type"));

@@ -14,10 +14,16 @@ void Routes::handle(const http::Request& request, http::Exchange& exchange) {
   if (is_tools && method == "POST")
     return call_tool(gateway_, with_broker_, request.body, exchange);
 
+  if (path == "/mcp" || path.starts_with("/mcp/")) {
+    return method == "OPTIONS" ? exchange.respond(preflight(request))
+                               : mcp_.handle(request, exchange);
+  }
+
   const bool is_health = path == "/health" || path == "/v1/health";
   if (!is_tools && !is_health && path != "/api/servers") {
     return exchange.respond(http::error_response(
-        404, fmt::format("There is nothing at {}. The tools are at /tools.", quote(path))));
+        404, fmt::format("There is nothing at {}. The tools are at /tools, and MCP at /mcp.",
+                         quote(path))));
   }
   if (method == "OPTIONS") return exchange.respond(preflight(request));
   if (method != "GET" && method != "HEAD") {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "front/guard.hpp"
+#include "front/mcp_http.hpp"
 #include "gateway/gateway.hpp"
 #include "http/handler.hpp"
 
@@ -10,7 +11,7 @@ namespace mcpkeep::front {
 class Routes final : public http::Handler {
  public:
   Routes(gateway::Gateway& gateway, Guard guard, bool with_broker)
-      : gateway_(gateway), guard_(std::move(guard)), with_broker_(with_broker) {}
+      : gateway_(gateway), guard_(std::move(guard)), with_broker_(with_broker), mcp_(gateway) {}
 
   Screening screen(const http::Request& head) override { return guard_.screen(head); }
   void handle(const http::Request& request, http::Exchange& exchange) override;
@@ -19,6 +20,7 @@ class Routes final : public http::Handler {
   gateway::Gateway& gateway_;
   Guard guard_;
   bool with_broker_;
+  McpHttp mcp_;
 };
 
 }  // namespace mcpkeep::front

@@ -5,29 +5,42 @@
 namespace mcpkeep::front {
 namespace {
 
-std::string_view state_of(const gateway::Server& server) {
-  using State = pool::Entry::State;
-  const pool::Entry* const entry = server.entry();
-  if (entry == nullptr) return server.config().disabled ? "disabled" : "broken";
-  switch (entry->state()) {
-    case State::stopped: return entry->backoff() > Duration::zero() ? "backing_off" : "stopped";
-    case State::loading: return "stopped";
-    case State::starting: return "starting";
-    case State::running: return "running";
-    case State::stopping: return "stopping";
+using pool::Entry;
+
+std::string_view state_of(const Entry& entry) {
+  switch (entry.state()) {
+    case Entry::State::stopped:
+      return entry.backoff() > Duration::zero() ? "backing_off" : "stopped";
+    case Entry::State::loading: return "stopped";
+    case Entry::State::starting: return "starting";
+    case Entry::State::running: return "running";
+    case Entry::State::stopping: return "stopping";
   }
   return {};
 }
 
-void write_catalog(json::Writer& out, gateway::Server& server, const mcp::Catalog& catalog) {
+// Of a server's copies, the one that has most to tell.
+const Entry* foremost(const pool::Family& family) {
+  const auto rank = [](const Entry& entry) {
+    return std::tuple(entry.state() == Entry::State::running, entry.pid().has_value(),
+                      entry.last_failure().has_value(), entry.catalog() != nullptr);
+  };
+  const Entry* best = nullptr;
+  for (const Entry& entry : family.entries()) {
+    if (best == nullptr || rank(entry) > rank(*best)) best = &entry;
+  }
+  return best;
+}
+
+void write_catalog(json::Writer& out, gateway::Server& server, const pool::SharedCatalog& catalog) {
   out.key("catalog").begin_object();
-  out.key("protocol_version").string(catalog.greeting.version);
-  out.key("server_info").value(catalog.greeting.server_info());
-  out.key("tools").integer(server.tools().size());
+  out.key("protocol_version").string(catalog->greeting.version);
+  out.key("server_info").value(catalog->greeting.server_info());
+  out.key("tools").integer(server.offer_of(catalog).tools().size());
   out.key("notes").begin_array();
-  for (const std::string& note : catalog.list.notes) out.string(note);
-  if (!catalog.list.cut_short.empty())
-    out.string("the list was cut short: " + catalog.list.cut_short);
+  for (const std::string& note : catalog->list.notes) out.string(note);
+  if (!catalog->list.cut_short.empty())
+    out.string("the list was cut short: " + catalog->list.cut_short);
   out.end_array().end_object();
 }
 
@@ -37,24 +50,37 @@ void write_last_failure(json::Writer& out, const Failure& failure) {
   out.end_object();
 }
 
+void write_usable(json::Writer& out, gateway::Server& server) {
+  const pool::Family& family = *server.family();
+  const Entry* const entry = foremost(family);
+  out.key("state").string(entry != nullptr ? state_of(*entry) : "stopped");
+  out.key("starts").integer(family.starts());
+  if (entry == nullptr) return;
+  if (entry->pid()) out.key("pid").integer(*entry->pid());
+  if (family.copies() > 1) out.key("copies").integer(family.copies());
+  if (entry->catalog()) write_catalog(out, server, entry->catalog());
+  if (!entry->last_failure()) return;
+  Failure failure = *entry->last_failure();
+  failure.server = server.name();
+  failure.retry_after = entry->backoff();
+  write_last_failure(out, failure);
+}
+
 }  // namespace
 
 http::Response status_of_servers(gateway::Gateway& gateway) {
   json::Writer out;
   out.begin_array();
   for (gateway::Server& server : gateway.servers()) {
-    const pool::Entry* const entry = server.entry();
-    out.begin_object().key("name").string(server.name()).key("state").string(state_of(server));
-    out.key("starts").integer(entry != nullptr ? entry->starts() : 0);
-    if (entry != nullptr && entry->pid()) out.key("pid").integer(*entry->pid());
-    if (entry != nullptr && entry->catalog()) write_catalog(out, server, *entry->catalog());
-    if (entry != nullptr && entry->last_failure()) {
-      Failure failure = *entry->last_failure();
-      failure.server = server.name();
-      failure.retry_after = entry->backoff();
-      write_last_failure(out, failure);
-    } else if (entry == nullptr && !server.config().disabled) {
-      write_last_failure(out, server.unusable());
+    out.begin_object().key("name").string(server.name());
+    if (server.family() != nullptr) {
+      write_usable(out, server);
+    } else {
+      out.key("state")
+          .string(server.config().disabled ? "disabled" : "broken")
+          .key("starts")
+          .integer(0);
+      if (!server.config().disabled) write_last_failure(out, server.unusable());
     }
     out.end_object();
   }

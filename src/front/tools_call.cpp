@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "front/failure_json.hpp"
 #include "gateway/broker.hpp"
+#include "gateway/tool_call.hpp"
 #include "json/scan.hpp"
 #include "mcp/result_text.hpp"
 
@@ -83,24 +84,20 @@ http::Response answered(json::View result, bool stream, std::string_view server)
   return {200, std::move(body), "text/event-stream", "Cache-Control: no-cache\r\n"};
 }
 
-template <typename Call>
-class PendingCall final : public http::Pending {
- public:
-  template <typename Given>
-  static Call& keep(Given& given, http::Exchange& exchange) {
-    auto pending = std::make_unique<PendingCall>(given);
-    Call& call = pending->call_;
+struct PendingCall final : http::Pending {
+  explicit PendingCall(const Context& context) : call(context) {}
+
+  static PendingCall& keep(const Context& context, http::Exchange& exchange) {
+    auto pending = std::make_unique<PendingCall>(context);
+    PendingCall& kept = *pending;
     exchange.keep(std::move(pending));
-    return call;
+    return kept;
   }
 
-  template <typename Given>
-  explicit PendingCall(Given& given) : call_(given) {}
+  void on_end_of_input() override { call.cancel("the caller ended its input"); }
 
-  void on_end_of_input() override { call_.cancel("the caller ended its input"); }
-
- private:
-  Call call_;
+  gateway::ToolCall call;
+  std::unique_ptr<gateway::BrokerCall> broker;
 };
 
 }  // namespace
@@ -114,12 +111,15 @@ void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view bod
   if (with_broker && asked->tool == gateway::broker_tool().name) {
     // The broker itself was found, so whatever it cannot find is its error, for the model to read.
     std::string server = asked->params["server"].string();
-    return PendingCall<gateway::BrokerCall>::keep(gateway, exchange)
-        .start(asked->params,
-               [&exchange, stream, server = std::move(server)](gateway::Outcome outcome) {
-                 exchange.respond(outcome ? answered(*outcome, stream, server)
-                                          : failed(outcome.error(), stream));
-               });
+    PendingCall& pending = PendingCall::keep(gateway.context(), exchange);
+    pending.broker =
+        std::make_unique<gateway::BrokerCall>(gateway, gateway.plain_caller(), pending.call);
+    return pending.broker->start(
+        {.arguments = asked->params},
+        [&exchange, stream, server = std::move(server)](gateway::Outcome outcome) {
+          exchange.respond(outcome ? answered(*outcome, stream, server)
+                                   : failed(outcome.error(), stream));
+        });
   }
 
   auto owner = gateway.owner_of(asked->tool);
@@ -131,15 +131,15 @@ void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view bod
     return exchange.respond(not_found(owner.error()));
   }
   gateway::Server& server = **owner;
-  PendingCall<gateway::ToolCall>::keep(gateway.context(), exchange)
-      .start(server, asked->tool, gateway::Spelling::published, asked->params,
-             [&exchange, stream, &server](gateway::Outcome outcome) {
-               if (outcome) return exchange.respond(answered(*outcome, stream, server.name()));
-               const Failure& failure = outcome.error();
-               exchange.respond(failure.kind == FailureKind::unknown_tool
-                                    ? not_found(failure)
-                                    : failed(failure, stream));
-             });
+  PendingCall::keep(gateway.context(), exchange)
+      .call.start(server, asked->tool, gateway::Spelling::published, asked->params,
+                  [&exchange, stream, &server](gateway::Outcome outcome) {
+                    if (outcome) return exchange.respond(answered(*outcome, stream, server.name()));
+                    const Failure& failure = outcome.error();
+                    exchange.respond(failure.kind == FailureKind::unknown_tool
+                                         ? not_found(failure)
+                                         : failed(failure, stream));
+                  });
 }
 
 std::string advice_on_llama_tool(std::string_view name) {

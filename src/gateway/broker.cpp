@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "gateway/search.hpp"
 #include "json/lexical.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
@@ -10,14 +11,20 @@
 namespace mcpkeep::gateway {
 namespace {
 
+using Need = pool::Entry::Need;
+
+constexpr std::size_t most_hits = 5;
+constexpr std::size_t longest_summary = 200;
+
 constexpr std::string_view definition =
-    R"({"name":"mcp","description":"Reach the tools of MCP servers. Use action \"list\" to see the )"
-    R"(servers, \"list\" with a server to see its tools, and \"call\" to run one of them.",)"
-    R"("inputSchema":{"type":"object","properties":{)"
-    R"("action":{"type":"string","enum":["list","call"]},)"
-    R"("server":{"type":"string","description":"A server's name, from list"},)"
-    R"("tool":{"type":"string","description":"For call: the tool's name, from list with a server"},)"
-    R"("arguments":{"type":"object","description":"For call: the tool's arguments"}},)"
+    R"({"name":"mcp","description":"Reach the tools of MCP servers. \"search\" finds tools by )"
+    R"(keywords; \"list\" gives the servers, or one server's tools; \"describe\" gives a tool's )"
+    R"(parameters; \"call\" runs it.","inputSchema":{"type":"object","properties":{)"
+    R"("action":{"type":"string","enum":["search","list","describe","call"]},)"
+    R"("query":{"type":"string","description":"For search"},)"
+    R"("server":{"type":"string"},)"
+    R"("tool":{"type":"string","description":"For describe and call, with server"},)"
+    R"("arguments":{"type":"object","description":"For call"}},)"
     R"("required":["action"]}})";
 
 // Each run of white space becomes one space, so that a server's text cannot pass for another line.
@@ -33,6 +40,18 @@ std::string one_line(std::string_view text) {
   return line;
 }
 
+std::string description_of(const mcp::Tool& tool) {
+  const auto [description, title] =
+      json::pick(tool.definition.view(), {"description", "title"}).values;
+  std::string text = one_line(description.string());
+  if (text.empty()) text = one_line(title.string());
+  return text.empty() ? "(no description)" : text;
+}
+
+void add_line(std::string& text, std::string_view line) {
+  text.append(text.empty() ? "" : "\n").append(line);
+}
+
 }  // namespace
 
 const mcp::Tool& broker_tool() {
@@ -40,18 +59,21 @@ const mcp::Tool& broker_tool() {
   return tool;
 }
 
-void BrokerCall::start(json::View arguments, ToolCall::Done done) {
+void BrokerCall::start(const Request& request, Call::Done done) {
   done_ = std::move(done);
-  const auto picked = json::pick(arguments, {"action", "server", "tool", "arguments"});
-  const auto& [action, server_name, tool, tool_arguments] = picked.values;
+  const auto picked =
+      json::pick(request.arguments, {"action", "server", "tool", "arguments", "query"});
+  const auto& [action_value, server_name, tool, arguments, query] = picked.values;
   if (!picked.duplicate.empty())
     return refuse(fmt::format("\"{}\" is given twice.", picked.duplicate));
-  if (!action.equals("list") && !action.equals("call")) {
-    return refuse(R"("action" must be "list" or "call".)");
+  const std::string action = action_value.string();
+  if (action != "search" && action != "list" && action != "describe" && action != "call") {
+    return refuse(R"("action" must be "search", "list", "describe" or "call".)");
   }
   // Models fill what they do not need with null or "".
   const bool has_server = server_name.has_value() && !server_name.equals("");
-  if (action.equals("list") && !has_server) return list_servers();
+  if (action == "list" && !has_server) return list_servers();
+  if (action == "search" && !has_server) return search_tools(nullptr, query);
   if (!has_server || !server_name.is_string()) {
     return refuse(R"("server" must be a server's name. {"action": "list"} gives the names.)");
   }
@@ -60,49 +82,92 @@ void BrokerCall::start(json::View arguments, ToolCall::Done done) {
     server.error().hints.emplace_back(R"({"action": "list"} gives the servers.)");
     return std::exchange(done_, nullptr)(std::move(server.error()));
   }
-  if (action.equals("list")) return list_tools(**server);
-  call(**server, tool, tool_arguments);
+  if (action == "list") return list_tools(**server);
+  if (action == "search") return search_tools(*server, query);
+  if (tool.escaped().empty())
+    return refuse(R"("tool" must be a tool's name. "list" with "server" gives the names.)");
+  if (action == "describe") return describe_tool(**server, tool.string(), Need::catalog);
+  call(**server, tool.string(), arguments, request);
 }
 
 void BrokerCall::list_servers() {
   std::string text;
-  for (const Server* server : enabled_servers(gateway_)) {
-    text.append(text.empty() ? "- " : "\n- ").append(one_line(server->name()));
-  }
+  for (const Server* server : enabled_servers(gateway_))
+    add_line(text, "- " + one_line(server->name()));
   answer(text.empty() ? "No servers are configured." : text);
 }
 
 void BrokerCall::list_tools(Server& server) {
+  survey_.start(caller_, {&server}, Need::current, Survey::Patience::unlimited, [this, &server] {
+    if (pass_on_failure()) return;
+    std::string text;
+    for (const Offered& offered : caller_.link(server).offer().tools()) {
+      add_line(text, one_line(offered.tool->name) + " — " + description_of(*offered.tool));
+    }
+    answer(text.empty() ? fmt::format("Server {} has no tools.", quote(server.name())) : text);
+  });
+}
+
+void BrokerCall::search_tools(Server* server, json::View query) {
+  if (trimmed(query.string()).empty())
+    return refuse(R"("query" must be a few words on what the tool is to do.)");
+  const std::vector<Server*> servers =
+      server != nullptr ? std::vector{server} : enabled_servers(gateway_);
   survey_.start(
-      {&server}, pool::Entry::Need::current, Survey::Patience::unlimited, [this, &server] {
-        if (auto failures = survey_.failures(); !failures.empty()) {
-          return std::exchange(done_, nullptr)(std::move(failures.front()));
+      caller_, servers, Need::catalog, Survey::Patience::listing,
+      [this, servers, words = query.string()] {
+        std::vector<Candidate> candidates;
+        std::string unknown;
+        for (Server* each : servers) {
+          const Offer& offer = caller_.link(*each).offer();
+          if (!offer.catalog())
+            unknown.append(unknown.empty() ? "" : ", ").append(one_line(each->name()));
+          for (const Offered& offered : offer.tools())
+            candidates.push_back({each->name(), offered.tool});
         }
         std::string text;
-        for (const Offered& offered : server.tools()) {
-          const json::View tool = offered.tool->definition.view();
-          std::string description = one_line(tool["description"].string());
-          if (description.empty()) description = one_line(tool["title"].string());
-          text.append(text.empty() ? "" : "\n").append(one_line(offered.tool->name));
-          text.append(" — ").append(description.empty() ? "(no description)" : description);
+        for (const auto& [name, tool] : search(candidates, words, most_hits)) {
+          add_line(text, fmt::format("{} (server {}) — {}", one_line(tool->name), one_line(name),
+                                     shortened(description_of(*tool), longest_summary)));
         }
-        answer(text.empty() ? fmt::format("Server {} has no tools.", quote(server.name())) : text);
+        if (text.empty()) text = R"(No tool matches. Try other words, or "list".)";
+        if (!unknown.empty()) add_line(text, "Not searched, as they have not started: " + unknown);
+        answer(text);
       });
 }
 
-void BrokerCall::call(Server& server, json::View tool, json::View arguments) {
-  if (tool.escaped().empty()) {
-    return refuse(R"("tool" must be a tool's name. "list" with "server" gives the names.)");
-  }
+void BrokerCall::describe_tool(Server& server, const std::string& tool, Need need) {
+  survey_.start(caller_, {&server}, need, Survey::Patience::unlimited, [this, &server, tool, need] {
+    if (pass_on_failure()) return;
+    const Offer& offer = caller_.link(server).offer();
+    if (const Offered* offered = offer.tool(tool, Spelling::own))
+      return answer(offered->tool->definition.text());
+    if (need != Need::current) return describe_tool(server, tool, Need::current);
+    std::exchange(done_, nullptr)(server.unknown_tool(offer, tool, Spelling::own));
+  });
+}
+
+void BrokerCall::call(Server& server, const std::string& tool, json::View arguments,
+                      Request request) {
   // Small models often write the object as a string.
   const std::string unquoted = arguments.string();
   if (arguments.is_string()) {
     const auto scanned = json::scan(unquoted, gateway_.context().limits.max_json_depth);
     if (scanned && scanned->value.is_object()) arguments = scanned->value;
   }
-  if (!arguments.has_value() || arguments.equals("")) arguments = {};
-  if (arguments && !arguments.is_object()) return refuse(R"("arguments" must be a JSON object.)");
-  call_.start(server, tool.string(), Spelling::own, arguments, std::exchange(done_, nullptr));
+  if (!arguments.has_value() || arguments.equals("")) arguments = json::View::trusted("{}");
+  if (!arguments.is_object()) return refuse(R"("arguments" must be a JSON object.)");
+  request.name = tool;
+  request.spelling = Spelling::own;
+  request.arguments = arguments;
+  call_.start(caller_.link(server), request, std::exchange(done_, nullptr));
+}
+
+bool BrokerCall::pass_on_failure() {
+  std::vector<Failure> failures = survey_.failures();
+  if (failures.empty()) return false;
+  std::exchange(done_, nullptr)(std::move(failures.front()));
+  return true;
 }
 
 void BrokerCall::answer(std::string_view text) {

@@ -1,32 +1,37 @@
 // The broker: one tool through which a model reaches every server. Loop thread only.
 #pragma once
 
+#include "gateway/call.hpp"
 #include "gateway/survey.hpp"
-#include "gateway/tool_call.hpp"
 
 namespace mcpkeep::gateway {
 
 const mcp::Tool& broker_tool();
 
-// One call of that tool, with the contract of a ToolCall.
+// One call of that tool, with the contract of a Call.
 class BrokerCall : Pinned {
  public:
-  explicit BrokerCall(Gateway& gateway)
-      : gateway_(gateway), call_(gateway.context()), survey_(gateway.context()) {}
+  // `call` carries the action "call", and is otherwise unused.
+  BrokerCall(Gateway& gateway, Caller& caller, Call& call)
+      : gateway_(gateway), caller_(caller), call_(call), survey_(gateway.context()) {}
 
-  void start(json::View arguments, ToolCall::Done done);
-  void cancel(std::string_view why) { call_.cancel(why); }
+  // The request's `arguments` are the broker's. The rest goes on to the tool that they name.
+  void start(const Request& request, Call::Done done);
 
  private:
   void list_servers();
   void list_tools(Server& server);
-  void call(Server& server, json::View tool, json::View arguments);
+  void search_tools(Server* server, json::View query);
+  void describe_tool(Server& server, const std::string& tool, pool::Entry::Need need);
+  void call(Server& server, const std::string& tool, json::View arguments, Request request);
+  bool pass_on_failure();
   void answer(std::string_view text);
   void refuse(std::string reason);
 
   Gateway& gateway_;
-  ToolCall::Done done_;
-  ToolCall call_;
+  Caller& caller_;
+  Call& call_;
+  Call::Done done_;
   Survey survey_;
 };
 

@@ -1,5 +1,7 @@
 #include "gateway/gateway.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace mcpkeep::gateway {
@@ -21,9 +23,12 @@ void suggest(Failure& failure, std::string_view word, const std::vector<std::str
 
 }  // namespace
 
-Server::Server(config::Server config, const mcp::Names& names, std::size_t index, pool::Pool& pool)
-    : config_(std::move(config)), names_(names), index_(index) {
-  if (!config_.disabled && config_.problem.empty()) entry_ = &pool.entry_for(config_);
+Server::Server(Gateway& gateway, config::Server config, std::size_t index, pool::Pool& pool)
+    : gateway_(gateway),
+      config_(std::move(config)),
+      index_(index),
+      link_(gateway.plain_caller_.link(*this)) {
+  if (!config_.disabled && config_.problem.empty()) family_ = &pool.family_of(config_);
 }
 
 Failure Server::unusable() const {
@@ -35,62 +40,41 @@ Failure Server::unusable() const {
   return failure;
 }
 
-const std::vector<Offered>& Server::tools() {
-  follow_catalog();
-  return tools_;
+const Offer& Server::offer_of(const pool::SharedCatalog& catalog) {
+  static const Offer nothing;
+  if (!catalog) return nothing;
+  for (const Offer& offer : offers_) {
+    if (offer.catalog() == catalog) return offer;
+  }
+  offers_.remove_if([this](const Offer& offer) {
+    return std::ranges::count(family_->entries(), offer.catalog(), &pool::Entry::catalog) == 0;
+  });
+  return offers_.emplace_back(catalog, config_.tools, gateway_.names_, index_,
+                              gateway_.context_.log.about(name()));
 }
 
-const Offered* Server::find(std::string_view name, Spelling spelling) {
-  follow_catalog();
-  const auto& table = spelling == Spelling::own ? by_own_name_ : by_published_name_;
-  const auto found = table.find(name);
-  return found != table.end() ? found->second : nullptr;
-}
-
-Failure Server::unknown_tool(std::string_view name, Spelling spelling) {
+Failure Server::unknown_tool(const Offer& offer, std::string_view name, Spelling spelling) const {
   Failure failure{FailureKind::unknown_tool, "has no tool " + quote(name)};
   failure.server = config_.name;
   std::vector<std::string_view> known;
-  for (const Offered& offered : tools()) {
+  for (const Offered& offered : offer.tools()) {
     known.push_back(spelling == Spelling::own ? offered.tool->name : offered.name);
   }
   suggest(failure, name, known);
-  if (catalog_ && catalog_->list.tools.size() > tools_.size()) {
+  if (!offer.catalog()) return failure;
+  const mcp::ToolList& list = offer.catalog()->list;
+  if (list.tools.size() > offer.tools().size()) {
     failure.hints.emplace_back("The config's allow_tools or deny_tools hides some of its tools.");
   }
-  if (catalog_ && !catalog_->list.cut_short.empty()) {
-    failure.hints.push_back(fmt::format("Its list was cut short: {}.", catalog_->list.cut_short));
-  }
+  if (!list.cut_short.empty())
+    failure.hints.push_back(fmt::format("Its list was cut short: {}.", list.cut_short));
   return failure;
-}
-
-// The one place where policy is applied: a tool that is not here can be neither listed nor called.
-void Server::follow_catalog() {
-  if (entry_ == nullptr || entry_->catalog() == catalog_) return;
-  by_own_name_.clear();
-  by_published_name_.clear();
-  tools_.clear();
-  catalog_ = entry_->catalog();
-  if (!catalog_) return;
-
-  tools_.reserve(catalog_->list.tools.size());  // so that the tables can point into it
-  for (const mcp::Tool& tool : catalog_->list.tools) {
-    if (!config_.tools.permits(tool.name)) continue;
-    const Offered& offered = tools_.emplace_back(Offered{names_.publish(index_, tool.name), &tool});
-    if (by_published_name_.emplace(offered.name, &offered).second) {
-      by_own_name_.emplace(tool.name, &offered);
-      continue;
-    }
-    entry_->context().log(Level::warn, "tool {} is withheld: its name {} is another tool's",
-                          quote(tool.name), quote(offered.name));
-    tools_.pop_back();
-  }
 }
 
 Gateway::Gateway(const Context& context, pool::Pool& pool, std::vector<config::Server> servers)
     : context_(context), names_(names_of(servers), context.limits.max_name_length) {
   for (config::Server& server : servers) {
-    servers_.emplace_back(std::move(server), names_, servers_.size(), pool);
+    servers_.emplace_back(*this, std::move(server), servers_.size(), pool);
   }
 }
 

@@ -2,54 +2,53 @@
 #pragma once
 
 #include <deque>
-#include <optional>
+#include <list>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "config/config.hpp"
-#include "mcp/names.hpp"
+#include "gateway/caller.hpp"
+#include "gateway/offer.hpp"
 #include "pool/pool.hpp"
 
 namespace mcpkeep::gateway {
 
-// A tool that policy permits.
-struct Offered {
-  std::string name;  // as published: `<server>_<tool>`
-  const mcp::Tool* tool;
-};
-
-// A tool has two names: its server's, and the one that we publish.
-enum class Spelling { own, published };
+class Gateway;
 
 // One configured server.
 class Server : Pinned {
  public:
-  Server(config::Server config, const mcp::Names& names, std::size_t index, pool::Pool& pool);
+  Server(Gateway& gateway, config::Server config, std::size_t index, pool::Pool& pool);
 
   const config::Server& config() const { return config_; }
   const std::string& name() const { return config_.name; }
+  std::size_t index() const { return index_; }
   // Null if it is disabled or its entry is broken, which `unusable` then explains.
-  pool::Entry* entry() const { return entry_; }
+  pool::Family* family() const { return family_; }
   Failure unusable() const;
 
-  // From the catalog that the pool has now, if any. Valid until the loop's next event.
-  const std::vector<Offered>& tools();
-  const Offered* find(std::string_view name, Spelling spelling);
-  Failure unknown_tool(std::string_view name, Spelling spelling);
+  const Offer& offer_of(const pool::SharedCatalog& catalog);
+  Failure unknown_tool(const Offer& offer, std::string_view name, Spelling spelling) const;
+
+  // As the gateway's plain caller sees it.
+  Link& link() const { return link_; }
+  pool::Entry* entry() const { return link_.seat(); }
+  const std::vector<Offered>& tools() const { return link_.offer().tools(); }
+  const Offered* find(std::string_view name, Spelling spelling) const {
+    return link_.offer().tool(name, spelling);
+  }
+  Failure unknown_tool(std::string_view name, Spelling spelling) const {
+    return unknown_tool(link_.offer(), name, spelling);
+  }
 
  private:
-  void follow_catalog();
-
+  Gateway& gateway_;
   config::Server config_;
-  const mcp::Names& names_;
   std::size_t index_;
-  pool::Entry* entry_ = nullptr;
-  pool::SharedCatalog catalog_;  // which the three below point into
-  std::vector<Offered> tools_;
-  std::unordered_map<std::string_view, const Offered*> by_own_name_;
-  std::unordered_map<std::string_view, const Offered*> by_published_name_;
+  Link& link_;
+  pool::Family* family_ = nullptr;
+  std::list<Offer> offers_;  // of the catalogs that the family has now
 };
 
 class Gateway : Pinned {
@@ -59,15 +58,20 @@ class Gateway : Pinned {
   const Context& context() const { return context_; }
   // In the config's order, disabled ones included.
   std::deque<Server>& servers() { return servers_; }
+  // All who are no MCP client, as one: they can do nothing for a server, and hear nothing from it.
+  Caller& plain_caller() { return plain_caller_; }
 
   // Neither starts anything. The failures are of the kind `unknown_tool`.
   Result<Server*, Failure> server_named(std::string_view name);
   Result<Server*, Failure> owner_of(std::string_view published_name);
 
  private:
+  friend class Server;
+
   const Context& context_;
   mcp::Names names_;
   std::deque<Server> servers_;
+  Caller plain_caller_;
 };
 
 }  // namespace mcpkeep::gateway

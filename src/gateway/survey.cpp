@@ -8,43 +8,48 @@ namespace {
 
 using Need = pool::Entry::Need;
 
-// A caller that has just changed a server's tools expects to see that. The old list is at hand, so
-// the wait for the new one is short.
-constexpr Duration refresh_wait{1000};
-
 }  // namespace
 
 Survey::Survey(const Context& context)
     : context_(context), deadline_(context.clock, [this] { review(); }) {}
 
-void Survey::start(const std::vector<Server*>& servers, Need need, Patience patience,
-                   std::function<void()> done) {
-  for (Server* server : servers) await(*server, need, patience);
+void Survey::start(Caller& caller, const std::vector<Server*>& servers, Need need,
+                   Patience patience, std::function<void()> done) {
+  waits_.clear();
+  for (Server* server : servers) await(caller.link(*server), need, patience);
   done_ = std::move(done);
   review();
 }
 
-void Survey::await(Server& server, Need need, Patience patience) {
+void Survey::start(const std::vector<Server*>& servers, Need need, Patience patience,
+                   std::function<void()> done) {
+  if (servers.empty()) return done();
+  start(servers.front()->link().caller(), servers, need, patience, std::move(done));
+}
+
+void Survey::await(Link& link, Need need, Patience patience) {
   Wait& wait = waits_.emplace_back();
-  pool::Entry* const entry = server.entry();
+  pool::Entry* const entry = link.seat();
   if (entry == nullptr) {
-    wait.failure = server.unusable();
+    wait.failure = link.server().unusable();
     return;
   }
-  const bool refreshing = entry->meets(Need::process) && !entry->meets(Need::current);
+  // A caller that has just changed a server's tools expects to see that.
+  const bool refreshing =
+      need == Need::catalog && entry->meets(Need::process) && !entry->meets(Need::current);
   entry->await(wait.demand, refreshing ? Need::current : need,
-               [this, &wait, &server](const Failure* failure) {
+               [this, &wait, &link](const Failure* failure) {
                  if (failure != nullptr) {
                    wait.failure = *failure;
-                   wait.failure->server = server.name();
+                   wait.failure->server = link.server().name();
                  }
                  deadline_.soon();
                });
   const Duration longest = context_.limits.list_wait_ms;
-  if (patience == Patience::unlimited) {
+  if (refreshing) {
+    wait.until = context_.clock.now() + std::min(pool::refresh_wait, longest);
+  } else if (patience == Patience::unlimited) {
     wait.until = Time::max();
-  } else if (refreshing) {
-    wait.until = context_.clock.now() + std::min(refresh_wait, longest);
   } else {
     wait.until = entry->wanted_since() + longest;
   }

@@ -22,6 +22,9 @@ class Survey : Pinned {
   explicit Survey(const Context& context);
 
   // `done` may run before this returns, and may destroy the survey.
+  void start(Caller& caller, const std::vector<Server*>& servers, pool::Entry::Need need,
+             Patience patience, std::function<void()> done);
+  // For the plain caller.
   void start(const std::vector<Server*>& servers, pool::Entry::Need need, Patience patience,
              std::function<void()> done);
 
@@ -35,7 +38,7 @@ class Survey : Pinned {
     std::optional<Failure> failure;
   };
 
-  void await(Server& server, pool::Entry::Need need, Patience patience);
+  void await(Link& link, pool::Entry::Need need, Patience patience);
   void review();
 
   const Context& context_;

@@ -13,7 +13,6 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "host/catalog_format.hpp"
-#include "mcp/versions.hpp"
 
 namespace mcpkeep::host {
 namespace {
@@ -65,18 +64,18 @@ bool is_incidental(std::string_view name) {
                              [&](std::string_view prefix) { return name.starts_with(prefix); });
 }
 
-std::string identity(const config::Server& server) {
+std::string identity(const pool::CatalogKey& key) {
   std::string text;
   const auto add = [&](std::string_view part) { text += fmt::format("{}:{}", part.size(), part); };
-  add(mcp::client_capabilities);
-  add(server.protocol == config::Protocol::legacy   ? "legacy"
-      : server.protocol == config::Protocol::modern ? "modern"
-                                                    : "auto");
-  add(server.launch.directory);
-  add(server.launch.command);
-  add(std::to_string(server.launch.args.size()));
-  for (const std::string& argument : server.launch.args) add(argument);
-  for (const auto& [name, value] : server.launch.environment) {
+  add(key.client);
+  add(key.protocol == config::Protocol::legacy   ? "legacy"
+      : key.protocol == config::Protocol::modern ? "modern"
+                                                 : "auto");
+  add(key.launch.directory);
+  add(key.launch.command);
+  add(std::to_string(key.launch.args.size()));
+  for (const std::string& argument : key.launch.args) add(argument);
+  for (const auto& [name, value] : key.launch.environment) {
     if (is_incidental(name)) continue;
     add(name);
     add(value);
@@ -98,9 +97,9 @@ std::string keyed_pass(std::string key, char pad, std::string_view text) {
 
 }  // namespace
 
-std::optional<pool::StoredCatalog> CatalogFolder::load(const config::Server& server) {
-  if (!read_key()) return std::nullopt;
-  const std::string file = file_of(server);
+std::optional<pool::StoredCatalog> CatalogFolder::load(const pool::CatalogKey& key) {
+  if (!read_secret()) return std::nullopt;
+  const std::string file = file_of(key);
   std::error_code error;
   const auto written = fs::last_write_time(file, error);
   if (error || !fs::is_regular_file(file, error)) return std::nullopt;
@@ -113,20 +112,20 @@ std::optional<pool::StoredCatalog> CatalogFolder::load(const config::Server& ser
                              std::min<Duration>(std::chrono::floor<Duration>(age), unused_after)};
 }
 
-int CatalogFolder::save(const config::Server& server, const mcp::Catalog& catalog) {
+int CatalogFolder::save(const pool::CatalogKey& key, const mcp::Catalog& catalog) {
   if (const int error = make_private_folder(path_)) return error;
-  if (const int error = read_key() ? 0 : make_key()) return error;
+  if (const int error = read_secret() ? 0 : make_secret()) return error;
   if (!std::exchange(pruned_, true)) prune();
-  return write_file(file_of(server), encode_catalog(catalog), 0600);
+  return write_file(file_of(key), encode_catalog(catalog), 0600);
 }
 
-void CatalogFolder::erase(const config::Server& server) {
+void CatalogFolder::erase(const pool::CatalogKey& key) {
   std::error_code ignored;
-  if (read_key()) fs::remove(file_of(server), ignored);
+  if (read_secret()) fs::remove(file_of(key), ignored);
 }
 
 // Read each time, since the folder may be deleted at any moment.
-bool CatalogFolder::read_key() {
+bool CatalogFolder::read_secret() {
   const std::string file = path_ + "/key";
   std::error_code error;
   if (!fs::is_regular_file(file, error)) return false;
@@ -134,23 +133,24 @@ bool CatalogFolder::read_key() {
   if (!text || !text->starts_with(key_header) || text->size() != key_header.size() + key_length) {
     return false;
   }
-  key_ = text->substr(key_header.size());
+  secret_ = text->substr(key_header.size());
   return true;
 }
 
-int CatalogFolder::make_key() {
+int CatalogFolder::make_secret() {
   const std::string file = path_ + "/key";
   const std::string text = std::string(key_header) + random_hex(key_length / 2);
   // Of two that start together, one wins. Only a damaged key is replaced.
-  if (write_file(file, text, 0600, IfExists::keep) == 0 || read_key()) return read_key() ? 0 : EIO;
+  if (write_file(file, text, 0600, IfExists::keep) == 0 || read_secret())
+    return read_secret() ? 0 : EIO;
   if (const int error = write_file(file, text, 0600)) return error;
-  return read_key() ? 0 : EIO;
+  return read_secret() ? 0 : EIO;
 }
 
-std::string CatalogFolder::file_of(const config::Server& server) const {
+std::string CatalogFolder::file_of(const pool::CatalogKey& key) const {
   std::string file = path_ + "/";
   for (const char byte :
-       keyed_pass(key_, 0x5c, keyed_pass(key_, 0x36, identity(server))).substr(0, 16)) {
+       keyed_pass(secret_, 0x5c, keyed_pass(secret_, 0x36, identity(key))).substr(0, 16)) {
     file += fmt::format("{:02x}", static_cast<unsigned char>(byte));
   }
   return file + ".json";

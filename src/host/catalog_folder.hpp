@@ -7,7 +7,6 @@
 #include <optional>
 #include <string>
 
-#include "config/config.hpp"
 #include "pool/catalog_store.hpp"
 
 namespace mcpkeep::host {
@@ -19,19 +18,19 @@ class CatalogFolder {
 
   const std::string& path() const { return path_; }
 
-  std::optional<pool::StoredCatalog> load(const config::Server& server);
+  std::optional<pool::StoredCatalog> load(const pool::CatalogKey& key);
   // Returns 0 or an errno value.
-  int save(const config::Server& server, const mcp::Catalog& catalog);
-  void erase(const config::Server& server);
+  int save(const pool::CatalogKey& key, const mcp::Catalog& catalog);
+  void erase(const pool::CatalogKey& key);
 
  private:
-  bool read_key();
-  int make_key();
-  std::string file_of(const config::Server& server) const;
+  bool read_secret();
+  int make_secret();
+  std::string file_of(const pool::CatalogKey& key) const;
   void prune() const;
 
   std::string path_;
-  std::string key_;
+  std::string secret_;
   bool pruned_ = false;
 };
 

@@ -25,7 +25,18 @@ std::string encode_catalog(const mcp::Catalog& catalog) {
   for (const std::string& note : catalog.list.notes) out.string(note);
   out.end_array().key("tools").begin_array();
   for (const mcp::Tool& tool : catalog.list.tools) out.value(tool.definition.view());
-  return out.end_array().end_object().take();
+  out.end_array().key("others_asked").boolean(catalog.others_asked);
+  for (const mcp::ListKind kind : mcp::other_list_kinds) {
+    if (!catalog.others[kind]) continue;
+    out.key(mcp::describe(kind).member)
+        .begin_object()
+        .key("whole")
+        .boolean(catalog.others[kind]->is_whole);
+    out.key("items").begin_array();
+    for (const mcp::Item& item : catalog.others[kind]->items) out.value(item.definition.view());
+    out.end_array().end_object();
+  }
+  return out.end_object().take();
 }
 
 std::optional<mcp::Catalog> decode_catalog(std::string_view text) {
@@ -48,6 +59,18 @@ std::optional<mcp::Catalog> decode_catalog(std::string_view text) {
     auto checked = mcp::check_tool(definition, catalog.greeting.era);
     if (!checked || !names.insert(checked->tool.name).second) return std::nullopt;
     catalog.list.tools.push_back(std::move(checked->tool));
+  }
+  catalog.others_asked = scanned->value["others_asked"].is_true();
+  for (const mcp::ListKind kind : mcp::other_list_kinds) {
+    const json::View stored = scanned->value[mcp::describe(kind).member];
+    if (!stored) continue;
+    mcp::ItemList& list =
+        catalog.others[kind].emplace(mcp::ItemList{{}, stored["whole"].is_true()});
+    for (const json::View definition : stored["items"].elements()) {
+      auto checked = mcp::check_item(definition, mcp::describe(kind).key);
+      if (!checked) return std::nullopt;
+      list.items.push_back(std::move(checked->tool));
+    }
   }
   return catalog;
 }

@@ -10,25 +10,25 @@ DiskStore::DiskStore(io::Worker& worker, const Log& log, const std::string& path
       log_(log),
       folder_(path.empty() ? nullptr : std::make_shared<CatalogFolder>(path)) {}
 
-void DiskStore::load(const config::Server& server, Loaded loaded) {
-  worker_.run([folder = folder_, server] { return folder ? folder->load(server) : std::nullopt; },
+void DiskStore::load(const pool::CatalogKey& key, Loaded loaded) {
+  worker_.run([folder = folder_, key] { return folder ? folder->load(key) : std::nullopt; },
               std::move(loaded));
 }
 
-void DiskStore::save(const config::Server& server, pool::SharedCatalog catalog) {
+void DiskStore::save(const pool::CatalogKey& key, pool::SharedCatalog catalog) {
   if (!folder_) return;
-  worker_.run([folder = folder_, server,
-               catalog = std::move(catalog)] { return folder->save(server, *catalog); },
-              alive_.guard([this](int error) {
-                if (error == 0 || std::exchange(warned_, true)) return;
-                log_(Level::warn,
-                     "cannot write the cache in {}: {}; the next run must ask the servers again",
-                     quote(folder_->path()), errno_text(error));
-              }));
+  worker_.run(
+      [folder = folder_, key, catalog = std::move(catalog)] { return folder->save(key, *catalog); },
+      alive_.guard([this](int error) {
+        if (error == 0 || std::exchange(warned_, true)) return;
+        log_(Level::warn,
+             "cannot write the cache in {}: {}; the next run must ask the servers again",
+             quote(folder_->path()), errno_text(error));
+      }));
 }
 
-void DiskStore::erase(const config::Server& server) {
-  if (folder_) worker_.run([folder = folder_, server] { folder->erase(server); });
+void DiskStore::erase(const pool::CatalogKey& key) {
+  if (folder_) worker_.run([folder = folder_, key] { folder->erase(key); });
 }
 
 std::string default_cache_folder(const Environment& environment) {

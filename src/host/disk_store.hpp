@@ -16,9 +16,9 @@ class DiskStore final : public pool::CatalogStore, Pinned {
   // With an empty path it keeps nothing.
   DiskStore(io::Worker& worker, const Log& log, const std::string& path);
 
-  void load(const config::Server& server, Loaded loaded) override;
-  void save(const config::Server& server, pool::SharedCatalog catalog) override;
-  void erase(const config::Server& server) override;
+  void load(const pool::CatalogKey& key, Loaded loaded) override;
+  void save(const pool::CatalogKey& key, pool::SharedCatalog catalog) override;
+  void erase(const pool::CatalogKey& key) override;
 
  private:
   io::Worker& worker_;

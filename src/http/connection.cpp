@@ -48,7 +48,8 @@ void Connection::turn_away(Response response) {
 
 void Connection::wind_down() {
   persistence_ = Persistence::close;
-  if (state_ != State::handling && state_ != State::writing) close();
+  if (state_ == State::handling) return pending_->on_shutdown();
+  if (state_ != State::writing) close();
 }
 
 // Reading
@@ -95,7 +96,9 @@ void Connection::take(std::string_view& bytes) {
         return;
       case RequestReader::Step::head: on_head(!bytes.empty()); break;
       case RequestReader::Step::complete: return on_request();
-      case RequestReader::Step::refused: return turn_away(reader_.refusal());
+      case RequestReader::Step::refused:
+        head_only_ = reader_.request().method == "HEAD";
+        return turn_away(reader_.refusal());
     }
   }
 }
@@ -105,6 +108,7 @@ void Connection::on_head(bool body_has_begun) {
   state_ = State::body;
   progress_ = least_progress;
   head_only_ = head.method == "HEAD";
+  takes_chunks_ = !head.is_1_0;
   persistence_ = !head.keep_alive ? Persistence::close
                  : head.is_1_0    ? Persistence::keep_alive
                                   : Persistence::implied;
@@ -193,6 +197,40 @@ void Connection::respond(Response response) {
   flush();
 }
 
+void Connection::begin_stream(const Response& head) {
+  if (state_ == State::closed) return;
+  if (!takes_chunks_) persistence_ = Persistence::close;
+  std::string bytes;
+  append_head(bytes, head, fields_, persistence_,
+              takes_chunks_ ? Framing::chunks : Framing::until_close);
+  outbox_.push(std::move(bytes));
+  flush();
+}
+
+void Connection::send(std::string piece) {
+  if (state_ == State::closed || piece.empty()) return;
+  const bool waiting = !outbox_.empty();
+  if (outbox_.held() > context_.limits.max_queue_bytes ||
+      !charge_.grow_to(outbox_.held() + piece.size())) {
+    context_.log(Level::warn,
+                 "dropped a client with {} bytes unread (max_queue_bytes, max_buffer_bytes)",
+                 outbox_.held() + piece.size());
+    return close();
+  }
+  if (takes_chunks_) outbox_.push(fmt::format("{:x}\r\n", piece.size()));
+  outbox_.push(std::move(piece));
+  if (takes_chunks_) outbox_.push("\r\n");
+  if (!waiting) flush();
+}
+
+void Connection::end_stream() {
+  const std::unique_ptr<Pending> finished = std::move(pending_);
+  if (state_ == State::closed) return;
+  state_ = State::writing;
+  if (takes_chunks_) outbox_.push("0\r\n\r\n");
+  flush();
+}
+
 void Connection::flush() {
   if (state_ == State::closed) return;
   switch (outbox_.flush(watch_.fd())) {
@@ -201,13 +239,14 @@ void Connection::flush() {
       deadline_.start(context_.limits.http_timeout_ms);
       return watch_.wait_writable();
     case io::Outbox::Flush::done:
+      charge_.set(0);
+      if (state_ == State::handling) deadline_.stop();
       if (state_ == State::writing) on_written();
       return;
   }
 }
 
 void Connection::on_written() {
-  charge_.set(0);
   if (persistence_ != Persistence::close) {
     state_ = State::idle;
     head_only_ = all_read_ = false;

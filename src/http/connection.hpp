@@ -39,6 +39,10 @@ class Connection final : Exchange, Pinned {
 
   void keep(std::unique_ptr<Pending> pending) override { pending_ = std::move(pending); }
   void respond(Response response) override;
+  void begin_stream(const Response& head) override;
+  void send(std::string piece) override;
+  std::size_t unsent() const override { return outbox_.held(); }
+  void end_stream() override;
 
   void on_readable();
   void on_end_of_input();
@@ -63,6 +67,7 @@ class Connection final : Exchange, Pinned {
   std::string fields_;  // for the response to this request
   Persistence persistence_ = Persistence::close;
   bool head_only_ = false;
+  bool takes_chunks_ = false;
   bool all_read_ = false;  // the client has sent all of this request
   bool input_ended_ = false;
   std::size_t progress_ = 0;  // bytes of body since the deadline was set

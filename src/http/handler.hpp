@@ -1,6 +1,7 @@
 // What an HTTP server needs from the code that answers its requests.
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,8 @@ class Pending {
   virtual ~Pending() = default;
   // The client has stopped writing. It may or may not still be reading.
   virtual void on_end_of_input() {}
+  // The server is stopping: a response that has no end of its own should end now.
+  virtual void on_shutdown() {}
 };
 
 // One request's way back to its client.
@@ -26,6 +29,14 @@ class Exchange {
   virtual void keep(std::unique_ptr<Pending> pending) = 0;
   // Once for each request. It destroys what was kept.
   virtual void respond(Response response) = 0;
+
+  // Instead of that, a response in pieces. The head's body is not used.
+  virtual void begin_stream(const Response& head) = 0;
+  virtual void send(std::string piece) = 0;
+  // The bytes that the client has yet to take. Past max_queue_bytes it is disconnected.
+  virtual std::size_t unsent() const = 0;
+  // It destroys what was kept.
+  virtual void end_stream() = 0;
 
  protected:
   ~Exchange() = default;

@@ -1,6 +1,9 @@
 #include "http/request.hpp"
 
 #include <algorithm>
+#include <charconv>
+
+#include "base/text.hpp"
 
 namespace mcpkeep::http {
 
@@ -12,6 +15,16 @@ std::string_view Request::path() const {
   return path.substr(std::min(path.find('/', scheme.size()), path.size()));
 }
 
+std::optional<std::string_view> Request::query(std::string_view name) const {
+  const std::size_t mark = target.find('?');
+  if (mark == std::string::npos) return std::nullopt;
+  for (const std::string_view pair : split(std::string_view(target).substr(mark + 1), '&')) {
+    if (pair.starts_with(name) && pair.substr(name.size()).starts_with('='))
+      return pair.substr(name.size() + 1);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string_view> Request::field(std::string_view name) const {
   for (std::string_view rest = fields; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
@@ -21,6 +34,19 @@ std::optional<std::string_view> Request::field(std::string_view name) const {
     rest.remove_prefix(line.size() + 1);
   }
   return std::nullopt;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string out;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char* const digits = text.data() + at + 1;
+    unsigned char byte = 0;
+    const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
+                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    out += is_escape ? static_cast<char>(byte) : text[at];
+    at += is_escape ? 2 : 0;
+  }
+  return out;
 }
 
 }  // namespace mcpkeep::http

@@ -18,8 +18,13 @@ struct Request {
 
   // The target without its query, and without the scheme and host that a proxy's client adds.
   std::string_view path() const;
+  // The value of `name` in the query, not decoded.
+  std::optional<std::string_view> query(std::string_view name) const;
   // The first of that name, which is given in lower case.
   std::optional<std::string_view> field(std::string_view name) const;
 };
+
+// A `%` that no two hexadecimal digits follow stands for itself.
+std::string percent_decoded(std::string_view text);
 
 }  // namespace mcpkeep::http

@@ -8,11 +8,13 @@ namespace {
 std::string_view status_text(int status) {
   switch (status) {
     case 200: return "200 OK";
+    case 202: return "202 Accepted";
     case 204: return "204 No Content";
     case 400: return "400 Bad Request";
     case 403: return "403 Forbidden";
     case 404: return "404 Not Found";
     case 405: return "405 Method Not Allowed";
+    case 406: return "406 Not Acceptable";
     case 408: return "408 Request Timeout";
     case 413: return "413 Content Too Large";
     case 417: return "417 Expectation Failed";
@@ -34,10 +36,12 @@ Response error_response(int status, std::string_view message) {
 }
 
 void append_head(std::string& out, const Response& response, std::string_view fields,
-                 Persistence persistence) {
+                 Persistence persistence, Framing framing) {
   out.append("HTTP/1.1 ").append(status_text(response.status));
-  if (response.status != 204) {
+  if (!response.body.empty() || framing != Framing::length)
     out.append("\r\nContent-Type: ").append(response.content_type);
+  if (framing == Framing::chunks) out += "\r\nTransfer-Encoding: chunked";
+  if (framing == Framing::length && response.status != 204) {
     out.append("\r\nContent-Length: ").append(std::to_string(response.body.size()));
   }
   out += "\r\nX-Content-Type-Options: nosniff\r\n";

@@ -18,8 +18,10 @@ Response error_response(int status, std::string_view message);
 
 enum class Persistence { implied, keep_alive, close };
 
+enum class Framing { length, chunks, until_close };
+
 // Appends all up to the body. `fields` is as in Response.
 void append_head(std::string& out, const Response& response, std::string_view fields,
-                 Persistence persistence);
+                 Persistence persistence, Framing framing = Framing::length);
 
 }  // namespace mcpkeep::http

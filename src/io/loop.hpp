@@ -12,6 +12,8 @@
 
 namespace mcpkeep::io {
 
+inline constexpr std::size_t largest_read = std::size_t{64} * 1024;  // all that a pipe holds
+
 class Loop : Pinned {
  public:
   Loop();
@@ -19,7 +21,8 @@ class Loop : Pinned {
 
   Clock& clock();
 
-  // Returns after `stop`, and can then be run again. Meanwhile no write raises SIGPIPE.
+  // Returns at the end of the turn in which `stop` is called, and can then be run again. Meanwhile
+  // no write raises SIGPIPE.
   void run();
   void stop();
 
@@ -28,7 +31,7 @@ class Loop : Pinned {
 
   // One read into the buffer that all descriptors share, so the bytes are valid until the next.
   // They are empty if there are none yet, and missing at the end of input or after an error.
-  std::optional<std::string_view> read(int fd);
+  std::optional<std::string_view> read(int fd, std::size_t most = largest_read);
 
  private:
   friend class Watch;
@@ -51,11 +54,11 @@ class Watch : Pinned {
   void wait_writable();
 
  private:
+  friend class Loop;
   struct State;
 
   Fd fd_;
-  // Shared with the waits, which Asio may finish after the watch has gone.
-  std::shared_ptr<State> state_;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace mcpkeep::io

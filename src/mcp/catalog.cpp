@@ -4,16 +4,35 @@
 #include <unordered_set>
 
 namespace mcpkeep::mcp {
+namespace {
+
+constexpr ListWords list_words[] = {
+    {"tools/list", "tools", "name", "tools"},
+    {"prompts/list", "prompts", "name", "prompts"},
+    {"resources/list", "resources", "uri", "resources"},
+    {"resources/templates/list", "resourceTemplates", "uriTemplate", "resources"}};
+
+}  // namespace
+
+const ListWords& describe(ListKind kind) {
+  return list_words[static_cast<std::size_t>(kind)];
+}
+
+std::optional<ListKind> list_of_method(std::string_view method) {
+  const auto* const found = std::ranges::find(list_words, method, &ListWords::method);
+  if (found == std::end(list_words)) return std::nullopt;
+  return static_cast<ListKind>(found - list_words);
+}
 
 json::View Greeting::server_info() const {
-  const json::View stamped = result.view()["_meta"]["io.modelcontextprotocol/serverInfo"];
+  const json::View stamped = result.view()["_meta"][server_info_key];
   return stamped ? stamped : result.view()["serverInfo"];
 }
 
-json::View Greeting::tools_capability() const {
+json::View Greeting::capability(std::string_view name) const {
   // Go and Rust write a capability that they lack as null.
-  const json::View tools = result.view()["capabilities"]["tools"];
-  return tools.has_value() ? tools : json::View();
+  const json::View value = result.view()["capabilities"][name];
+  return value.has_value() ? value : json::View();
 }
 
 bool same_tools(const std::vector<Tool>& a, const std::vector<Tool>& b) {

@@ -1,7 +1,10 @@
 // What a server has said about itself: a plain value that outlives the process.
 #pragma once
 
+#include <array>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "json/view.hpp"
@@ -10,14 +13,32 @@
 
 namespace mcpkeep::mcp {
 
+enum class ListKind { tools, prompts, resources, templates };
+
+inline constexpr std::array other_list_kinds = {ListKind::prompts, ListKind::resources,
+                                                ListKind::templates};
+
+// The protocol's words for one list.
+struct ListWords {
+  std::string_view method;
+  std::string_view member;  // of the result
+  std::string_view key;     // what names an item
+  std::string_view capability;
+};
+
+const ListWords& describe(ListKind kind);
+std::optional<ListKind> list_of_method(std::string_view method);
+
 struct Greeting {
   Era era = Era::legacy;
   std::string version;
   json::Text result;  // of `initialize` or `server/discover`
 
   json::View server_info() const;
-  // Absent if the server declares no tools.
-  json::View tools_capability() const;
+  json::View capability(std::string_view name) const;
+  bool declares(ListKind kind) const {
+    return static_cast<bool>(capability(describe(kind).capability));
+  }
 
   bool operator==(const Greeting&) const = default;
 };
@@ -28,9 +49,29 @@ struct ToolList {
   std::string cut_short;           // why there may be more tools than these, or empty
 };
 
+struct ItemList {
+  std::vector<Item> items;
+  bool is_whole = true;
+
+  bool operator==(const ItemList&) const = default;
+};
+
+template <typename T>
+struct PerOtherList {
+  std::array<T, other_list_kinds.size()> values{};
+
+  T& operator[](ListKind kind) { return values[static_cast<std::size_t>(kind) - 1]; }
+  const T& operator[](ListKind kind) const { return values[static_cast<std::size_t>(kind) - 1]; }
+  bool operator==(const PerOtherList&) const = default;
+};
+
+using OtherLists = PerOtherList<std::optional<ItemList>>;
+
 struct Catalog {
   Greeting greeting;
   ToolList list;
+  OtherLists others;
+  bool others_asked = false;  // then one that is missing was not declared, or could not be had
 };
 
 // Order does not count: some servers list a hash table.

@@ -112,4 +112,19 @@ Result<CheckedTool> check_tool(json::View definition, Era era) {
   return Repair(era).run(definition, std::move(name));
 }
 
+Result<CheckedTool> check_item(json::View definition, std::string_view key) {
+  const auto picked = json::pick(definition, {key});
+  const json::View name = picked.values[0];
+  if (name.escaped().empty() || !picked.duplicate.empty())
+    return Error{fmt::format("an item is withheld: it needs one {}", key)};
+  json::Writer out;
+  out.begin_object();
+  for (const json::Member& member : definition.members()) {
+    // Strict clients refuse a whole list for one null in place of a missing member.
+    if (member.value.has_value()) out.member(member);
+  }
+  if (!definition["name"].has_value()) out.key("name").value(name);
+  return CheckedTool{{name.string(), json::Text::trusted(out.end_object().take())}};
+}
+
 }  // namespace mcpkeep::mcp

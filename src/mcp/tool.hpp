@@ -9,12 +9,16 @@
 
 namespace mcpkeep::mcp {
 
-struct Tool {
+// An item of a list. The name of a resource or a template is here its URI.
+struct Item {
   std::string name;
-  json::Text definition;  // compact; `inputSchema` is an object with "type": "object"
+  json::Text definition;  // compact
 
-  bool operator==(const Tool&) const = default;
+  bool operator==(const Item&) const = default;
 };
+
+// Its `inputSchema` is an object with "type": "object".
+using Tool = Item;
 
 struct CheckedTool {
   Tool tool;
@@ -23,5 +27,8 @@ struct CheckedTool {
 
 // The error says why the tool cannot be offered.
 Result<CheckedTool> check_tool(json::View definition, Era era);
+
+// The same for another list's item, whose `key` member names it.
+Result<CheckedTool> check_item(json::View definition, std::string_view key);
 
 }  // namespace mcpkeep::mcp

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "base/clock.hpp"
 #include "config/config.hpp"
@@ -19,15 +20,21 @@ struct StoredCatalog {
   Duration age;
 };
 
-// Only a server's launch and protocol count: not its name, policy or timeouts.
+// A server's name, policy and timeouts are no part of it.
+struct CatalogKey {
+  Launch launch;
+  config::Protocol protocol;
+  std::string client;  // what the server was told of its client, which may decide what it lists
+};
+
 class CatalogStore {
  public:
   using Loaded = std::function<void(std::optional<StoredCatalog>)>;
 
   // Calls `loaded` once, later, from the loop.
-  virtual void load(const config::Server& server, Loaded loaded) = 0;
-  virtual void save(const config::Server& server, SharedCatalog catalog) = 0;
-  virtual void erase(const config::Server& server) = 0;
+  virtual void load(const CatalogKey& key, Loaded loaded) = 0;
+  virtual void save(const CatalogKey& key, SharedCatalog catalog) = 0;
+  virtual void erase(const CatalogKey& key) = 0;
 
  protected:
   ~CatalogStore() = default;

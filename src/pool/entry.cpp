@@ -1,42 +1,53 @@
+// An entry's demands and the life of its process. Its catalog is in entry_catalog.cpp.
 #include "pool/entry.hpp"
 
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "pool/family.hpp"
 
 namespace mcpkeep::pool {
 namespace {
 
 using namespace std::chrono_literals;
+using Need = Entry::Need;
 
-constexpr Duration default_idle_timeout = 15min;
-constexpr Duration stale_after = 24h;
 constexpr std::uint64_t any_ticket = UINT64_MAX;
+// Calls come first, and among them the older ones.
+constexpr Need needs[] = {Need::current,   Need::process,  Need::catalog,
+                          Need::all_lists, Need::greeting, Need::cached};
+// How often a process that nobody wants any more is looked at, until its calls have ended.
+constexpr Duration unwanted_interval = 250ms;
 
 }  // namespace
 
-Entry::Entry(const Context& context, const Services& services, config::Server server)
-    : context_(context.about(server.name)),
-      services_(services),
-      server_(std::move(server)),
-      idle_(context.clock, [this] { on_idle_timer(); }) {}
+Entry::Entry(Family& family, const Profile& profile, client::OwnerId scope, const Entry* alike)
+    : family_(family),
+      profile_(profile),
+      scope_(scope),
+      idle_(family.context_.clock, [this] { on_idle_timer(); }),
+      guests_(family.context_, *this, profile_, family.habits_) {
+  if (alike == nullptr) return;
+  store_asked_ = true;
+  catalog_ = alike->catalog_;
+  learned_ = alike->learned_;
+  era_ = alike->era_;
+}
 
-void Entry::share_with(const config::Server& server) {
-  const Duration ours = idle_timeout();
-  const Duration theirs = server.idle_timeout.value_or(default_idle_timeout);
-  server_.idle_timeout = ours == 0ms || theirs == 0ms ? 0ms : std::max(ours, theirs);
-  server_.startup_timeout = std::max(server_.startup_timeout, server.startup_timeout);
-  server_.stop_grace = std::max(server_.stop_grace, server.stop_grace);
-  server_.send_cancellations = server_.send_cancellations && server.send_cancellations;
+const Context& Entry::context() const {
+  return family_.context_;
 }
 
 // Demand
 
 void Entry::await(Demand& demand, Need need, Demand::Done done, std::size_t bytes) {
-  if (closed_) return done(&*closed_);
-  if (!wanted() && state_ != State::starting) wanted_since_ = context_.clock.now();
-  if (need != Need::catalog) last_demand_ = context_.clock.now();
-  if (need == Need::catalog && stale()) {
+  if (family_.closed_) return done(&*family_.closed_);
+  const Time now = context().clock.now();
+  const bool under_way = wanted() || state_ == State::starting ||
+                         (need == Need::all_lists && state_ == State::running);
+  if (!under_way) wanted_since_ = now;
+  if (need >= Need::process) last_demand_ = now;
+  if ((need == Need::catalog || need == Need::all_lists) && stale()) {
     wants_refresh_ = true;
     advance();
   }
@@ -46,17 +57,19 @@ void Entry::await(Demand& demand, Need need, Demand::Done done, std::size_t byte
     failure.retry_after = backoff();
     return done(&failure);
   }
-  if (need == Need::current && state_ == State::running) {
-    for_current_.push(demand, bytes, client_->changes_announced(), std::move(done));
-  } else {
-    (need == Need::catalog ? for_catalog_ : for_process_).push(demand, bytes, 0, std::move(done));
-  }
+  // The first list of a new process is current.
+  if (need == Need::current && state_ != State::running) need = Need::process;
+  waiting_for(need).push(demand, bytes, need == Need::current ? client_->changes_announced() : 0,
+                         std::move(done));
   advance();
 }
 
 bool Entry::meets(Need need) const {
   switch (need) {
+    case Need::cached: return store_asked_ && state_ != State::loading;
+    case Need::greeting: return greeting() != nullptr;
     case Need::catalog: return catalog_ != nullptr;
+    case Need::all_lists: return catalog_ != nullptr && catalog_->others_asked;
     case Need::process: return state_ == State::running && catalog_ != nullptr;
     case Need::current:
       return meets(Need::process) && client_->changes_listed() == client_->changes_announced();
@@ -65,13 +78,13 @@ bool Entry::meets(Need need) const {
 }
 
 std::optional<Failure> Entry::refusal(std::size_t bytes) const {
-  std::size_t calls = for_process_.size() + for_current_.size();
-  std::size_t queued = for_process_.bytes() + for_current_.bytes();
+  std::size_t calls = waiting_for(Need::process).size() + waiting_for(Need::current).size();
+  std::size_t queued = waiting_for(Need::process).bytes() + waiting_for(Need::current).bytes();
   if (client_) {
     calls += client_->connection().open_calls();
     queued += client_->connection().queued_bytes();
   }
-  const Limits& limits = context_.limits;
+  const Limits& limits = context().limits;
   if (calls >= limits.max_open_calls) {
     return Failure{FailureKind::limit_exceeded,
                    fmt::format("already has {} (max_open_calls)", counted(calls, "open call"))};
@@ -84,49 +97,68 @@ std::optional<Failure> Entry::refusal(std::size_t bytes) const {
   return std::nullopt;
 }
 
+client::Connection& Entry::connection() {
+  if (client::Interests* interests = client_->interests()) interests->flush();
+  return client_->connection();
+}
+
 void Entry::meet_demands() {
-  while (meets(Need::process) && for_process_.finish_first(any_ticket, nullptr)) continue;
-  while (meets(Need::process) && for_current_.finish_first(client_->changes_listed(), nullptr))
-    continue;
-  while (meets(Need::catalog) && for_catalog_.finish_first(any_ticket, nullptr)) continue;
+  for (const Need need : needs) {
+    const bool by_ticket = need == Need::current;
+    while (meets(by_ticket ? Need::process : need) &&
+           waiting_for(need).finish_first(by_ticket ? client_->changes_listed() : any_ticket,
+                                          nullptr)) {
+    }
+  }
 }
 
 // Counted, so that callers who wait again cannot keep this going.
 void Entry::fail_demands(Failure failure) {
   failure.may_have_run = false;
   wants_refresh_ = false;
-  for (DemandQueue* queue : {&for_process_, &for_catalog_, &for_current_}) {
-    for (std::size_t left = queue->size(); left > 0; --left)
-      queue->finish_first(any_ticket, &failure);
+  std::array<std::size_t, std::size(needs)> counts{};
+  for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = waiting_for(needs[i]).size();
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    while (counts[i]-- > 0) waiting_for(needs[i]).finish_first(any_ticket, &failure);
   }
 }
 
 bool Entry::wanted() const {
-  return wants_refresh_ || !for_process_.empty() || !for_catalog_.empty();
+  return wants_refresh_ || !std::ranges::all_of(demands_, &DemandQueue::empty);
+}
+
+bool Entry::busy() const {
+  return wanted() || (client_ && client_->connection().open_calls() > 0);
 }
 
 // The life of the process
 
 void Entry::advance() {
-  if (closed_ || !wanted()) return;
+  if (family_.closed_ || !wanted()) return;
   switch (state_) {
     case State::stopped:
       if (!std::exchange(store_asked_, true)) {
         state_ = State::loading;
-        services_.store.load(server_,
-                             alive_.guard([this](auto stored) { on_loaded(std::move(stored)); }));
-      } else if (backoff() == 0ms) {
+        family_.services_.store.load(
+            key(), alive_.guard([this](auto stored) { on_loaded(std::move(stored)); }));
+      } else if (backoff() > 0ms) {
+        wants_refresh_ = false;
+      } else if (family_.make_room()) {
         start();
       } else {
-        wants_refresh_ = false;
+        fail_demands(
+            {FailureKind::limit_exceeded,
+             fmt::format("needs another process for this client, and already has {} (max_copies)",
+                         context().limits.max_copies),
+             Stage::spawn});
       }
       return;
     case State::running:
       // A running server has no catalog only if that was forgotten and a refresh has failed.
       if (std::exchange(wants_refresh_, false) ||
           (!catalog_ && client_->changes_listed() == client_->changes_announced())) {
-        learned_ = context_.clock.now();  // so that a refresh which fails is not repeated at once
-        client_->refresh();
+        learned_ = context().clock.now();  // so that a refresh which fails is not repeated at once
+        client_->refresh_all();
       }
       return;
     case State::loading:
@@ -135,73 +167,53 @@ void Entry::advance() {
   }
 }
 
-void Entry::on_loaded(std::optional<StoredCatalog> stored) {
-  state_ = State::stopped;
-  if (stored) {
-    era_ = stored->catalog.greeting.era;
-    adopt(std::move(stored->catalog), context_.clock.now() - stored->age);
-    wants_refresh_ = stale();
-    meet_demands();
-  }
-  advance();
-}
-
 void Entry::start() {
   state_ = State::starting;
-  ++starts_;
-  client::Client::Options options{opening(), server_.startup_timeout};
-  options.connection.send_cancellations = server_.send_cancellations;
+  ++family_.starts_;
+  const config::Server& server = family_.server_;
+  client::Client::Options options{opening(), server.startup_timeout};
+  options.connection.send_cancellations = server.send_cancellations;
+  options.other_lists = true;
   client_.emplace(
-      context_, std::move(options),
-      [this](client::Transport::Listener& listener) {
-        return services_.dial(server_, context_, listener);
+      context(), std::move(options),
+      [this, &server](client::Transport::Listener& listener) {
+        return family_.services_.dial(server, context(), listener);
       },
       static_cast<client::Client::Listener&>(*this));
+  guests_.on_started(*client_);
 }
 
 client::Opening Entry::opening() const {
-  switch (server_.protocol) {
-    case config::Protocol::legacy: return {mcp::Era::legacy, true};
-    case config::Protocol::modern: return {mcp::Era::modern, true};
-    case config::Protocol::automatic: break;
-  }
-  return {era_.value_or(probe_is_fatal_ ? mcp::Era::legacy : mcp::Era::modern)};
+  const config::Protocol protocol = family_.server_.protocol;
+  const bool legacy_first = probe_is_fatal_ || profile_.prefers_legacy;
+  client::Opening opening{era_.value_or(legacy_first ? mcp::Era::legacy : mcp::Era::modern),
+                          protocol != config::Protocol::automatic, profile_.abilities.json()};
+  if (opening.only)
+    opening.first = protocol == config::Protocol::legacy ? mcp::Era::legacy : mcp::Era::modern;
+  return opening;
 }
 
-void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
-  const Time now = context_.clock.now();
-  const bool first = state_ == State::starting;
-  if (first) {
-    state_ = State::running;
-    running_since_ = last_demand_ = now;
-    wants_refresh_ = false;
-    if (idle_timeout() > 0ms) idle_.start(idle_timeout());
-  }
-  if (catalog) {
-    era_ = catalog->greeting.era;
-    const bool news = first || !catalog_ || catalog->list.notes != catalog_->list.notes ||
-                      catalog->list.cut_short != catalog_->list.cut_short;
-    if (news) {
-      for (const std::string& note : catalog->list.notes) context_.log(Level::warn, "{}", note);
-      if (!catalog->list.cut_short.empty()) {
-        context_.log(Level::warn, "may have more tools than were listed: {}",
-                     catalog->list.cut_short);
-      }
-    }
-    adopt(std::move(*catalog), now);
-    services_.store.save(server_, catalog_);
-  } else if (!catalog_) {
-    fail_demands({FailureKind::bad_reply, "did not list its tools again", Stage::list});
-  }
+void Entry::on_greeted() {
+  guests_.on_ready();
   meet_demands();
 }
 
+bool Entry::on_request(const wire::Message& request) {
+  guests_.on_request(request);
+  return true;
+}
+
+void Entry::on_notification(json::View method, json::View params) {
+  guests_.on_notification(method, params);
+}
+
 void Entry::on_failed(Failure& failure) {
-  const Time now = context_.clock.now();
+  const Time now = context().clock.now();
   // The era that we opened with may be why it did not start.
   if (state_ == State::starting && failure.stage == Stage::handshake) era_.reset();
   state_ = State::stopping;
   idle_.stop();
+  guests_.on_stopped();
   const auto since = std::exchange(running_since_, std::nullopt);
   if (since && now - *since >= Backoff::sustained) {
     backoff_.reset();
@@ -210,87 +222,86 @@ void Entry::on_failed(Failure& failure) {
   }
   failure.retry_after = backoff();
   failure.next = "The next call starts it again.";
+  exit_logged_ = failure.exit.has_value();
   last_failure_ = failure;
   last_failure_->may_have_run = false;
-  context_.log(Level::error, "{}", describe_cause(failure));
+  Failure logged = failure;
+  logged.hints.push_back(backoff() > 0ms
+                             ? fmt::format("Backing off: next attempt in {}s.", backoff() / 1s)
+                             : failure.next);
+  context().log(Level::error, "{}", describe_cause(logged));
   fail_demands(failure);
 }
 
 void Entry::on_ended(const Failure& how) {
+  const Log& log = context().log;
   probe_is_fatal_ = probe_is_fatal_ || client_->probe_was_fatal();
   if (client_->answered_only_at_end() && last_failure_) {
     const std::string hint =
         "It answered only when its stdin was closed: it must flush stdout after each message.";
     last_failure_->hints = {hint};
-    context_.log(Level::error, "{}", hint);
+    log(Level::error, "{}", hint);
   }
-  if (how.exit && how.exit->signalled_by_us) {
-    context_.log(Level::warn, "did not exit when its stdin was closed, so it was signalled and {}",
-                 describe(*how.exit));
-  } else if (how.exit) {
-    context_.log(Level::info, "{}", describe(*how.exit));
+  // An exit of its own has been logged as a failure.
+  const bool was_stopped = how.exit && !std::exchange(exit_logged_, false);
+  if (was_stopped && how.exit->signalled_by_us) {
+    log(Level::warn, "did not exit when its stdin was closed, so it was signalled and {}",
+        describe(*how.exit));
+  } else if (was_stopped) {
+    log(Level::info, "was stopped, and {}", describe(*how.exit));
   }
   client_.reset();
   state_ = State::stopped;
+  family_.sweep_.soon();
   advance();
 }
 
-void Entry::on_idle_timer() {
-  const Time now = context_.clock.now();
-  const bool busy = connection().open_calls() > 0 || !for_current_.empty();
-  const Time used = busy ? now : std::max(last_demand_, connection().last_used());
-  if (used + idle_timeout() > now) return idle_.start_at(used + idle_timeout());
+// Its only possible client has gone, or it can take no new call.
+bool Entry::unwanted() {
+  return guests_.spoiled() || (scope_ != 0 && guests_.empty());
+}
 
-  context_.log(Level::info, "stopping: idle for {} (idle_timeout_ms)",
-               duration_text(idle_timeout()));
-  if (now - *std::exchange(running_since_, std::nullopt) >= Backoff::sustained) backoff_.reset();
+void Entry::on_guest_left() {
+  if (state_ == State::running && unwanted()) idle_.soon();
+  if (state_ == State::stopped && guests_.empty()) family_.sweep_.soon();
+}
+
+void Entry::on_idle_timer() {
+  if (unwanted())
+    return busy() ? idle_.start(unwanted_interval) : stop("no client can use it any more");
+  const std::optional<Duration>& chosen = family_.server_.idle_timeout;
+  const Duration limit = chosen.value_or(default_idle_timeout);
+  if (limit == 0ms) return;
+
+  const Time now = context().clock.now();
+  const bool in_use = busy() || (!chosen && guests_.hold_process());
+  const Time used = in_use ? now : std::max(last_demand_, client_->connection().last_used());
+  if (used + limit > now) return idle_.start_at(used + limit);
+  stop(fmt::format("idle for {} (idle_timeout_ms)", duration_text(limit)));
+}
+
+void Entry::stop(std::string_view why) {
+  context().log(Level::info, "stopping: {}", why);
+  if (context().clock.now() - *std::exchange(running_since_, std::nullopt) >= Backoff::sustained)
+    backoff_.reset();
   state_ = State::stopping;
+  idle_.stop();
+  guests_.on_stopped();
   client_->stop({FailureKind::shutting_down, "was stopped"});
 }
 
-void Entry::close(const Failure& failure) {
-  closed_ = failure;
+void Entry::close() {
   idle_.stop();
+  guests_.on_stopped();
   if (client_) {
     state_ = State::stopping;
-    client_->stop(failure);
+    client_->stop(*family_.closed_);
   }
-  fail_demands(failure);
-}
-
-Duration Entry::idle_timeout() const {
-  return server_.idle_timeout.value_or(default_idle_timeout);
+  fail_demands(*family_.closed_);
 }
 
 std::optional<int> Entry::pid() const {
   return client_ ? client_->connection().transport().pid() : std::nullopt;
-}
-
-// The catalog
-
-void Entry::adopt(mcp::Catalog catalog, Time learned) {
-  const SharedCatalog before = catalog_;
-  const bool unchanged = before && mcp::same_tools(before->list.tools, catalog.list.tools);
-  // The old order stays, as a model's prompt cache depends on it.
-  if (unchanged) catalog.list.tools = before->list.tools;
-  catalog_ = std::make_shared<const mcp::Catalog>(std::move(catalog));
-  learned_ = learned;
-  if (!unchanged && services_.observer) {
-    services_.observer(*this, before ? CatalogEvent::changed : CatalogEvent::learned);
-  }
-}
-
-void Entry::forget() {
-  store_asked_ = true;
-  services_.store.erase(server_);
-  if (std::exchange(catalog_, nullptr) && services_.observer) {
-    services_.observer(*this, CatalogEvent::forgotten);
-  }
-  if (state_ == State::running) client_->refresh();
-}
-
-bool Entry::stale() const {
-  return catalog_ && context_.clock.now() - learned_ > stale_after;
 }
 
 }  // namespace mcpkeep::pool

@@ -2,6 +2,7 @@
 // the queue of callers, the running client and the catalog. It does no I/O. Loop thread only.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -13,10 +14,17 @@
 #include "pool/backoff.hpp"
 #include "pool/catalog_store.hpp"
 #include "pool/demand.hpp"
+#include "pool/guests.hpp"
 
 namespace mcpkeep::pool {
 
 class Entry;
+class Family;
+
+inline constexpr Duration default_idle_timeout = std::chrono::minutes(15);
+
+// How long a caller that has the old list at hand waits for the new one.
+inline constexpr Duration refresh_wait{1000};
 
 enum class CatalogEvent { learned, changed, forgotten };
 
@@ -34,16 +42,18 @@ class Entry final : client::Client::Listener, Pinned {
  public:
   enum class State { stopped, loading, starting, running, stopping };
 
+  // The first four start nothing if the cache has what they want.
   enum class Need {
-    catalog,  // any will do, so a cached one starts nothing
-    process,  // running
-    current,  // running, with every change of tools that it has announced so far listed
+    cached,     // whatever the cache has, which may be nothing
+    greeting,   // who the server is
+    catalog,    // and its tools
+    all_lists,  // and its prompts and resources
+    process,    // running
+    current,    // running, with every change of tools that it has announced so far listed
   };
 
-  Entry(const Context& context, const Services& services, config::Server server);
-
-  // Another configured name for the same process. The more patient of each setting holds.
-  void share_with(const config::Server& server);
+  // `scope` is 0, or the one guest that it is for. It takes over the catalog of `alike`, if any.
+  Entry(Family& family, const Profile& profile, client::OwnerId scope, const Entry* alike);
 
   // `done` may run before this returns. A call passes the size of its arguments.
   void await(Demand& demand, Need need, Demand::Done done, std::size_t bytes = 0);
@@ -52,62 +62,86 @@ class Entry final : client::Client::Listener, Pinned {
   // Why one more call of this size cannot be taken, if it cannot.
   std::optional<Failure> refusal(std::size_t bytes) const;
   // While the state is `running`.
-  client::Connection& connection() { return client_->connection(); }
+  client::Connection& connection();
+  Guests& guests() { return guests_; }
 
+  // Asks a running server for its tools again, since not all announce a change. False if its list
+  // is of this very moment, or it is not running.
+  bool doubt_tools();
   // Drops the catalog, here and in the store, so that the next demand asks the server.
   void forget();
-  // Fails all calls and demands, now and later, and stops the server.
-  void close(const Failure& failure);
 
   // What has been observed: nothing, until there has been demand.
-  const Context& context() const { return context_; }
+  const Context& context() const;
+  const Profile& profile() const { return profile_; }
+  client::OwnerId scope() const { return scope_; }
   State state() const { return state_; }
+  const mcp::Greeting* greeting() const;
   const SharedCatalog& catalog() const { return catalog_; }
   const std::optional<Failure>& last_failure() const { return last_failure_; }
   std::optional<int> pid() const;
-  std::uint64_t starts() const { return starts_; }
-  Duration backoff() const { return backoff_.remaining(context_.clock.now()); }
+
+  Duration backoff() const { return backoff_.remaining(context().clock.now()); }
   // When the start under way was first asked for.
   Time wanted_since() const { return wanted_since_; }
 
  private:
+  friend class Family;
+  friend class Guests;
+
+  void on_greeted() override;
   void on_listed(std::optional<mcp::Catalog> catalog) override;
+  void on_other_lists(mcp::OtherLists&& lists) override;
+  bool on_request(const wire::Message& request) override;
+  void on_notification(json::View method, json::View params) override;
   void on_failed(Failure& failure) override;
   void on_ended(const Failure& how) override;
 
   void advance();
   void on_loaded(std::optional<StoredCatalog> stored);
   void start();
+  void stop(std::string_view why);
+  void close();
   client::Opening opening() const;
-  void adopt(mcp::Catalog catalog, Time learned);
+  DemandQueue& waiting_for(Need need) { return demands_[static_cast<std::size_t>(need)]; }
+  const DemandQueue& waiting_for(Need need) const {
+    return demands_[static_cast<std::size_t>(need)];
+  }
   void meet_demands();
   void fail_demands(Failure failure);
+  void on_guest_left();
   void on_idle_timer();
   bool wanted() const;
-  bool stale() const;
-  Duration idle_timeout() const;
+  bool busy() const;
+  bool unwanted();
 
-  Context context_;
-  const Services& services_;
-  config::Server server_;
+  // In entry_catalog.cpp.
+  CatalogKey key() const;
+  void adopt(mcp::Catalog catalog);
+  void report(const mcp::ToolList& list) const;
+  bool stale() const;
+
+  Family& family_;
+  Profile profile_;
+  client::OwnerId scope_;
   State state_ = State::stopped;
-  DemandQueue for_catalog_;
-  DemandQueue for_process_;
-  DemandQueue for_current_;  // a ticket is the number of changes announced before it
+  // By Need. In that of `current`, a ticket is the number of changes announced before it.
+  std::array<DemandQueue, 6> demands_;
   bool wants_refresh_ = false;
   Time wanted_since_;
   Time last_demand_;
   std::optional<Time> running_since_;
   Backoff backoff_;
-  std::uint64_t starts_ = 0;
+
   std::optional<Failure> last_failure_;
-  std::optional<Failure> closed_;
+  bool exit_logged_ = false;
   bool store_asked_ = false;
   SharedCatalog catalog_;
   Time learned_;
   std::optional<mcp::Era> era_;  // to open with
   bool probe_is_fatal_ = false;
   Timer idle_;
+  Guests guests_;
   std::optional<client::Client> client_;
   Alive alive_;
 };

@@ -1,5 +1,5 @@
-// All entries, by process key. Names, policy and call timeouts are no part of the key: they belong
-// to a view of the pool, and many views can share one process. Loop thread only.
+// All families, by launch. Names, policy and call timeouts are no part of the key: they belong to a
+// view of the pool, and many views can share one process. Loop thread only.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "pool/entry.hpp"
+#include "pool/family.hpp"
 
 namespace mcpkeep::pool {
 
@@ -17,8 +17,8 @@ class Pool : Pinned {
   Pool(const Context& context, Services services)
       : context_(context), services_(std::move(services)) {}
 
-  // Starts nothing. The entry lives as long as the pool.
-  Entry& entry_for(const config::Server& server);
+  // Starts nothing. The family lives as long as the pool.
+  Family& family_of(const config::Server& server);
 
   // Fails every call, now and later, and stops all servers in parallel.
   void close();
@@ -31,7 +31,7 @@ class Pool : Pinned {
   const Context& context_;
   Services services_;
   std::uint64_t private_scopes_ = 0;
-  std::map<Key, Entry> entries_;
+  std::map<Key, Family> families_;
 };
 
 }  // namespace mcpkeep::pool

@@ -73,6 +73,10 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     }
   }
 
+  std::string excerpt(std::string_view text, std::size_t limit) const override {
+    return words_.excerpt(text, limit);
+  }
+
   std::optional<int> pid() const override { return process_.pid(); }
 
  private:

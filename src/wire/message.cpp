@@ -5,15 +5,6 @@
 #include "json/write.hpp"
 
 namespace mcpkeep::wire {
-namespace {
-
-json::Writer reply_to(json::View id) {
-  json::Writer writer;
-  writer.begin_object().key("id").value(id).key("jsonrpc").string("2.0");
-  return writer;
-}
-
-}  // namespace
 
 Message classify(json::View value) {
   const auto picked = json::pick(value, member_names);
@@ -62,13 +53,28 @@ std::string notification(std::string_view method, std::string_view params) {
 }
 
 std::string result_reply(json::View id, std::string_view result) {
-  return reply_to(id).key("result").value(json::View::trusted(result)).end_object().take();
+  return reply(id, "result", json::View::trusted(result));
 }
 
 std::string error_reply(json::View id, int code, std::string_view message) {
-  json::Writer writer = reply_to(id);
-  writer.key("error").begin_object().key("code").integer(code).key("message").string(message);
-  return writer.end_object().end_object().take();
+  return reply(id, "error", json::View::trusted(error_object(code, message)));
+}
+
+std::string reply(json::View id, std::string_view outcome, json::View value) {
+  json::Writer writer;
+  writer.begin_object().key("id").value(id).key("jsonrpc").string("2.0");
+  return writer.key(outcome).value(value).end_object().take();
+}
+
+std::string error_object(int code, std::string_view message) {
+  return json::Writer()
+      .begin_object()
+      .key("code")
+      .integer(code)
+      .key("message")
+      .string(message)
+      .end_object()
+      .take();
 }
 
 }  // namespace mcpkeep::wire

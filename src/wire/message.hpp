@@ -10,8 +10,11 @@
 
 namespace mcpkeep::wire {
 
+inline constexpr int parse_error = -32700;
 inline constexpr int invalid_request = -32600;
 inline constexpr int method_not_found = -32601;
+inline constexpr int invalid_params = -32602;
+inline constexpr int internal_error = -32603;
 
 // The first two route a message, so neither may stand twice.
 inline constexpr std::string_view member_names[] = {"id",     "method", "jsonrpc",
@@ -41,5 +44,8 @@ std::string request_head(std::int64_t id, std::string_view method);  // ends wit
 std::string notification(std::string_view method, std::string_view params);
 std::string result_reply(json::View id, std::string_view result);
 std::string error_reply(json::View id, int code, std::string_view message);
+// `outcome` is "result" or "error".
+std::string reply(json::View id, std::string_view outcome, json::View value);
+std::string error_object(int code, std::string_view message);
 
 }  // namespace mcpkeep::wire

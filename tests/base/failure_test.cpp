@@ -39,8 +39,8 @@ TEST(Failure, PutsTheStageBeforeTheDetail) {
 TEST(Failure, SaysNothingOfDeliveryWhereThereWasNothingToDeliver) {
   EXPECT_EQ(describe({FailureKind::tool_error, "as\x1b written"}), "as\x1b written");
   EXPECT_EQ(describe({FailureKind::invalid_request, "bad\x1b"}), "bad\\x1b");
-  EXPECT_EQ(describe({FailureKind::unknown_tool, "has no such tool"}),
-            "The server has no such tool.");
+  EXPECT_EQ(describe({FailureKind::unknown_tool, "There is no such tool"}),
+            "There is no such tool.");
 }
 
 TEST(Failure, NamesSignals) {

@@ -27,7 +27,7 @@ def test_the_broker_is_listed_first_as_a_builtin_that_may_write(serve):
     assert (broker["tool"], broker["type"]) == ("mcp", "builtin")
     assert broker["permissions"] == {"write": True}
     parameters = broker["definition"]["function"]["parameters"]
-    assert list(parameters["properties"]) == ["action", "server", "tool", "arguments"]
+    assert list(parameters["properties"]) == ["action", "query", "server", "tool", "arguments"]
     assert [tool["type"] for tool in others] == ["mcp"] * 6
 
 

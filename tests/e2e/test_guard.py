@@ -88,7 +88,7 @@ def test_a_preflight_is_answered_and_starts_nothing(serve):
     }
     reply = service.request("OPTIONS", "/tools", headers=asked)
     assert (reply.status, reply.headers[ALLOW]) == (204, "http://localhost:8080")
-    assert reply.headers["Access-Control-Allow-Methods"] == "GET, POST, OPTIONS"
+    assert reply.headers["Access-Control-Allow-Methods"] == "GET, POST, DELETE, OPTIONS"
     assert reply.headers["Access-Control-Allow-Headers"] == "authorization,content-type"
     assert starts(service) == {"s": 0}
 

@@ -80,6 +80,18 @@ def test_entries_with_the_same_launch_share_a_process_unless_told_not_to(box):
     assert pids == [first, first, second]
 
 
+def test_the_list_in_memory_never_proves_a_tool_unknown(box):
+    script = """
+        @server.tool
+        def grow(arguments, request):
+            server.tool(lambda *_: "found", "unannounced")
+            return ""
+    """
+    service = box.serve({"s": Scripted(box, "s", script).entry})
+    service.call("s_grow")
+    assert service.call("s_unannounced") == "found"
+
+
 def test_warmup_starts_them_all_before_listening_even_if_cached_or_one_fails(box):
     servers = {name: Scripted(box, name, MEETING) for name in "abc"}
     others = {"bad": {"command": "false"}, "off": {"command": "true", "disabled": True}}

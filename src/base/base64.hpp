@@ -1,0 +1,12 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace mcpkeep {
+
+// RFC 4648's first alphabet, with its padding. Nothing, if the text is anything else.
+std::optional<std::string> decode_base64(std::string_view text);
+
+}  // namespace mcpkeep

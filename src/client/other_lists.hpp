@@ -1,0 +1,40 @@
+// Keeps a running server's prompts, resources and templates current. They are asked for after the
+// tools, and nothing waits for them but those who want them.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+
+#include "client/listing.hpp"
+
+namespace mcpkeep::client {
+
+class OtherLists : Pinned {
+ public:
+  // Gets the lists that were asked for; one that failed is missing.
+  using Listed = std::function<void(mcp::OtherLists)>;
+
+  // Starts by asking for all that the server has declared.
+  OtherLists(const Context& context, Connection& connection, const mcp::Greeting& greeting,
+             Listed listed);
+
+  // One round runs at a time, with a gap after each.
+  void refresh(mcp::ListKind kind);
+
+ private:
+  void begin_round();
+  void on_list(mcp::ListKind kind, Result<mcp::ToolList, Failure> list);
+
+  const Context& context_;
+  Connection& connection_;
+  const mcp::Greeting& greeting_;
+  Listed listed_;
+  mcp::PerOtherList<bool> wanted_{};
+  mcp::PerOtherList<std::optional<Listing>> listings_;
+  mcp::OtherLists lists_;
+  int open_ = 0;
+  Timer gap_;
+};
+
+}  // namespace mcpkeep::client

@@ -1,0 +1,91 @@
+#include "front/mcp_headers.hpp"
+
+#include "base/base64.hpp"
+#include "base/text.hpp"
+#include "json/scan.hpp"
+
+namespace mcpkeep::front {
+namespace {
+
+constexpr int deepest_property = 32;
+
+RpcError mismatch(std::string_view header, bool is_there) {
+  return {mcp::header_mismatch_code,
+          fmt::format("The header {} {}.", printable_line(header),
+                      is_there ? "does not match the body" : "is missing")};
+}
+
+// Nothing, if it is missing, given twice, or wrongly encoded.
+std::optional<std::string> value_of(const http::Request& http, std::string name) {
+  for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
+  const auto value = http.field(name);
+  if (!value) return std::nullopt;
+  const auto after = static_cast<std::size_t>(value->data() - http.fields.data());
+  if (http.fields.find('\n' + name + ':', after) != std::string::npos) return std::nullopt;
+  constexpr std::string_view opening = "=?base64?";
+  if (!value->starts_with(opening) || !value->substr(opening.size()).ends_with("?="))
+    return std::string(*value);
+  return decode_base64(value->substr(opening.size(), value->size() - opening.size() - 2));
+}
+
+bool agrees(const std::string& header, json::View value) {
+  if (value.is_string()) return value.equals(header);
+  const auto scanned = json::scan(header, 0);
+  return scanned &&
+         (value.number() ? scanned->value.number() == value.number() : header == value.text());
+}
+
+std::optional<RpcError> check_arguments(const http::Request& http, json::View schema,
+                                        json::View arguments, int depth) {
+  for (const auto& [key, property] : schema["properties"].members()) {
+    const json::View value = arguments[key.string()];
+    if (const json::View mirror = property["x-mcp-header"]; mirror.is_string()) {
+      const std::string name = "Mcp-Param-" + mirror.string();
+      const auto header = value_of(http, name);
+      if (header ? !agrees(*header, value) : value.has_value())
+        return mismatch(name, header.has_value());
+    } else if (depth < deepest_property) {
+      if (auto error = check_arguments(http, property, value, depth + 1)) return error;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<RpcError> check_mirrored_headers(const http::Request& http, const Incoming& request) {
+  const auto check = [&](std::string_view name, const auto& matches) -> std::optional<RpcError> {
+    const auto header = value_of(http, std::string(name));
+    if (header && matches(*header)) return std::nullopt;
+    return mismatch(name, header.has_value());
+  };
+  if (auto error = check("MCP-Protocol-Version",
+                         [&](const auto& text) { return request.version.equals(text); }))
+    return error;
+  // A client of an unknown revision may not know the other headers, and needs to hear what we
+  // speak.
+  if (!request.version.equals(mcp::modern_version)) return std::nullopt;
+  if (auto error = check("Mcp-Method", [&](const auto& text) { return text == request.method; }))
+    return error;
+  const json::View subject = request.method == "resources/read" ? request.uri
+                             : request.method == "tools/call" || request.method == "prompts/get"
+                                 ? request.name
+                                 : json::View();
+  if (!subject.is_string()) return std::nullopt;
+  return check("Mcp-Name", [&](const auto& text) { return subject.equals(text); });
+}
+
+Vet vet_mirrored_arguments(const http::Request& http) {
+  const bool has_any = http.fields.find("mcp-param-") != std::string::npos;
+  return [fields = has_any ? http.fields : ""](const mcp::Tool& tool,
+                                               json::View params) -> std::optional<Failure> {
+    const auto error = check_arguments({.fields = fields}, tool.definition.view()["inputSchema"],
+                                       params["arguments"], 0);
+    if (!error) return std::nullopt;
+    Failure failure{FailureKind::rpc_error, error->message};
+    failure.rpc_error = error->object();
+    return failure;
+  };
+}
+
+}  // namespace mcpkeep::front

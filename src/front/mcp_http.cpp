@@ -1,0 +1,212 @@
+#include "front/mcp_http.hpp"
+
+#include <algorithm>
+
+#include "base/file.hpp"
+#include "base/text.hpp"
+#include "front/mcp_headers.hpp"
+
+namespace mcpkeep::front {
+namespace {
+
+void refuse(http::Exchange& exchange, int status, json::View id, const RpcError& error,
+            std::string fields = {}) {
+  exchange.respond(
+      {status, error_reply(id, error.object()), "application/json", std::move(fields)});
+}
+
+void refuse(http::Exchange& exchange, int status, json::View id, std::string message) {
+  refuse(exchange, status, id, {wire::invalid_request, std::move(message)});
+}
+
+bool accepts_streams(const http::Request& request) {
+  const std::string_view accepted = request.field("accept").value_or("*/*");
+  return accepted.find("text/event-stream") != std::string_view::npos ||
+         accepted.find("/*") != std::string_view::npos;
+}
+
+bool names_no_legacy_version(const http::Request& request) {
+  const auto version = request.field("mcp-protocol-version");
+  return version && std::ranges::count(mcp::legacy_versions, *version) == 0;
+}
+
+}  // namespace
+
+McpHttp::Kept::Kept(McpHttp& owner, const std::string& id, Endpoint endpoint)
+    : session(owner.gateway_, owner.parking_, endpoint, true),
+      last_used(owner.gateway_.context().clock.now()),
+      expiry(owner.gateway_.context().clock, [&owner, id] { owner.on_expiry(id); }) {
+  expiry.start(owner.gateway_.context().limits.session_timeout_ms);
+}
+
+void McpHttp::handle(const http::Request& request, http::Exchange& exchange) {
+  const auto endpoint = endpoint_of(request);
+  if (!endpoint) return refuse(exchange, 404, {}, endpoint.error().message);
+  if (request.method == "POST") return post(request, *endpoint, exchange);
+
+  const bool is_get = request.method == "GET";
+  if ((!is_get && request.method != "DELETE") || !request.field("mcp-session-id")) {
+    return refuse(exchange, 405, {},
+                  {wire::invalid_request,
+                   "MCP is spoken here by POST. GET and DELETE need an Mcp-Session-Id."},
+                  "Allow: POST, OPTIONS\r\n");
+  }
+  Kept* const kept = find(request, *endpoint, {}, exchange);
+  if (kept == nullptr) return;
+  const std::string id(*request.field("mcp-session-id"));
+  if (!is_get) {
+    end(id);
+    return exchange.respond({200});
+  }
+  if (!accepts_streams(request))
+    return refuse(exchange, 406, {}, "A GET must accept text/event-stream.");
+  open_stream(id, *kept, exchange);
+}
+
+Result<Endpoint> McpHttp::endpoint_of(const http::Request& request) {
+  const std::string_view rest = request.path().substr(std::string_view("/mcp").size());
+  const auto mode = request.query("mode");
+  if (mode && (mode != "broker" || rest.size() > 1))
+    return Error{"The only mode is /mcp?mode=broker."};
+  if (rest.size() <= 1) return Endpoint{nullptr, mode.has_value()};
+
+  std::string name = http::percent_decoded(rest.substr(1));
+  auto server = gateway_.server_named(name);
+  if (!server && name.ends_with('/')) server = gateway_.server_named(name.erase(name.size() - 1));
+  if (!server) return Error{describe(server.error())};
+  if ((*server)->config().disabled) return Error{describe((*server)->unusable())};
+  return Endpoint{*server};
+}
+
+void McpHttp::post(const http::Request& request, Endpoint endpoint, http::Exchange& exchange) {
+  const auto body = scan_message(request.body, gateway_.context().limits);
+  if (!body) return refuse(exchange, 400, {}, body.error());
+  const bool is_batch = body->is_array();
+  const Incoming message = is_batch ? Incoming() : take_apart(*body);
+  if (!is_batch && message.kind == Incoming::Kind::invalid) {
+    return refuse(exchange, 400, message.id, "The message is not JSON-RPC. " + message.problem);
+  }
+  if (message.version || message.method == "server/discover" || names_no_legacy_version(request)) {
+    return post_modern(request, message, endpoint, exchange);
+  }
+
+  const bool is_request = message.kind == Incoming::Kind::request;
+  const McpResponse::Terms terms{accepts_streams(request), false, is_request};
+  if (is_request && message.method == "initialize")
+    return initialize(message, endpoint, terms, exchange);
+  Kept* const kept = find(request, endpoint, message.id, exchange);
+  if (kept == nullptr) return;
+  auto outlet = McpResponse::begin(gateway_.context().clock, exchange, terms).outlet();
+  if (is_batch) return kept->session.receive_batch(*body, std::move(outlet));
+  kept->session.receive(message, std::move(outlet));
+}
+
+void McpHttp::post_modern(const http::Request& request, const Incoming& message, Endpoint endpoint,
+                          http::Exchange& exchange) {
+  const bool is_known =
+      request.field("mcp-protocol-version").value_or(mcp::modern_version) == mcp::modern_version;
+  if (message.kind == Incoming::Kind::notification && is_known) return exchange.respond({202});
+  if (message.kind != Incoming::Kind::request || (!message.version && !is_known)) {
+    return refuse(exchange, 400, message.id,
+                  is_known ? "This revision has neither batches nor replies from a client."
+                           : "The MCP-Protocol-Version is not supported.");
+  }
+  auto error =
+      message.version.is_string() ? check_mirrored_headers(request, message) : std::nullopt;
+  if (!error) error = check_modern(message);
+  if (error) return refuse(exchange, 400, message.id, *error);
+
+  McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange,
+                                             {accepts_streams(request), true, true});
+  auto owned = std::make_shared<Session>(gateway_, parking_, endpoint, false);
+  Session& session = *owned;
+  response.kept = std::move(owned);
+  response.on_stop = [&session] { session.wind_down(); };
+  session.receive(message, response.outlet(), vet_mirrored_arguments(request));
+}
+
+// Legacy sessions
+
+void McpHttp::initialize(const Incoming& message, Endpoint endpoint, McpResponse::Terms terms,
+                         http::Exchange& exchange) {
+  if (!make_room()) {
+    return refuse(
+        exchange, 503, message.id,
+        {wire::internal_error, fmt::format("mcpkeep already has {} in use (max_sessions).",
+                                           counted(sessions_.size(), "session"))},
+        "Retry-After: 1\r\n");
+  }
+  const std::string id = random_hex(16);
+  Kept& kept = sessions_.try_emplace(id, *this, id, endpoint).first->second;
+  McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange, terms);
+  response.fields = "Mcp-Session-Id: " + id + "\r\n";
+  response.on_gone = [this, id](bool succeeded) {
+    const auto found = sessions_.find(id);
+    if (succeeded || found == sessions_.end()) return;
+    found->second.last_used = Time::min();
+    found->second.expiry.soon();
+  };
+  kept.session.receive(message, response.outlet());
+}
+
+// A client that opens a second stream has usually lost the first, so that one ends.
+void McpHttp::open_stream(const std::string& id, Kept& kept, http::Exchange& exchange) {
+  if (kept.stream != nullptr) kept.stream->finish({}, std::nullopt);
+  McpResponse& response =
+      McpResponse::begin(gateway_.context().clock, exchange, {true, false, false});
+  response.on_gone = [this, id](bool) {
+    Kept& left = sessions_.find(id)->second;
+    left.stream = nullptr;
+    left.session.set_stream(nullptr);
+    left.last_used = gateway_.context().clock.now();
+  };
+  response.stay_open();
+  kept.stream = &response;
+  kept.session.set_stream(&response);
+}
+
+// Responds, if there is none.
+McpHttp::Kept* McpHttp::find(const http::Request& request, Endpoint endpoint, json::View id,
+                             http::Exchange& exchange) {
+  const auto given = request.field("mcp-session-id");
+  const auto found = given ? sessions_.find(*given) : sessions_.end();
+  if (!given) {
+    refuse(exchange, 400, id, "The request needs the Mcp-Session-Id that initialize gave.");
+  } else if (names_no_legacy_version(request)) {
+    refuse(exchange, 400, id, "The MCP-Protocol-Version is not that of a session.");
+  } else if (found == sessions_.end() || found->second.session.endpoint() != endpoint) {
+    refuse(exchange, 404, id, "The session has ended or is unknown: initialize again.");
+  } else {
+    found->second.last_used = gateway_.context().clock.now();
+    return &found->second;
+  }
+  return nullptr;
+}
+
+// Few clients end their sessions, so at the limit the one that has been idle longest makes way.
+bool McpHttp::make_room() {
+  if (sessions_.size() < gateway_.context().limits.max_sessions) return true;
+  const auto oldest = std::ranges::min_element(sessions_, {}, [](const auto& entry) {
+    return entry.second.is_busy() ? Time::max() : entry.second.last_used;
+  });
+  if (oldest->second.is_busy()) return false;
+  end(std::string(oldest->first));
+  return true;
+}
+
+void McpHttp::on_expiry(const std::string& id) {
+  Kept& kept = sessions_.find(id)->second;
+  const Time now = gateway_.context().clock.now();
+  const bool never_began = kept.last_used == Time::min();
+  const Time due = (kept.is_busy() && !never_began ? now : kept.last_used) +
+                   gateway_.context().limits.session_timeout_ms;
+  due > now ? kept.expiry.start_at(due) : end(id);
+}
+
+void McpHttp::end(const std::string& id) {
+  const auto found = sessions_.find(id);
+  if (found->second.stream != nullptr) found->second.stream->finish({}, std::nullopt);
+  sessions_.erase(found);
+}
+
+}  // namespace mcpkeep::front

@@ -1,0 +1,30 @@
+// The jobs, by what they do. Each is private to its file.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "front/mcp_relay.hpp"
+
+namespace mcpkeep::front {
+
+using Vet = decltype(gateway::Call::vet);
+
+// initialize and server/discover.
+std::unique_ptr<Job> greeting_job(std::shared_ptr<Peer> peer, Parking& parking);
+// The four lists.
+std::unique_ptr<Job> list_job(std::shared_ptr<Peer> peer, Parking& parking);
+// tools/call.
+std::unique_ptr<Job> tool_job(std::shared_ptr<Peer> peer, Parking& parking, Vet vet);
+// prompts/get, resources/read, completion/complete and, for one server, whatever we do not know.
+std::unique_ptr<Job> forwarding_job(std::shared_ptr<Peer> peer, Parking& parking);
+// resources/subscribe, resources/unsubscribe and logging/setLevel.
+std::unique_ptr<Job> interest_job(std::shared_ptr<Peer> peer, Parking& parking);
+// subscriptions/listen.
+std::unique_ptr<Job> listening_job(std::shared_ptr<Peer> peer, Parking& parking);
+
+inline RpcError no_such_method() {
+  return {wire::method_not_found, "Method not found"};
+}
+
+}  // namespace mcpkeep::front

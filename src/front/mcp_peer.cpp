@@ -1,0 +1,160 @@
+#include "front/mcp_peer.hpp"
+
+#include <algorithm>
+
+#include "base/file.hpp"
+#include "gateway/survey.hpp"
+#include "json/write.hpp"
+#include "mcp/uri.hpp"
+#include "wire/message.hpp"
+
+namespace mcpkeep::front {
+namespace {
+
+// More than this is not kept for every request of a session.
+constexpr std::size_t longest_description = 16 * kibibyte;
+
+// The modern era has dropped the id that a legacy client requires of a URL elicitation.
+json::Text for_legacy_client(std::string_view method, json::View params) {
+  json::Writer out;
+  out.begin_object();
+  for (const json::Member& member : params.members()) out.member(member);
+  if (method == "elicitation/create" && params["mode"].equals("url") && !params["elicitationId"]) {
+    out.key("elicitationId").string(random_hex(16));
+  }
+  return params.is_object() ? json::Text::trusted(out.end_object().take()) : json::Text();
+}
+
+}  // namespace
+
+Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view version_in,
+           json::View capabilities, json::View info)
+    : gateway(gateway_in),
+      endpoint(endpoint_in),
+      version(version_in),
+      questions([this](std::int64_t number) {
+        if (standing == nullptr) return;
+        standing->send(wire::notification("notifications/cancelled",
+                                          fmt::format(R"({{"requestId":{}}})", number)),
+                       Stream::Weight::vital);
+      }),
+      review_(gateway.context().clock, [this] { review(true); }) {
+  pool::Profile& profile = caller.visitor.profile;
+  profile.abilities = mcp::Abilities::of(capabilities);
+  profile.prefers_legacy =
+      !is_modern() && (profile.abilities.can_be_asked() || profile.abilities.roots);
+  caller.visitor.hears_logs = !is_modern();
+  caller.capabilities = capabilities.text().size() <= longest_description
+                            ? mcp::routable(capabilities)
+                            : profile.abilities.json();
+  if (info["name"].is_string() && info.text().size() <= longest_description)
+    json::append_compact(caller.info, info);
+  caller.listener = this;
+}
+
+std::vector<gateway::Server*> Peer::servers() const {
+  return endpoint.server != nullptr ? std::vector{endpoint.server}
+                                    : gateway::enabled_servers(gateway);
+}
+
+// Changes
+
+void Peer::on_list_given(mcp::ListKind kind) {
+  // What has changed since the last announcement is announced, even if it is in this list.
+  review(true);
+  given_[std::min<std::size_t>(static_cast<std::size_t>(kind), announced_lists.size() - 1)] = true;
+}
+
+void Peer::on_offer_changed() {
+  if (standing != nullptr || !ears.empty()) review_.soon();
+}
+
+void Peer::review(bool announces) {
+  review_.stop();
+  if (endpoint.is_broker) return;
+  std::array<bool, announced_lists.size()> changed{};
+  for (auto& [index, link] : caller.links()) {
+    const gateway::Offer& offer = link.offer();
+    if (!offer.catalog()) continue;
+    const gateway::Digests& digests = offer.digests();
+    const Known now = offer.catalog()->others_asked
+                          ? Known{digests.tools, digests.prompts, digests.resources}
+                          : Known{digests.tools};
+    Known& known = known_[index];
+    for (std::size_t list = 0; list < now.size(); ++list) {
+      if (!now[list]) continue;
+      const bool is_late = (given_[list] || !ears.empty()) && now[list] != 0;
+      changed[list] = changed[list] || (known[list] ? known[list] != now[list] : is_late);
+      known[list] = now[list];
+    }
+  }
+  for (std::size_t list = 0; list < changed.size(); ++list) {
+    if (changed[list] && announces) announce(list);
+  }
+}
+
+void Peer::announce(std::size_t list) {
+  const std::string method = fmt::format("notifications/{}/list_changed", announced_lists[list]);
+  if (standing != nullptr) standing->send(wire::notification(method, {}), Stream::Weight::vital);
+  for (const Ear* ear : ears) {
+    if (ear->lists[list]) ear->hear(method, {});
+  }
+}
+
+// What a server says unasked
+
+bool Peer::notify(std::string_view method, json::View params) {
+  if (method != "notifications/resources/updated") {
+    return standing != nullptr && pass_on(*standing, method, params,
+                                          caller.visitor.log_level.value_or(mcp::LogLevel::debug));
+  }
+  if (standing != nullptr)
+    standing->send(wire::notification(method, params.text()), Stream::Weight::sheddable);
+  const std::string uri = params["uri"].string();
+  for (const Ear* ear : ears) {
+    const auto covers = [&](const std::string& whole) { return mcp::is_within(uri, whole); };
+    if (std::ranges::any_of(ear->uris, covers)) ear->hear(method, params);
+  }
+  return true;
+}
+
+bool Peer::pass_on(Stream& stream, std::string_view method, json::View params,
+                   std::optional<mcp::LogLevel> level) const {
+  if (!stream.is_open() || (params.has_value() && !params.is_object())) return false;
+  if (method == "notifications/message") {
+    const auto own = mcp::log_level(params["level"]);
+    if (!level || !own || *own < *level) return false;
+  } else if (method == "notifications/elicitation/complete" ? is_modern()
+                                                            : endpoint.server == nullptr) {
+    // Among many servers, nobody could tell whose unknown notification it is.
+    return false;
+  }
+  stream.send(wire::notification(method, params.is_object() ? params.text() : ""),
+              Stream::Weight::sheddable);
+  return true;
+}
+
+std::unique_ptr<pool::Asking> Peer::ask(std::string_view method, json::View params,
+                                        pool::Answered answered) {
+  return standing != nullptr ? ask_by(*standing, method, params, std::move(answered)) : nullptr;
+}
+
+std::unique_ptr<pool::Asking> Peer::ask_by(Stream& stream, std::string_view method,
+                                           json::View params, pool::Answered answered) {
+  if (!stream.is_open()) return nullptr;
+  auto question = questions.add(method, {}, std::move(answered));
+  const json::Text mended = for_legacy_client(method, params);
+  json::Writer out;
+  out.begin_object()
+      .key("jsonrpc")
+      .string("2.0")
+      .key("id")
+      .integer(question->number)
+      .key("method")
+      .string(method);
+  if (mended.view()) out.key("params").value(mended.view());
+  stream.send(out.end_object().take(), Stream::Weight::vital);
+  return question;
+}
+
+}  // namespace mcpkeep::front

@@ -1,0 +1,65 @@
+// One client's conversation with an endpoint, in either era or both: a stdio connection, a legacy
+// session over HTTP, or a single modern request. It does no I/O. Loop thread only.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <string>
+
+#include "front/mcp_methods.hpp"
+
+namespace mcpkeep::front {
+
+class Session final : Stream, Pinned {
+ public:
+  // `lasts` is false if it is for one request.
+  Session(gateway::Gateway& gateway, Parking& parking, Endpoint endpoint, bool lasts)
+      : gateway_(gateway), parking_(parking), endpoint_(endpoint), lasts_(lasts) {}
+  // Cancels its requests and refuses its open questions.
+  ~Session();
+
+  // The outlet is always finished, with no reply if the message needs none. That may happen before
+  // these return.
+  void receive(const Incoming& message, std::unique_ptr<Outlet> outlet, Vet vet = {});
+  void receive_batch(json::View batch, std::unique_ptr<Outlet> outlet);
+
+  // For what belongs to no request. Without one, a few such messages wait.
+  void set_stream(Stream* stream);
+  // Ends the requests that have no end of their own.
+  void wind_down();
+
+  Endpoint endpoint() const { return endpoint_; }
+  bool has_open_requests() const { return !jobs_.empty(); }
+
+ private:
+  struct Waiting {
+    std::string message;
+    bool is_question;
+  };
+
+  bool is_open() const override { return true; }
+  void send(std::string message, Weight weight) override;
+  void flush(Stream& stream, bool questions_only);
+
+  void on_request(const Incoming& request, std::unique_ptr<Outlet> outlet, Vet vet);
+  void on_notification(const Incoming& notification);
+  void on_reply(const Incoming& reply);
+  std::unique_ptr<Job> job_for(const Incoming& request, Vet vet);
+  void begin_legacy(json::View params);
+  const std::shared_ptr<Peer>& modern_peer(const Incoming& request);
+  void settle(Peer& peer) const;
+
+  gateway::Gateway& gateway_;
+  Parking& parking_;
+  Endpoint endpoint_;
+  bool lasts_;
+  bool is_initialized_ = false;
+  Stream* stream_ = nullptr;
+  std::list<Waiting> waiting_;
+  std::size_t waiting_bytes_ = 0;
+  std::shared_ptr<Peer> legacy_;
+  std::shared_ptr<Peer> modern_;
+  Jobs jobs_;
+};
+
+}  // namespace mcpkeep::front

@@ -1,0 +1,55 @@
+// MCP over a pair of descriptors: one message a line. Loop thread only.
+#pragma once
+
+#include <functional>
+
+#include "front/mcp_session.hpp"
+#include "io/loop.hpp"
+#include "io/outbox.hpp"
+#include "wire/lines.hpp"
+
+namespace mcpkeep::front {
+
+class McpStdio final : Stream, wire::LineFramer::Sink, Pinned {
+ public:
+  // `on_end` is called once, from the loop, when the client has gone or has had all that it will
+  // get.
+  McpStdio(io::Loop& loop, gateway::Gateway& gateway, Endpoint endpoint, Fd input, Fd output,
+           std::function<void()> on_end);
+
+  // Whether all that was to be written has been, or never can be.
+  bool is_flushed() const { return outbox_.empty(); }
+  // Reads no more, and ends the subscriptions in good order.
+  void wind_down();
+
+ private:
+  class Way;
+
+  bool is_open() const override { return !is_broken_; }
+  void send(std::string message, Weight weight) override;
+  void on_line(std::string_view line) override;
+  void on_dropped_line(const wire::DroppedLine& line) override;
+
+  void on_readable();
+  void flush();
+  void break_off();
+  void refuse(const wire::Sniffed& message, const RpcError& error);
+  void review();
+
+  io::Loop& loop_;
+  gateway::Gateway& gateway_;
+  std::function<void()> on_end_;
+  bool is_broken_ = false;
+  std::optional<Time> input_ended_;
+  Time last_start_;  // when a server was last seen starting, after the end of input
+  wire::LineFramer framer_;
+  io::Outbox outbox_;
+  Charge charge_;
+  std::optional<io::Watch> input_;
+  io::Watch output_;
+  Timer review_;
+  Parking parking_;
+  Session session_;
+};
+
+}  // namespace mcpkeep::front

@@ -1,0 +1,58 @@
+#include "gateway/caller.hpp"
+
+#include "gateway/gateway.hpp"
+
+namespace mcpkeep::gateway {
+
+Link::Link(Caller& caller, Server& server)
+    : Guest(caller.visitor), caller_(caller), server_(server) {}
+
+pool::Entry* Link::seat(pool::Family::Purpose purpose) {
+  return server_.family() != nullptr ? &server_.family()->place(*this, purpose) : nullptr;
+}
+
+const Offer& Link::offer() {
+  const pool::Entry* const seated = entry() != nullptr ? entry() : seat();
+  return server_.offer_of(seated != nullptr ? seated->catalog() : nullptr);
+}
+
+bool Link::notify(std::string_view method, json::View params) {
+  if (method != "notifications/resources/updated") {
+    for (pool::Channel* call : calls) {
+      if (call->notify(method, params)) return true;
+    }
+  }
+  return caller_.listener != nullptr && caller_.listener->notify(method, params);
+}
+
+std::unique_ptr<pool::Asking> Link::ask(std::string_view method, json::View params,
+                                        pool::Answered answered) {
+  for (pool::Channel* call : calls) {
+    if (auto asking = call->ask(method, params, answered)) return asking;
+  }
+  return caller_.listener != nullptr ? caller_.listener->ask(method, params, std::move(answered))
+                                     : nullptr;
+}
+
+void Link::on_catalog() {
+  if (caller_.listener != nullptr) caller_.listener->on_offer_changed();
+}
+
+Link& Caller::link(Server& server) {
+  return links_.try_emplace(server.index(), *this, server).first->second;
+}
+
+void Caller::on_roots_changed() {
+  visitor.roots.reset();
+  for (auto& [index, link] : links_) {
+    if (link.entry() != nullptr) link.entry()->guests().on_roots_changed(link);
+  }
+}
+
+void Caller::on_log_level_changed() {
+  for (auto& [index, link] : links_) {
+    if (link.has_called()) link.entry()->guests().on_log_level_changed();
+  }
+}
+
+}  // namespace mcpkeep::gateway

@@ -1,0 +1,73 @@
+// What one catalog offers through one configured server: the one place where policy is applied and
+// names are given. A tool that is not here is neither listed nor found.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "base/log.hpp"
+#include "base/pinned.hpp"
+#include "config/config.hpp"
+#include "mcp/names.hpp"
+#include "pool/catalog_store.hpp"
+
+namespace mcpkeep::gateway {
+
+// A tool or a prompt.
+struct Offered {
+  std::string name;  // as published: `<server>_<name>`
+  const mcp::Item* tool;
+  bool needs_wrapping = false;   // see mcp::needs_wrapping
+  bool mirrors_headers = false;  // its schema has "x-mcp-header"
+};
+
+// Each has two names: its server's, and the one that we publish.
+enum class Spelling { own, published };
+
+// Sums that differ if the lists do, whatever their order. Templates count as resources.
+struct Digests {
+  std::size_t tools = 0;
+  std::size_t prompts = 0;
+  std::size_t resources = 0;
+};
+
+class Offer : Pinned {
+ public:
+  Offer() = default;  // nothing
+  Offer(pool::SharedCatalog catalog, const config::ToolFilter& filter, const mcp::Names& names,
+        std::size_t server, const Log& log);
+
+  const pool::SharedCatalog& catalog() const { return catalog_; }
+  const std::vector<Offered>& tools() const { return tools_.offered; }
+  const std::vector<Offered>& prompts() const { return prompts_.offered; }
+  // Resources or templates, which keep their URIs.
+  const std::vector<mcp::Item>& items(mcp::ListKind kind) const;
+  const Digests& digests() const { return digests_; }
+
+  const Offered* tool(std::string_view name, Spelling spelling) const {
+    return tools_.find(name, spelling);
+  }
+  const Offered* prompt(std::string_view name, Spelling spelling) const {
+    return prompts_.find(name, spelling);
+  }
+
+ private:
+  struct Table {
+    std::vector<Offered> offered;
+    std::unordered_map<std::string_view, const Offered*> by_own_name;
+    std::unordered_map<std::string_view, const Offered*> by_published_name;
+
+    bool add(Offered item);
+    const Offered* find(std::string_view name, Spelling spelling) const;
+  };
+
+  pool::SharedCatalog catalog_;  // which the tables point into
+  Table tools_;
+  Table prompts_;
+  Digests digests_;
+};
+
+}  // namespace mcpkeep::gateway

@@ -1,0 +1,99 @@
+// One client's place at one server. It outlives processes, and may move between them.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "base/pinned.hpp"
+#include "client/owners.hpp"
+#include "json/view.hpp"
+#include "mcp/capabilities.hpp"
+
+namespace mcpkeep::pool {
+
+// A client's answer to a server's request.
+struct Answer {
+  bool is_error = false;
+  json::Text value;  // the result, or the error object
+
+  static Answer refusal(int code, std::string_view message);
+  bool operator==(const Answer&) const = default;
+};
+
+// A question that is with a client. Destroying it takes the question back.
+class Asking {
+ public:
+  virtual ~Asking() = default;
+};
+
+// Called at most once, never before `ask` has returned. It may destroy the Asking.
+using Answered = std::function<void(const Answer&)>;
+
+// The way back to a client.
+class Channel {
+ public:
+  // False if the client is not to be told this way.
+  virtual bool notify(std::string_view method, json::View params) = 0;
+  // Null if it cannot be asked this way.
+  virtual std::unique_ptr<Asking> ask(std::string_view method, json::View params,
+                                      Answered answered) = 0;
+
+ protected:
+  ~Channel() = default;
+};
+
+// What decides which processes a client can share. A legacy server is told it once, at its start.
+struct Profile {
+  mcp::Abilities abilities;
+  // A server of both eras can put its questions to a legacy client only in that era.
+  bool prefers_legacy = false;
+
+  bool operator==(const Profile&) const = default;
+};
+
+// What a client has said about itself, for all its guests.
+struct Visitor {
+  Profile profile;
+  bool is_known = false;    // a session or a stream: its next request can be told from a stranger's
+  bool is_present = false;  // on stdio, or with a stream open
+  bool hears_logs = false;
+  std::optional<mcp::LogLevel> log_level;  // without it, a client that hears logs hears all
+  std::optional<Answer> roots;             // once it has been asked
+};
+
+class Entry;
+
+class Guest : public Channel, Pinned {
+ public:
+  explicit Guest(Visitor& visitor_in) : visitor(visitor_in) {}
+
+  // The entry's catalog, or the entry, is another.
+  virtual void on_catalog() = 0;
+
+  client::OwnerId id() const { return id_; }
+  Entry* entry() const { return entry_; }
+  // Whether it has called the present process, and so may have state there.
+  bool has_called() const { return has_called_; }
+  const std::set<std::string>& subscriptions() const { return subscriptions_; }
+
+  Visitor& visitor;
+
+ protected:
+  // Leaves its entry.
+  ~Guest();
+
+ private:
+  friend class Guests;
+  friend class Family;
+
+  client::OwnerId id_ = 0;
+  Entry* entry_ = nullptr;
+  bool has_called_ = false;
+  std::set<std::string> subscriptions_;
+};
+
+}  // namespace mcpkeep::pool

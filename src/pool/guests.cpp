@@ -1,0 +1,274 @@
+#include "pool/guests.hpp"
+
+#include <algorithm>
+
+#include "mcp/translate.hpp"
+#include "mcp/uri.hpp"
+#include "pool/entry.hpp"
+
+namespace mcpkeep::pool {
+namespace {
+
+// Each is held by a client, so a server that asks without end must not be able to pile them up.
+constexpr std::size_t max_open_questions = 256;
+
+}  // namespace
+
+Answer Answer::refusal(int code, std::string_view message) {
+  return {true, json::Text::trusted(wire::error_object(code, message))};
+}
+
+Guest::~Guest() {
+  if (entry_ != nullptr) entry_->guests().remove(*this);
+}
+
+Guests::~Guests() {
+  for (const auto& [id, guest] : guests_) guest->entry_ = nullptr;
+}
+
+// Coming and going
+
+void Guests::add(Guest& guest) {
+  guest.entry_ = &entry_;
+  guests_.emplace(guest.id_, &guest);
+  for (const std::string& uri : guest.subscriptions_) subscribe(guest, uri, Asked::no);
+}
+
+void Guests::remove(Guest& guest) {
+  std::set<std::string> kept = guest.subscriptions_;
+  for (const std::string& uri : kept) unsubscribe(guest, uri, Asked::no);
+  guest.subscriptions_ = std::move(kept);
+  guests_.erase(guest.id_);
+  if (callers_.erase(guest.id_) > 0 && client_ != nullptr) had_other_callers_ = true;
+  if (roots_from_ == guest.id_) {
+    roots_from_.reset();
+    spoiled_ = spoiled_ || (client_ != nullptr && !roots_);
+  }
+  guest.has_called_ = false;
+  guest.entry_ = nullptr;
+  entry_.on_guest_left();
+}
+
+bool Guests::suit(const Guest& guest) {
+  if (spoiled_) return false;
+  const Visitor& visitor = guest.visitor;
+  if (habits_.asks_roots && profile_.abilities.roots && roots_from_ != guest.id_) {
+    const bool is_free = !roots_ && !roots_from_ && !called_by_other(guest);
+    if (!is_free && (!roots_ || roots_ != visitor.roots)) return false;
+  }
+  // Nobody is to wait behind another's question, but one that has state here stays.
+  const bool needs_own = habits_.asks_questions && profile_.abilities.can_be_asked();
+  return !needs_own || guest.has_called_ || !called_by_other(guest);
+}
+
+void Guests::admit(Guest& guest) {
+  if (habits_.asks_roots && !roots_ && !roots_from_) roots_ = guest.visitor.roots;
+  if (std::exchange(guest.has_called_, true)) return;
+  callers_.emplace(guest.id_, &guest);
+  if (sets_log_level_ || guest.visitor.log_level) on_log_level_changed();
+}
+
+bool Guests::called_by_other(const Guest& guest) {
+  if (callers_.size() > callers_.count(guest.id_)) return true;
+  if (client_ == nullptr) return false;
+  const auto working = client_->connection().owners();
+  return working.any && working.only != guest.id_;
+}
+
+bool Guests::hold_process() const {
+  return std::ranges::any_of(guests_, [](const auto& seated) {
+    const Guest& guest = *seated.second;
+    return guest.visitor.is_present && (guest.has_called_ || !guest.subscriptions_.empty());
+  });
+}
+
+// What guests have asked to hear
+
+void Guests::subscribe(Guest& guest, const std::string& uri, Asked asked) {
+  guest.subscriptions_.insert(uri);
+  subscribers_[uri].insert(guest.id_);
+  if (interests() != nullptr) interests()->subscribe(uri, asked);
+}
+
+void Guests::unsubscribe(Guest& guest, const std::string& uri, Asked asked) {
+  guest.subscriptions_.erase(uri);
+  const auto found = subscribers_.find(uri);
+  if (found == subscribers_.end() || found->second.erase(guest.id_) == 0 || !found->second.empty())
+    return;
+  subscribers_.erase(found);
+  if (interests() != nullptr) interests()->unsubscribe(uri, asked);
+}
+
+bool Guests::has_other_subscriber(const Guest& guest, const std::string& uri) const {
+  const auto found = subscribers_.find(uri);
+  return found != subscribers_.end() && found->second.size() > found->second.count(guest.id_);
+}
+
+// The server is set to the most verbose level that anyone wants, and each hears its own.
+void Guests::on_log_level_changed() {
+  std::optional<mcp::LogLevel> lowest;
+  for (const auto& [id, guest] : callers_) {
+    const Visitor& visitor = guest->visitor;
+    if (!visitor.hears_logs) continue;
+    sets_log_level_ |= visitor.log_level.has_value();
+    const mcp::LogLevel wanted = visitor.log_level.value_or(mcp::LogLevel::debug);
+    lowest = std::min(lowest.value_or(wanted), wanted);
+  }
+  if (sets_log_level_ && lowest && interests() != nullptr) interests()->set_log_level(*lowest);
+}
+
+// A process that serves others keeps its roots, and this guest's next call goes elsewhere.
+void Guests::on_roots_changed(Guest& guest) {
+  const bool is_its_own =
+      (guest.has_called_ || roots_from_ == guest.id_) && !called_by_other(guest);
+  if (!is_its_own) {
+    if (roots_ && roots_from_ == guest.id_) roots_from_.reset();
+    return;
+  }
+  if (roots_) roots_from_ = guest.id_;
+  roots_.reset();
+  if (interests() != nullptr && client_->greeting().era == mcp::Era::legacy) {
+    client_->connection().notify("notifications/roots/list_changed");
+  }
+}
+
+client::Interests* Guests::interests() const {
+  return client_ != nullptr ? client_->interests() : nullptr;
+}
+
+// The life of the process
+
+void Guests::on_started(client::Client& client) {
+  client_ = &client;
+}
+
+void Guests::on_ready() {
+  for (const auto& [uri, ids] : subscribers_) interests()->subscribe(uri, Asked::no);
+  on_log_level_changed();
+}
+
+void Guests::on_stopped() {
+  client_ = nullptr;
+  questions_.clear();
+  for (const auto& [id, guest] : callers_) guest->has_called_ = false;
+  callers_.clear();
+  had_other_callers_ = sets_log_level_ = spoiled_ = false;
+  roots_.reset();
+  roots_from_.reset();
+}
+
+// No guest comes or goes during these loops: a channel only writes.
+void Guests::on_catalog() {
+  for (const auto& [id, guest] : guests_) guest->on_catalog();
+}
+
+// What the server says unasked
+
+Guest* Guests::owner() {
+  const auto working = client_->connection().owners();
+  if (working.any) {
+    const auto found = working.only ? guests_.find(*working.only) : guests_.end();
+    return found != guests_.end() ? found->second : nullptr;
+  }
+  if (had_other_callers_ || callers_.size() > 1) return nullptr;
+  if (!callers_.empty()) return callers_.begin()->second;
+  // It speaks of its own start.
+  Guest* only = nullptr;
+  for (const auto& [id, guest] : guests_) {
+    if (!guest->visitor.is_known) continue;
+    if (only != nullptr) return nullptr;
+    only = guest;
+  }
+  return only;
+}
+
+void Guests::on_request(const wire::Message& request) {
+  if (client_ == nullptr) return;
+  const std::string method = request.method.string();
+  const bool is_question = method == "sampling/createMessage" || method == "elicitation/create";
+  const Answer unknown = Answer::refusal(wire::method_not_found, "Method not found");
+  if (!profile_.abilities.covers(method) || method.starts_with("tasks/"))
+    return reply(request.id, unknown);
+  if (method == "roots/list") return ask_roots(request.id);
+
+  habits_.asks_questions |= is_question;
+  Guest* const guest = owner();
+  if (guest != nullptr && forward(*guest, request.id, method, request.params)) return;
+  if (!is_question) return reply(request.id, unknown);
+  const std::string_view why =
+      guest == nullptr ? "mcpkeep shares this process, and cannot tell whose call is asking"
+                       : "the client cannot be asked now";
+  context_.log(Level::warn, "its {} was refused: {}", method, why);
+  reply(request.id, Answer::refusal(wire::internal_error, why));
+}
+
+// With no call open, any guest's roots will do: the process is then that guest's, and others with
+// other roots move before their next call.
+Guest* Guests::owner_of_roots() {
+  if (roots_from_) return guests_.at(*roots_from_);
+  if (client_->connection().owners().any) return owner();
+  if (!callers_.empty()) return callers_.begin()->second;
+  for (const auto& [id, guest] : guests_) {
+    if (guest->visitor.is_known) return guest;
+  }
+  return nullptr;
+}
+
+void Guests::ask_roots(json::View id) {
+  habits_.asks_roots = true;
+  Guest* const guest = roots_ ? nullptr : owner_of_roots();
+  if (guest != nullptr) {
+    roots_from_ = guest->id_;
+    roots_ = guest->visitor.roots;
+  }
+  if (roots_) return reply(id, *roots_);
+  if (guest != nullptr && forward(*guest, id, "roots/list", {})) return;
+  spoiled_ = true;
+  entry_.on_guest_left();
+  reply(id, Answer::refusal(wire::internal_error, "mcpkeep cannot tell whose roots are meant"));
+}
+
+bool Guests::forward(Guest& guest, json::View id, std::string_view method, json::View params) {
+  const std::string key(id.text());
+  if (questions_.size() == max_open_questions || questions_.contains(key)) return false;
+  auto asking = guest.ask(
+      method, params,
+      [this, key, of_roots = method == "roots/list", asked = guest.id_](const Answer& answer) {
+        if (of_roots && roots_from_ == asked) roots_ = guests_.at(asked)->visitor.roots = answer;
+        reply(json::View::trusted(key), answer);
+        questions_.erase(key);
+      });
+  return asking && questions_.emplace(key, std::move(asking)).second;
+}
+
+void Guests::reply(json::View id, const Answer& answer) {
+  client_->connection().reply(id, answer.is_error ? "error" : "result", answer.value.view());
+}
+
+void Guests::on_notification(json::View method, json::View params) {
+  if (client_ == nullptr) return;
+  const std::string name = method.string();
+  if (name == "notifications/cancelled") {
+    questions_.erase(std::string(params["requestId"].text()));
+  } else if (name == "notifications/resources/updated") {
+    const std::string uri = params["uri"].string();
+    const std::string untagged = mcp::with_meta(params, mcp::subscription_id_key, {});
+
+    std::set<client::OwnerId> told;
+    for (auto at = subscribers_.begin(), end = subscribers_.upper_bound(uri); at != end; ++at) {
+      if (mcp::is_within(uri, at->first)) told.insert(at->second.begin(), at->second.end());
+    }
+    for (const client::OwnerId id : told)
+      guests_.at(id)->notify(name, json::View::trusted(untagged));
+  } else if (!name.starts_with("notifications/subscriptions/") &&
+             !name.starts_with("notifications/tasks/")) {
+    Guest* const guest = owner();
+    if (guest != nullptr && guest->notify(name, params)) return;
+    if (name == "notifications/message" && context_.log.enabled(Level::debug)) {
+      context_.log(Level::debug, "log: {}",
+                   client_->connection().transport().excerpt(params.text(), kibibyte));
+    }
+  }
+}
+
+}  // namespace mcpkeep::pool
