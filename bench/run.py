@@ -11,6 +11,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import broker
 import calls
 import memory
 import neighbours
@@ -26,6 +27,7 @@ SECTIONS = {
     "large": memory.large,
     "config": startup.config,
     "tools": startup.tools,
+    "broker": broker.broker,
 }
 
 

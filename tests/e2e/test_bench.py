@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, DEADLINE, ROOT
+from test_real_servers import reference
 
 PROGRAMS = Path(BINARY).parent / "bench"
 CACHE = Path(BINARY).parent / "CMakeCache.txt"
@@ -34,25 +35,46 @@ def spoilt(folder, edit):
     return folder
 
 
+def tables(done):
+    """The rows of each table that a successful run has printed, as lists of cells."""
+    assert (done.returncode, done.stderr) == (0, "")
+    found = []
+    for text in done.stdout.split("###")[1:]:
+        header, _, *rows = [line.split("|")[1:-1] for line in text.splitlines() if line[:1] == "|"]
+        assert {len(row) for row in rows} == {len(header)}
+        found.append([[cell.strip() for cell in row] for row in rows])
+    return found
+
+
 @pytest.mark.parametrize("section, first_cells", [
     ("calls", ["1", "1", "32", "32"]),
+    ("mcp", 2 * ["1", "1", "32", "32"]),
     ("idle", ["Before use", "After use"]),
     ("neighbours", ["Quiet", "One hung, one flooding, one crashing"]),
     ("large", 3 * ["To the server"] + 3 * ["From the server"]),
     ("config", ["Servers", "A client's history"]),
     ("tools", ["`node -e 0`", "`mcpkeep tools`"]),
 ])
-def test_a_section_prints_its_table(section, first_cells):
-    done = bench(section)
-    assert (done.returncode, done.stderr) == (0, "")
-    header, _, *rows = [line.split("|") for line in done.stdout.splitlines() if line[:1] == "|"]
-    assert [row[1].strip().partition(", v")[0] for row in rows] == first_cells
-    assert {len(row) for row in rows} == {len(header)}
+def test_a_section_prints_its_tables(section, first_cells):
+    rows = sum(tables(bench(section)), [])
+    assert [row[0].partition(", v")[0] for row in rows] == first_cells
+
+
+def test_the_broker_section_counts_tokens_as_check_does_and_tries_every_query(box):
+    lists, answers, hits = tables(bench("broker"))
+    config = box.config({"files": reference("filesystem", box.folder)})
+    checked = box.run("check", "--config", config).stdout
+    assert [row[0] for row in lists] == ["`server-everything`", "`server-filesystem`", "Both"]
+    assert f"~{lists[1][2].replace(',', '')} tokens" in checked
+    assert [row[0] for row in answers] == ["`search`", "`describe`"]
+    queries = (ROOT / "bench/queries.tsv").read_text().count("\t")
+    assert [row[1].partition(" of ")[2] for row in hits] == 2 * [str(queries)]
 
 
 @pytest.mark.parametrize("section, edit, complaint", [
     ("calls", "/jsonrpc/s/of the benchmark/of the benchmork/", 'wrong reply to "call '),
     ("calls", "/plain_text/s/call 1/call 2/", 'wrong reply to "call 1000000 '),
+    ("mcp", "/jsonrpc/s/of the benchmark/of the benchmork/", 'wrong reply to "call '),
     ("neighbours", "s/call 1/call 2/", 'wrong reply to "call 1000000 '),
     ("large", "s/ordinary/Ordinary/6000", "wrong reply from echo_repeat"),
 ])

@@ -1,0 +1,105 @@
+"""What the broker saves a model in tokens, and how often its search finds the right tool."""
+
+import json
+import math
+import re
+from pathlib import Path
+
+from report import spread
+from rig import Failure, expect
+
+HERE = Path(__file__).resolve().parent
+PACKAGES = HERE.parent / "tests/node/node_modules/@modelcontextprotocol"
+VERSION = "2026-07-28"
+BROKER = "/mcp?mode=broker"
+BYTES_PER_TOKEN = 4
+
+
+def reference(name, *arguments):
+    program = PACKAGES / f"server-{name}/dist/index.js"
+    if not program.exists():
+        raise Failure(f"there is no server-{name}: run `npm ci --ignore-scripts` in tests/node")
+    return {"command": "node", "args": [str(program), *arguments]}
+
+
+def ask(service, path, method, **params):
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    headers |= {"MCP-Protocol-Version": VERSION, "Mcp-Method": method}
+    if "name" in params:
+        headers["Mcp-Name"] = params["name"]
+    params["_meta"] = {
+        "io.modelcontextprotocol/protocolVersion": VERSION,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    reply = service.request(path, request, headers)[0]
+    if "result" not in reply or reply["result"].get("isError"):
+        raise Failure(f"wrong reply to {method} on {path}: {reply!r:.600}")
+    return reply["result"]
+
+
+def use_broker(service, **arguments):
+    return ask(service, BROKER, "tools/call", name="mcp", arguments=arguments)["content"][0]["text"]
+
+
+def tokens(text):
+    return math.ceil(len(text.encode()) / BYTES_PER_TOKEN)
+
+
+def list_tokens(tools):
+    """As `mcpkeep check` estimates them."""
+    total = 0
+    for tool in tools:
+        parts = [tool[key] for key in ("name", "description", "inputSchema") if key in tool]
+        total += tokens("".join(
+            json.dumps(part, separators=(",", ":"), ensure_ascii=False) for part in parts
+        ))
+    return total
+
+
+def labelled_queries():
+    lines = (HERE / "queries.tsv").read_text().splitlines()
+    pairs = [line.split("\t") for line in lines if not line.startswith("#")]
+    return [(query, set(wanted.split())) for query, wanted in pairs]
+
+
+def broker(rig, report):
+    servers = {
+        "everything": reference("everything"),
+        "filesystem": reference("filesystem", str(rig.folder)),
+    }
+    queries = labelled_queries()
+    with rig.serve(rig.config(servers, mcpkeep={"list_wait_ms": 50_000})) as service:
+        together = ask(service, "/mcp", "tools/list")["tools"]
+        alone = {name: ask(service, f"/mcp/{name}", "tools/list")["tools"] for name in servers}
+        brokered = ask(service, BROKER, "tools/list")["tools"]
+        owners = {tool["name"]: name for name, tools in alone.items() for tool in tools}
+        expect(len(together), len(owners), "number of tools")
+        expect({name for _, wanted in queries for name in wanted} - set(owners), set(), "labels")
+        answers = [use_broker(service, action="search", query=query) for query, _ in queries]
+        definitions = [
+            use_broker(service, action="describe", server=server, tool=tool)
+            for tool, server in owners.items()
+        ]
+    expect([json.loads(text)["name"] for text in definitions], list(owners), "tools described")
+
+    small = list_tokens(brokered)
+    rows = []
+    for what, tools in [*((f"`server-{n}`", t) for n, t in alone.items()), ("Both", together)]:
+        whole = list_tokens(tools)
+        rows.append([what, str(len(tools)), f"{whole:,}", str(small), f"{1 - small / whole:.0%}"])
+    header = ["Servers", "Tools", "Without the broker", "With it", "Saved"]
+    report.table("Estimated tokens of the tool list", header, rows)
+    rows = [
+        [f"`{action}`", spread([tokens(text) for text in texts])]
+        for action, texts in (("search", answers), ("describe", definitions))
+    ]
+    report.table("Estimated tokens of the broker's answers", ["Action", "Tokens"], rows)
+
+    found = [re.findall(r"^(\S+) \(server ", answer, re.MULTILINE) for answer in answers]
+    rows = []
+    for most in (1, 5):
+        hits = sum(bool(wanted & set(names[:most])) for (_, wanted), names in zip(queries, found))
+        rows.append([f"Top {most}", f"{hits} of {len(queries)}", f"{hits / len(queries):.0%}"])
+    title = f"Search among {len(owners)} tools, with model-labelled queries"
+    report.table(title, ["A right tool is in the", "Queries", "Hit rate"], rows)
