@@ -13,6 +13,7 @@ PACKAGES = HERE.parent / "tests/node/node_modules/@modelcontextprotocol"
 VERSION = "2026-07-28"
 BROKER = "/mcp?mode=broker"
 BYTES_PER_TOKEN = 4
+QUERIES = {"Held out": "queries.tsv", "Used for tuning": "queries-tuning.tsv"}
 
 
 def reference(name, *arguments):
@@ -57,10 +58,18 @@ def list_tokens(tools):
     return total
 
 
-def labelled_queries():
-    lines = (HERE / "queries.tsv").read_text().splitlines()
+def labelled_queries(file):
+    lines = (HERE / file).read_text().splitlines()
     pairs = [line.split("\t") for line in lines if not line.startswith("#")]
     return [(query, set(wanted.split())) for query, wanted in pairs]
+
+
+def hit_rate(queries, answers, most):
+    hits = 0
+    for query, wanted in queries:
+        found = re.findall(r"^(\S+) \(server ", answers[query], re.MULTILINE)
+        hits += bool(wanted & set(found[:most]))
+    return f"{hits / len(queries):.0%} ({hits})"
 
 
 def broker(rig, report):
@@ -68,7 +77,8 @@ def broker(rig, report):
         "everything": reference("everything"),
         "filesystem": reference("filesystem", str(rig.folder)),
     }
-    queries = labelled_queries()
+    sets = {what: labelled_queries(file) for what, file in QUERIES.items()}
+    queries = sum(sets.values(), [])
     with rig.serve(rig.config(servers, mcpkeep={"list_wait_ms": 50_000})) as service:
         together = ask(service, "/mcp", "tools/list")["tools"]
         alone = {name: ask(service, f"/mcp/{name}", "tools/list")["tools"] for name in servers}
@@ -76,7 +86,7 @@ def broker(rig, report):
         owners = {tool["name"]: name for name, tools in alone.items() for tool in tools}
         expect(len(together), len(owners), "number of tools")
         expect({name for _, wanted in queries for name in wanted} - set(owners), set(), "labels")
-        answers = [use_broker(service, action="search", query=query) for query, _ in queries]
+        answers = {query: use_broker(service, action="search", query=query) for query, _ in queries}
         definitions = [
             use_broker(service, action="describe", server=server, tool=tool)
             for tool, server in owners.items()
@@ -92,14 +102,13 @@ def broker(rig, report):
     report.table("Estimated tokens of the tool list", header, rows)
     rows = [
         [f"`{action}`", spread([tokens(text) for text in texts])]
-        for action, texts in (("search", answers), ("describe", definitions))
+        for action, texts in (("search", answers.values()), ("describe", definitions))
     ]
     report.table("Estimated tokens of the broker's answers", ["Action", "Tokens"], rows)
 
-    found = [re.findall(r"^(\S+) \(server ", answer, re.MULTILINE) for answer in answers]
-    rows = []
-    for most in (1, 5):
-        hits = sum(bool(wanted & set(names[:most])) for (_, wanted), names in zip(queries, found))
-        rows.append([f"Top {most}", f"{hits} of {len(queries)}", f"{hits / len(queries):.0%}"])
+    rows = [
+        [what, str(len(some)), hit_rate(some, answers, 1), hit_rate(some, answers, 5)]
+        for what, some in sets.items()
+    ]
     title = f"Search among {len(owners)} tools, with model-labelled queries"
-    report.table(title, ["A right tool is in the", "Queries", "Hit rate"], rows)
+    report.table(title, ["Queries", "Number", "Top-1 hits", "Top-5 hits"], rows)

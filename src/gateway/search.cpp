@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <string>
+#include <unordered_map>
 
 namespace mcpkeep::gateway {
 namespace {
@@ -17,6 +19,51 @@ constexpr double length_penalty = 0.5;
 constexpr double name_weight = 3;
 constexpr double server_weight = 1.5;
 constexpr double parameter_weight = 0.5;
+// What a match in meaning is worth, beside one of the very word.
+constexpr double meaning_weight = 0.5;
+
+// A model and a server's author often choose different words for an everyday action or thing.
+constexpr std::string_view meanings[] = {
+    "read view show open display print cat inspect load",
+    "get fetch retrieve download obtain",
+    "write save store persist put export upload",
+    "create make new add generate insert mkdir",
+    "edit modify change update replace patch fix alter",
+    "delete remove erase drop clear rm",
+    "move rename relocate transfer mv",
+    "copy duplicate clone cp",
+    "list enumerate browse ls",
+    "search find locate lookup query grep where",
+    "run execute launch start trigger invoke",
+    "stop cancel kill abort terminate",
+    "toggle enable disable switch",
+    "send post publish notify",
+    "watch subscribe monitor follow",
+    "compress zip gzip archive",
+    "calculate calculator compute sum total math",
+    "file document",
+    "directory folder mkdir",
+    "image picture photo screenshot png jpeg jpg",
+    "audio sound recording",
+    "info information metadata details properties stat",
+    "size big large small",
+    "tree structure hierarchy layout outline",
+    "multiple several many batch bulk",
+    "allowed permitted accessible",
+    "config configuration settings preferences",
+    "error failure exception",
+    "issue ticket bug",
+    "message chat comment",
+    "email mail",
+    "event meeting appointment",
+    "user person member account",
+    "url link website webpage",
+    "database db sql",
+    "task job operation",
+};
+// A bit for each of the meanings.
+using Meanings = std::uint64_t;
+static_assert(std::size(meanings) <= 64);
 
 bool is_upper(char c) {
   return c >= 'A' && c <= 'Z';
@@ -66,33 +113,60 @@ void for_each_word(std::string_view text, Take take) {
   end_word();
 }
 
-std::vector<std::string> terms_of(std::string_view query) {
+Meanings meanings_of(const std::string& word) {
+  static const auto by_word = [] {
+    std::unordered_map<std::string, Meanings> map;
+    for (std::size_t i = 0; i < std::size(meanings); ++i)
+      for_each_word(meanings[i], [&](const std::string& each) { map[each] |= Meanings{1} << i; });
+    return map;
+  }();
+  const auto found = by_word.find(word);
+  return found != by_word.end() ? found->second : 0;
+}
+
+// A word of the query, or what such a word means.
+struct Term {
+  std::string word;
+  Meanings meanings = 0;
+
+  bool operator==(const Term&) const = default;
+
+  double weight() const { return meanings != 0 ? meaning_weight : 1; }
+  double match(const std::string& other, Meanings others) const {
+    if (meanings != 0) return (meanings & others) != 0 ? 1 : 0;
+    // "dir" finds "directory", for less.
+    return other == word ? 1 : word.size() >= 3 && other.starts_with(word) ? 1.0 / 3 : 0;
+  }
+};
+
+std::vector<Term> terms_of(std::string_view query) {
   constexpr std::string_view fillers[] = {"a",  "an",   "and", "for", "from", "i",
                                           "in", "is",   "it",  "me",  "my",   "of",
                                           "on", "that", "the", "thi", "to",   "with"};
-  std::vector<std::string> terms;
+  std::vector<Term> terms;
+  const auto add = [&](const Term& term) {
+    if (terms.size() < most_terms && std::ranges::count(terms, term) == 0) terms.push_back(term);
+  };
   for_each_word(query, [&](const std::string& word) {
-    const bool is_new =
-        std::ranges::count(terms, word) == 0 && std::ranges::count(fillers, word) == 0;
-    if (is_new && terms.size() < most_terms) terms.push_back(word);
+    if (std::ranges::count(fillers, word) > 0) return;
+    add({.word = word});
+    if (const Meanings meant = meanings_of(word)) add({.meanings = meant});
   });
   return terms;
 }
 
 // One tool's weighted length, and count of each term.
 struct Tally {
-  const std::vector<std::string>& terms;
+  const std::vector<Term>& terms;
   std::vector<double> counts = std::vector<double>(terms.size());
   double length = 0;
 
   void add(std::string_view text, double weight) {
     for_each_word(text, [&](const std::string& word) {
       length += weight;
-      for (std::size_t i = 0; i < terms.size(); ++i) {
-        // "dir" finds "directory", for less.
-        const bool is_start = terms[i].size() >= 3 && word.starts_with(terms[i]);
-        counts[i] += word == terms[i] ? weight : is_start ? weight / 3 : 0;
-      }
+      const Meanings meant = meanings_of(word);
+      for (std::size_t i = 0; i < terms.size(); ++i)
+        counts[i] += weight * terms[i].match(word, meant);
     });
   }
 
@@ -113,7 +187,7 @@ struct Tally {
 
 std::vector<Candidate> search(const std::vector<Candidate>& candidates, std::string_view query,
                               std::size_t most) {
-  const std::vector<std::string> terms = terms_of(query);
+  const std::vector<Term> terms = terms_of(query);
   std::vector<Tally> tallies;
   tallies.reserve(candidates.size());
   std::vector<double> tools_with(terms.size());
@@ -141,7 +215,7 @@ std::vector<Candidate> search(const std::vector<Candidate>& candidates, std::str
     double score = 0;
     for (std::size_t i = 0; i < terms.size(); ++i) {
       const double rarity = std::log(1 + (count - tools_with[i] + 0.5) / (tools_with[i] + 0.5));
-      score += rarity * tally.counts[i] / (tally.counts[i] + damping);
+      score += terms[i].weight() * rarity * tally.counts[i] / (tally.counts[i] + damping);
     }
     if (score > 0) ranked.emplace_back(-score, at);
   }

@@ -14,7 +14,8 @@ struct Candidate {
   const mcp::Tool* tool;
 };
 
-// The best first, and none that shares no word with the query. Time is linear in the candidates.
+// The best first, and none that shares no word or everyday synonym with the query. Time is linear
+// in the candidates.
 std::vector<Candidate> search(const std::vector<Candidate>& candidates, std::string_view query,
                               std::size_t most);
 

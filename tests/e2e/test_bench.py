@@ -67,8 +67,8 @@ def test_the_broker_section_counts_tokens_as_check_does_and_tries_every_query(bo
     assert [row[0] for row in lists] == ["`server-everything`", "`server-filesystem`", "Both"]
     assert f"~{lists[1][2].replace(',', '')} tokens" in checked
     assert [row[0] for row in answers] == ["`search`", "`describe`"]
-    queries = (ROOT / "bench/queries.tsv").read_text().count("\t")
-    assert [row[1].partition(" of ")[2] for row in hits] == 2 * [str(queries)]
+    files = [ROOT / "bench" / name for name in ("queries.tsv", "queries-tuning.tsv")]
+    assert [int(row[1]) for row in hits] == [file.read_text().count("\t") for file in files]
 
 
 @pytest.mark.parametrize("section, edit, complaint", [

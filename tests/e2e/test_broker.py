@@ -185,6 +185,13 @@ def test_search_finds_other_forms_of_a_word_and_words_deep_in_a_schema(serve, li
         assert found(service, query) == [f"{tool} (server lib)"], query
 
 
+def test_search_knows_everyday_synonyms_and_puts_the_very_word_first(box, serve):
+    script = "for name in ('delete_row', 'remove_row', 'count_row'): server.tool(print, name)"
+    service = serve(db=Scripted(box, "db", script).entry)
+    assert found(service, "erase") == ["delete_row (server db)", "remove_row (server db)"]
+    assert found(service, "removing") == ["remove_row (server db)", "delete_row (server db)"]
+
+
 def test_search_gives_five_at_most_and_equals_in_the_configs_order(box, serve):
     many = Scripted(box, "many", "for n in 'gfedcba': server.tool(print, f'job_{n}')")
     assert found(serve(m=many.entry), "job") == [f"job_{n} (server m)" for n in "gfedc"]
