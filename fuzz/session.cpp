@@ -10,6 +10,8 @@
 //   exit, block         it exits, or stops or resumes reading
 //   tick, wait, idle    the clock moves
 //   cache TEXT          a stored catalog is read
+//
+// In a client's message, $STATE stands for the handle of a call that waits for an answer.
 #include <array>
 #include <set>
 
@@ -133,7 +135,11 @@ class Run {
   }
 
   // The text is a copy that ends with the call, so that a view kept of it is caught.
-  void receive(front::Session& session, const std::string& text) {
+  void receive(front::Session& session, std::string text) {
+    constexpr std::string_view placeholder = "$STATE";
+    const std::size_t at = text.find(placeholder);
+    if (at != std::string::npos && !parking_.by_handle.empty())
+      text.replace(at, placeholder.size(), parking_.by_handle.begin()->first);
     const http::Request http = std::exchange(http_, {});
     const auto value = front::scan_message(text, world_.limits);
     if (!value) return check_message(value.error().object());
