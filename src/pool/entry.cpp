@@ -70,7 +70,9 @@ bool Entry::meets(Need need) const {
     case Need::greeting: return greeting() != nullptr;
     case Need::catalog: return catalog_ != nullptr;
     case Need::all_lists: return catalog_ != nullptr && catalog_->others_asked;
-    case Need::process: return state_ == State::running && catalog_ != nullptr;
+    case Need::process:
+      return state_ == State::running && catalog_ != nullptr &&
+             *running_since_ <= context().clock.now();
     case Need::current:
       return meets(Need::process) && client_->changes_listed() == client_->changes_announced();
   }
@@ -267,6 +269,9 @@ void Entry::on_guest_left() {
 }
 
 void Entry::on_idle_timer() {
+  if (*running_since_ > context().clock.now()) return idle_.start_at(*running_since_);
+  meet_demands();
+  if (state_ != State::running) return;
   if (unwanted())
     return busy() ? idle_.start(unwanted_interval) : stop("no client can use it any more");
   const std::optional<Duration>& chosen = family_.server_.idle_timeout;

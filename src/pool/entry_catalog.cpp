@@ -6,6 +6,9 @@ namespace mcpkeep::pool {
 namespace {
 
 constexpr std::chrono::hours stale_after{24};
+// A server takes in its roots in the background and does not say when it is done. Run directly it
+// has until its client's first call; here that call may be what started it.
+constexpr Duration time_to_take_in_roots{250};
 
 }  // namespace
 
@@ -40,7 +43,8 @@ void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
   const bool first = state_ == State::starting;
   if (first) {
     state_ = State::running;
-    running_since_ = last_demand_ = now;
+    const bool has_roots = family_.habits_.asks_roots && profile_.abilities.roots;
+    running_since_ = last_demand_ = now + (has_roots ? time_to_take_in_roots : Duration::zero());
     wants_refresh_ = false;
     idle_.soon();
   }

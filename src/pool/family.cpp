@@ -107,14 +107,21 @@ void Family::on_catalog(Entry& entry) {
   if (stateless_ == nullptr) stateless_ = &entry;
 }
 
-// For one more process. At the limit, one that nobody would miss is stopped.
+// For one more process. At the limit, the one that will be missed least is stopped. Few clients end
+// their sessions, so having called a process does not hold it: being present does.
 bool Family::make_room() {
   if (copies() < context_.limits.max_copies) return true;
-  const auto spare = std::ranges::find_if(entries_, [](Entry& entry) {
-    return entry.state() == Entry::State::running && !entry.busy() && !entry.guests().any_called();
-  });
-  if (spare != entries_.end()) spare->stop("another client needs its place (max_copies)");
-  return spare != entries_.end();
+  const auto worth = [](Entry& entry) {
+    return std::pair(entry.guests().any_called(), entry.connection().last_used());
+  };
+  Entry* spare = nullptr;
+  for (Entry& entry : entries_) {
+    if (entry.state() != Entry::State::running || entry.busy() || entry.guests().hold_process())
+      continue;
+    if (spare == nullptr || worth(entry) < worth(*spare)) spare = &entry;
+  }
+  if (spare != nullptr) spare->stop("another client needs its place (max_copies)");
+  return spare != nullptr;
 }
 
 // One entry of each profile stays, with its catalog and what was observed of it.

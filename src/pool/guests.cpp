@@ -52,13 +52,14 @@ void Guests::remove(Guest& guest) {
 bool Guests::suit(const Guest& guest) {
   if (spoiled_) return false;
   const Visitor& visitor = guest.visitor;
+  if (roots_ && visitor.roots && roots_ != visitor.roots) return false;
   if (habits_.asks_roots && profile_.abilities.roots && roots_from_ != guest.id_) {
     const bool is_free = !roots_ && !roots_from_ && !called_by_other(guest);
     if (!is_free && (!roots_ || roots_ != visitor.roots)) return false;
   }
   // Nobody is to wait behind another's question, but one that has state here stays.
   const bool needs_own = habits_.asks_questions && profile_.abilities.can_be_asked();
-  return !needs_own || guest.has_called_ || !called_by_other(guest);
+  return !needs_own || callers_.contains(guest.id_) || !called_by_other(guest);
 }
 
 void Guests::admit(Guest& guest) {
