@@ -1,5 +1,7 @@
 #include "front/mcp_relay.hpp"
 
+#include <algorithm>
+
 #include "base/file.hpp"
 #include "json/write.hpp"
 #include "mcp/translate.hpp"
@@ -58,6 +60,8 @@ void Relay::start(const Incoming& request) {
     call_.on_progress = [this](json::View params) { on_progress(params); };
   if (!peer().is_modern()) return route(request);
   subject_ = json::Text(subject_of(request));
+  // A modern client has no way to say that its roots have changed.
+  if (can_need_input(method())) peer().caller.visitor.roots.reset();
   if (!request.request_state.equals(visit_state)) return route(request);
 
   for (const auto& [key, response] : request.params["inputResponses"].members()) {
@@ -177,6 +181,15 @@ std::unique_ptr<pool::Asking> Relay::ask(std::string_view asked, json::View para
   if (!is_known || !can_need_input(method()) ||
       parking_.jobs.size() >= context().limits.max_sessions)
     return nullptr;
+  // A client may never come back to a parked call, so any other of its calls there goes first.
+  const auto is_attended = [](pool::Channel* call) {
+    return static_cast<Relay*>(call)->outlet() != nullptr;
+  };
+  for (const auto& [index, link] : peer().caller.links()) {
+    if (outlet() == nullptr && std::ranges::count(link.calls, static_cast<Channel*>(this)) > 0 &&
+        std::ranges::any_of(link.calls, is_attended))
+      return nullptr;
+  }
   // Questions that come together go together.
   if (outlet() != nullptr) timer_.soon();
   return questions_.add(asked, json::Text(params), std::move(answered));
@@ -233,19 +246,23 @@ void Relay::resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const Incomi
 }
 
 void Relay::go_on(json::View responses) {
-  if (held_)
-    return finish(R"({"jsonrpc":"2.0","id":)" + std::string(id().text()) + held_->result,
-                  held_->error_code);
   // What is not answered is asked again.
   timer_.soon();
   // Any answer may end the job.
   auto answer = alive_.guard([this](std::int64_t number, json::View response) {
     questions_.answer(number, {false, json::Text(response)});
   });
+  // Even a call that has finished passes its answers on: the questions may have been another's.
+  auto conclude = alive_.guard([this] {
+    if (!held_) return;
+    finish(R"({"jsonrpc":"2.0","id":)" + std::string(id().text()) + held_->result,
+           held_->error_code);
+  });
   for (const auto& [key, response] : responses.members()) {
     const auto number = wire::request_number(key);
     if (number && response.is_object()) answer(*number, response);
   }
+  conclude();
 }
 
 }  // namespace mcpkeep::front

@@ -20,6 +20,7 @@ class BatchOutlet final : public Outlet {
  public:
   struct Whole {
     std::unique_ptr<Outlet> outlet;
+    std::size_t most_bytes;
     std::string replies;
     std::size_t open = 0;
   };
@@ -32,6 +33,13 @@ class BatchOutlet final : public Outlet {
   }
   void finish(std::string reply, std::optional<std::int64_t>) override {
     std::string& replies = whole_->replies;
+    if (!reply.empty() && replies.size() > whole_->most_bytes) {
+      const RpcError error{wire::internal_error,
+                           fmt::format("The request was carried out, but its batch already has "
+                                       "over {} bytes of replies (max_queue_bytes).",
+                                       whole_->most_bytes)};
+      reply = error_reply(json::View::trusted(reply)["id"], error.object());
+    }
     if (!reply.empty()) replies.append(replies.empty() ? "[" : ",").append(reply);
     if (--whole_->open == 0)
       whole_->outlet->finish(replies.empty() ? "" : std::move(replies += ']'), std::nullopt);
@@ -76,7 +84,8 @@ void Session::receive_batch(json::View batch, std::unique_ptr<Outlet> outlet) {
                   {wire::invalid_request,
                    fmt::format("A batch holds 1 to {} messages (max_open_calls).", most)});
   }
-  const auto whole = std::make_shared<BatchOutlet::Whole>(BatchOutlet::Whole{std::move(outlet)});
+  const auto whole = std::make_shared<BatchOutlet::Whole>(
+      BatchOutlet::Whole{std::move(outlet), gateway_.context().limits.max_queue_bytes});
   BatchOutlet all_given(whole);
   for (const json::View element : batch.elements()) {
     const Incoming message = take_apart(element);
