@@ -24,11 +24,16 @@ class Conversation : Pinned {
         gateway_(gateway),
         stdio_(host.loop(), gateway, endpoint, io::StandardStreams::input(),
                io::StandardStreams::output(), [this] { close(); }),
-        signals_(host.loop(), [this](int) { closing_ ? host_.loop().stop() : close(); }),
+        signals_(host.loop(), [this](int) { on_signal(); }),
         last_call_(host.context().clock, [this] { host_.loop().stop(); }),
         flushing_(host.context().clock, [this] { stop_when_flushed(); }) {}
 
  private:
+  void on_signal() {
+    signalled_ = true;
+    closing_ ? host_.loop().stop() : close();
+  }
+
   void close() {
     if (std::exchange(closing_, true)) return;
     last_call_.start(longest_shutdown(gateway_));
@@ -37,7 +42,9 @@ class Conversation : Pinned {
   }
 
   void stop_when_flushed() {
-    stdio_.is_flushed() ? host_.loop().stop() : flushing_.start(Duration(5));
+    // Like any filter, it waits for a slow reader. The servers have ended by now.
+    if (!signalled_) last_call_.stop();
+    stdio_.is_flushed() ? host_.loop().stop() : flushing_.start(Duration(20));
   }
 
   host::Host& host_;
@@ -46,6 +53,7 @@ class Conversation : Pinned {
   front::McpStdio stdio_;
   io::StopSignals signals_;
   bool closing_ = false;
+  bool signalled_ = false;
   Timer last_call_;
   Timer flushing_;
 };
