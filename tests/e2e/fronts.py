@@ -3,17 +3,22 @@
 A result is its text. A failure is a dict with the members that docs/errors.md lists.
 """
 
+import contextlib
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import DEADLINE, until
+from mcp_client import LEGACY, MODERN, connect
 from scripted import Scripted
 
 
 class Front:
     """A subclass supplies `list`, `exchange` and `open_call`."""
+
+    # Whether a result that is not one text is given as JSON, and not as a text view.
+    gives_whole_results = False
 
     def __init__(self, box):
         self.box = box
@@ -86,7 +91,53 @@ class ToolsFront(Front):
         return caller
 
 
-FRONTS = {"tools": ToolsFront}
+class McpFront(Front):
+    """/mcp, through one legacy session."""
+
+    gives_whole_results = True
+    version = LEGACY
+
+    def start(self, *arguments, **options):
+        super().start(*arguments, **options)
+        self.client = connect(self.service, version=self.version)
+        return self.service
+
+    def list(self):
+        return self.client.result("tools/list")["tools"]
+
+    def exchange(self, tool, arguments):
+        request = self.client.compose("tools/call", name=tool, arguments="ARGUMENTS")
+        body = json.dumps(request).encode().replace(b'"ARGUMENTS"', arguments)
+        exchange = self.client.send(request, body)
+        reply = exchange.reply()
+        if error := reply.get("error"):
+            is_ours = "may_have_run" in error.get("data", {})
+            return error["data"] if is_ours else {"kind": "rpc_error", "rpc_error": error}
+        result = reply["result"]
+        if failure := result.get("_meta", {}).get("mcpkeep/failure"):
+            assert result["isError"] is True
+            assert result["content"] == [{"type": "text", "text": failure["error"]}]
+            return failure
+        blocks = result["content"]
+        if [block["type"] for block in blocks] != ["text"] or "structuredContent" in result:
+            return exchange.texts[-1]
+        text = blocks[0]["text"]
+        return {"kind": "tool_error", "error": text} if result.get("isError") else text
+
+    def open_call(self, tool, /, **arguments):
+        caller = connect(self.service)
+        caller.begin_call(tool, **arguments)
+        return contextlib.closing(caller)
+
+
+class ModernMcpFront(McpFront):
+    version = MODERN
+
+    def open_call(self, tool, /, **arguments):
+        return contextlib.closing(self.client.begin_call(tool, **arguments))
+
+
+FRONTS = {"tools": ToolsFront, "mcp": McpFront, "modern": ModernMcpFront}
 
 
 @pytest.fixture(name="front", params=list(FRONTS))

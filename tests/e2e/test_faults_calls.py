@@ -1,5 +1,7 @@
 """Calls that are cancelled, late, slow or shared."""
 
+import json
+
 import pytest
 from fronts import front_fixture, outline  # noqa: F401
 from harness import DEADLINE, until
@@ -140,7 +142,11 @@ def test_a_call_that_may_have_run_is_never_sent_again(front):
 )
 def test_results_that_are_not_one_text_do_not_vanish(front, result, shown):
     front.serve(f"server.tool(lambda *_: {result!r}, 'get')")
-    assert front.call("s_get") == shown
+    answer = front.call("s_get")
+    if front.gives_whole_results:
+        assert {key: json.loads(answer)["result"][key] for key in result} == result
+    else:
+        assert answer == shown
 
 
 def test_a_tools_error_and_a_protocol_error_are_told_apart(front):

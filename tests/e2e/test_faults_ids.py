@@ -65,7 +65,11 @@ def test_numbers_keep_their_text_both_ways(front):
             write('{{"jsonrpc":"2.0","id":%d,"result":%s}}\\n' % (request["id"], result))
         """
     )
-    assert front.exchange("s_numbers", numbers.encode()) == numbers
+    answer = front.exchange("s_numbers", numbers.encode())
+    if front.gives_whole_results:
+        assert f'"structuredContent":{numbers}' in answer
+    else:
+        assert answer == numbers
     assert f'"arguments":{numbers}' in server.notes("received")[-1]
 
 
