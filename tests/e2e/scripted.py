@@ -49,3 +49,9 @@ class Scripted:
     def await_received(self, method, count=1):
         until(lambda: len(self.received(method)) >= count, f"{count} of {method}")
         return self.received(method)
+
+
+def talker(box, name="s", era="legacy", script="", **settings):
+    """A server with the tools of servers/talker.py. To the script it is `talker`."""
+    opening = f"from talker import Talker\ntalker = Talker(server, {era == 'modern'})\n"
+    return Scripted(box, name, opening + textwrap.dedent(script), protocol=era, **settings)
