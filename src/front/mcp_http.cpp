@@ -96,9 +96,13 @@ void McpHttp::post(const http::Request& request, Endpoint endpoint, http::Exchan
     return initialize(message, endpoint, terms, exchange);
   Kept* const kept = find(request, endpoint, message.id, exchange);
   if (kept == nullptr) return;
-  auto outlet = McpResponse::begin(gateway_.context().clock, exchange, terms).outlet();
-  if (is_batch) return kept->session.receive_batch(*body, std::move(outlet));
-  kept->session.receive(message, std::move(outlet));
+  McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange, terms);
+  response.on_gone = [this, id = std::string(*request.field("mcp-session-id"))](bool) {
+    const auto found = sessions_.find(id);
+    if (found != sessions_.end()) found->second.last_used = gateway_.context().clock.now();
+  };
+  if (is_batch) return kept->session.receive_batch(*body, response.outlet());
+  kept->session.receive(message, response.outlet());
 }
 
 void McpHttp::post_modern(const http::Request& request, const Incoming& message, Endpoint endpoint,
@@ -142,9 +146,9 @@ void McpHttp::initialize(const Incoming& message, Endpoint endpoint, McpResponse
   response.fields = "Mcp-Session-Id: " + id + "\r\n";
   response.on_gone = [this, id](bool succeeded) {
     const auto found = sessions_.find(id);
-    if (succeeded || found == sessions_.end()) return;
-    found->second.last_used = Time::min();
-    found->second.expiry.soon();
+    if (found == sessions_.end()) return;
+    found->second.last_used = succeeded ? gateway_.context().clock.now() : Time::min();
+    if (!succeeded) found->second.expiry.soon();
   };
   kept.session.receive(message, response.outlet());
 }

@@ -130,6 +130,23 @@ def test_an_idle_session_expires_and_one_with_a_stream_or_a_call_does_not(serve)
     assert list(map(ping, (listening, calling, idle))) == [200, 200, 404]
 
 
+def test_a_session_is_idle_only_from_the_end_of_its_last_request(serve):
+    script = """
+    @server.tool
+    def slow(arguments, request):
+        time.sleep(1.2)
+        note("ended", time.monotonic())
+        return ""
+    server.handlers["resources/unsubscribe"] = lambda _: note("left", time.monotonic())
+    """
+    server, service = serve(script=script, limits={"session_timeout_ms": 1500})
+    client = connect(service, "/mcp/s")
+    client.result("resources/subscribe", uri="s://own")
+    client.call("slow")
+    (left,) = until(lambda: server.notes("left"), "the session to expire")
+    assert float(left) - float(*server.notes("ended")) > 1.49
+
+
 def test_a_handshake_that_fails_says_why_and_gives_no_session(serve):
     _, service = serve(script="sys.exit('no database')")
     client = HttpClient(service, "/mcp/s")
@@ -335,6 +352,22 @@ def test_past_max_sessions_waiting_calls_a_question_is_refused(serve):
     refusal = json.loads(client.call("ask", method=SAMPLE))
     assert refusal["message"] == "the client cannot be asked now"
     assert text_of(client.result("tools/call", **retry)) == '{"a": 1}'
+
+
+def test_a_legacy_servers_demand_for_a_visit_becomes_a_question_and_a_fresh_call(serve):
+    visit = {"mode": "url", "url": "http://localhost/login", "elicitationId": "1", "message": ""}
+    script = f"""
+    @server.tool
+    def guarded(arguments, request):
+        server.tools["guarded"] = lambda _, again: json.dumps(list(again["params"]))
+        error = {{"code": -32042, "message": "Log in", "data": {{"elicitations": [{visit!r}]}}}}
+        send(id=request["id"], error=error)
+    """
+    _, service = serve(script=script)
+    client = connect(service, version=MODERN, capabilities={"elicitation": {"url": {}}})
+    client.answers["elicitation/create"] = {"action": "accept"}
+    assert json.loads(client.call("s_guarded")) == ["name", "arguments"]
+    assert client.heard("elicitation/create") == [visit]
 
 
 def test_a_modern_server_that_never_stops_asking_a_legacy_client_is_given_ten_rounds(serve):
