@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 constexpr Duration default_timeout = 1h;
 // How long a person may take over a question.
 constexpr Duration parking_time = 15min;
+// How every reply of ours begins.
+constexpr std::string_view before_id = R"({"jsonrpc":"2.0","id":)";
 constexpr std::string_view handle_prefix = "mcpkeep:";
 // Stands for the state when the client is only to visit a page and try again.
 constexpr std::string_view visit_state = "mcpkeep-visit";
@@ -220,8 +222,14 @@ void Relay::park() {
 }
 
 void Relay::finish(std::string reply, std::optional<std::int64_t> error_code) {
-  if (outlet() != nullptr) return Job::finish(std::move(reply), error_code);
-  held_ = {reply.substr(reply.find(",\"", reply.find("\"id\""))), error_code};
+  // A question that it has yet to put may be that of another call, which is still open.
+  const bool must_ask = !reply.empty() && !questions_.open().empty() &&
+                        std::ranges::any_of(peer().caller.links(), [](const auto& linked) {
+                          return !linked.second.calls.empty();
+                        });
+  if (outlet() != nullptr && (held_ || !must_ask)) return Job::finish(std::move(reply), error_code);
+  held_ = {reply.substr(before_id.size() + id().text().size()), error_code};
+  if (outlet() != nullptr) park();
 }
 
 bool Relay::is_retry(const Incoming& request) {
@@ -255,8 +263,7 @@ void Relay::go_on(json::View responses) {
   // Even a call that has finished passes its answers on: the questions may have been another's.
   auto conclude = alive_.guard([this] {
     if (!held_) return;
-    finish(R"({"jsonrpc":"2.0","id":)" + std::string(id().text()) + held_->result,
-           held_->error_code);
+    finish(fmt::format("{}{}{}", before_id, id().text(), held_->result), held_->error_code);
   });
   for (const auto& [key, response] : responses.members()) {
     const auto number = wire::request_number(key);

@@ -54,4 +54,4 @@ class Scripted:
 def talker(box, name="s", era="legacy", script="", **settings):
     """A server with the tools of servers/talker.py. To the script it is `talker`."""
     opening = f"from talker import Talker\ntalker = Talker(server, {era == 'modern'})\n"
-    return Scripted(box, name, opening + textwrap.dedent(script), protocol=era, **settings)
+    return Scripted(box, name, opening + textwrap.dedent(script), **{"protocol": era, **settings})

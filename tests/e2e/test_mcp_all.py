@@ -155,9 +155,10 @@ def test_our_failure_is_a_result_for_a_tool_and_an_error_for_the_rest(box, versi
 
 
 @both_versions
-def test_the_broker_is_the_only_tool_and_its_call_carries_everything(box, version):
+@pytest.mark.parametrize("era", ["legacy", "modern"])
+def test_the_broker_is_the_only_tool_and_its_call_carries_everything(box, era, version):
     whole = {"content": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}], "extra": 1}
-    server = talker(box, script=f"server.tool(lambda *_: {whole!r}, 'draw')")
+    server = talker(box, era=era, script=f"server.tool(lambda *_: {whole!r}, 'draw')")
     traits = {"capabilities": {"sampling": {}}, "answers": {"sampling/createMessage": {"a": 1}}}
     client = connect(box.serve({"s": server.entry}), "/mcp?mode=broker", version=version, **traits)
     assert (client.names(), server.pids) == (["mcp"], [])

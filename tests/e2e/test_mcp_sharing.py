@@ -60,6 +60,10 @@ def sampled(client):
     return json.loads(client.call("ask", method=SAMPLE))
 
 
+def is_served(client):
+    return "isError" not in client.begin_call("pid").reply()["result"]
+
+
 def logs(client):
     return [params["data"] for params in client.heard(LOG)]
 
@@ -122,6 +126,7 @@ def test_a_log_message_goes_to_the_owner_of_every_open_call_or_else_to_our_log(b
     a.call("log", text="a again")
     b.call("log", text="whose?")
     until(lambda: "whose?" in shared.service.log, "our own log")
+    a.await_heard(LOG, 2)
     assert (logs(a), logs(b)) == (["for a", "a again"], ["for b"])
 
 
@@ -358,6 +363,33 @@ def test_the_filesystem_server_keeps_two_clients_to_their_own_roots(box):
 # Processes
 
 
+def test_a_modern_server_is_one_process_for_clients_of_any_capabilities(box):
+    shared = Shared(box, "modern", protocol="auto")
+    clients = [shared.sampler("a"), shared.client(), shared.rooted("file:///a", version=MODERN)]
+    assert [int(client.call("pid")) for client in clients] == shared.server.pids * 3
+
+
+def test_a_server_of_both_eras_is_legacy_only_for_a_legacy_client_that_can_be_asked(box):
+    script = """
+    server.handlers["server/discover"] = talker.discover
+    server.tool(lambda _, request: str("_meta" in request["params"]), "is_modern")
+    """
+    shared = Shared(box, script=script, protocol="auto")
+    clients = [shared.client(), shared.sampler("a", version=MODERN), shared.sampler("b")]
+    assert [client.call("is_modern") for client in clients] == ["True", "True", "False"]
+    assert (sampled(clients[2]), len(shared.server.pids)) == ({"by": "b"}, 2)
+
+
+def test_after_a_restart_each_client_has_its_own_roots_again(box):
+    shared = Shared(box, script=ROOTED)
+    a, b = shared.rooted("file:///a"), shared.rooted("file:///b")
+    assert (a.call("root"), b.call("root")) == ("file:///a", "file:///b")
+    assert [client.fail("crash")["kind"] for client in (a, b)] == ["exited"] * 2
+    until(lambda: is_served(b) and is_served(a), "the end of the back-off")
+    assert (b.call("root"), a.call("root")) == ("file:///b", "file:///a")
+    assert len(shared.server.pids) == 4
+
+
 @both_eras
 def test_share_client_gives_each_session_a_process_that_ends_with_it(box, era):
     shared = Shared(box, era, share="client")
@@ -380,7 +412,7 @@ def test_past_max_copies_a_call_fails_until_a_process_is_not_in_use(box):
     assert "already has 2 (max_copies)" in failure["error"]
     # As most clients leave: without a DELETE.
     b.stream.close()
-    until(lambda: "isError" not in late.begin_call("pid").reply()["result"], "its place")
+    until(lambda: is_served(late), "its place")
     until(lambda: not alive(own_b), "the process to end")
     assert (a.call("pid"), len(shared.server.pids)) == (own_a, 3)
 

@@ -24,6 +24,13 @@ def wrapping(box, server, *options, **traits):
     return client
 
 
+def answering(call):
+    """What the retry of a call that needs input adds to its params."""
+    asked = call.reply()["result"]
+    responses = dict.fromkeys(asked["inputRequests"], {"a": 1})
+    return {"requestState": asked["requestState"], "inputResponses": responses}
+
+
 # Its forms
 
 
@@ -122,11 +129,28 @@ def test_an_answer_reaches_the_server_though_the_call_that_carried_its_question_
     client = wrapping(box, talker(box), version=MODERN, **SAMPLER)
     carrier = client.begin_call("hold", text="held")
     asker = client.begin_call("ask", method=SAMPLE)
-    asked = carrier.reply()["result"]
+    retry = answering(carrier)
     client.call("release")
-    responses = dict.fromkeys(asked["inputRequests"], {"a": 1})
-    retry = {"requestState": asked["requestState"], "inputResponses": responses}
     assert text_of(client.result("tools/call", name="hold", **retry)) == "held"
+    assert text_of(asker.reply()["result"]) == '{"a": 1}'
+
+
+def test_a_question_survives_another_call_that_ends_at_the_same_moment(box):
+    script = """
+    @server.tool
+    def both(arguments, request):
+        import mcp_server
+        pieces = []
+        mcp_server.write = pieces.append
+        talker.ask(arguments, request)
+        talker.release()
+        mcp_server.write = write
+        write("".join(pieces))
+    """
+    client = wrapping(box, talker(box, script=script), version=MODERN, **SAMPLER)
+    carrier = client.begin_call("hold", id="a,", text="held")
+    asker = client.begin_call("both", method=SAMPLE)
+    assert text_of(client.result("tools/call", name="hold", **answering(carrier))) == "held"
     assert text_of(asker.reply()["result"]) == '{"a": 1}'
 
 
@@ -214,6 +238,19 @@ def test_a_reader_that_comes_late_still_gets_every_reply(box):
         process.wait(1.3)
     assert text_of(json.loads(process.stdout.read())["result"]) == "x" * 1_000_000
     assert process.wait(DEADLINE) == 0
+
+
+def test_it_gives_up_on_a_client_that_leaves_too_much_unread(box):
+    server = Scripted(box, "s", "server.tool(lambda *_: 'x' * 300_000, 'long')")
+    config = box.config({"s": server.entry}, max_queue_bytes=100_000)
+    pipe = subprocess.PIPE
+    process = box.start("stdio", "--config", config, stdin=pipe, stdout=pipe, stderr=pipe)
+    with process.stdin as stdin:
+        stdin.write(lines(*(message("tools/call", {"name": "s_long"}, n) for n in (1, 2))).encode())
+        stdin.flush()
+        process.wait(DEADLINE)
+    assert b"bytes unread (max_queue_bytes)" in process.stderr.read()
+    assert not alive(*server.pids)
 
 
 def test_it_ends_when_its_reader_has_gone(box):
