@@ -3,10 +3,11 @@
 import json
 import math
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from report import spread
-from rig import Failure, expect
+from report import Report, spread
+from rig import Failure, Listener, ParsedJson, Rig, expect
 
 HERE = Path(__file__).resolve().parent
 PACKAGES = HERE.parent / "tests/node/node_modules/@modelcontextprotocol"
@@ -15,19 +16,22 @@ BROKER = "/mcp?mode=broker"
 BYTES_PER_TOKEN = 4
 QUERIES = {"Held out": "queries.tsv", "Used for tuning": "queries-tuning.tsv"}
 
+# A query, and the names of the tools that count as a hit.
+LabelledQuery = tuple[str, set[str]]
 
-def reference(name, *arguments):
+
+def reference(name: str, *arguments: str) -> dict[str, object]:
     program = PACKAGES / f"server-{name}/dist/index.js"
     if not program.exists():
         raise Failure(f"there is no server-{name}: run `npm ci --ignore-scripts` in tests/node")
     return {"command": "node", "args": [str(program), *arguments]}
 
 
-def ask(service, path, method, **params):
+def ask(service: Listener, path: str, method: str, **params: object) -> ParsedJson:
     headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
     headers |= {"MCP-Protocol-Version": VERSION, "Mcp-Method": method}
     if "name" in params:
-        headers["Mcp-Name"] = params["name"]
+        headers["Mcp-Name"] = str(params["name"])
     params["_meta"] = {
         "io.modelcontextprotocol/protocolVersion": VERSION,
         "io.modelcontextprotocol/clientCapabilities": {},
@@ -39,15 +43,17 @@ def ask(service, path, method, **params):
     return reply["result"]
 
 
-def use_broker(service, **arguments):
-    return ask(service, BROKER, "tools/call", name="mcp", arguments=arguments)["content"][0]["text"]
+def use_broker(service: Listener, **arguments: str) -> str:
+    result = ask(service, BROKER, "tools/call", name="mcp", arguments=arguments)
+    text: str = result["content"][0]["text"]
+    return text
 
 
-def tokens(text):
+def tokens(text: str) -> int:
     return math.ceil(len(text.encode()) / BYTES_PER_TOKEN)
 
 
-def list_tokens(tools):
+def list_tokens(tools: Iterable[Mapping[str, object]]) -> int:
     """As `mcpkeep check` estimates them."""
     total = 0
     for tool in tools:
@@ -58,13 +64,13 @@ def list_tokens(tools):
     return total
 
 
-def labelled_queries(file):
+def labelled_queries(file: str) -> list[LabelledQuery]:
     lines = (HERE / file).read_text().splitlines()
     pairs = [line.split("\t") for line in lines if not line.startswith("#")]
     return [(query, set(wanted.split())) for query, wanted in pairs]
 
 
-def hit_rate(queries, answers, most):
+def hit_rate(queries: Sequence[LabelledQuery], answers: Mapping[str, str], most: int) -> str:
     hits = 0
     for query, wanted in queries:
         found = re.findall(r"^(\S+) \(server ", answers[query], re.MULTILINE)
@@ -72,13 +78,13 @@ def hit_rate(queries, answers, most):
     return f"{hits / len(queries):.0%} ({hits})"
 
 
-def broker(rig, report):
+def broker(rig: Rig, report: Report) -> None:
     servers = {
         "everything": reference("everything"),
         "filesystem": reference("filesystem", str(rig.folder)),
     }
     sets = {what: labelled_queries(file) for what, file in QUERIES.items()}
-    queries = sum(sets.values(), [])
+    queries: list[LabelledQuery] = sum(sets.values(), [])
     with rig.serve(rig.config(servers, mcpkeep={"list_wait_ms": 50_000})) as service:
         together = ask(service, "/mcp", "tools/list")["tools"]
         alone = {name: ask(service, f"/mcp/{name}", "tools/list")["tools"] for name in servers}

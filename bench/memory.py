@@ -2,11 +2,13 @@
 
 import time
 import zlib
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import median
 
-from report import column, figure, in_turn, ratios, spread
-from rig import MB, expect, proc_number
+from report import Report, column, figure, in_turn, ratios, spread
+from rig import MB, Listener, Rig, expect, proc_number
 
 SERVERS = 20
 IDLE_MB = 15
@@ -18,11 +20,11 @@ LINE = 'A line of "ordinary" text, such as a tool reads from a file or is asked 
 LINE = LINE.ljust(96) + "\n"
 
 
-def idle(rig, report):
+def idle(rig: Rig, report: Report) -> None:
     names = [f"echo{n}" for n in range(1, SERVERS)] + ["echo"]
     rows = []
 
-    def rest(service, when):
+    def rest(service: Listener, when: str) -> None:
         time.sleep(rig.scale.seconds)
         before = service.wakeups()
         time.sleep(4 * rig.scale.seconds)
@@ -45,16 +47,18 @@ def idle(rig, report):
     report.table(f"Idle, with {SERVERS} servers configured", [*header, "Target"], rows)
 
 
-def to_server(service, lines):
+def to_server(service: Listener, lines: int) -> None:
     text = LINE * lines
     service.call("echo_checksum", str(zlib.adler32(text.encode())), text=text)
 
 
-def from_server(service, lines):
+def from_server(service: Listener, lines: int) -> None:
     service.call("echo_repeat", LINE * lines, text=LINE, times=lines)
 
 
-def one_message(rig, config, send, size):
+def one_message(
+    rig: Rig, config: Path, send: Callable[[Listener, int], None], size: int
+) -> dict[str, float]:
     """In a new process, so that no sample finds memory that another left behind."""
     with rig.serve(config) as service:
         send(service, 1)
@@ -67,7 +71,7 @@ def one_message(rig, config, send, size):
         return {"cpu": cpu, "peak": max(service.peak() - resident, 1), "after": after}
 
 
-def large(rig, report):
+def large(rig: Rig, report: Report) -> None:
     config = rig.config({"echo": rig.echo("echo")})
     sizes = (rig.scale.message_bytes, 10 * rig.scale.message_bytes)
     rows = []

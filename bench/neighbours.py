@@ -5,10 +5,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from statistics import median
 
-from report import column, figure, in_turn, spread
-from rig import MB, expect, proc_number
+from report import Report, column, figure, in_turn, spread
+from rig import MB, Listener, Rig, expect, proc_number
 
 # A tool that is called throughout, and the kind of failure that each call must get.
 FAILING = {"hung_hang": "timeout", "crashing_crash": "exited"}
@@ -16,7 +17,7 @@ FAILING = {"hung_hang": "timeout", "crashing_crash": "exited"}
 NO_GRACE = {"stop_grace_ms": 1}
 
 
-def keep_calling(service, tool, stop):
+def keep_calling(service: Listener, tool: str, stop: threading.Event) -> int:
     with closing(service.connect()) as connection:
         calls = 0
         while not calls or not stop.wait(0.02):
@@ -26,7 +27,7 @@ def keep_calling(service, tool, stop):
         return calls
 
 
-def sample(rig, config, troubled):
+def sample(rig: Rig, config: Path, troubled: bool) -> dict[str, float]:
     """In a new process, which has no back-off yet and so starts the crashing server again."""
     # Long enough for that restart, which follows the first crash by a second.
     seconds = 3 * rig.scale.seconds
@@ -52,7 +53,7 @@ def sample(rig, config, troubled):
         return {**figures, "failed": failed, "crashes": crashes, "flood": flood}
 
 
-def neighbours(rig, report):
+def neighbours(rig: Rig, report: Report) -> None:
     config = rig.config({
         "echo": rig.echo("echo"),
         "hung": rig.echo("hung", timeout_ms=100, **NO_GRACE),

@@ -8,25 +8,47 @@ import os
 import select
 import subprocess
 import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias, TypedDict
 
 MB = 1_000_000
 # Only a run that has failed waits this long.
 DEADLINE = 60
 
+ParsedJson: TypeAlias = Any
+
 _libc = ctypes.CDLL(None)
+
+
+@dataclass(frozen=True)
+class Scale:
+    seconds: float  # of one sample under load
+    rounds: int
+    slow_rounds: int  # where each sample needs a new process
+    message_bytes: int  # the smaller of the two sizes
+    config_bytes: int
+
+
+class Surroundings(TypedDict):
+    """The arguments to subprocess that every program is started with."""
+
+    cwd: Path
+    env: dict[str, str]
+    stdin: int
 
 
 class Failure(Exception):
     """A reply was wrong or missing, so there is nothing to measure."""
 
 
-def expect(actual, expected, what):
+def expect(actual: object, expected: object, what: str) -> None:
     if actual != expected:
         raise Failure(f"wrong {what}: expected {expected!r:.300}, not {actual!r:.600}")
 
 
-def cpu_seconds(pid):
+def cpu_seconds(pid: int) -> float:
     """User and system time of all its threads, to the nanosecond; /proc counts only in ticks."""
     clock = ctypes.c_int()
     if error := _libc.clock_getcpuclockid(pid, ctypes.byref(clock)):
@@ -34,7 +56,7 @@ def cpu_seconds(pid):
     return time.clock_gettime(clock.value)
 
 
-def proc_number(pid, file, name):
+def proc_number(pid: int, file: str, name: str) -> int:
     """A line of /proc/PID/FILE, in bytes if it is a size."""
     for line in Path(f"/proc/{pid}/{file}").read_text().splitlines():
         if line.startswith(name + ":"):
@@ -45,7 +67,7 @@ def proc_number(pid, file, name):
 class Listener:
     """A running mcpkeep or relay."""
 
-    def __init__(self, rig, command, has_keepers):
+    def __init__(self, rig: "Rig", command: Sequence[str | Path], has_keepers: bool) -> None:
         self._has_keepers = has_keepers
         log = rig.fresh_path("log")
         with log.open("wb") as stderr:
@@ -53,6 +75,7 @@ class Listener:
                 command, stdout=subprocess.PIPE, stderr=stderr, **rig.surroundings
             )
         self.pid = self._process.pid
+        assert self._process.stdout is not None
         ready, _, _ = select.select([self._process.stdout], [], [], DEADLINE)
         line = self._process.stdout.readline().decode() if ready else ""
         if not line.startswith("Listening on "):
@@ -60,43 +83,50 @@ class Listener:
             raise Failure(f"{command[0]} did not start: {log.read_text(errors='replace')[-2000:]}")
         self.port = int(line.rpartition(":")[2])
 
-    def __enter__(self):
+    def __enter__(self) -> "Listener":
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def stop(self):
+    def stop(self) -> None:
         self._process.terminate()
         try:
             self._process.communicate(timeout=DEADLINE)
         finally:
             self._process.kill()
 
-    def _threads(self):
+    def _threads(self) -> list[Path]:
         return list(Path(f"/proc/{self.pid}/task").iterdir())
 
-    def keepers(self):
+    def keepers(self) -> list[int]:
         lists = [(t / "children").read_text() for t in self._threads() if self._has_keepers]
         return [int(pid) for pids in lists for pid in pids.split()]
 
-    def cpu(self):
+    def cpu(self) -> float:
         return sum(map(cpu_seconds, [self.pid, *self.keepers()]))
 
-    def resident(self):
+    def resident(self) -> int:
         return proc_number(self.pid, "smaps_rollup", "Rss")
 
-    def peak(self):
+    def peak(self) -> int:
         return proc_number(self.pid, "status", "VmHWM")
 
-    def wakeups(self):
+    def wakeups(self) -> int:
         threads = [f"task/{thread.name}/status" for thread in self._threads()]
         return sum(proc_number(self.pid, file, "voluntary_ctxt_switches") for file in threads)
 
-    def connect(self):
+    def connect(self) -> http.client.HTTPConnection:
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=DEADLINE)
 
-    def request(self, path, body=None, headers=None, status=200, connection=None):
+    def request(
+        self,
+        path: str,
+        body: object = None,
+        headers: Mapping[str, str] | None = None,
+        status: int = 200,
+        connection: http.client.HTTPConnection | None = None,
+    ) -> tuple[ParsedJson, http.client.HTTPMessage]:
         """The JSON and the headers of the response. Without a body it is a GET."""
         used = connection or self.connect()
         try:
@@ -113,49 +143,52 @@ class Listener:
             raise Failure(f"{path} gave status {response.status}, not {status}: {content[:600]!r}")
         return json.loads(content or "null"), response.headers
 
-    def post(self, tool, connection=None, **params):
+    def post(
+        self, tool: str, connection: http.client.HTTPConnection | None = None, **params: object
+    ) -> ParsedJson:
         return self.request("/tools", {"tool": tool, "params": params}, connection=connection)[0]
 
-    def call(self, tool, answer, **params):
-        expect(self.post(tool, **params), {"plain_text_response": answer}, f"reply from {tool}")
+    def call(self, tool: str, answer: str, **params: object) -> None:
+        reply = self.post(tool, None, **params)
+        expect(reply, {"plain_text_response": answer}, f"reply from {tool}")
 
-    def servers(self):
+    def servers(self) -> dict[str, ParsedJson]:
         return {server["name"]: server for server in self.request("/api/servers")[0]}
 
 
 class Rig:
     """One section's scratch folder, and the programs to run in it."""
 
-    def __init__(self, folder, mcpkeep, programs, scale):
+    def __init__(self, folder: Path, mcpkeep: Path, programs: Path, scale: Scale) -> None:
         self.folder = folder
         self.mcpkeep = mcpkeep
         self.programs = programs
         self.scale = scale
         environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
-        self.surroundings = {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL}
+        self.surroundings = Surroundings(cwd=folder, env=environment, stdin=subprocess.DEVNULL)
         self._numbers = itertools.count(1)
         # A legacy session must never see an id twice.
         self._next_id = 1_000_000
 
-    def fresh_path(self, suffix):
+    def fresh_path(self, suffix: str) -> Path:
         return self.folder / f"{next(self._numbers)}.{suffix}"
 
-    def echo(self, name, **keys):
+    def echo(self, name: str, **keys: object) -> dict[str, object]:
         """A config entry. The name sets its launch apart, so that no two share a process."""
         return {"command": str(self.programs / "bench-echo"), "args": [name], **keys}
 
-    def config(self, servers, **others):
+    def config(self, servers: Mapping[str, Mapping[str, object]], **others: object) -> Path:
         path = self.fresh_path("json")
         path.write_text(json.dumps({"mcpServers": servers, **others}, indent=1))
         return path
 
-    def serve(self, config):
+    def serve(self, config: Path) -> Listener:
         return Listener(self, [self.mcpkeep, "serve", "--port", "0", "--config", config], True)
 
-    def relay(self):
+    def relay(self) -> Listener:
         return Listener(self, [self.programs / "bench-relay", self.programs / "bench-echo"], False)
 
-    def run(self, *command):
+    def run(self, *command: object) -> str:
         """The stdout of a command that must succeed."""
         done = subprocess.run(
             list(map(str, command)), capture_output=True, timeout=DEADLINE, **self.surroundings
@@ -164,9 +197,16 @@ class Rig:
             raise Failure(f"status {done.returncode}: {done.stderr.decode(errors='replace')}")
         return done.stdout.decode()
 
-    def load(self, listener, route, seconds, callers, sessions=()):
+    def load(
+        self,
+        listener: Listener,
+        route: str,
+        seconds: float,
+        callers: int,
+        sessions: Sequence[str] = (),
+    ) -> dict[str, float]:
         """One run of bench-load: `calls`, `seconds`, `p50` and `p99`."""
         plan = (listener.port, route, round(seconds * 1000), self._next_id, callers, *sessions)
-        figures = json.loads(self.run(self.programs / "bench-load", *plan))
-        self._next_id += figures["calls"]
+        figures: dict[str, float] = json.loads(self.run(self.programs / "bench-load", *plan))
+        self._next_id += int(figures["calls"])
         return figures

@@ -8,7 +8,6 @@ import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import broker
@@ -17,7 +16,7 @@ import memory
 import neighbours
 import startup
 from report import Report
-from rig import MB, Failure, Rig
+from rig import MB, Failure, Rig, Scale
 
 SECTIONS = {
     "calls": calls.tools_api,
@@ -30,21 +29,11 @@ SECTIONS = {
     "broker": broker.broker,
 }
 
-
-@dataclass(frozen=True)
-class Scale:
-    seconds: float  # of one sample under load
-    rounds: int
-    slow_rounds: int  # where each sample needs a new process
-    message_bytes: int  # the smaller of the two sizes
-    config_bytes: int
-
-
 FULL = Scale(seconds=0.5, rounds=9, slow_rounds=5, message_bytes=6 * MB, config_bytes=2 * MB)
 TINY = Scale(seconds=0.02, rounds=2, slow_rounds=1, message_bytes=60_000, config_bytes=20_000)
 
 
-def options():
+def options() -> argparse.Namespace:
     release = Path(__file__).resolve().parents[1] / "build/release"
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     add = parser.add_argument
@@ -59,7 +48,7 @@ def options():
     return chosen
 
 
-def machine():
+def machine() -> str:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     kernel = ".".join(platform.release().split(".")[:2])
     return (
@@ -68,7 +57,7 @@ def machine():
     )
 
 
-def main():
+def main() -> int:
     chosen = options()
     scale = TINY if chosen.tiny else FULL
     report = Report(judging=not chosen.tiny)

@@ -2,34 +2,39 @@
 
 import shutil
 import time
+from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 from memory import GROWTH, SERVERS
-from report import in_turn, ratios, spread
-from rig import MB, Failure, expect
+from report import Report, in_turn, ratios, spread
+from rig import MB, Failure, Rig, expect
+
+# Its path, and the names of the servers in it.
+ConfigFile = tuple[Path, list[str]]
 
 
-def many_servers(rig, count):
+def many_servers(rig: Rig, count: int) -> ConfigFile:
     environment = {"LEVEL": "info", "DATA": "${HOME}/data"}
     entry = {"command": "sh", "env": environment, "timeout_ms": 5000}
     names = [f"server{n:07}" for n in range(count)]
     return rig.config({name: {**entry, "args": ["server.sh", name]} for name in names}), names
 
 
-def much_history(rig, count):
+def much_history(rig: Rig, count: int) -> ConfigFile:
     """The shape of a client's own state file, in which the servers are a small part."""
     history = [{"display": f'Prompt {n}, with "quotes"', "pasted": {}} for n in range(10)]
     projects = {f"/projects/{n:07}": {"history": history} for n in range(count)}
     return rig.config({"echo": rig.echo("echo")}, projects=projects), ["echo"]
 
 
-def of_size(rig, shape, size):
+def of_size(rig: Rig, shape: Callable[[Rig, int], ConfigFile], size: int) -> ConfigFile:
     one, two = (shape(rig, count)[0].stat().st_size for count in (1, 2))
     return shape(rig, size // (two - one))
 
 
-def cpu_to_read(rig, path, names):
+def cpu_to_read(rig: Rig, path: Path, names: Iterable[str]) -> float:
     with rig.serve(path) as service:
         service.request("/health")
         cpu = service.cpu()
@@ -38,7 +43,7 @@ def cpu_to_read(rig, path, names):
     return cpu
 
 
-def config(rig, report):
+def config(rig: Rig, report: Report) -> None:
     sizes = (rig.scale.config_bytes, 10 * rig.scale.config_bytes)
     rows = []
     for what, shape in (("Servers", many_servers), ("A client's history", much_history)):
@@ -55,7 +60,7 @@ def config(rig, report):
     report.table("Reading a config", [*header, "Ratio", "Target"], rows)
 
 
-def tools(rig, report):
+def tools(rig: Rig, report: Report) -> None:
     if not (node := shutil.which("node")):
         raise Failure("there is no node on PATH to compare with")
     starts = rig.fresh_path("starts")
@@ -67,7 +72,7 @@ def tools(rig, report):
     listing = rig.run(*command)
     expect(listing.count("Return the Adler-32 of the text"), SERVERS, "number of checksum tools")
 
-    def timed(output, *words):
+    def timed(output: str, *words: str | Path) -> float:
         begin = time.perf_counter()
         printed = rig.run(*words)
         elapsed = time.perf_counter() - begin
