@@ -9,3 +9,5 @@ add_executable(mcpkeep ${sources})
 target_link_libraries(mcpkeep PRIVATE mcpkeep_shell CLI11::CLI11)
 set_target_properties(mcpkeep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS mcpkeep)
+# The parser's header is slow to compile, and this file seldom changes.
+set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

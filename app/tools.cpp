@@ -20,9 +20,9 @@ using Patience = gateway::Survey::Patience;
 using Servers = std::vector<gateway::Server*>;
 
 // A listing from the cache is over before this, and shows no status.
-constexpr Duration status_delay = 300ms;
+constexpr Duration waiting_notice_delay = 300ms;
 
-struct Request {
+struct ToolsRequest {
   std::optional<std::string> server;
   std::optional<std::string> tool;
   bool refresh = false;
@@ -32,7 +32,7 @@ struct Request {
 
 class Listing : Pinned {
  public:
-  Listing(const Request& request, const Invocation& invocation, config::Config config)
+  Listing(const ToolsRequest& request, const Invocation& invocation, config::Config config)
       : request_(request),
         session_(invocation, config, {.verbose = request.verbose}),
         console_(session_.console()),
@@ -65,7 +65,7 @@ class Listing : Pinned {
     for (const gateway::Server* server : unshown_) {
       if (request_.refresh && server->entry() != nullptr) server->entry()->forget();
     }
-    status_.start(status_delay);
+    status_.start(waiting_notice_delay);
     // One slow server does not hold back the text of the others.
     survey(request_.json ? Patience::unlimited : Patience::listing);
   }
@@ -155,14 +155,15 @@ class Listing : Pinned {
     for (const gateway::Server* server : unshown_) {
       if (is_starting(*server)) names.append(names.empty() ? "" : ", ").append(server->name());
     }
-    if (names.empty() || console_.show_status("Starting " + names)) status_.start(status_delay);
+    if (names.empty() || console_.show_status("Starting " + names))
+      status_.start(waiting_notice_delay);
   }
 
   static bool is_starting(const gateway::Server& server) {
     return server.entry() != nullptr && server.entry()->state() == pool::Entry::State::starting;
   }
 
-  const Request& request_;
+  const ToolsRequest& request_;
   Session session_;
   Console& console_;
   gateway::Gateway gateway_;
@@ -201,7 +202,7 @@ class Tools final : public Command {
 
  private:
   ConfigOptions config_;
-  Request request_;
+  ToolsRequest request_;
 };
 
 }  // namespace

@@ -30,3 +30,14 @@ if(MCPKEEP_SANITIZE)
   target_compile_definitions(mcpkeep_sanitizers INTERFACE _GLIBCXX_ASSERTIONS)
   target_link_options(mcpkeep_sanitizers INTERFACE -fsanitize=${MCPKEEP_SANITIZE})
 endif()
+
+# Nearly all of a file's time goes to the standard headers, so each layer is compiled as one unit.
+# Private names must therefore differ within a layer. The fuzz preset compiles file by file, which
+# shows a missing #include.
+option(MCPKEEP_UNITY "Compile each layer as one unit" ON)
+set(CMAKE_UNITY_BUILD ${MCPKEEP_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # It takes a source file in such a unit for a header.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()

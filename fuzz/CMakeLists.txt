@@ -1,12 +1,5 @@
 # Each NAME.cpp is a fuzz target, with its seeds in corpus/NAME. Without libFuzzer it becomes a test
 # that replays them.
-set(layers)
-foreach(layer client config http gateway host shell)
-  if(TARGET mcpkeep_${layer})
-    list(APPEND layers mcpkeep_${layer})
-  endif()
-endforeach()
-
 if(NOT MCPKEEP_LIBFUZZER)
   add_library(replay_main OBJECT replay/main.cpp)
   target_link_libraries(replay_main PUBLIC mcpkeep_base)
@@ -18,7 +11,7 @@ foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(fuzz_${name} ${source})
   target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(fuzz_${name} PRIVATE ${layers})
+  target_link_libraries(fuzz_${name} PRIVATE mcpkeep_shell)
   add_dependencies(fuzzers fuzz_${name})
   if(MCPKEEP_LIBFUZZER)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -38,3 +38,7 @@ set_source_files_properties(process/keeper_program.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_INSTALLED_KEEPER="${CMAKE_INSTALL_FULL_LIBEXECDIR}/mcpkeep/mcp-keeper"
   COMPILE_OPTIONS -Wa,-I${PROJECT_BINARY_DIR}
   OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/mcp-keeper)
+
+# These set macros for a library's header.
+set_source_files_properties(config/toml.cpp host/catalog_folder.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)

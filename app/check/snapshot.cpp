@@ -13,7 +13,7 @@ namespace mcpkeep::app {
 namespace {
 
 // Each level reads its text again, so deeper values are taken as they are written.
-constexpr int deepest = 32;
+constexpr int deepest_sorted = 32;
 constexpr std::size_t most_lines = 200;
 constexpr std::size_t longest_value = 1000;
 constexpr std::size_t context_bytes = 60;
@@ -21,11 +21,11 @@ constexpr std::size_t context_bytes = 60;
 void write_canonical(json::Writer& out, json::View value, int depth) {
   if (value.is_string()) {
     out.string(value.string());
-  } else if (value.is_array() && depth < deepest) {
+  } else if (value.is_array() && depth < deepest_sorted) {
     out.begin_array();
     for (const json::View element : value.elements()) write_canonical(out, element, depth + 1);
     out.end_array();
-  } else if (value.is_object() && depth < deepest) {
+  } else if (value.is_object() && depth < deepest_sorted) {
     std::map<std::string, json::View> sorted;
     for (const auto& [key, member] : value.members()) sorted[key.string()] = member;
     out.begin_object();
@@ -64,7 +64,7 @@ class Difference {
  private:
   void compare(const std::string& path, json::View before, json::View after, int depth) {
     if (before.text() == after.text()) return;
-    if (!before.is_object() || !after.is_object() || depth == deepest) {
+    if (!before.is_object() || !after.is_object() || depth == deepest_sorted) {
       return add_values(path, before.text(), after.text());
     }
     Pairs members;

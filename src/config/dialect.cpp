@@ -8,7 +8,7 @@ namespace {
 using enum TimeoutUnit;
 using enum Reach;
 
-constexpr Dialect table[] = {
+constexpr Dialect dialect_table[] = {
     {"plain", "mcpServers", Client::plain},
     {"claude-desktop", "mcpServers", Client::claude_desktop},
     {"claude-code", "mcpServers", Client::claude_code, milliseconds},
@@ -29,11 +29,11 @@ constexpr Dialect table[] = {
 }  // namespace
 
 std::span<const Dialect> dialects() {
-  return table;
+  return dialect_table;
 }
 
 const Dialect& dialect_of(Client client) {
-  return *std::ranges::find(table, client, &Dialect::client);
+  return *std::ranges::find(dialect_table, client, &Dialect::client);
 }
 
 }  // namespace mcpkeep::config

@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t max_depth = 512;
 // Bounds both the memory for marks and the walk from a mark to a value.
 constexpr std::size_t bytes_per_mark = 256;
-constexpr std::size_t none = std::string_view::npos;
 
 std::size_t end_of_string(std::string_view text, std::size_t at) {
   for (++at; at < text.size() && text[at] != '"'; ++at) {
@@ -33,7 +32,7 @@ std::optional<std::size_t> blank_extras(std::string& text) {
     }
     return to;
   };
-  std::size_t comma = none;  // if the last token is a comma that follows a value
+  std::size_t comma = std::string_view::npos;  // if the last token is a comma that follows a value
   bool after_value = false;
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view rest = std::string_view(text).substr(at);
@@ -44,13 +43,13 @@ std::optional<std::size_t> blank_extras(std::string& text) {
       at = blank(at, std::min(text.find('\n', at), text.size()));
     } else if (rest.starts_with("/*")) {
       const std::size_t close = text.find("*/", at + 2);
-      if (close == none) return at;
+      if (close == std::string_view::npos) return at;
       at = blank(at, close + 2);
     } else if (const std::size_t length = invisible_length(rest)) {
       at = blank(at, at + length);
     } else {
-      if ((c == '}' || c == ']') && comma != none) text[comma] = ' ';
-      comma = c == ',' && after_value ? at : none;
+      if ((c == '}' || c == ']') && comma != std::string_view::npos) text[comma] = ' ';
+      comma = c == ',' && after_value ? at : std::string_view::npos;
       after_value = c != ',' && c != ':' && c != '{' && c != '[';
       at = c == '"' ? end_of_string(text, at) : at + 1;
     }

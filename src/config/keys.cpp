@@ -10,7 +10,7 @@ namespace {
 using enum Key::Owner;
 using enum Key::Effect;
 
-constexpr Key table[] = {
+constexpr Key key_table[] = {
     {"command", us},
     {"args", us},
     {"env", us},
@@ -88,7 +88,7 @@ constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
 
 NearMisses make_near_misses() {
   std::vector<std::string_view> names;
-  for (const Key& key : table) {
+  for (const Key& key : key_table) {
     // Too many harmless words are one letter from "pin".
     if ((key.owner == us || key.effect != ordinary) && key.name != "pin") names.push_back(key.name);
   }
@@ -99,12 +99,12 @@ NearMisses make_near_misses() {
 }  // namespace
 
 std::span<const Key> keys() {
-  return table;
+  return key_table;
 }
 
 const Key* find_key(std::string_view name) {
-  const Key* key = std::ranges::find(table, name, &Key::name);
-  return key == std::end(table) ? nullptr : key;
+  const Key* key = std::ranges::find(key_table, name, &Key::name);
+  return key == std::end(key_table) ? nullptr : key;
 }
 
 const Key* key_meant_by(std::string_view name) {

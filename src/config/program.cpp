@@ -13,11 +13,10 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-constexpr std::size_t none = std::string::npos;
 constexpr std::size_t max_spaces_in_path = 16;
 
 bool is_path(std::string_view command) {
-  return command.find('/') != none;
+  return command.find('/') != std::string_view::npos;
 }
 
 bool is_found(const std::string& command, const Launch& launch, const std::string& root) {
@@ -34,7 +33,8 @@ bool is_found(const std::string& command, const Launch& launch, const std::strin
 std::size_t program_length(const Entry& entry, const Field& field, std::string_view line,
                            const Launch& launch) {
   std::vector<std::size_t> ends;
-  for (std::size_t end = line.find(' '); end != none && ends.size() < max_spaces_in_path;
+  for (std::size_t end = line.find(' ');
+       end != std::string_view::npos && ends.size() < max_spaces_in_path;
        end = line.find(' ', end + 1)) {
     ends.push_back(end);
   }
@@ -50,15 +50,17 @@ std::size_t program_length(const Entry& entry, const Field& field, std::string_v
 
 // A missing path with a space in it should be reported whole, not up to the space.
 bool may_be_one_path(std::string_view line) {
-  return is_path(line.substr(0, line.find(' '))) && line.find_first_of("\"'\\=|&;<>") == none &&
-         line.find(" -") == none;
+  return is_path(line.substr(0, line.find(' '))) &&
+         line.find_first_of("\"'\\=|&;<>") == std::string_view::npos &&
+         line.find(" -") == std::string_view::npos;
 }
 
 // The words of a "command" string, still unexpanded: a value with spaces stays one word.
 Words words_of_line(Entry& entry, const Field& field, const Launch& launch) {
   const std::string written = entry.text(field).value_or("");
   const std::string_view line = trimmed(written);
-  if (line.find_first_of(" \t\n\"'") == none || is_windows_path(line)) return {std::string(line)};
+  if (line.find_first_of(" \t\n\"'") == std::string_view::npos || is_windows_path(line))
+    return {std::string(line)};
   const std::size_t length = program_length(entry, field, line, launch);
   if (length == 0 && may_be_one_path(line)) return {std::string(line)};
   auto words = split_command_line(line.substr(length));

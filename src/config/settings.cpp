@@ -24,7 +24,7 @@ constexpr Setting setting_for(std::string_view name, std::int64_t least, std::in
 constexpr std::int64_t most_bytes = std::int64_t{1} << 40;
 constexpr std::int64_t most_items = 10'000'000;
 
-constexpr Setting table[] = {
+constexpr Setting setting_table[] = {
     setting_for<&Limits::max_message_bytes>("max_message_bytes", 1, most_bytes),
     setting_for<&Limits::max_json_depth>("max_json_depth", 1, 10'000),
     setting_for<&Limits::max_tools>("max_tools", 1, most_items),
@@ -46,7 +46,7 @@ constexpr Setting table[] = {
 
 std::string unknown_setting(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const Setting& setting : table) names.push_back(setting.name);
+  for (const Setting& setting : setting_table) names.push_back(setting.name);
   const auto meant = NearMisses(names).meant_by(name);
   return fmt::format("{} is not a setting{}", quote(name),
                      meant ? fmt::format("; did you mean \"{}\"?", *meant) : ", so it is ignored");
@@ -55,7 +55,7 @@ std::string unknown_setting(std::string_view name) {
 }  // namespace
 
 std::span<const Setting> settings() {
-  return table;
+  return setting_table;
 }
 
 std::optional<LoadError> read_settings(const File& file, Config& config) {
@@ -69,8 +69,8 @@ std::optional<LoadError> read_settings(const File& file, Config& config) {
   if (!object.is_object()) return file.error(object, "\"mcpkeep\" must be an object of settings");
   for (const auto& [key, value] : object.members()) {
     const std::string name = key.string();
-    const Setting* setting = std::ranges::find(table, name, &Setting::name);
-    if (setting == std::end(table)) {
+    const Setting* setting = std::ranges::find(setting_table, name, &Setting::name);
+    if (setting == std::end(setting_table)) {
       config.warnings.push_back(file.located(key, unknown_setting(name)));
     } else if (const auto number = value.integer();
                number && *number >= setting->least && *number <= setting->most) {

@@ -12,7 +12,7 @@
 namespace mcpkeep::config {
 namespace {
 
-constexpr std::size_t max_depth = 32;
+constexpr std::size_t max_toml_depth = 32;
 constexpr std::size_t max_key_parts = 16;
 constexpr std::size_t max_listed_tables = 20'000;
 
@@ -61,8 +61,8 @@ class Guard {
       if (open_.empty() && part_ == Part::key) header_start_ = at_;
       if (c == '{') part_ = Part::key;
       open_ += c;
-      if (open_.size() > max_depth) {
-        problem_ = fmt::format("it is nested more than {} deep", max_depth);
+      if (open_.size() > max_toml_depth) {
+        problem_ = fmt::format("it is nested more than {} deep", max_toml_depth);
       }
     } else if (part_ == Part::value) {
       part_ = Part::bare_value;

@@ -13,10 +13,9 @@
 namespace mcpkeep::config {
 namespace {
 
-constexpr std::size_t none = std::string_view::npos;
 constexpr int max_nested_defaults = 8;
 // Linux passes no more than this to a program, its arguments and environment together.
-constexpr std::size_t max_growth = 6 * mebibyte;
+constexpr std::size_t max_expansion_bytes = 6 * mebibyte;
 
 constexpr std::string_view editor_variables[] = {
     "file",         "fileBasename", "fileDirname", "fileExtname",  "fileWorkspaceFolder",
@@ -44,7 +43,7 @@ class Expansion {
   explicit Expansion(const Scope& scope) : scope_(scope) {}
 
   Result<Expanded> run(std::string_view text) && {
-    limit_ = text.size() + max_growth;
+    limit_ = text.size() + max_expansion_bytes;
     append_from_start(text, 0);
     if (!problem_.empty()) return Error{std::move(problem_)};
     return std::move(result_);
@@ -70,9 +69,10 @@ class Expansion {
       text.remove_prefix(1);
     }
     while (!text.empty() && problem_.empty()) {
-      const std::size_t start = is(Client::codex) ? none : text.find_first_of("${");
+      const std::size_t start =
+          is(Client::codex) ? std::string_view::npos : text.find_first_of("${");
       put(text.substr(0, start));
-      if (start == none) return;
+      if (start == std::string_view::npos) return;
       text.remove_prefix(start);
       text.remove_prefix(append_reference(text, depth));
     }

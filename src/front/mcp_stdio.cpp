@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t shed_beyond = mebibyte;
+constexpr std::size_t most_unread_chatter = mebibyte;
 constexpr Duration review_interval = 20ms;
 
 }  // namespace
@@ -88,7 +88,7 @@ void McpStdio::refuse(const wire::Sniffed& message, const RpcError& error) {
 }
 
 void McpStdio::send(std::string message, Weight weight) {
-  if (is_broken_ || (weight == Weight::sheddable && outbox_.held() > shed_beyond)) return;
+  if (is_broken_ || (weight == Weight::sheddable && outbox_.held() > most_unread_chatter)) return;
   const Context& context = gateway_.context();
   if (outbox_.held() > context.limits.max_queue_bytes) {
     context.log(Level::error, "the client has left {} bytes unread (max_queue_bytes)",

@@ -12,13 +12,13 @@
 namespace mcpkeep::front {
 namespace {
 
-struct Asked {
+struct CallBody {
   std::string tool;
   json::View params;  // an object, or absent
   bool stream;
 };
 
-Result<Asked> parse(std::string_view body, const Limits& limits) {
+Result<CallBody> parse(std::string_view body, const Limits& limits) {
   if (body.starts_with(byte_order_mark)) body.remove_prefix(byte_order_mark.size());
   const auto scanned = json::scan(body, limits.max_json_depth);
   if (!scanned) {
@@ -45,7 +45,7 @@ Result<Asked> parse(std::string_view body, const Limits& limits) {
   if (stream.has_value() && stream.kind() != json::Kind::boolean) {
     return Error{R"("stream" must be true or false.)"};
   }
-  return Asked{tool.string(), params.has_value() ? params : json::View(), stream.is_true()};
+  return CallBody{tool.string(), params.has_value() ? params : json::View(), stream.is_true()};
 }
 
 http::Response not_found(const Failure& failure) {
