@@ -1,14 +1,13 @@
 #include "stderr_log.hpp"
 
-#include <poll.h>
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
 #include <condition_variable>
 #include <ctime>
 #include <mutex>
 
+#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "io/signals.hpp"
@@ -39,17 +38,6 @@ std::string line_of(const LogRecord& record, bool as_json) {
   out.begin_object().key("time").string(timestamp()).key("level").string(name_of(record.level));
   if (!record.server.empty()) out.key("server").string(record.server);
   return out.key("message").string(record.message).end_object().take() + "\n";
-}
-
-// Whoever shares our stderr may have made it non-blocking.
-void write_out(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(STDERR_FILENO, bytes.data(), bytes.size());
-    if (count < 0 && errno != EAGAIN && errno != EINTR) return;
-    if (count > 0) bytes.remove_prefix(count);
-    pollfd output{STDERR_FILENO, POLLOUT, 0};
-    if (count < 0) ::poll(&output, 1, -1);
-  }
 }
 
 }  // namespace
@@ -96,7 +84,7 @@ struct StderrLog::Queue {
             line_of({Level::warn, {}, "dropped " + lost + ": the log is read too slowly"}, as_json);
       }
       lock.unlock();
-      write_out(bytes);
+      static_cast<void>(write_patiently(STDERR_FILENO, bytes));
       lock.lock();
     }
     ended = true;

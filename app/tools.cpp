@@ -142,10 +142,23 @@ class Listing : Pinned {
     Servers renewing = gateway::enabled_servers(gateway_);
     std::erase_if(renewing, [](const gateway::Server* server) { return !is_starting(*server); });
     surveys_.emplace_back(session_.context())
-        .start(renewing, Need::process, Patience::listing, [this] { finish(); });
+        .start(renewing, Need::process, Patience::listing, [this] { complete_catalogs(); });
+  }
+
+  // Prompts and resources follow the tools by a moment. With them, MCP clients too need start
+  // nothing.
+  void complete_catalogs() {
+    Servers running = gateway::enabled_servers(gateway_);
+    std::erase_if(running, [](const gateway::Server* server) {
+      return server->entry() == nullptr || !server->entry()->meets(Need::process);
+    });
+    last_lists_.start(pool::refresh_wait);
+    surveys_.emplace_back(session_.context())
+        .start(running, Need::all_lists, Patience::listing, [this] { last_lists_.soon(); });
   }
 
   void finish() {
+    surveys_.clear();
     status_.stop();
     session_.finish(code_);
   }
@@ -173,6 +186,7 @@ class Listing : Pinned {
   bool any_shown_ = false;
   int code_ = 0;
   Timer status_;
+  Timer last_lists_{session_.context().clock, [this] { finish(); }};
 };
 
 class Tools final : public Command {

@@ -41,7 +41,7 @@ static bool read_container_id(const char* path, char* id, size_t size) {
 bool launch_read(struct launch* launch) {
   const struct keeper_launch* const head = &launch->head;
   if (!read_exactly(keeper_socket, &launch->head, sizeof launch->head)) return false;
-  if (head->version != keeper_protocol_version) return false;
+  if (head->version != keeper_protocol_version || head->arguments == 0) return false;
 
   // One block holds both lists, each ending in NULL, and then their text.
   const size_t pointers = (size_t)head->arguments + head->variables + 2;

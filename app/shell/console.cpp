@@ -1,7 +1,6 @@
 #include "shell/console.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <mutex>
 #include <utility>
 
+#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "config/paths.hpp"
@@ -27,21 +27,6 @@ constexpr std::size_t largest_indented = mebibyte;
 std::size_t columns_of(int terminal) {
   winsize size{};
   return ::ioctl(terminal, TIOCGWINSZ, &size) == 0 && size.ws_col >= 20 ? size.ws_col : 80;
-}
-
-// Returns 0 or an errno value. Whoever shares the descriptor may have made it non-blocking.
-int write_patiently(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    if (const ssize_t count = ::write(fd, bytes.data(), bytes.size()); count >= 0) {
-      bytes.remove_prefix(count);
-    } else if (errno == EAGAIN) {
-      pollfd writable{fd, POLLOUT, 0};
-      ::poll(&writable, 1, -1);
-    } else if (errno != EINTR) {
-      return errno;
-    }
-  }
-  return 0;
 }
 
 // Every other character that steers a terminal is spelled out as JSON would have it.

@@ -20,6 +20,9 @@ Result<std::string, FileError> read_file(const std::string& path, std::size_t li
 // These return 0 or an errno value.
 [[nodiscard]] int write_all(int fd, std::string_view bytes);
 
+// The same, but it waits even if whoever shares the descriptor has made it non-blocking.
+[[nodiscard]] int write_patiently(int fd, std::string_view bytes);
+
 enum class IfExists { replace, keep };
 
 // A reader sees the old file or the new one, never a part. `keep` makes an old file an EEXIST.

@@ -25,7 +25,7 @@ struct ClientRun : fake::World, Client::Listener {
   using World::World;
 
   void start(Opening opening = {}) {
-    options.opening = opening;
+    options.opening = std::move(opening);
     client.emplace(context, options, dial(), *this);
   }
 
