@@ -96,6 +96,12 @@ bool Connection::on_text(std::string_view text) {
     sniffer.feed(text);
     const wire::Sniffed message = sniffer.verdict();
     if (message.kind == wire::Message::Kind::none) return false;
+    if (const auto finite = json::with_finite_numbers(text);
+        finite && json::scan(*finite, context_.limits.max_json_depth)) {
+      context_.log(std::exchange(repair_logged_, true) ? Level::debug : Level::warn,
+                   "sent NaN or Infinity, which is passed on as null");
+      return on_text(*finite);
+    }
     const json::ScanError& error = scanned.error();
     if (error.too_deep) {
       return refuse(message, {FailureKind::limit_exceeded,

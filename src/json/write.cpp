@@ -83,6 +83,28 @@ Text repaired(View value) {
   }
 }
 
+std::optional<std::string> with_finite_numbers(std::string_view text) {
+  std::string out;
+  std::size_t copied = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') in_string = !in_string;
+    if (in_string) {
+      at += text[at] == '\\' ? 1 : 0;
+      continue;
+    }
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (!text.substr(at).starts_with(word)) continue;
+      out.append(text.substr(copied, at - copied)).append("null");
+      copied = at + word.size();
+      at = copied - 1;
+      break;
+    }
+  }
+  if (copied == 0) return std::nullopt;
+  return std::move(out.append(text.substr(copied)));
+}
+
 std::string indented(View value) {
   std::string compact;
   append_compact(compact, value);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,6 +20,10 @@ void append_compact(std::string& out, View value);
 
 // The value with U+FFFD for each byte that is not UTF-8 and each lone surrogate escape.
 Text repaired(View value);
+
+// Text that would be JSON but for NaN and Infinity, which Python writes, with null for each, as
+// JavaScript would have written. Nothing, if it has neither. The result is still to be scanned.
+std::optional<std::string> with_finite_numbers(std::string_view text);
 
 // Two spaces a level, one member or element a line.
 std::string indented(View value);

@@ -41,8 +41,14 @@ TEST_F(Output, BrokenUnicodeIsRepairedWithOneWarning) {
   EXPECT_EQ(logged(Level::warn), Strings{"sent invalid UTF-8, which is passed on as U+FFFD"});
 }
 
+TEST_F(Output, NumbersThatJsonLacksBecomeNull) {
+  server.reply("tools/call", R"([NaN,"\"NaN\\",-Infinity,Infinity])");
+  EXPECT_EQ(caller.endings, Strings{R"([null,"\"NaN\\",null,null])"});
+  EXPECT_EQ(logged(Level::warn), Strings{"sent NaN or Infinity, which is passed on as null"});
+}
+
 TEST_F(Output, AReplyThatCannotBeReadFailsItsCallAtOnce) {
-  server.reply("tools/call", "[NaN]");
+  server.reply("tools/call", "[Nil]");
   for (const std::string& result : Strings{"[[[[]]]]", '"' + std::string(165, 'x') + '"'}) {
     caller.start(connection);
     server.reply("tools/call", result);
@@ -52,7 +58,7 @@ TEST_F(Output, AReplyThatCannotBeReadFailsItsCallAtOnce) {
   const std::string next = ". The call may have run. The server keeps running.";
   EXPECT_EQ(caller.endings,
             (Strings{"bad_reply: The server sent a message that is not valid JSON: expected a "
-                     "value at byte 34, \"NaN]}\"" +
+                     "value at byte 34, \"Nil]}\"" +
                          next,
                      "limit_exceeded: The server sent a message nested deeper than 4 "
                      "(max_json_depth)" +

@@ -52,7 +52,7 @@ TEST_F(Opens, ALegacyServerOnTheSamePipeWhateverItAnswersToTheProbe) {
            R"("id":1,"error":{"code":-32022,"data":{"supported":["2025-11-25"]}})",
            R"("id":1,"result":{"supportedVersions":["2025-11-25"]})",
            R"("id":1,"result":{})",
-           R"("id":1,"result":NaN)",
+           R"("id":1,"result":Nil)",
        }) {
     SCOPED_TRACE(answer);
     events.clear();
