@@ -69,6 +69,7 @@ class Call : Pinned {
   struct Sent {
     std::int64_t id;
     Transport::Mark mark;
+    std::size_t kept_bytes;
   };
 
   Connection* connection_ = nullptr;

@@ -1,5 +1,6 @@
 #include "client/client.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace mcpkeep::client {
@@ -8,7 +9,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // A server that declares no tools is asked anyway, since small ones forget to. It may well ignore
-// the question.
+// the question, but one that declares nothing else either is given longer.
 constexpr Duration undeclared_tools_timeout = 3s;
 
 }  // namespace
@@ -26,6 +27,7 @@ Client::Client(const Context& context, Options options, Dial dial, Listener& lis
                      if (changes_listed_ != changes_announced_) list();
                    }),
 
+      list_again_(context.clock, [this] { refresh(); }),
       step_(context.clock, [this] { on_step(); }) {
   startup_deadline_.start(options_.startup_timeout);
   open(options_.opening);
@@ -51,6 +53,7 @@ void Client::stop(const Failure& failure) {
   switch (state_) {
     case State::reopening: state_ = State::ended; return;
     case State::opening:
+    case State::discarding:
     case State::listing:
     case State::ready:
       state_ = State::stopping;
@@ -81,11 +84,15 @@ void Client::on_notification(json::View method, json::View params) {
 void Client::on_unmatched_reply(const wire::Message& reply) {
   if (handshake_ && reply.error && !reply.id.has_value()) handshake_->on_anonymous_error();
   answered_only_at_end_ |= timed_out_;
+  // A late reply means that it is free again.
+  if (state_ == State::ready && std::exchange(owes_list_, false)) refresh();
 }
 
 void Client::on_closed(Failure& failure) {
   if (failure.stage != Stage::spawn) failure.stage = stage();
-  const bool blame_probe = handshake_ && handshake_->opened_with_probe_that_was_read();
+  const bool blame_probe =
+      state_ == State::discarding || (handshake_ && handshake_->opened_with_probe_that_was_read());
+  was_listing_others_ = is_listing_others();
   if (handshake_ && handshake_->refusal()) {
     failure.hints.push_back(fmt::format("Before that it {}.", handshake_->refusal()->reason));
   }
@@ -100,10 +107,11 @@ void Client::on_closed(Failure& failure) {
 void Client::on_step() {
   if (state_ == State::ended) return listener_.on_ended(*std::exchange(ending_, std::nullopt));
   context_.log(Level::info, "{} on reading the version probe; starting it again without one",
-               ending_->reason);
+               was_wedged_ ? "fell silent" : ending_->reason);
   probe_was_fatal_ = true;
   startup_deadline_.start_at(started_ + options_.startup_timeout);
-  open({mcp::Era::legacy, true, options_.opening.capabilities});
+  // One that was silent may be a modern server behind a launcher that is slow to start it.
+  open({mcp::Era::legacy, !was_wedged_, options_.opening.capabilities});
 }
 
 void Client::open(const Opening& opening) {
@@ -115,7 +123,13 @@ void Client::open(const Opening& opening) {
 }
 
 void Client::on_greeting(Result<mcp::Greeting, Failure> greeting) {
+  const bool is_wedged = handshake_->is_wedged();
   handshake_.reset();
+  if (is_wedged) {
+    was_wedged_ = true;
+    state_ = State::discarding;
+    return connection_->stop();
+  }
   if (!greeting) return fail_start(std::move(greeting.error()));
   greeting_ = std::move(*greeting);
   state_ = State::listing;
@@ -130,7 +144,11 @@ void Client::list() {
   if (state_ == State::ready) {
     options.first_page_timeout = context_.limits.list_timeout_ms;
   } else if (!greeting_.capability("tools") && !options_.strict_listing) {
-    options.first_page_timeout = undeclared_tools_timeout;
+    const bool offers_else =
+        greeting_.declares(mcp::ListKind::prompts) || greeting_.declares(mcp::ListKind::resources);
+    options.first_page_timeout =
+        offers_else ? undeclared_tools_timeout
+                    : std::max(undeclared_tools_timeout, context_.limits.list_wait_ms / 2);
   }
   changes_being_listed_ = changes_announced_;
   listing_.emplace(context_, *connection_, greeting_.era, options,
@@ -139,6 +157,10 @@ void Client::list() {
 
 void Client::on_list(Result<mcp::ToolList, Failure> list) {
   listing_.reset();
+  owes_list_ = !list && list.error().kind == FailureKind::timeout;
+  list_again_.stop();
+  if (owes_list_ && state_ == State::ready && greeting_.capability("tools"))
+    list_again_.start(context_.limits.list_timeout_ms);
   std::optional<mcp::Catalog> catalog;
   if (list) {
     catalog = mcp::Catalog{greeting_, std::move(*list)};
@@ -148,6 +170,8 @@ void Client::on_list(Result<mcp::ToolList, Failure> list) {
   } else if (!greeting_.capability("tools") && !options_.strict_listing) {
     context_.log(Level::debug, "declares no tools, and asked for them it {}", list.error().reason);
     catalog = mcp::Catalog{greeting_};
+    if (owes_list_)
+      catalog->list.cut_short = "it declares no tools, and did not list any when asked";
   } else {
     return fail_start(std::move(list.error()));
   }
@@ -156,8 +180,10 @@ void Client::on_list(Result<mcp::ToolList, Failure> list) {
   changes_listed_ = changes_being_listed_;
   refresh_gap_.start(refresh_gap);
   listener_.on_listed(std::move(catalog));
-  // After the calls that were waiting, so that a slow list delays none of them.
-  if (state_ != State::ready || !options_.other_lists || other_lists_) return;
+}
+
+void Client::list_others() {
+  if (state_ != State::ready || other_lists_) return;
   other_lists_.emplace(context_, *connection_, greeting_, [this](mcp::OtherLists lists) {
     listener_.on_other_lists(std::move(lists));
   });
@@ -188,11 +214,13 @@ void Client::drop_own_calls() {
   interests_.reset();
   startup_deadline_.stop();
   refresh_gap_.stop();
+  list_again_.stop();
 }
 
 Stage Client::stage() const {
   switch (state_) {
     case State::opening:
+    case State::discarding:
     case State::reopening: return Stage::handshake;
     case State::listing: return Stage::list;
     case State::ready:

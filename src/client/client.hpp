@@ -24,7 +24,7 @@ class Client final : Connection::Listener, Pinned {
     // The first catalog means that calls can start. Later ones follow `list_changed`; a refresh
     // that failed gives none.
     virtual void on_listed(std::optional<mcp::Catalog> catalog) = 0;
-    // With `other_lists`: after the first catalog, if the server has any, and then after changes.
+    // After `list_others`, if the server has any, and then after changes.
     virtual void on_other_lists(mcp::OtherLists&&) {}
     // What the server says unasked, but for pings, progress and changes to its lists. A request is
     // refused unless this returns true, and is then to be answered through the connection.
@@ -45,7 +45,6 @@ class Client final : Connection::Listener, Pinned {
     Duration startup_timeout{};   // for the spawn, the handshake and the first page of tools
     bool strict_listing = false;  // forgives no missing or malformed page
     Connection::Options connection;
-    bool other_lists = false;  // whether to list prompts and resources too
   };
 
   Client(const Context& context, Options options, Dial dial, Listener& listener);
@@ -63,6 +62,12 @@ class Client final : Connection::Listener, Pinned {
   // Lists the tools again. One refresh runs at a time, with a gap after each.
   void refresh();
   void refresh_all();
+  // Once there has been a catalog: lists prompts and resources, and from then on keeps them
+  // current.
+  void list_others();
+  bool is_listing_others() const {
+    return was_listing_others_ || (other_lists_ && other_lists_->is_listing());
+  }
   // The catalog reflects every change announced so far when these two are equal.
   std::uint64_t changes_announced() const { return changes_announced_; }
   std::uint64_t changes_listed() const { return changes_listed_; }
@@ -70,13 +75,14 @@ class Client final : Connection::Listener, Pinned {
   // Fails the open calls with `failure` and ends the server.
   void stop(const Failure& failure);
 
-  // Whether the first process exited on reading the probe, and a second was started without it.
+  // Whether the first process exited or fell silent on reading the probe, and a second was started
+  // without it.
   bool probe_was_fatal() const { return probe_was_fatal_; }
   // Whether a server that had timed out at its start answered once its stdin was closed.
   bool answered_only_at_end() const { return answered_only_at_end_; }
 
  private:
-  enum class State { opening, reopening, listing, ready, stopping, ended };
+  enum class State { opening, discarding, reopening, listing, ready, stopping, ended };
 
   void on_notification(json::View method, json::View params) override;
   bool on_request(const wire::Message& request) override { return listener_.on_request(request); }
@@ -111,10 +117,14 @@ class Client final : Connection::Listener, Pinned {
   std::uint64_t changes_being_listed_ = 0;
   std::uint64_t changes_listed_ = 0;
   bool probe_was_fatal_ = false;
+  bool was_wedged_ = false;
+  bool was_listing_others_ = false;  // when it ended
+  bool owes_list_ = false;           // the server was too busy to give it
   bool timed_out_ = false;
   bool answered_only_at_end_ = false;
   Timer startup_deadline_;
   Timer refresh_gap_;
+  Timer list_again_;
 
   Timer step_;  // leaves the connection's callback before the connection is replaced or destroyed
 };

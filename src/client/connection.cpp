@@ -14,8 +14,10 @@ namespace {
 using namespace std::chrono_literals;
 using Purpose = Request::Purpose;
 
-// Larger params are handed to the transport instead of copied, so the call cannot be repeated.
-constexpr std::size_t largest_kept_params = mebibyte;
+// Larger params are handed to the transport instead of copied, so the call cannot be repeated. A
+// modern server may hand a call back to be continued, so more is kept for one.
+constexpr std::size_t largest_kept_params = Budget::free_bytes;
+constexpr std::size_t largest_kept_modern_params = mebibyte;
 // A server that asks without reading its stdin gets no more answers than this.
 constexpr std::size_t max_unread_answer_bytes = mebibyte;
 // What happened this shortly before an exit probably has to do with it.
@@ -168,6 +170,10 @@ void Connection::on_closed(Failure failure) {
 
 bool Connection::receive(json::View value) {
   const wire::Message message = wire::classify(value);
+  // From a server that writes "jsonrpc", a line without it is a log, however like a reply it looks.
+  if (writes_version_ && !message.has_version) return false;
+  writes_version_ =
+      message.has_version && (writes_version_ || message.kind == wire::Message::Kind::reply);
   switch (message.kind) {
     case wire::Message::Kind::reply: receive_reply(message); return true;
     case wire::Message::Kind::notification: receive_notification(message); return true;
@@ -250,7 +256,9 @@ void Connection::dispatch(Call& call) {
   Request& request = call.request;
   std::string message = wire::request_head(id, request.method);
   const bool has_members = request.params.size() > 2;
-  if (request.params.size() <= largest_kept_params || request.keeps_params) {
+  const std::size_t largest =
+      modern_meta_.empty() ? largest_kept_params : largest_kept_modern_params;
+  if (request.params.size() <= largest || request.keeps_params) {
     message += request.params;
   } else {
     request.params.insert(0, message);
@@ -274,7 +282,10 @@ void Connection::dispatch(Call& call) {
 
   if (request.purpose == Purpose::caller) owners_.on_sent(request.owner);
   sent_.emplace(id, &call);
-  call.sent_ = {id, transport_->send(std::move(message))};
+  // What is kept counts against this server's limit, or a hung one could take the whole budget.
+  const std::size_t kept = request.params.size() > Budget::free_bytes ? request.params.size() : 0;
+  queued_bytes_ += kept;
+  call.sent_ = {id, transport_->send(std::move(message)), kept};
 }
 
 Call* Connection::find(json::View id) const {
@@ -333,6 +344,7 @@ void Connection::finish(Call& call, Outcome outcome) {
 Call::Done Connection::release(Call& call, Ending ending) {
   if (call.sent_) {
     sent_.erase(call.sent_->id);
+    queued_bytes_ -= call.sent_->kept_bytes;
   } else {
     queue_.erase(call.queued_);
     queued_bytes_ -= call.request.params.size();

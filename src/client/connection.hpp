@@ -117,6 +117,7 @@ class Connection final : Transport::Listener, Pinned {
   std::optional<Time> last_cancellation_;
   std::deque<Unmatched> unmatched_;  // the latest few
   bool repair_logged_ = false;
+  bool writes_version_ = false;
   std::optional<Failure> ended_;  // why no call can start any more
   std::unique_ptr<Transport> transport_;
 };

@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 // waiting together stay under a second.
 constexpr Duration look_interval = 50ms;
 constexpr Duration silence = 750ms;
+constexpr Duration vigil_interval = 1500ms;
 
 bool offers(json::View versions, std::string_view version) {
   for (const json::View offered : versions.elements()) {
@@ -58,7 +59,9 @@ Handshake::Handshake(const Context& context, Connection& connection, Opening ope
       done_(std::move(done)),
       probe_(context.clock, context.budget),
       initialize_(context.clock, context.budget),
-      patience_(context.clock, [this] { on_patience(); }) {
+      ping_(context.clock, context.budget),
+      patience_(context.clock, [this] { on_patience(); }),
+      vigil_(context.clock, [this] { on_vigil(); }) {
   if (opening_.first == mcp::Era::modern) {
     probe();
   } else {
@@ -71,6 +74,7 @@ void Handshake::on_anonymous_error() {
     probe_read_ = true;
     initialize(mcp::legacy_versions.front());
   }
+  vigil_.stop();
 }
 
 bool Handshake::opened_with_probe_that_was_read() const {
@@ -124,6 +128,23 @@ void Handshake::on_patience() {
   patience_.start(probe_read_ ? silence : look_interval);
 }
 
+// A server that is busy with `initialize` reads no further, or else answers a ping. One that reads
+// the ping too and stays silent has stopped listening.
+void Handshake::on_vigil() {
+  if (!probe_.open() || !initialize_.open()) return;
+  vigil_.start(vigil_interval);
+  if (ping_read_) {
+    is_wedged_ = true;
+    return finish(Failure{FailureKind::timeout, "fell silent"});
+  }
+  if (ping_.open()) {
+    ping_read_ = ping_.delivery() == Transport::Delivery::read;
+  } else if (initialize_.delivery() == Transport::Delivery::read) {
+    ping_.request = {"ping", "{}", Request::Purpose::handshake};
+    connection_.start(ping_, [this](const Outcome&) { vigil_.stop(); });
+  }
+}
+
 void Handshake::probe_came_to_nothing(Failure failure) {
   if (refusal_) return finish(*refusal_);
   if (opening_.only) return finish(blame_setting(std::move(failure), "modern"));
@@ -133,6 +154,7 @@ void Handshake::probe_came_to_nothing(Failure failure) {
 void Handshake::initialize(std::string_view version) {
   patience_.stop();
   ++initializes_;
+  if (probe_.open()) vigil_.start(vigil_interval);
   initialize_.request = {"initialize", mcp::initialize_params(version, opening_.capabilities),
                          Request::Purpose::handshake};
   connection_.start(initialize_, [this](Outcome outcome) { on_initialize(std::move(outcome)); });
@@ -176,6 +198,8 @@ void Handshake::greeted(json::View result) {
 
 void Handshake::finish(Result<mcp::Greeting, Failure> result) {
   patience_.stop();
+  vigil_.stop();
+  ping_.abandon();
   probe_.abandon();
   initialize_.abandon();
   if (result && result->era == mcp::Era::modern) connection_.speak_modern();

@@ -1,8 +1,9 @@
 // Opens a connection and finds the server's era.
 //
-// Legacy servers meet the `server/discover` probe with an error, with silence, or by exiting. The
-// first two are handled here, by sending `initialize` on the same pipe; an exit needs a new
-// process, which is the Client's to start. A server that refuses `initialize` is probed in turn.
+// Legacy servers meet the `server/discover` probe with an error, with silence, by exiting, or by
+// never answering again. The first two are handled here, by sending `initialize` on the same pipe;
+// the others need a new process, which is the Client's to start. A server that refuses `initialize`
+// is probed in turn.
 #pragma once
 
 #include <functional>
@@ -32,6 +33,10 @@ class Handshake : Pinned {
   // Whether an exit now may be the probe's doing.
   bool opened_with_probe_that_was_read() const;
 
+  // Whether the handshake has failed because the server reads on but has said nothing since the
+  // probe.
+  bool is_wedged() const { return is_wedged_; }
+
   // The server's refusal of `initialize`, while the other era is being tried.
   const std::optional<Failure>& refusal() const { return refusal_; }
 
@@ -39,6 +44,7 @@ class Handshake : Pinned {
   void probe();
   void on_probe(Outcome outcome);
   void on_patience();
+  void on_vigil();
   void probe_came_to_nothing(Failure failure);
   void initialize(std::string_view version);
   void on_initialize(Outcome outcome);
@@ -50,10 +56,14 @@ class Handshake : Pinned {
   Done done_;
   Call probe_;
   Call initialize_;
+  Call ping_;
   Timer patience_;
+  Timer vigil_;
   int probes_ = 0;
   int initializes_ = 0;
   bool probe_read_ = false;
+  bool ping_read_ = false;
+  bool is_wedged_ = false;
   std::optional<mcp::Greeting> late_discovery_;  // it came after `initialize` had been sent
   std::optional<Failure> refusal_;
 };

@@ -21,6 +21,7 @@ class OtherLists : Pinned {
 
   // One round runs at a time, with a gap after each.
   void refresh(mcp::ListKind kind);
+  bool is_listing() const { return open_ > 0; }
 
  private:
   void begin_round();

@@ -72,9 +72,17 @@ Words words_of_line(Entry& entry, const Field& field, const Launch& launch) {
   return std::move(*words);
 }
 
+// In a client that has no variables, those in `sh -c SCRIPT` are meant for the shell.
+bool next_is_script(const Entry& entry, const Words& words) {
+  if (entry.client() != Client::claude_desktop && entry.client() != Client::zed) return false;
+  constexpr std::string_view shells[] = {"sh", "bash", "dash", "zsh", "ksh", "fish"};
+  return words.size() > 1 && std::ranges::count(shells, base_name(words.front())) > 0 &&
+         words.back().starts_with('-') && words.back().ends_with('c');
+}
+
 void add_word(Entry& entry, const Field& field, std::string_view word, Words& words) {
   warn_of_placeholder(entry, field, word);
-  words.push_back(entry.expanded(field, word));
+  words.push_back(next_is_script(entry, words) ? std::string(word) : entry.expanded(field, word));
 }
 
 void add_list(Entry& entry, const Field& field, Words& words) {

@@ -97,9 +97,8 @@ void Relay::await(const std::vector<gateway::Server*>& servers, pool::Entry::Nee
                   json::View params, std::function<void(json::View)> then) {
   if (params.text().data() != kept_params_.text().data()) kept_params_ = json::Text(params);
   if (!survey_) survey_ = std::make_unique<gateway::Survey>(context());
-  using Need = pool::Entry::Need;
-  const bool for_one =
-      need == Need::process || (peer().endpoint.server != nullptr && need != Need::all_lists);
+  const bool for_one = need == pool::Entry::Need::process ||
+                       (peer().endpoint.server != nullptr && need != pool::Entry::Need::all_lists);
   survey_->start(
       peer().caller, servers, need,
       for_one ? gateway::Survey::Patience::unlimited : gateway::Survey::Patience::listing,

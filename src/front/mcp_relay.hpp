@@ -58,7 +58,7 @@ class Relay : public Job, pool::Channel {
   void start(const Incoming& request) final;
   void finish(std::string reply, std::optional<std::int64_t> error_code) final;
   bool notify(std::string_view method, json::View params) final;
-  std::unique_ptr<pool::Asking> ask(std::string_view method, json::View params,
+  std::unique_ptr<pool::Asking> ask(std::string_view asked, json::View params,
                                     pool::Answered answered) final;
   void listen_for(const Incoming& request);
   void on_progress(json::View params);

@@ -34,13 +34,15 @@ Result<CallBody> parse(std::string_view body, const Limits& limits) {
   // Some servers die of such bytes, and to replace them would change what the caller meant.
   if (scanned->has_bad_utf8) return Error{"The body is not valid JSON: it is not UTF-8."};
 
-  const auto picked = json::pick(scanned->value, {"tool", "params", "stream"});
-  const auto& [tool, params, stream] = picked.values;
+  const auto picked = json::pick(scanned->value, {"tool", "params", "stream", "arguments"});
+  const auto& [tool, params, stream, arguments] = picked.values;
   if (!picked.duplicate.empty())
     return Error{fmt::format("The body has \"{}\" twice.", picked.duplicate)};
   if (!tool.is_string()) {
     return Error{R"(The body needs "tool", a string: {"tool": NAME, "params": {…}}.)"};
   }
+  if (!params && arguments.has_value())
+    return Error{R"(The tool's arguments go under "params", not "arguments".)"};
   if (params.has_value() && !params.is_object()) return Error{R"("params" must be a JSON object.)"};
   if (stream.has_value() && stream.kind() != json::Kind::boolean) {
     return Error{R"("stream" must be true or false.)"};

@@ -87,6 +87,9 @@ void BrokerCall::start(const Request& request, Call::Done done) {
   if (tool.escaped().empty())
     return refuse(R"("tool" must be a tool's name. "list" with "server" gives the names.)");
   if (action == "describe") return describe_tool(**server, tool.string(), Need::catalog);
+  // To run the tool without what was meant for it could do harm.
+  if (!arguments && picked.has_others)
+    return refuse(R"(The tool's arguments go inside "arguments".)");
   call(**server, tool.string(), arguments, request);
 }
 

@@ -51,6 +51,7 @@ void Entry::await(Demand& demand, Need need, Demand::Done done, std::size_t byte
     wants_refresh_ = true;
     advance();
   }
+  if (need == Need::all_lists) list_others();
   if (meets(need)) return done(nullptr);
   if (backoff() > 0ms) {
     Failure failure = *last_failure_;
@@ -171,11 +172,13 @@ void Entry::advance() {
 
 void Entry::start() {
   state_ = State::starting;
+  lists_others_ = wants_refresh_ || !waiting_for(Need::catalog).empty() ||
+                  !waiting_for(Need::all_lists).empty() || !waiting_for(Need::greeting).empty();
   ++family_.starts_;
   const config::Server& server = family_.server_;
   client::Client::Options options{opening(), server.startup_timeout};
   options.connection.send_cancellations = server.send_cancellations;
-  options.other_lists = true;
+
   client_.emplace(
       context(), std::move(options),
       [this, &server](client::Transport::Listener& listener) {
@@ -212,7 +215,16 @@ void Entry::on_notification(json::View method, json::View params) {
 void Entry::on_failed(Failure& failure) {
   const Time now = context().clock.now();
   // The era that we opened with may be why it did not start.
-  if (state_ == State::starting && failure.stage == Stage::handshake) era_.reset();
+  if (state_ == State::starting && failure.stage == Stage::handshake) {
+    // A server that lived on may have been confused by the probe.
+    const bool suspects_probe =
+        opening().first == mcp::Era::modern && failure.kind != FailureKind::exited;
+    era_ = suspects_probe ? std::optional(mcp::Era::legacy) : std::nullopt;
+  }
+  const bool died_of_list = client_->is_listing_others();
+  if (died_of_list)
+    failure.hints.emplace_back(
+        "It had been asked for its prompts and resources, and will not be again.");
   state_ = State::stopping;
   idle_.stop();
   guests_.on_stopped();
@@ -232,6 +244,7 @@ void Entry::on_failed(Failure& failure) {
                              ? fmt::format("Backing off: next attempt in {}s.", backoff() / 1s)
                              : failure.next);
   context().log(Level::error, "{}", describe_cause(logged));
+  if (died_of_list) give_up_on_others();
   fail_demands(failure);
 }
 

@@ -118,6 +118,8 @@ class Entry final : client::Client::Listener, Pinned {
   // In entry_catalog.cpp.
   CatalogKey key() const;
   void adopt(mcp::Catalog catalog);
+  void list_others();
+  void give_up_on_others();
   void report(const mcp::ToolList& list) const;
   bool stale() const;
 
@@ -140,6 +142,8 @@ class Entry final : client::Client::Listener, Pinned {
   Time learned_;
   std::optional<mcp::Era> era_;  // to open with
   bool probe_is_fatal_ = false;
+  bool lists_others_ = false;  // this process is to list its prompts and resources
+  bool others_are_fatal_ = false;
   Timer idle_;
   Guests guests_;
   std::optional<client::Client> client_;

@@ -68,6 +68,9 @@ void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
     fail_demands({FailureKind::bad_reply, "did not list its tools again", Stage::list});
   }
   meet_demands();
+  // After the calls that were waiting, so that a slow list delays none of them.
+  const bool has_others = catalog_ && catalog_->others != mcp::OtherLists();
+  if (lists_others_ || (has_others && guests_.any_known())) list_others();
 }
 
 void Entry::on_other_lists(mcp::OtherLists&& lists) {
@@ -82,6 +85,17 @@ void Entry::on_other_lists(mcp::OtherLists&& lists) {
     family_.services_.store.save(key(), catalog_);
   }
   meet_demands();
+}
+
+// A process that was started only for calls is not asked: such a list can take long or kill it.
+void Entry::list_others() {
+  lists_others_ = true;
+  if (state_ == State::running && !others_are_fatal_) client_->list_others();
+}
+
+void Entry::give_up_on_others() {
+  others_are_fatal_ = true;
+  on_other_lists({});
 }
 
 void Entry::report(const mcp::ToolList& list) const {

@@ -76,6 +76,12 @@ bool Guests::called_by_other(const Guest& guest) {
   return working.any && working.only != guest.id_;
 }
 
+bool Guests::any_known() const {
+  return std::ranges::any_of(guests_, [](const auto& seated) {
+    return seated.second->visitor.is_known || seated.second->visitor.is_present;
+  });
+}
+
 bool Guests::hold_process() const {
   return std::ranges::any_of(guests_, [](const auto& seated) {
     const Guest& guest = *seated.second;

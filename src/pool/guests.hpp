@@ -37,6 +37,8 @@ class Guests : Pinned {
   void admit(Guest& guest);
   // Whether a client that has called the process, or subscribed, is still there to miss it.
   bool hold_process() const;
+  // Whether one of them is an MCP client that stays.
+  bool any_known() const;
   bool any_called() const { return !callers_.empty(); }
   // The process has roots that nobody can vouch for, so it takes no new calls.
   bool spoiled() const { return spoiled_; }

@@ -103,12 +103,27 @@ Result<std::string, Failure> locate(std::string_view program, const Launch& laun
   return failure;
 }
 
-// The words after `#!`, or none if the file is no script.
-std::vector<std::string> first_line(const std::string& path) {
+std::string start_of(const std::string& path) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::array<char, 256> start{};
   const ssize_t count = file ? ::read(file.get(), start.data(), start.size()) : 0;
-  std::string line(start.data(), count > 0 ? count : 0);
+  return {start.data(), count > 0 ? static_cast<std::size_t>(count) : 0};
+}
+
+// The system hands a file that it cannot run to the shell, which then reports a syntax error.
+bool is_foreign_binary(const std::string& path) {
+  const std::string start = start_of(path);
+  if (start.starts_with("#!") || start.find('\0') == std::string::npos) return false;
+  constexpr std::size_t machine_at = 18;  // in an ELF header
+  const std::string own = start_of("/proc/self/exe");
+  const bool is_elf =
+      start.size() > machine_at && own.size() > machine_at && start.starts_with(own.substr(0, 4));
+  return !is_elf || start.substr(machine_at, 2) != own.substr(machine_at, 2);
+}
+
+// The words after `#!`, or none if the file is no script.
+std::vector<std::string> first_line(const std::string& path) {
+  std::string line = start_of(path);
   if (!line.starts_with("#!")) return {};
   line = line.substr(2, line.find('\n') - 2);
   for (char& c : line) c = c == '\t' ? ' ' : c;
@@ -153,6 +168,15 @@ std::optional<Failure> diagnose(const Launch& launch) {
   const auto program = locate(launch.command, launch);
   if (!program) return program.error();
   return check_interpreter(*program, launch);
+}
+
+std::optional<Failure> diagnose_exit(const Launch& launch) {
+  if (auto failure = diagnose(launch)) return failure;
+  const auto program = locate(launch.command, launch);
+  if (!program || !is_foreign_binary(*program)) return std::nullopt;
+  return cannot_start(FailureKind::spawn_failed,
+                      quote(*program) + " is a program for another system or processor",
+                      "Get the build for this one.");
 }
 
 Failure diagnose_refusal(const Launch& launch, int error) {

@@ -12,6 +12,9 @@ namespace mcpkeep::process {
 // Nothing, if the files look right.
 std::optional<Failure> diagnose(const Launch& launch);
 
+// For a process that exited as a shell does when it cannot run something.
+std::optional<Failure> diagnose_exit(const Launch& launch);
+
 // For a launch that the system refused with the errno value `error`.
 Failure diagnose_refusal(const Launch& launch, int error);
 

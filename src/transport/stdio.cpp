@@ -20,6 +20,9 @@ constexpr Duration drain_limit = 150ms;
 // One read can hold thousands of lines. Past these, other servers and clients get their turn.
 constexpr int lines_per_turn = 32;
 
+// Past the grace period: the keeper's SIGTERM and SIGKILL, and time for them to work.
+constexpr Duration ending_limit = 3s;
+
 class Stdio final : public client::Transport, process::Process::Listener, wire::LineFramer::Sink {
  public:
   Stdio(const System& system, const Context& context, const Launch& launch, Duration stop_grace,
@@ -33,6 +36,8 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
         charge_(context.budget),
         next_turn_(context.clock, [this] { take_backlog(); }),
         drain_(context.clock, [this] { end_draining(); }),
+        stop_limit_(stop_grace + ending_limit),
+        stuck_(context.clock, [this] { give_up(); }),
         process_(system.keepers, launch, stop_grace, *this) {}
 
   Mark send(std::string message) override {
@@ -83,6 +88,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   enum class State { starting, open, stopping, draining, closed };
 
   void on_started(process::Pipes pipes) override {
+    if (state_ == State::closed) return;
     context_.log(Level::info, "started as process {}", *process_.pid());
     if (!launch_.stderr_file.empty()) {
       file_.emplace(system_.worker, launch_.stderr_file, context_.log, [this] {
@@ -102,6 +108,8 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   void on_not_started(Failure failure) override { close(std::move(failure)); }
 
   void on_exited(ExitStatus status) override {
+    if (state_ == State::closed) return;
+    stuck_.stop();
     close_input();
     state_ = State::draining;
     status_ = status;
@@ -192,6 +200,16 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     closed_pipe_ = closed;
     close_input();
     process_.stop();
+    stuck_.start(stop_limit_);
+  }
+
+  // It is stuck in the kernel, or is not ours to kill. Its keeper goes on trying.
+  void give_up() {
+    context_.log(Level::error, "could not be ended within {}", duration_text(stop_limit_));
+    finish_backlog();
+    output_.reset();
+    errors_.reset();
+    close({FailureKind::exited, "was stopped, but its process has not ended"});
   }
 
   void close_input() {
@@ -220,13 +238,14 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
       framer_.feed("\n");
     }
 
-    // `env` and shells exit with these when they cannot run the interpreter.
-    const bool suspect = status_.signal == 0 && (status_.code == 126 || status_.code == 127);
+    // `env` and shells exit with these when they cannot run the interpreter, or are given a binary.
+    const bool suspect =
+        status_.signal == 0 && (status_.code == 2 || status_.code == 126 || status_.code == 127);
     if (!suspect && !file_) return close(ending());
     // The worker keeps order, so this also waits until stderr_file is complete.
     system_.worker.run(
         [launch = launch_, look = suspect && output_bytes_ == 0] {
-          return look ? process::diagnose(launch) : std::nullopt;
+          return look ? process::diagnose_exit(launch) : std::nullopt;
         },
         alive_.guard([this](std::optional<Failure> cause) {
           if (cause) cause->exit = status_;
@@ -248,6 +267,8 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   }
 
   void close(Failure failure) {
+    if (state_ == State::closed) return;
+    stuck_.stop();
     close_input();
     state_ = State::closed;
     explain(failure);
@@ -277,6 +298,8 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   std::optional<StderrFile> file_;
   Timer next_turn_;
   Timer drain_;
+  Duration stop_limit_;
+  Timer stuck_;
   process::Process process_;
   Alive alive_;
 };

@@ -17,6 +17,7 @@ Message classify(json::View value) {
   if (!version.equals("2.0") && !plain_shape) return {};
 
   Message message{Message::Kind::none, id, method, params, result};
+  message.has_version = version.equals("2.0");
   if (error.has_value()) message.error = error;
   if (result.has_value() || message.error || (id && !method.has_value())) {
     message.kind = Message::Kind::reply;

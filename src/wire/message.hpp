@@ -30,6 +30,7 @@ struct Message {
   json::View params;
   json::View result;  // a reply may lack both
   json::View error;   // absent if it was null
+  bool has_version = false;
 };
 
 // Judges by shape: servers print JSON logs on stdout, and one must never pass for a reply.

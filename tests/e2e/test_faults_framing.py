@@ -113,11 +113,11 @@ def test_invalid_utf8_on_stderr_is_replaced_in_the_failure(front):
 @pytest.mark.parametrize(
     "line",
     [
-        b'{"jsonrpc":"2.0","id":ID,"result":{"content":[],"value":NaN}}',
+        b'{"jsonrpc":"2.0","id":ID,"result":{"content":[],"value":Nil}}',
         b'{"jsonrpc":"2.0","id":ID,"result":{"content":[],}}',
         b'{"jsonrpc":"2.0","id":ID}',
     ],
-    ids=["NaN", "trailing comma", "no result"],
+    ids=["bare word", "trailing comma", "no result"],
 )
 def test_a_malformed_reply_fails_its_call_at_once_and_no_other(front, line):
     server = front.serve(answering(line + b"\n"), timeout_ms=600_000)

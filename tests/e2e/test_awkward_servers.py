@@ -1,0 +1,156 @@
+"""Servers that work when run directly, and that a gateway's own requests or guesses could break."""
+
+import json
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import children, until
+from scripted import Scripted
+
+
+def test_a_server_that_the_probe_silences_for_good_is_started_again_without_it(box):
+    server = Scripted(box, "s", """
+        first = json.loads(sys.stdin.buffer.readline())
+        if first["method"] != "initialize":
+            sys.stdin.buffer.read()
+            sys.exit()
+        server.handle(first)
+    """)
+    service = box.serve({"s": server.entry})
+    assert service.call("s_echo", text="hi") == "hi"
+    assert len(server.pids) == 2
+
+
+def test_a_silent_server_that_is_only_slow_to_initialize_is_left_to_finish(box):
+    server = Scripted(box, "s", """
+        sys.stdin = open(0, "rb", buffering=0)
+        sys.stdin.buffer = sys.stdin
+        server.on("server/discover")(lambda request: None)
+        server.on("initialize")(lambda request: time.sleep(5.5) or server.initialize(request))
+    """)
+    service = box.serve({"s": server.entry})
+    assert service.call("s_echo", text="hi") == "hi"
+    assert len(server.pids) == 1
+
+
+def test_a_server_that_the_probe_confuses_gets_initialize_first_at_the_next_attempt(box):
+    server = Scripted(box, "s", """
+        server.on("server/discover")(lambda request: server.handlers.clear() or {})
+    """)
+    service = box.serve({"s": server.entry})
+    assert service.fail("s_echo")["stage"] == "handshake"
+    until(lambda: service.status("s")["state"] == "stopped", "the back-off to end")
+    assert service.call("s_echo", text="hi") == "hi"
+    assert len(server.received("server/discover")) == 1
+
+
+FATAL_RESOURCES = """
+    server.capabilities["resources"] = {}
+    server.on("resources/list")(lambda request: sys.exit(3))
+"""
+
+
+def test_a_server_that_is_only_called_is_not_asked_for_its_resources(box):
+    server = Scripted(box, "s", FATAL_RESOURCES)
+    service = box.serve({"s": server.entry})
+    assert [service.call("s_echo", text=text) for text in "ab"] == ["a", "b"]
+    assert (len(server.pids), server.received("resources/list")) == (1, [])
+
+
+def test_a_list_that_kills_its_server_is_asked_for_once(box):
+    server = Scripted(box, "s", FATAL_RESOURCES)
+    service = box.serve({"s": server.entry})
+    assert service.names() == ["s_echo"]
+    until(lambda: "will not be again" in service.log, "the death")
+    until(lambda: service.status("s")["state"] == "stopped", "the back-off to end")
+    assert [service.call("s_echo", text=text) for text in "ab"] == ["a", "b"]
+    assert (len(server.pids), len(server.received("resources/list"))) == (2, 1)
+
+
+def test_calls_that_a_server_never_answers_leave_the_budget_to_others(box):
+    mute = Scripted(box, "mute", "server.on('tools/call')(lambda request: None)")
+    healthy = Scripted(box, "healthy")
+    limits = {"max_buffer_bytes": 2 << 20}
+    service = box.serve({"mute": mute.entry, "healthy": healthy.entry}, limits=limits)
+    with ThreadPoolExecutor(10) as threads:
+        for count in range(1, 11):
+            threads.submit(service.fail, "mute_echo", text="x" * 200_000)
+            mute.await_received("tools/call", count)
+        try:
+            assert service.call("healthy_echo", text="y" * 300_000) == "y" * 300_000
+        finally:
+            service.stop()
+
+
+def test_a_log_line_shaped_like_a_reply_is_not_the_answer(box):
+    server = Scripted(box, "s", """
+        @server.tool
+        def query(arguments, request):
+            write(json.dumps({"id": request["id"], "result": {"rows": 3}}) + "\\n")
+            return "the answer"
+    """)
+    assert box.serve({"s": server.entry}).call("s_query") == "the answer"
+
+
+def test_a_change_is_listed_even_if_the_server_was_too_busy_when_first_asked(box):
+    server = Scripted(box, "s", """
+        @server.tool
+        def grow(arguments, request):
+            server.tool(lambda arguments, request: "", "new")
+            send(method="notifications/tools/list_changed")
+            while not os.path.exists(FOLDER + "/free"):
+                time.sleep(0.01)
+            return "grown"
+    """)
+    service = box.serve({"s": server.entry}, limits={"list_timeout_ms": 200})
+    with ThreadPoolExecutor(1) as threads:
+        growing = threads.submit(service.call, "s_grow")
+        until(lambda: "keeps its old list" in service.log, "the refresh to time out")
+        (server.folder / "free").touch()
+        assert growing.result() == "grown"
+    until(lambda: service.names() == ["s_echo", "s_grow", "s_new"], "the new tool")
+
+
+def test_a_process_that_cannot_be_ended_does_not_hold_up_its_successor(box):
+    server = Scripted(box, "s", idle_timeout_ms=500, stop_grace_ms=1)
+    service = box.serve({"s": server.entry})
+    assert service.call("s_echo", text="a") == "a"
+    (keeper,) = children(service.pid)
+    os.kill(keeper, signal.SIGSTOP)
+    try:
+        until(lambda: service.status("s")["state"] == "stopping", "the idle stop")
+        assert service.call("s_echo", text="b") == "b"
+        assert "could not be ended within" in service.log
+    finally:
+        os.kill(keeper, signal.SIGCONT)
+
+
+def test_a_program_for_another_system_is_named_as_such(box):
+    program = box.folder / "foreign"
+    program.write_bytes(b"\xcf\xfa\xed\xfe(\x00\x00\x01" + bytes(100))
+    program.chmod(0o755)
+    failure = box.serve({"s": {"command": str(program)}}).fail("s_echo")
+    assert failure["kind"] == "spawn_failed"
+    assert "is a program for another system" in failure["error"]
+
+
+def test_a_shell_script_in_claude_desktops_config_keeps_its_variables(box):
+    entry = {"command": "sh", "args": ["-c", "echo ${MODE:-dev} >&2"], "env": {"MODE": "prod"}}
+    path = box.config({"s": entry}, "claude_desktop_config.json")
+    assert box.serve(None, "--config", path).fail("s_echo")["error"].endswith("stderr:\nprod")
+
+
+def test_arguments_under_the_wrong_key_run_nothing(box):
+    server = Scripted(box, "s")
+    service = box.serve({"s": server.entry}, "--tools", "mcp")
+    assert service.post({"tool": "s_echo", "arguments": {"text": "a"}}).status == 400
+    refusal = service.fail("mcp", action="call", server="s", tool="echo", text="a")
+    assert (refusal["kind"], server.pids) == ("invalid_request", [])
+
+
+def test_infinity_in_a_schema_costs_no_tool(box):
+    server = Scripted(box, "s", "server.definitions[0]['inputSchema']['maximum'] = float('inf')")
+    (tool,) = box.serve({"s": server.entry}).tools()
+    parameters = tool["definition"]["function"]["parameters"]
+    assert json.dumps(parameters) == '{"type": "object", "maximum": null, "properties": {}}'
