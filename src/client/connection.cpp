@@ -170,10 +170,9 @@ void Connection::on_closed(Failure failure) {
 
 bool Connection::receive(json::View value) {
   const wire::Message message = wire::classify(value);
-  // From a server that writes "jsonrpc", a line without it is a log, however like a reply it looks.
-  if (writes_version_ && !message.has_version) return false;
-  writes_version_ =
-      message.has_version && (writes_version_ || message.kind == wire::Message::Kind::reply);
+  // From a server that writes "jsonrpc", a line with an id and without that is a log.
+  if (writes_version_ && !message.has_version && message.id.has_value()) return false;
+  writes_version_ |= message.has_version && message.kind == wire::Message::Kind::reply;
   switch (message.kind) {
     case wire::Message::Kind::reply: receive_reply(message); return true;
     case wire::Message::Kind::notification: receive_notification(message); return true;

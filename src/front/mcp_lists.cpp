@@ -55,9 +55,10 @@ class ListJob final : public Relay {
     const bool is_running = entry.state() == pool::Entry::State::running;
     // What it lists may come from another client's roots.
     const bool may_look = link.has_called() || !link.visitor.profile.abilities.roots;
+    const bool depends_on_roots = link.server().family()->needs_roots(link) || link.visitor.roots;
     if (entry.catalog() && !params["cursor"].has_value() && !(is_running && may_look)) {
       const auto& cached = entry.catalog()->others[kind_];
-      if (cached && cached->is_whole) return list();
+      if (cached && cached->is_whole && !depends_on_roots) return list();
       if (!entry.catalog()->greeting.declares(kind_)) return refuse(no_such_method());
     }
     gateway::Request request = request_with(params);

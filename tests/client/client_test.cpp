@@ -121,7 +121,7 @@ TEST_F(Ending, ACallbackMayStopTheClient) {
   Caller other(*this);
   other.start(client->connection());
   caller.then = other.then = [&] { client->stop(idle()); };
-  last().say(R"([{"id":3,"result":{}},{"id":4,"result":{}}])");
+  last().say(R"([{"jsonrpc":"2.0","id":3,"result":{}},{"jsonrpc":"2.0","id":4,"result":{}}])");
   EXPECT_EQ(caller.endings, Strings{"{}"});
   EXPECT_EQ(other.endings, Strings{"shutting_down: The server was idle. The call may have run."});
 }

@@ -138,7 +138,7 @@ class OpensLate : public Opens {
  protected:
   OpensLate() {
     start();
-    clock.advance(5s);
+    clock.advance(2s);
   }
 };
 

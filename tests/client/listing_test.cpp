@@ -97,7 +97,7 @@ TEST_F(Lists, NothingForAServerThatHasNoTools) {
   greet(R"({"capabilities":{}})").refuse(list, no_such_method);
   greet(R"({"capabilities":{"tools":null}})").refuse(list, no_such_method);
   greet(R"({"capabilities":{}})");
-  clock.advance(3s);
+  clock.advance(5s);
   EXPECT_EQ(events, Strings(4, "listed "));
 }
 

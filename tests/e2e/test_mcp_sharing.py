@@ -293,6 +293,19 @@ def test_only_clients_with_the_same_roots_share_a_process(box, version):
     assert len(shared.server.pids) == 3
 
 
+def test_a_client_is_not_listed_the_resources_of_anothers_roots(box):
+    script = """
+    server.handlers["resources/list"] = lambda _: {
+        "resources": [{"name": root["uri"], **root} for root in roots[-1]["roots"]] if roots else []
+    }
+    """
+    shared = Shared(box, script=ROOTED + script)
+    first = shared.rooted("file:///a", listens=True)
+    first.call("root")
+    assert first.names("resources") == ["file:///a"]
+    assert shared.rooted("file:///b").names("resources") == ["file:///b"]
+
+
 def test_a_change_of_roots_reaches_a_clients_own_process(box):
     shared = Shared(box, script=ROOTED)
     client = shared.rooted("file:///a", listens=True)
