@@ -98,7 +98,9 @@ TEST_F(Lists, NothingForAServerThatHasNoTools) {
   greet(R"({"capabilities":{"tools":null}})").refuse(list, no_such_method);
   greet(R"({"capabilities":{}})");
   clock.advance(5s);
-  EXPECT_EQ(events, Strings(4, "listed "));
+  EXPECT_EQ(events,
+            (Strings{"listed ", "listed ", "listed ",
+                     "listed , but it declares no tools, and did not list any when asked"}));
 }
 
 TEST_F(Lists, StrictlyWithNoPageMissing) {
