@@ -23,6 +23,13 @@ constexpr std::size_t max_unread_answer_bytes = mebibyte;
 // What happened this shortly before an exit probably has to do with it.
 constexpr Duration last_moments = 2s;
 
+bool is_of_protocol(json::View result) {
+  const auto known =
+      json::pick(result, {"content", "structuredContent", "tools", "prompts", "messages",
+                          "resources", "resourceTemplates", "contents", "completion"});
+  return !known.has_others || std::ranges::any_of(known.values, &json::View::has_value);
+}
+
 Failure rpc_failure(json::View error, const Transport& transport) {
   const auto [code, message, data] = json::pick(error, {"code", "message", "data"}).values;
   constexpr std::size_t longest = 8 * kibibyte;
@@ -170,8 +177,10 @@ void Connection::on_closed(Failure failure) {
 
 bool Connection::receive(json::View value) {
   const wire::Message message = wire::classify(value);
-  // From a server that writes "jsonrpc", a line with an id and without that is a log.
-  if (writes_version_ && !message.has_version && message.id.has_value()) return false;
+  // From a server that has written "jsonrpc", a line without it is a log unless it is plainly a
+  // reply.
+  if (writes_version_ && !message.has_version && message.result && !is_of_protocol(message.result))
+    return false;
   writes_version_ |= message.has_version && message.kind == wire::Message::Kind::reply;
   switch (message.kind) {
     case wire::Message::Kind::reply: receive_reply(message); return true;

@@ -18,9 +18,17 @@ constexpr Duration default_timeout = 1h;
 constexpr Duration parking_time = 15min;
 // How every reply of ours begins.
 constexpr std::string_view before_id = R"({"jsonrpc":"2.0","id":)";
-constexpr std::string_view handle_prefix = "mcpkeep:";
+
+// States of ours differ from those of a server, even if that is another mcpkeep.
+const std::string& handle_prefix() {
+  static const std::string prefix = "mcpkeep:" + random_hex(4);
+  return prefix;
+}
+
 // Stands for the state when the client is only to visit a page and try again.
-constexpr std::string_view visit_state = "mcpkeep-visit";
+std::string visit_state() {
+  return "visit-" + handle_prefix();
+}
 
 bool can_need_input(std::string_view method) {
   return method == "tools/call" || method == "prompts/get" || method == "resources/read";
@@ -64,7 +72,7 @@ void Relay::start(const Incoming& request) {
   subject_ = json::Text(subject_of(request));
   // A modern client has no way to say that its roots have changed.
   if (can_need_input(method())) peer().caller.visitor.roots.reset();
-  if (!request.request_state.equals(visit_state)) return route(request);
+  if (!request.request_state || !request.request_state.equals(visit_state())) return route(request);
 
   for (const auto& [key, response] : request.params["inputResponses"].members()) {
     if (response["action"].equals("accept")) continue;
@@ -145,7 +153,7 @@ bool Relay::ask_to_visit(json::View error) {
     out.key("params").value(params).end_object();
   }
   if (count == 0) return false;
-  reply(out.end_object().key("requestState").string(visit_state).end_object().take());
+  reply(out.end_object().key("requestState").string(visit_state()).end_object().take());
   return true;
 }
 
@@ -204,7 +212,7 @@ void Relay::on_timer() {
 }
 
 void Relay::park() {
-  handle_ = std::string(handle_prefix) + random_hex(16);
+  handle_ = handle_prefix() + random_hex(16);
   parking_.by_handle.emplace(handle_, this);
   timer_.start(parking_time);
 
@@ -232,7 +240,7 @@ void Relay::finish(std::string reply, std::optional<std::int64_t> error_code) {
 }
 
 bool Relay::is_retry(const Incoming& request) {
-  return request.request_state.escaped().starts_with(handle_prefix);
+  return request.request_state.escaped().starts_with(handle_prefix());
 }
 
 void Relay::resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const Incoming& request,

@@ -98,6 +98,7 @@ std::optional<Failure> Call::take(const Request& request) {
     }
   }
   members_size_ = members.size();
+  given_size_ = size;
   return std::nullopt;
 }
 
@@ -107,7 +108,7 @@ void Call::seat() {
   doubt_.reset();
   if (!only_looks_ && link_->server().family()->needs_roots(*link_)) return ask_roots();
   entry_ = link_->seat(only_looks_ ? Purpose::catalog : Purpose::call);
-  if (auto refusal = entry_->refusal(members_size_)) return fail(std::move(*refusal));
+  if (auto refusal = entry_->refusal(given_size_)) return fail(std::move(*refusal));
   await(Need::process);
 }
 
@@ -139,7 +140,7 @@ void Call::await(Need need) {
                                        link_->seat(Purpose::call) == entry_);
     stays ? resolve(need) : seat();
   };
-  entry_->await(demand_, need, met, members_size_);
+  entry_->await(demand_, need, met, given_size_);
 }
 
 // Only the running server's list counts: a cached one may be out of date either way.

@@ -99,6 +99,7 @@ class Call : Pinned {
   client::Call call_;
   std::size_t members_at_ = 0;
   std::size_t members_size_ = 0;
+  std::size_t given_size_ = 0;  // as the caller wrote them, which is what the limits count
 };
 
 }  // namespace mcpkeep::gateway

@@ -11,7 +11,7 @@ void log_catalog(const pool::Entry& entry, pool::CatalogEvent event) {
   if (event == pool::CatalogEvent::forgotten) return log(Level::debug, "its catalog is forgotten");
   const std::string tools = counted(entry.catalog()->list.tools.size(), "tool");
   if (event == pool::CatalogEvent::changed)
-    return log(Level::info, "its tools changed: now {}", tools);
+    return log(Level::info, "its lists changed: now {}", tools);
   const bool is_live = entry.state() == pool::Entry::State::running;
   log(is_live ? Level::info : Level::debug, "has {}{}", tools, is_live ? "" : " in the cache");
 }

@@ -26,6 +26,7 @@ Entry::Entry(Family& family, const Profile& profile, client::OwnerId scope, cons
       profile_(profile),
       scope_(scope),
       idle_(family.context_.clock, [this] { on_idle_timer(); }),
+      revival_(family.context_.clock, [this] { revive(); }),
       guests_(family.context_, *this, profile_, family.habits_) {
   if (alike == nullptr) return;
   store_asked_ = true;
@@ -244,6 +245,7 @@ void Entry::on_failed(Failure& failure) {
                              ? fmt::format("Backing off: next attempt in {}s.", backoff() / 1s)
                              : failure.next);
   context().log(Level::error, "{}", describe_cause(logged));
+  if (guests_.await_updates()) revival_.start(backoff());
   if (died_of_list) give_up_on_others();
   fail_demands(failure);
 }
@@ -268,6 +270,13 @@ void Entry::on_ended(const Failure& how) {
   client_.reset();
   state_ = State::stopped;
   family_.sweep_.soon();
+  advance();
+}
+
+// A subscription is demand: its client would otherwise wait for updates that never come.
+void Entry::revive() {
+  if (!guests_.await_updates() || state_ == State::starting || state_ == State::running) return;
+  wants_refresh_ = true;
   advance();
 }
 

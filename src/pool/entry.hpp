@@ -111,6 +111,7 @@ class Entry final : client::Client::Listener, Pinned {
   void fail_demands(Failure failure);
   void on_guest_left();
   void on_idle_timer();
+  void revive();
   bool wanted() const;
   bool busy() const;
   bool unwanted();
@@ -145,6 +146,7 @@ class Entry final : client::Client::Listener, Pinned {
   bool lists_others_ = false;  // this process is to list its prompts and resources
   bool others_are_fatal_ = false;
   Timer idle_;
+  Timer revival_;
   Guests guests_;
   std::optional<client::Client> client_;
   Alive alive_;

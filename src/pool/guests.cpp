@@ -76,6 +76,12 @@ bool Guests::called_by_other(const Guest& guest) {
   return working.any && working.only != guest.id_;
 }
 
+bool Guests::await_updates() const {
+  return std::ranges::any_of(guests_, [](const auto& seated) {
+    return seated.second->visitor.is_present && !seated.second->subscriptions_.empty();
+  });
+}
+
 bool Guests::any_known() const {
   return std::ranges::any_of(guests_, [](const auto& seated) {
     return seated.second->visitor.is_known || seated.second->visitor.is_present;
@@ -269,7 +275,10 @@ void Guests::on_notification(json::View method, json::View params) {
       guests_.at(id)->notify(name, json::View::trusted(untagged));
   } else if (!name.starts_with("notifications/subscriptions/") &&
              !name.starts_with("notifications/tasks/")) {
-    Guest* const guest = owner();
+    // This names its question by an id, which means nothing to any other client.
+    const bool is_for_sole_caller =
+        name == "notifications/elicitation/complete" && callers_.size() == 1;
+    Guest* const guest = is_for_sole_caller ? callers_.begin()->second : owner();
     if (guest != nullptr && guest->notify(name, params)) return;
     if (name == "notifications/message" && context_.log.enabled(Level::debug)) {
       context_.log(Level::debug, "log: {}",

@@ -37,6 +37,8 @@ class Guests : Pinned {
   void admit(Guest& guest);
   // Whether a client that has called the process, or subscribed, is still there to miss it.
   bool hold_process() const;
+  // Whether one that is present has subscribed to a resource.
+  bool await_updates() const;
   // Whether one of them is an MCP client that stays.
   bool any_known() const;
   bool any_called() const { return !callers_.empty(); }

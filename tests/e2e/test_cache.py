@@ -188,4 +188,4 @@ def test_a_catalog_is_reported_when_learned_or_changed_and_not_when_the_same(box
         await_state(service, "s", "stopped")
     service.stop()
     reports = [line.partition("[s] ")[2] for line in service.log.splitlines() if " tool" in line]
-    assert (reports, len(server.pids)) == (["has 1 tool", "its tools changed: now 2 tools"], 3)
+    assert (reports, len(server.pids)) == (["has 1 tool", "its lists changed: now 2 tools"], 3)

@@ -201,5 +201,5 @@ def test_the_log_can_be_json(box):
     assert [(r["level"], r["message"]) for r in records if r.get("server") == "hello"] == [
         ("info", f"started as process {pid}"),
         ("info", "has 1 tool"),
-        ("info", "exited with status 0"),
+        ("info", "was stopped, and exited with status 0"),
     ]
