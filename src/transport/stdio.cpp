@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "io/outbox.hpp"
+#include "io/signals.hpp"
 #include "process/diagnose.hpp"
 #include "transport/last_words.hpp"
 #include "transport/stderr_file.hpp"
@@ -20,6 +21,8 @@ constexpr Duration drain_limit = 150ms;
 // One read can hold thousands of lines. Past these, other servers and clients get their turn.
 constexpr int lines_per_turn = 32;
 
+// Past this, calls wait where they can still be taken back.
+constexpr std::size_t largest_batch = 16 * kibibyte;
 // Past the grace period: the keeper's SIGTERM and SIGKILL, and time for them to work.
 constexpr Duration ending_limit = 3s;
 
@@ -36,6 +39,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
         charge_(context.budget),
         next_turn_(context.clock, [this] { take_backlog(); }),
         drain_(context.clock, [this] { end_draining(); }),
+        write_(context.clock, [this] { on_writable(); }),
         stop_limit_(stop_grace + ending_limit),
         stuck_(context.clock, [this] { give_up(); }),
         process_(system.keepers, launch, stop_grace, *this) {}
@@ -44,14 +48,15 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     message += '\n';
     const Mark mark = std::exchange(accepted_, accepted_ + message.size());
     if (state_ != State::starting && state_ != State::open) return mark;
-    const bool waiting = congested();
     outbox_.push(std::move(message));
-    if (!waiting) flush();
+    if (state_ == State::open && !is_blocked_) write_.soon();
     charge_.set(outbox_.held());
     return mark;
   }
 
-  bool congested() const override { return state_ != State::open || !outbox_.empty(); }
+  bool congested() const override {
+    return state_ != State::open || is_blocked_ || outbox_.held() >= largest_batch;
+  }
 
   Delivery delivery(Mark mark) const override {
     if (mark >= outbox_.total_written()) return Delivery::unsent;
@@ -59,7 +64,13 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     return mark + unread < outbox_.total_written() ? Delivery::read : Delivery::written;
   }
 
-  void stop() override { begin_stop({}); }
+  void stop() override {
+    if (write_.running()) {
+      const io::WithoutSigpipe quiet;  // the loop may have ended
+      flush();
+    }
+    begin_stop({});
+  }
 
   void explain(Failure& failure) const override {
     words_.explain(failure, framer_.pending());
@@ -123,7 +134,10 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   }
 
   void flush() {
-    switch (outbox_.flush(input_->fd())) {
+    write_.stop();
+    const io::Outbox::Flush flushed = outbox_.flush(input_->fd());
+    is_blocked_ = flushed == io::Outbox::Flush::blocked;
+    switch (flushed) {
       case io::Outbox::Flush::done: return;
       case io::Outbox::Flush::blocked: return input_->wait_writable();
       case io::Outbox::Flush::broken: return begin_stop("stdin");
@@ -213,6 +227,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   }
 
   void close_input() {
+    write_.stop();
     if (input_) unread_at_close_ = process::unread_bytes(input_->fd());
     input_.reset();
     outbox_.clear();
@@ -298,6 +313,8 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   std::optional<StderrFile> file_;
   Timer next_turn_;
   Timer drain_;
+  bool is_blocked_ = false;
+  Timer write_;  // the messages of one turn leave in one write, and wake the server once
   Duration stop_limit_;
   Timer stuck_;
   process::Process process_;
