@@ -23,10 +23,15 @@ constexpr std::size_t max_unread_answer_bytes = mebibyte;
 // What happened this shortly before an exit probably has to do with it.
 constexpr Duration last_moments = 2s;
 
+// Our own requests count against no limit.
+std::size_t bytes_in_queue(const Call& call) {
+  return call.request.purpose == Purpose::caller ? call.request.params.size() : 0;
+}
+
 bool is_of_protocol(json::View result) {
-  const auto known =
-      json::pick(result, {"content", "structuredContent", "tools", "prompts", "messages",
-                          "resources", "resourceTemplates", "contents", "completion"});
+  const auto known = json::pick(
+      result, {"content", "structuredContent", "tools", "prompts", "messages", "resources",
+               "resourceTemplates", "contents", "completion", "protocolVersion", "capabilities"});
   return !known.has_others || std::ranges::any_of(known.values, &json::View::has_value);
 }
 
@@ -70,7 +75,7 @@ void Connection::start(Call& call, Call::Done done) {
   if (call.request.purpose == Purpose::caller) ++caller_calls_;
   if (queue_.empty() && !transport_->congested()) return dispatch(call);
   call.queued_ = queue_.insert(queue_.end(), &call);
-  queued_bytes_ += call.request.params.size();
+  queued_bytes_ += bytes_in_queue(call);
 }
 
 void Connection::notify(std::string_view method, std::string_view params) {
@@ -156,7 +161,7 @@ void Connection::on_writable() {
   while (!queue_.empty() && !transport_->congested()) {
     Call& call = *queue_.front();
     queue_.pop_front();
-    queued_bytes_ -= call.request.params.size();
+    queued_bytes_ -= bytes_in_queue(call);
     dispatch(call);
   }
 }
@@ -355,7 +360,7 @@ Call::Done Connection::release(Call& call, Ending ending) {
     queued_bytes_ -= call.sent_->kept_bytes;
   } else {
     queue_.erase(call.queued_);
-    queued_bytes_ -= call.request.params.size();
+    queued_bytes_ -= bytes_in_queue(call);
   }
   if (call.request.purpose == Purpose::caller) {
     if (call.sent_ && ending == Ending::settled) owners_.on_answered(call.request.owner);

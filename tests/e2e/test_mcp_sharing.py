@@ -481,8 +481,9 @@ def test_a_session_with_its_subscriptions_and_log_level_outlives_the_process(box
     client.result("logging/setLevel", level="error")
     client.result("resources/subscribe", uri="s://one")
     assert client.fail("crash")["kind"] == "exited"
-    shared.await_stopped()
-    seen = len(shared.server.received())
+    until(lambda: shared.service.status("s")["state"] == "running", "the subscriber's restart")
+    methods = [message.get("method") for message in shared.server.received()]
+    seen = methods.index("tools/call") + 1
     client.call("update", uri="s://one")
     assert client.await_heard(UPDATED) == [{"uri": "s://one"}]
     told = {m["method"]: m.get("params") for m in shared.server.received()[seen:]}

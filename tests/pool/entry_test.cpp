@@ -146,6 +146,26 @@ TEST_F(Entries, AServerIsStoppedFifteenMinutesAfterItsLastUseAndStaysStopped) {
   EXPECT_EQ(processes.size(), 2U);
 }
 
+TEST_F(Entries, AProcessStaysWhileAClientThatHasCalledItIsPresent) {
+  guest.visitor.is_present = true;
+  pool->family_of(server).place(guest, Family::Purpose::call);
+  run();
+  clock.advance(10h);
+  EXPECT_FALSE(last().stopped());
+  guest.visitor.is_present = false;
+  clock.advance(15min);
+  EXPECT_TRUE(last().stopped());
+}
+
+TEST_F(Entries, AnIdleTimeoutThatIsSetHoldsEvenForAClientThatIsPresent) {
+  server.idle_timeout = 1min;
+  guest.visitor.is_present = true;
+  pool->family_of(server).place(guest, Family::Purpose::call);
+  run();
+  clock.advance(1min);
+  EXPECT_TRUE(last().stopped());
+}
+
 TEST_F(Entries, AnIdleTimeoutOfZeroIsNever) {
   server.idle_timeout = 0ms;
   run();
