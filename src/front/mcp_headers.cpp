@@ -21,7 +21,12 @@ std::optional<std::string> value_of(const http::Request& http, std::string name)
   const auto value = http.field(name);
   if (!value) return std::nullopt;
   const auto after = static_cast<std::size_t>(value->data() - http.fields.data());
-  if (http.fields.find('\n' + name + ':', after) != std::string::npos) return std::nullopt;
+  for (std::size_t at = http.fields.find('\n', after); at != std::string::npos;
+       at = http.fields.find('\n', at + 1)) {
+    const std::string_view line = std::string_view(http.fields).substr(at + 1);
+    if (line.size() > name.size() && line[name.size()] == ':' && line.starts_with(name))
+      return std::nullopt;
+  }
   constexpr std::string_view opening = "=?base64?";
   if (!value->starts_with(opening) || !value->substr(opening.size()).ends_with("?="))
     return std::string(*value);

@@ -47,8 +47,7 @@ Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view 
   caller.capabilities = capabilities.text().size() <= longest_description
                             ? mcp::routable(capabilities)
                             : profile.abilities.json();
-  if (info["name"].is_string() && info.text().size() <= longest_description)
-    json::append_compact(caller.info, info);
+  if (info.text().size() <= longest_description) caller.info = info.text();
   caller.listener = this;
 }
 

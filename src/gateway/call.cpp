@@ -200,8 +200,11 @@ void Call::send() {
   if (server.era == mcp::Era::modern && channel != nullptr) {
     const pool::Visitor& visitor = caller.visitor;
     const bool logs = visitor.hears_logs && (visitor.log_level || server.capability("logging"));
+    std::string info;
+    if (const json::View given = json::View::trusted(caller.info); given["name"].is_string())
+      json::append_compact(info, given);
     upstream.modern_meta = mcp::modern_meta_members(
-        caller.capabilities, caller.info,
+        caller.capabilities, info,
         logs ? name_of(visitor.log_level.value_or(mcp::LogLevel::debug)) : "");
     upstream.keeps_params = !takes_input_required_ && caller.capabilities != "{}";
   }

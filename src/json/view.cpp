@@ -9,12 +9,19 @@
 namespace mcpkeep::json {
 namespace {
 
+// Most strings are short keys, for which a call of memchr costs more than the search.
+std::size_t short_string_length(std::string_view text) {
+  constexpr std::size_t longest = 48;
+  const std::size_t run = plain_run(text.substr(1, longest));
+  return text[1 + run] == '"' ? run + 2 : string_length(text);
+}
+
 std::size_t container_length(std::string_view text) {
   std::size_t depth = 0;
   for (std::size_t at = 0;; ++at) {
     const char c = text[at];
     if (c == '"') {
-      at += string_length(text.substr(at)) - 1;
+      at += short_string_length(text.substr(at)) - 1;
     } else if (c == '{' || c == '[') {
       ++depth;
     } else if ((c == '}' || c == ']') && --depth == 0) {
@@ -30,7 +37,7 @@ View take(std::string_view& rest) {
   if (rest.empty()) return {};
   std::size_t length = 1;
   if (rest.front() == '"') {
-    length = string_length(rest);
+    length = short_string_length(rest);
   } else if (rest.front() == '{' || rest.front() == '[') {
     length = container_length(rest);
   } else {
@@ -102,6 +109,7 @@ std::string View::string() const {
 bool View::equals(std::string_view value) const {
   if (!is_string()) return false;
   const std::string_view raw = escaped();
+  if (!raw.empty() && !value.empty() && raw[0] != value[0] && raw[0] != '\\') return false;
   // Escapes only lengthen a string, and by six times at most.
   if (raw.size() < value.size() || raw.size() > 6 * value.size()) return false;
   return raw.find('\\') == std::string_view::npos ? raw == value : string() == value;

@@ -25,8 +25,9 @@ std::optional<ListKind> list_of_method(std::string_view method) {
 }
 
 json::View Greeting::server_info() const {
-  const json::View stamped = result.view()["_meta"][server_info_key];
-  return stamped ? stamped : result.view()["serverInfo"];
+  const auto [meta, plain] = json::pick(result.view(), {"_meta", "serverInfo"}).values;
+  const json::View stamped = meta[server_info_key];
+  return stamped ? stamped : plain;
 }
 
 json::View Greeting::capability(std::string_view name) const {
