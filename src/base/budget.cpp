@@ -7,7 +7,7 @@ bool Charge::grow_to(std::size_t bytes) {
     Charge* largest = nullptr;
     for (Charge* other : budget_.charges_) {
       const std::size_t to_beat = largest != nullptr ? largest->bytes_ : bytes;
-      if (other != this && other->shed_ && other->bytes_ > to_beat) largest = other;
+      if (other != this && other->bytes_ > to_beat && other->can_give_way()) largest = other;
     }
     if (largest == nullptr) return false;
     largest->set(0);

@@ -35,9 +35,11 @@ class Budget : Pinned {
 class Charge : Pinned {
  public:
   // `shed` frees the buffer when another needs the room. It runs inside that other's call, so it
-  // must do no more than free and take note. Without it, the buffer is never asked.
-  explicit Charge(Budget& budget, std::function<void()> shed = {})
-      : budget_(budget), shed_(std::move(shed)) {}
+  // must do no more than free and take note. Without it, or while `may_shed` is false, the
+  // buffer is not asked.
+  explicit Charge(Budget& budget, std::function<void()> shed = {},
+                  std::function<bool()> may_shed = {})
+      : budget_(budget), shed_(std::move(shed)), may_shed_(std::move(may_shed)) {}
   ~Charge() { set(0); }
 
   // Makes room for a buffer of `bytes`. False, with the charge unchanged, if that would be the
@@ -48,8 +50,11 @@ class Charge : Pinned {
   void set(std::size_t bytes);
 
  private:
+  bool can_give_way() const { return shed_ && (!may_shed_ || may_shed_()); }
+
   Budget& budget_;
   std::function<void()> shed_;
+  std::function<bool()> may_shed_;
   std::size_t bytes_ = 0;
 };
 

@@ -14,6 +14,8 @@ constexpr std::size_t least_progress = kibibyte;
 // longer.
 constexpr int idle_timeouts = 10;
 constexpr Duration linger_silence = 2s;
+// A response gives way to another buffer only once its client has taken none of it for this long.
+constexpr Duration stalled_after = 5s;
 // A smaller body is copied behind its head, to leave in one plain write.
 constexpr std::size_t largest_copied_body = 4 * kibibyte;
 
@@ -26,13 +28,15 @@ Connection::Connection(io::Loop& loop, const Context& context, Fd socket, Handle
       handler_(handler),
       on_closed_(std::move(on_closed)),
       reader_(context.limits, context.budget, [this] { resume_.soon(); }),
-      charge_(context.budget,
-              [this] {
-                context_.log(Level::warn,
-                             "dropped a client whose unread response was the largest "
-                             "buffer when memory ran short (max_buffer_bytes)");
-                close();
-              }),
+      charge_(
+          context.budget,
+          [this] {
+            context_.log(Level::warn,
+                         "dropped a client whose unread response was the largest "
+                         "buffer when memory ran short (max_buffer_bytes)");
+            close();
+          },
+          [this] { return context_.clock.now() - last_written_ >= stalled_after; }),
       deadline_(context.clock, [this] { on_deadline(); }),
       resume_(context.clock, [this] { on_resume(); }),
       watch_(loop, std::move(socket), [this] { on_readable(); }, [this] { flush(); }) {
@@ -233,6 +237,7 @@ void Connection::end_stream() {
 
 void Connection::flush() {
   if (state_ == State::closed) return;
+  last_written_ = context_.clock.now();
   switch (outbox_.flush(watch_.fd())) {
     case io::Outbox::Flush::broken: return close();
     case io::Outbox::Flush::blocked:

@@ -64,6 +64,7 @@ class Connection final : Exchange, Pinned {
   std::string inbox_;  // read, and not yet used
   io::Outbox outbox_;
   Charge charge_;
+  Time last_written_;
   std::string fields_;  // for the response to this request
   Persistence persistence_ = Persistence::close;
   bool head_only_ = false;
