@@ -24,13 +24,13 @@ mcpkeep_layer(front USES gateway http)
 mcpkeep_layer(host USES front transport)
 
 target_include_directories(mcpkeep_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers)
+target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers PRIVATE OpenSSL::Crypto)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mcpkeep_config PRIVATE tomlplusplus::tomlplusplus)
 target_link_libraries(mcpkeep_io PUBLIC Threads::Threads)
 target_link_libraries(mcpkeep_http PRIVATE Boost::headers)
-target_link_libraries(mcpkeep_host PRIVATE OpenSSL::Crypto)
+
 
 target_include_directories(mcpkeep_process PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(mcpkeep_process mcp-keeper)
@@ -40,5 +40,5 @@ set_source_files_properties(process/keeper_program.cpp PROPERTIES
   OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/mcp-keeper)
 
 # These set macros for a library's header.
-set_source_files_properties(config/toml.cpp host/catalog_folder.cpp PROPERTIES
+set_source_files_properties(config/toml.cpp base/digest.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

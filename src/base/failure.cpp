@@ -62,6 +62,8 @@ std::string_view name_of(FailureKind kind) {
     case FailureKind::directory_not_found: return "directory_not_found";
     case FailureKind::permission_denied: return "permission_denied";
     case FailureKind::spawn_failed: return "spawn_failed";
+    case FailureKind::cannot_confine: return "cannot_confine";
+    case FailureKind::disconnected: return "disconnected";
     case FailureKind::limit_exceeded: return "limit_exceeded";
     case FailureKind::shutting_down: return "shutting_down";
   }

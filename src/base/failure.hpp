@@ -30,6 +30,8 @@ enum class FailureKind {
   directory_not_found,
   permission_denied,
   spawn_failed,
+  cannot_confine,
+  disconnected,
   limit_exceeded,
   shutting_down,
 };

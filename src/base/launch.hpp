@@ -3,8 +3,11 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "base/confinement.hpp"
 
 namespace mcpkeep {
 
@@ -13,9 +16,11 @@ using Environment = std::map<std::string, std::string, std::less<>>;
 struct Launch {
   std::string command;  // a path, relative to `directory`, or a name to find on the launch's PATH
   std::vector<std::string> args;
-  std::string directory;    // absolute
-  Environment environment;  // complete
-  std::string stderr_file;  // absolute, or empty
+  std::string directory;          // absolute
+  Environment environment;        // complete
+  std::string stderr_file;        // absolute, or empty
+  std::optional<unsigned> umask;  // if it is not to inherit ours
+  Confinement confinement;
 
   bool operator==(const Launch&) const = default;
 };

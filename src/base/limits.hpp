@@ -22,12 +22,15 @@ struct Limits {
   std::size_t max_sessions =
       4096;                     // legacy ones over HTTP; and as many calls that wait for an answer
   std::size_t max_copies = 32;  // processes of one server, for clients that cannot share one
+  std::size_t max_processes = 0;                  // of all servers together; zero is no limit
+  std::size_t memory_budget_mb = 0;               // likewise
   std::size_t max_queue_bytes = 256 * mebibyte;   // per server: calls not yet written
   std::size_t max_buffer_bytes = 512 * mebibyte;  // all large buffers together
   std::size_t max_header_bytes = 64 * kibibyte;
   std::size_t stderr_tail_bytes = 4 * kibibyte;
   Duration http_timeout_ms{30'000};
   Duration session_timeout_ms{24 * 3'600'000};
+  Duration daemon_idle_timeout_ms{15 * 60'000};
   Duration list_wait_ms{10'000};     // how long a listing waits for a server that is starting
   Duration list_timeout_ms{30'000};  // the later pages of a tool list, or a whole refresh
 };

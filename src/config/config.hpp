@@ -10,6 +10,7 @@
 #include "base/clock.hpp"
 #include "base/launch.hpp"
 #include "base/limits.hpp"
+#include "base/remote.hpp"
 
 namespace mcpkeep::config {
 
@@ -46,7 +47,11 @@ struct Server {
   // if it can be; otherwise the members below mean nothing.
   std::string problem;
 
+  std::optional<Remote> remote;  // with it, there is no launch
   Launch launch;
+  std::vector<std::string> declared_variables;  // those that the entry itself sets
+  std::vector<std::string> watch;               // absolute paths
+  std::string build;                            // differs once its program's files have changed
   Protocol protocol = Protocol::automatic;
   Share share = Share::automatic;
   ToolFilter tools;
@@ -55,6 +60,9 @@ struct Server {
   std::optional<Duration> idle_timeout;  // zero is never
   Duration stop_grace{1500};
   bool send_cancellations = true;
+  bool pin = false;
+  std::size_t replicas = 1;
+  std::size_t max_concurrency = 0;              // open calls to one process; zero is no limit
   std::optional<std::size_t> max_result_chars;  // in place of the host-wide setting
 };
 
@@ -63,6 +71,7 @@ struct Config {
   Limits limits;
   std::vector<std::string> warnings;  // each starts with `FILE:LINE: `
   std::vector<std::string> sources;   // each file that was read, and as which dialect
+  std::vector<std::string> files;  // the absolute paths of those, and of the files that they name
 };
 
 }  // namespace mcpkeep::config

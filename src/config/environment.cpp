@@ -28,12 +28,6 @@ bool is_own(std::string_view name) {
   return std::ranges::count(own_variables, name) > 0 || name.starts_with(input_prefix);
 }
 
-bool looks_like_credential(std::string_view name) {
-  const std::string upper = uppered(name);
-  return std::ranges::any_of(credential_words,
-                             [&](auto word) { return upper.find(word) != std::string::npos; });
-}
-
 template <typename Predicate>
 Environment inherited_if(const Environment& environment, Predicate wanted) {
   Environment chosen;
@@ -136,6 +130,12 @@ void add_variable(Entry& entry, const Field& field, const std::string& name,
 }
 
 }  // namespace
+
+bool looks_like_credential(std::string_view name) {
+  const std::string upper = uppered(name);
+  return std::ranges::any_of(credential_words,
+                             [&](auto word) { return upper.find(word) != std::string::npos; });
+}
 
 Environment inheritable(const Environment& environment) {
   return inherited_if(environment, [](std::string_view) { return true; });

@@ -7,6 +7,8 @@
 
 namespace mcpkeep::config {
 
+bool looks_like_credential(std::string_view name);
+
 // The caller's variables without mcpkeep's own secrets.
 Environment inheritable(const Environment& environment);
 

@@ -14,6 +14,7 @@ namespace mcpkeep::config {
 struct Caller {
   std::string directory;  // absolute
   Environment environment;
+  std::optional<unsigned> umask;  // if it is not our own
 };
 
 struct Source {

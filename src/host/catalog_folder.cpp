@@ -1,15 +1,12 @@
 #include "host/catalog_folder.hpp"
 
 #include <fmt/core.h>
-// The plain digest functions need no provider, whose loading costs megabytes and milliseconds.
-#define OPENSSL_SUPPRESS_DEPRECATED
-#include <openssl/sha.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <filesystem>
 
+#include "base/digest.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "host/catalog_format.hpp"
@@ -20,80 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view key_header = "mcpkeep cache key 1\n";
-constexpr std::size_t key_length = SHA256_CBLOCK;  // hexadecimal digits, used as they stand
+constexpr std::size_t key_length = 64;  // hexadecimal digits, used as they stand
 constexpr std::size_t largest_catalog = 1024 * mebibyte;
 constexpr auto unused_after = std::chrono::days(90);
-
-// These differ between two terminals or logins of one user, and are no reason to ask again. The
-// list is part of the stored format: a change loses the files of those who have such a variable.
-bool is_incidental(std::string_view name) {
-  constexpr std::string_view names[] = {"_",
-                                        "SHLVL",
-                                        "PWD",
-                                        "OLDPWD",
-                                        "TERM",
-                                        "COLORTERM",
-                                        "COLUMNS",
-                                        "LINES",
-                                        "NO_COLOR",
-                                        "WINDOWID",
-                                        "STY",
-                                        "TMUX",
-                                        "TMUX_PANE",
-                                        "GPG_TTY",
-                                        "SSH_TTY",
-                                        "SSH_CLIENT",
-                                        "SSH_CONNECTION",
-                                        "SSH_AUTH_SOCK",
-                                        "SSH_AGENT_PID",
-                                        "INVOCATION_ID",
-                                        "JOURNAL_STREAM",
-                                        "SYSTEMD_EXEC_PID",
-                                        "DBUS_SESSION_BUS_ADDRESS",
-                                        "XAUTHORITY",
-                                        "SESSION_MANAGER",
-                                        "DESKTOP_STARTUP_ID",
-                                        "XDG_ACTIVATION_TOKEN",
-                                        "WT_SESSION",
-                                        "WSL_INTEROP"};
-  constexpr std::string_view prefixes[] = {"TERM_",   "XDG_SESSION_", "GNOME_TERMINAL_", "KONSOLE_",
-                                           "KITTY_",  "ALACRITTY_",   "WEZTERM_",        "ZELLIJ",
-                                           "VSCODE_", "STARSHIP_",    "ATUIN_"};
-  return std::ranges::count(names, name) > 0 ||
-         std::ranges::any_of(prefixes,
-                             [&](std::string_view prefix) { return name.starts_with(prefix); });
-}
-
-std::string identity(const pool::CatalogKey& key) {
-  std::string text;
-  const auto add = [&](std::string_view part) { text += fmt::format("{}:{}", part.size(), part); };
-  add(key.client);
-  add(key.protocol == config::Protocol::legacy   ? "legacy"
-      : key.protocol == config::Protocol::modern ? "modern"
-                                                 : "auto");
-  add(key.launch.directory);
-  add(key.launch.command);
-  add(std::to_string(key.launch.args.size()));
-  for (const std::string& argument : key.launch.args) add(argument);
-  for (const auto& [name, value] : key.launch.environment) {
-    if (is_incidental(name)) continue;
-    add(name);
-    add(value);
-  }
-  return text;
-}
-
-// One of HMAC's two passes (RFC 2104), for a key of exactly one block.
-std::string keyed_pass(std::string key, char pad, std::string_view text) {
-  for (char& c : key) c = static_cast<char>(c ^ pad);
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256_CTX state;
-  SHA256_Init(&state);
-  SHA256_Update(&state, key.data(), key.size());
-  SHA256_Update(&state, text.data(), text.size());
-  SHA256_Final(digest.data(), &state);
-  return {digest.begin(), digest.end()};
-}
 
 }  // namespace
 
@@ -148,12 +74,8 @@ int CatalogFolder::make_secret() {
 }
 
 std::string CatalogFolder::file_of(const pool::CatalogKey& key) const {
-  std::string file = path_ + "/";
-  for (const char byte :
-       keyed_pass(secret_, 0x5c, keyed_pass(secret_, 0x36, identity(key))).substr(0, 16)) {
-    file += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  }
-  return file + ".json";
+  const std::string identity = fmt::format("{}:{}{}", key.client.size(), key.client, key.server);
+  return fmt::format("{}/{}.json", path_, to_hex(hmac_sha256(secret_, identity).substr(0, 16)));
 }
 
 // Each change to a launch leaves its old file behind.

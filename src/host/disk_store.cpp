@@ -1,6 +1,7 @@
 #include "host/disk_store.hpp"
 
 #include "base/fd.hpp"
+#include "base/folders.hpp"
 #include "base/text.hpp"
 
 namespace mcpkeep::host {
@@ -32,13 +33,8 @@ void DiskStore::erase(const pool::CatalogKey& key) {
 }
 
 std::string default_cache_folder(const Environment& environment) {
-  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", ""}, {"HOME", "/.cache"}}) {
-    const auto found = environment.find(variable);
-    if (found != environment.end() && found->second.starts_with('/')) {
-      return found->second + below + "/mcpkeep/catalogs";
-    }
-  }
-  return {};
+  const std::string folder = cache_folder(environment);
+  return folder.empty() ? folder : folder + "/catalogs";
 }
 
 }  // namespace mcpkeep::host

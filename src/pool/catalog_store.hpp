@@ -22,9 +22,9 @@ struct StoredCatalog {
 
 // A server's name, policy and timeouts are no part of it.
 struct CatalogKey {
-  Launch launch;
-  config::Protocol protocol;
+  std::string server;  // its identity and build, which hold secrets
   std::string client;  // what the server was told of its client, which may decide what it lists
+  std::optional<Remote> remote;  // whose login is part of the key too
 };
 
 class CatalogStore {

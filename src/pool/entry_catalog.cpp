@@ -1,4 +1,5 @@
 // How an entry learns, keeps and forgets its catalog.
+#include "config/identity.hpp"
 #include "pool/entry.hpp"
 #include "pool/family.hpp"
 
@@ -13,8 +14,9 @@ constexpr Duration time_to_take_in_roots{250};
 }  // namespace
 
 CatalogKey Entry::key() const {
-  return {family_.server_.launch, family_.server_.protocol,
-          profile_.abilities.json() + (profile_.prefers_legacy ? " legacy" : "")};
+  const config::Server& server = family_.server_;
+  return {config::encode(identity_of(server, config::Sameness::catalog)) + server.build,
+          profile_.abilities.json() + (profile_.prefers_legacy ? " legacy" : ""), server.remote};
 }
 
 const mcp::Greeting* Entry::greeting() const {

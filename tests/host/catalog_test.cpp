@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/file.hpp"
+#include "config/identity.hpp"
 #include "host/catalog_folder.hpp"
 #include "host/catalog_format.hpp"
 
@@ -69,13 +70,10 @@ TEST(CatalogFormat, AFileThatIsCutShortDamagedOrOfALaterVersionHoldsNothing) {
   }
 }
 
-// Each name is the start of what Python gives for the key below, with its protocol for `auto`:
-//   hmac.new(b"0123456789abcdef" * 4,
-//            b'12:{"roots":{}}4:auto4:/srv5:notes1:26:--root3:a b4:LANG1:C5:TOKEN3:t0p', "sha256")
-constexpr std::pair<config::Protocol, std::string_view> file_names[] = {
-    {config::Protocol::automatic, "c28809cf248006d29afb8cf76b6c9850.json"},
-    {config::Protocol::legacy, "8cba1321da430c8330374011bb1ca877.json"},
-    {config::Protocol::modern, "e50b668820380804f4d0a4efe8347513.json"}};
+// The start of what Python gives for the key below:
+//   hmac.new(b"0123456789abcdef" * 4, b'12:{"roots":{}}8:protocol4:auto7:command5:notes'
+//            b'4:args13:6:--root3:a b3:cwd4:/srv5:$LANG1:C6:$TOKEN3:t0p', "sha256")
+constexpr std::string_view file_name = "8c4d182cde01ce5d74c68e808f59f30f.json";
 
 class CatalogFiles : public testing::Test {
  protected:
@@ -87,6 +85,9 @@ class CatalogFiles : public testing::Test {
                          0600),
               0);
   }
+  pool::CatalogKey key() const {
+    return {config::encode(identity_of(server, config::Sameness::catalog)), R"({"roots":{}})"};
+  }
   void TearDown() override { fs::remove_all(path); }
 
   fs::path plant(std::string_view name, std::chrono::hours age) const {
@@ -97,33 +98,29 @@ class CatalogFiles : public testing::Test {
   }
 
   std::string path = testing::TempDir() + "mcpkeep-XXXXXX";
-  pool::CatalogKey key{{"notes", {"--root", "a b"}, "/srv", {{"TOKEN", "t0p"}, {"LANG", "C"}}},
-                       config::Protocol::automatic,
-                       R"({"roots":{}})"};
+  config::Server server{
+      .launch = {"notes", {"--root", "a b"}, "/srv", {{"TOKEN", "t0p"}, {"LANG", "C"}}}};
 };
 
 TEST_F(CatalogFiles, AKeyAndALaunchAlwaysGiveTheSameName) {
-  for (const auto& [protocol, name] : file_names) {
-    key.protocol = protocol;
-    ASSERT_EQ(CatalogFolder(path).save(key, decode_catalog(version_1).value()), 0);
-    EXPECT_TRUE(fs::exists(fs::path(path) / name)) << name;
-  }
+  ASSERT_EQ(CatalogFolder(path).save(key(), decode_catalog(version_1).value()), 0);
+  EXPECT_TRUE(fs::exists(fs::path(path) / file_name));
 }
 
 TEST_F(CatalogFiles, AnotherTerminalFindsTheFileAndAnotherTokenDoesNot) {
-  plant(file_names[0].second, 30h);
-  key.launch.environment.insert({{"TERM", "vt100"}, {"KITTY_PID", "7"}});
-  const Duration age = CatalogFolder(path).load(key).value().age;
+  plant(file_name, 30h);
+  server.launch.environment.insert({{"TERM", "vt100"}, {"KITTY_PID", "7"}});
+  const Duration age = CatalogFolder(path).load(key()).value().age;
   EXPECT_EQ(std::chrono::floor<std::chrono::hours>(age), 30h);
-  key.launch.environment["TOKEN"] = "other";
-  EXPECT_FALSE(CatalogFolder(path).load(key));
+  server.launch.environment["TOKEN"] = "other";
+  EXPECT_FALSE(CatalogFolder(path).load(key()));
 }
 
 TEST_F(CatalogFiles, SavingRemovesOnlyCatalogsOfOverNinetyDays) {
   const fs::path old = plant("old.json", 90 * 24h + 1h);
   const fs::path recent = plant("recent.json", 90 * 24h - 1h);
   const fs::path foreign = plant("notes.txt", 900 * 24h);
-  ASSERT_EQ(CatalogFolder(path).save(key, decode_catalog(version_1).value()), 0);
+  ASSERT_EQ(CatalogFolder(path).save(key(), decode_catalog(version_1).value()), 0);
   EXPECT_FALSE(fs::exists(old));
   EXPECT_TRUE(fs::exists(recent));
   EXPECT_TRUE(fs::exists(foreign));

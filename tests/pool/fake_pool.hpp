@@ -27,9 +27,7 @@ class Store final : public pool::CatalogStore {
   std::size_t size() const { return saved_.size(); }
 
  private:
-  static std::string name_of(const pool::CatalogKey& key) {
-    return key.launch.command + '\n' + key.client;
-  }
+  static std::string name_of(const pool::CatalogKey& key) { return key.server + '\n' + key.client; }
 
   void answer() {
     for (const auto& [name, loaded] : std::exchange(loads_, {})) {

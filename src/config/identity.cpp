@@ -1,0 +1,109 @@
+#include "config/identity.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "config/environment.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+// docs/daemon.md lists these. A change to any list here costs the cached catalogs of those who have
+// such a variable.
+constexpr std::string_view incidental_names[] = {
+    // shells and terminals
+    "_", "SHLVL", "PWD", "OLDPWD", "TERM", "COLORTERM", "COLORFGBG", "COLUMNS", "LINES", "NO_COLOR",
+    "LS_COLORS", "VTE_VERSION", "WINDOWID", "WINDOW", "STY", "TMUX", "TMUX_PANE", "GPG_TTY",
+    "SSH_TTY", "SSH_CLIENT", "SSH_CONNECTION", "WT_SESSION", "WT_PROFILE_ID", "WSL_INTEROP",
+    "ITERM_SESSION_ID", "TERMINATOR_UUID", "TILIX_ID", "SHELL_SESSION_ID", "STARSHIP_SESSION_KEY",
+    // desktops
+    "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "MANAGERPID", "MEMORY_PRESSURE_WATCH",
+    "MEMORY_PRESSURE_WRITE", "DESKTOP_STARTUP_ID", "XDG_ACTIVATION_TOKEN", "XDG_VTNR",
+    "CHROME_DESKTOP", "ORIGINAL_XDG_CURRENT_DESKTOP", "BAMF_DESKTOP_FILE_HINT",
+    // editors and agents
+    "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_SESSION_ID", "CURSOR_TRACE_ID", "CURSOR_AGENT", "CODEX_THREAD_ID", "GEMINI_CLI",
+    "GEMINI_SESSION_ID", "GEMINI_CLI_IDE_SERVER_PORT", "OPENCODE", "OPENCODE_PID", "ZED_TERM",
+    "ZED_ENVIRONMENT", "NVIM", "INSIDE_EMACS"};
+constexpr std::string_view incidental_prefixes[] = {
+    "TERM_",   "XDG_SESSION_", "GIO_LAUNCHED_", "GNOME_TERMINAL_", "KONSOLE_",
+    "KITTY_",  "ALACRITTY_",   "WEZTERM_",      "GHOSTTY_",        "ZELLIJ",
+    "VSCODE_", "STARSHIP_",    "ATUIN_"};
+
+// Each leads to one login session's agent or desktop. A process needs its own client's, but what it
+// lists does not depend on them.
+constexpr std::string_view session_names[] = {
+    "SSH_AUTH_SOCK", "SSH_AGENT_PID", "DBUS_SESSION_BUS_ADDRESS", "XAUTHORITY", "SESSION_MANAGER"};
+
+void append_counted(std::string& out, std::string_view text) {
+  out += fmt::format("{}:{}", text.size(), text);
+}
+
+void add_launch(Identity& identity, const Server& server, Sameness sameness) {
+  const Launch& launch = server.launch;
+  std::string args;
+  for (const std::string& argument : launch.args) append_counted(args, argument);
+  identity.emplace_back("command", launch.command);
+  identity.emplace_back("args", std::move(args));
+  identity.emplace_back("cwd", launch.directory);
+  for (const auto& [name, value] : launch.environment) {
+    const bool is_left_out = is_incidental(name) || (sameness == Sameness::catalog &&
+                                                     std::ranges::count(session_names, name) > 0);
+    if (!is_left_out || std::ranges::count(server.declared_variables, name) > 0)
+      identity.emplace_back("$" + name, value);
+  }
+  if (!launch.confinement.network) identity.emplace_back("network", "false");
+  if (sameness == Sameness::catalog) return;
+  identity.emplace_back("stderr_file", launch.stderr_file);
+  if (launch.umask) identity.emplace_back("umask", std::to_string(*launch.umask));
+}
+
+}  // namespace
+
+Identity identity_of(const Server& server, Sameness sameness) {
+  Identity identity;
+  identity.emplace_back("protocol", server.protocol == Protocol::legacy   ? "legacy"
+                                    : server.protocol == Protocol::modern ? "modern"
+                                                                          : "auto");
+  if (server.remote) {
+    identity.emplace_back("url", server.remote->url);
+  } else {
+    add_launch(identity, server, sameness);
+  }
+  if (sameness == Sameness::process && server.share != Share::automatic)
+    identity.emplace_back("share", server.share == Share::all ? "all" : "client");
+  return identity;
+}
+
+std::string encode(const Identity& identity) {
+  std::string text;
+  for (const auto& [name, value] : identity) {
+    append_counted(text, name);
+    append_counted(text, value);
+  }
+  return text;
+}
+
+std::vector<std::string> differences(const Identity& a, const Identity& b) {
+  std::map<std::string_view, std::string_view> unmatched(b.begin(), b.end());
+  std::vector<std::string> names;
+  for (const auto& [name, value] : a) {
+    const auto other = unmatched.extract(name);
+    if (!other || other.mapped() != value) names.push_back(name);
+  }
+  for (const auto& [name, value] : unmatched) names.emplace_back(name);
+  return names;
+}
+
+bool is_incidental(std::string_view variable) {
+  if (std::ranges::count(incidental_names, variable) > 0) return true;
+  const auto begins = [&](std::string_view prefix) { return variable.starts_with(prefix); };
+  // An editor's own secret for the window is not one that a server lists or acts by.
+  return std::ranges::any_of(incidental_prefixes, begins) &&
+         (!looks_like_credential(variable) || variable.starts_with("VSCODE_GIT_") ||
+          variable == "KITTY_PUBLIC_KEY");
+}
+
+}  // namespace mcpkeep::config
