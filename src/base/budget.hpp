@@ -21,6 +21,7 @@ class Budget : Pinned {
   explicit Budget(std::size_t limit) : limit_(limit) {}
 
   std::size_t limit() const { return limit_; }
+  void set_limit(std::size_t limit) { limit_ = limit; }
   std::size_t used() const { return used_; }
 
  private:

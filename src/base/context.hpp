@@ -13,6 +13,8 @@ struct Context {
   Budget& budget;
   const Limits& limits;
   Log log;
+  // Gets whole lines of the server's stderr, with its secrets masked and without the last LF.
+  std::function<void(std::string lines)> on_stderr;
 
   Context about(std::string server) const {
     return {clock, budget, limits, log.about(std::move(server))};

@@ -35,6 +35,7 @@ struct Request {
   std::string params = "{}";  // a compact object without `_meta`; taken, when sent, if it is large
   Purpose purpose = Purpose::caller;
   std::optional<Duration> timeout;                     // covers queueing and writing too
+  Duration waited{};                                   // the part of that which has passed already
   std::function<void(json::View params)> on_progress;  // must not destroy the call
   OwnerId owner = 0;                                   // of a caller's request
   std::string meta;                                    // more members for `_meta`, without braces

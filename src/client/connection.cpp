@@ -71,7 +71,7 @@ void Connection::start(Call& call, Call::Done done) {
   call.done_ = std::move(done);
   call.started_ = context_.clock.now();
   call.sent_.reset();
-  if (call.request.timeout) call.deadline_.start(*call.request.timeout);
+  if (call.request.timeout) call.deadline_.start(*call.request.timeout - call.request.waited);
   if (call.request.purpose == Purpose::caller) ++caller_calls_;
   if (queue_.empty() && !transport_->congested()) return dispatch(call);
   call.queued_ = queue_.insert(queue_.end(), &call);

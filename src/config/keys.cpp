@@ -25,6 +25,8 @@ constexpr Key key_table[] = {
     {"protocol", us},
     {"share", us},
     {"replicas", us},
+    {"max_concurrency", us, restricts},
+    {"watch", us},
     {"allow_tools", us, restricts},
     {"deny_tools", us, restricts},
     {"stderr_file", us},
@@ -34,7 +36,7 @@ constexpr Key key_table[] = {
     {"network", us, unsupported},
     {"confine", us, unsupported},
     {"pin", us, unsupported},
-    {"max_concurrency", us, unsupported},
+
     {"sandbox", others, unsupported},
     {"sandboxEnabled", others, unsupported},
     {"experimental_environment", others, unsupported},
@@ -59,6 +61,7 @@ constexpr Key key_table[] = {
     {"startup_timeout_sec"},
     {"tool_timeout_sec"},
     {"settings"},
+    {"watchPaths"},
 
     // These are not read, and would pass for slips.
     {"config"},
@@ -69,6 +72,9 @@ constexpr Key key_table[] = {
     {"_comment"},
     {"$comment"},
     {"dev"},
+    {"batch"},
+    {"match"},
+    {"patch"},
     {"state"},
     {"stage"},
     {"store"},

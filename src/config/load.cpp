@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "config/build.hpp"
 #include "config/environment.hpp"
 #include "config/paths.hpp"
 #include "config/server.hpp"
@@ -69,10 +70,17 @@ std::optional<LoadError> read_servers(const Layers& layers,
                                       const std::map<Client, Switches>& switches, Loading& loading,
                                       Config& config) {
   config.servers.reserve(layers.entries().size());
+  Builds builds;
   for (const std::vector<Mention>& mentions : layers.entries()) {
     Entry entry(mentions, loading);
     Server& server = config.servers.emplace_back(read_server(entry));
     const std::string other_file = switches.at(entry.client()).apply(server, loading);
+    if (!server.disabled && server.problem.empty()) {
+      const auto build = builds.of(server);
+      if (build) server.build = *build;
+      if (!build) entry.fail(entry.whole(), build.error().message);
+      server.problem = entry.problem();
+    }
     // Nobody needs advice on a server that will not run.
     std::vector<std::string> warnings = entry.take_warnings();
     if (!server.disabled) append(config.warnings, std::move(warnings));
@@ -141,11 +149,14 @@ Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller&
     append(config.warnings, std::move(file.warnings));
     if (auto error = read_settings(file, config)) return *error;
     config.sources.push_back(fmt::format("{} ({})", printable_line(file.name), file.dialect->name));
+    if (source.kind != Source::Kind::llama_text)
+      config.files.push_back(resolved(caller.directory, source.name));
   }
   const std::size_t largest =
       std::clamp(options.max_config_bytes, LoadOptions().max_config_bytes, SIZE_MAX / max_growth);
   Loading loading{.caller = caller, .max_bytes = largest * max_growth};
   if (auto error = read_servers(layers, switches, loading, config)) return *error;
+  append(config.files, loading.side_files.paths());
   return config;
 }
 
@@ -160,6 +171,7 @@ Server server_for_command(const std::vector<std::string>& command, const Caller&
                    caller.directory,
                    inheritable(caller.environment)};
   server.launch.environment["PWD"] = caller.directory;
+  server.launch.umask = caller.umask;
   return server;
 }
 

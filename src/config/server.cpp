@@ -73,6 +73,14 @@ Choice chosen(Entry& entry, std::string_view key,
   return choices.begin()->second;
 }
 
+std::optional<std::size_t> count_of(Entry& entry, std::string_view key) {
+  const Field field = entry[key];
+  if (!field) return std::nullopt;
+  if (field.value.integer() >= 1) return field.value.integer();
+  entry.fail_key(field, "must be a whole number, 1 or more");
+  return std::nullopt;
+}
+
 // Our lists hold globs. Other clients' hold names, but for Copilot's "*".
 std::vector<std::string> globs_of(Entry& entry, const Field& field) {
   const bool holds_globs = field.key == "allow_tools" || field.key == "deny_tools";
@@ -125,6 +133,7 @@ Launch read_launch(Entry& entry, Share share) {
                            : entry.file().place.root;
   }
   launch.stderr_file = entry.path(entry["stderr_file"]);
+  if (share != Share::all) launch.umask = entry.caller().umask;
   launch.environment = read_environment(entry, share, launch.directory);
   read_program(entry, launch);
   return launch;
@@ -145,9 +154,17 @@ Server read_server(Entry& entry) {
       {{"auto", Protocol::automatic}, {"legacy", Protocol::legacy}, {"modern", Protocol::modern}});
   server.share = chosen<Share>(
       entry, "share", {{"auto", Share::automatic}, {"all", Share::all}, {"client", Share::client}});
-  // It is only a maximum, which one process keeps to.
-  if (const Field replicas = entry["replicas"]; replicas && replicas.value.integer() < 1) {
-    entry.fail_key(replicas, "must be a whole number, 1 or more");
+  server.replicas = count_of(entry, "replicas").value_or(1);
+  server.max_concurrency = count_of(entry, "max_concurrency").value_or(0);
+  for (const std::string_view key : {"watch", "watchPaths"}) {
+    for (const Field& item : entry.string_list(entry[key])) {
+      if (std::string path = entry.path(item); !path.empty())
+        server.watch.push_back(std::move(path));
+    }
+  }
+  for (const std::string_view key : {"env", "environment"}) {
+    for (const auto& [name, value] : entry[key].value.members())
+      server.declared_variables.push_back(name.string());
   }
   server.send_cancellations = entry.boolean(entry["send_cancellations"]).value_or(true);
   if (const Field most = entry["max_result_chars"]; most && most.value.integer() >= 0) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/result.hpp"
 #include "config/env_file.hpp"
@@ -20,6 +21,8 @@ class SideFiles {
   // The errors name the file.
   const Result<std::string>& text(const std::string& path);
   const Result<EnvFile>& env_file(const std::string& path, std::string_view home);
+  // All that have been asked for, read or not.
+  std::vector<std::string> paths() const;
 
  private:
   std::map<std::string, Result<std::string>> texts_;

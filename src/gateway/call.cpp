@@ -61,6 +61,7 @@ std::optional<Failure> Call::take(const Request& request) {
   takes_input_required_ = request.takes_input_required;
   continues_ = requeued_ = false;
   rounds_ = 0;
+  queued_since_.reset();
   if (server.family() == nullptr) return server.unusable();
   if (is_tool_call() && spelling_ == Spelling::own && !server.config().tools.permits(*name_)) {
     return Failure{
@@ -106,6 +107,8 @@ std::optional<Failure> Call::take(const Request& request) {
 
 void Call::seat() {
   doubt_.reset();
+  turn_.leave();
+  if (link_->server().family() == nullptr) return fail(link_->server().unusable());
   if (!only_looks_ && link_->server().family()->needs_roots(*link_)) return ask_roots();
   entry_ = link_->seat(only_looks_ ? Purpose::catalog : Purpose::call);
   if (auto refusal = entry_->refusal(given_size_)) return fail(std::move(*refusal));
@@ -135,11 +138,13 @@ void Call::await(Need need) {
   if (entry_->meets(need)) return resolve(need);
   const auto met = [this, need](const Failure* failure) {
     if (failure != nullptr) return fail(*failure);
+    if (demand_.was_recalled()) return seat();
     // Its start may have shown that the process is not for this caller after all.
     const bool stays = only_looks_ || (!link_->server().family()->needs_roots(*link_) &&
                                        link_->seat(Purpose::call) == entry_);
     stays ? resolve(need) : seat();
   };
+  be_patient();
   entry_->await(demand_, need, met, given_size_);
 }
 
@@ -174,7 +179,41 @@ void Call::resolve(Need met) {
     if (auto refusal = vet(*tool->tool, json::View::trusted(params)))
       return fail(std::move(*refusal));
   }
-  send();
+  take_turn();
+}
+
+void Call::take_turn() {
+  pool::Turns* const turns = entry_->family().turns();
+  if (turns == nullptr || only_looks_) return send();
+  if (!queued_since_) {
+    queued_since_ = context_.clock.now();
+    patience_.reset();
+  }
+  be_patient();
+  turns->await(turn_, *link_, given_size_, [this](pool::Entry* entry) {
+    if (entry == nullptr) return resume({});
+    entry_ = entry;
+    send();
+  });
+}
+
+void Call::be_patient() {
+  if (!call_.request.timeout || (patience_ && patience_->running())) return;
+  patience_ = std::make_unique<Timer>(context_.clock, [this] { on_patience_ended(); });
+  patience_->start_at(queued_since_.value_or(context_.clock.now()) + *call_.request.timeout);
+}
+
+// A start that is under way does not count against the call.
+void Call::on_patience_ended() {
+  const Duration waited = *call_.request.timeout;
+  if (turn_.waiting()) {
+    return fail(
+        {FailureKind::timeout,
+         fmt::format("timed out: other calls kept it busy for {} (timeout_ms, max_concurrency)",
+                     duration_text(waited))});
+  }
+  if (demand_.waiting() && entry_->state() == pool::Entry::State::waiting)
+    fail(entry_->held_back(waited));
 }
 
 // A change that was announced is waited for. A mere doubt is not worth a busy server's time.
@@ -194,6 +233,11 @@ void Call::look_again() {
 void Call::send() {
   const Caller& caller = link_->caller();
   client::Request& upstream = call_.request;
+  patience_.reset();
+  entry_->count_call();
+  const Time now = context_.clock.now();
+  upstream.waited =
+      std::chrono::floor<Duration>(now - std::exchange(queued_since_, std::nullopt).value_or(now));
   upstream.owner = link_->id();
   upstream.modern_meta.clear();
   const mcp::Greeting& server = catalog_->greeting;
@@ -240,6 +284,7 @@ void Call::on_outcome(Outcome outcome) {
 
 // A modern server wants input, and the caller cannot be left to continue the call by itself.
 void Call::on_unfinished(json::View result) {
+  turn_.leave();
   const auto [requests, state] = json::pick(result, {"inputRequests", "requestState"}).values;
   if (rounds_ == max_rounds || call_.request.params.empty()) {
     return fail({FailureKind::needs_input,
@@ -292,6 +337,8 @@ void Call::finish(Outcome outcome) {
 
 void Call::leave() {
   doubt_.reset();
+  patience_.reset();
+  turn_.leave();
   demand_.withdraw();
   inputs_.reset();
   if (listed_) link_->calls.erase(*std::exchange(listed_, std::nullopt));

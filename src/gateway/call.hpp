@@ -67,6 +67,9 @@ class Call : Pinned {
   void await(pool::Entry::Need need);
   void resolve(pool::Entry::Need met);
   void look_again();
+  void take_turn();
+  void be_patient();
+  void on_patience_ended();
   void send();
   void on_outcome(Outcome outcome);
   void on_unfinished(json::View result);
@@ -93,6 +96,9 @@ class Call : Pinned {
   int rounds_ = 0;
   Done done_;
   pool::Demand demand_;
+  pool::Turn turn_;
+  std::optional<Time> queued_since_;  // for its turn
+  std::unique_ptr<Timer> patience_;   // for room in the pool, and for its turn
   std::unique_ptr<Timer> doubt_;
   std::unique_ptr<Inputs> inputs_;
   // Until the name is known its params are just members, each after a comma.

@@ -1,5 +1,7 @@
 #include "gateway/caller.hpp"
 
+#include <utility>
+
 #include "gateway/gateway.hpp"
 
 namespace mcpkeep::gateway {
@@ -36,6 +38,32 @@ std::unique_ptr<pool::Asking> Link::ask(std::string_view method, json::View para
 
 void Link::on_catalog() {
   if (caller_.listener != nullptr) caller_.listener->on_offer_changed();
+}
+
+Caller::Caller(Gateway& gateway)
+    : gateway_(gateway), older_(std::exchange(gateway.newest_caller_, this)) {
+  if (older_ != nullptr) older_->newer_ = this;
+}
+
+Caller::~Caller() {
+  if (older_ != nullptr) older_->newer_ = newer_;
+  (newer_ != nullptr ? newer_->older_ : gateway_.newest_caller_) = older_;
+}
+
+void Caller::on_reconfigured(const std::vector<Server*>& moved) {
+  for (const Server* server : moved) {
+    const auto found = links_.find(server->index());
+    if (found == links_.end() || found->second.entry() == nullptr) continue;
+    Link& link = found->second;
+    link.unseat();
+    pool::Entry* const entry = link.seat();
+    if (entry == nullptr) {
+      link.drop_subscriptions();
+    } else if (entry->guests().await_updates()) {
+      entry->warm();
+    }
+  }
+  if (listener != nullptr) listener->on_reconfigured(moved);
 }
 
 Link& Caller::link(Server& server) {

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "gateway/offer.hpp"
 #include "pool/family.hpp"
@@ -11,6 +12,7 @@
 namespace mcpkeep::gateway {
 
 class Caller;
+class Gateway;
 class Server;
 
 class Link final : public pool::Guest {
@@ -45,13 +47,18 @@ class Caller : Pinned {
    public:
     // What some server offers may have changed. It must not use the gateway from inside this call.
     virtual void on_offer_changed() = 0;
+    // The same after a reload, in which these servers have come, gone or become others.
+    virtual void on_reconfigured(const std::vector<Server*>& moved) = 0;
 
    protected:
     ~Listener() = default;
   };
 
+  explicit Caller(Gateway& gateway);
+  ~Caller();
+
   Link& link(Server& server);
-  // In the config's order.
+  // By the servers' indexes.
   std::map<std::size_t, Link>& links() { return links_; }
 
   void on_roots_changed();
@@ -64,6 +71,13 @@ class Caller : Pinned {
   Listener* listener = nullptr;
 
  private:
+  friend class Gateway;
+
+  void on_reconfigured(const std::vector<Server*>& moved);
+
+  Gateway& gateway_;
+  Caller* older_;
+  Caller* newer_ = nullptr;
   std::map<std::size_t, Link> links_;
 };
 

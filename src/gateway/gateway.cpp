@@ -1,6 +1,7 @@
 #include "gateway/gateway.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/text.hpp"
 
@@ -23,18 +24,46 @@ void suggest(Failure& failure, std::string_view word, const std::vector<std::str
 
 }  // namespace
 
-Server::Server(Gateway& gateway, config::Server config, std::size_t index, pool::Pool& pool)
-    : gateway_(gateway),
-      config_(std::move(config)),
-      index_(index),
-      link_(gateway.plain_caller_.link(*this)) {
-  if (!config_.disabled && config_.problem.empty()) family_ = &pool.family_of(config_);
+Server::Server(Gateway& gateway, std::size_t index)
+    : gateway_(gateway), index_(index), link_(gateway.plain_caller_.link(*this)) {}
+
+Server::~Server() {
+  if (family_ != nullptr) family_->remove(*this, pool::Parting::linger);
+}
+
+const Context& Server::context() const {
+  return gateway_.context_;
+}
+
+bool Server::take(config::Server config) {
+  config_ = std::move(config);
+  offers_.clear();
+  const bool is_usable = !config_.disabled && config_.problem.empty();
+  pool::Family* const next = is_usable ? &gateway_.pool_.family_of(config_) : nullptr;
+  if (next == family_) {
+    if (family_ != nullptr) family_->on_holder_changed();
+    return false;
+  }
+  if (family_ != nullptr) family_->remove(*this, pool::Parting::retire);
+  family_ = next;
+  if (family_ != nullptr) family_->add(*this);
+  return true;
+}
+
+void Server::on_superseded(const std::string& build) {
+  config::Server rebuilt = config_;
+  rebuilt.build = build;
+  const Gateway::Move move{this, family_};
+  take(std::move(rebuilt));
+  gateway_.complete({move});
 }
 
 Failure Server::unusable() const {
-  Failure failure = config_.disabled
-                        ? Failure{FailureKind::unknown_tool, "is disabled in the config"}
-                        : Failure{FailureKind::bad_config, "cannot be used: " + config_.problem};
+  Failure failure =
+      config_.disabled
+          ? Failure{FailureKind::unknown_tool,
+                    is_removed_ ? "is no longer in the config" : "is disabled in the config"}
+          : Failure{FailureKind::bad_config, "cannot be used: " + config_.problem};
   failure.stage = Stage::config;
   failure.server = name();
   return failure;
@@ -42,14 +71,14 @@ Failure Server::unusable() const {
 
 const Offer& Server::offer_of(const pool::SharedCatalog& catalog) {
   static const Offer nothing;
-  if (!catalog) return nothing;
+  if (!catalog || family_ == nullptr) return nothing;
   for (const Offer& offer : offers_) {
     if (offer.catalog() == catalog) return offer;
   }
   offers_.remove_if([this](const Offer& offer) {
     return std::ranges::count(family_->entries(), offer.catalog(), &pool::Entry::catalog) == 0;
   });
-  return offers_.emplace_back(catalog, config_.tools, gateway_.names_, index_,
+  return offers_.emplace_back(catalog, config_.tools, gateway_.names_, position_,
                               gateway_.context_.log.about(name()));
 }
 
@@ -72,9 +101,50 @@ Failure Server::unknown_tool(const Offer& offer, std::string_view name, Spelling
 }
 
 Gateway::Gateway(const Context& context, pool::Pool& pool, std::vector<config::Server> servers)
-    : context_(context), names_(names_of(servers), context.limits.max_name_length) {
-  for (config::Server& server : servers) {
-    servers_.emplace_back(*this, std::move(server), servers_.size(), pool);
+    : context_(context), pool_(pool), names_({}, context.limits.max_name_length) {
+  reconfigure(std::move(servers));
+}
+
+void Gateway::reconfigure(std::vector<config::Server> servers) {
+  names_ = mcp::Names(names_of(servers), context_.limits.max_name_length);
+  removed_.splice(removed_.end(), servers_);
+  std::unordered_map<std::string, std::list<Server>::iterator> known;
+  for (auto at = removed_.begin(); at != removed_.end(); ++at) known.emplace(at->name(), at);
+
+  std::vector<Move> moves;
+  const auto give = [&](Server& server, config::Server config) {
+    pool::Family* const from = server.family_;
+    if (server.take(std::move(config))) moves.push_back({&server, from});
+  };
+  by_position_.clear();
+  for (config::Server& config : servers) {
+    if (const auto found = known.find(config.name); found != known.end()) {
+      servers_.splice(servers_.end(), removed_, found->second);
+    } else {
+      servers_.emplace_back(*this, servers_.size() + removed_.size());
+    }
+    Server& server = servers_.back();
+    server.position_ = by_position_.size();
+    server.is_removed_ = false;
+    by_position_.push_back(&server);
+    give(server, std::move(config));
+  }
+  for (Server& server : removed_) {
+    server.is_removed_ = true;
+    give(server, {.name = server.name(), .disabled = true});
+  }
+  complete(moves);
+}
+
+// The recall comes last, as those who wait may finish, and their callers go.
+void Gateway::complete(const std::vector<Move>& moves) {
+  std::vector<Server*> moved;
+  moved.reserve(moves.size());
+  for (const Move& move : moves) moved.push_back(move.server);
+  for (Caller* caller = newest_caller_; caller != nullptr; caller = caller->older_)
+    caller->on_reconfigured(moved);
+  for (const Move& move : moves) {
+    if (move.from != nullptr) move.from->recall();
   }
 }
 
@@ -91,7 +161,7 @@ Result<Server*, Failure> Gateway::server_named(std::string_view name) {
 }
 
 Result<Server*, Failure> Gateway::owner_of(std::string_view published_name) {
-  if (const auto index = names_.owner(published_name)) return &servers_[*index];
+  if (const auto index = names_.owner(published_name)) return by_position_[*index];
   Failure failure{FailureKind::unknown_tool, "There is no tool " + quote(published_name)};
   failure.hints.emplace_back("A tool's name is its server's name, an underscore, and its own.");
   return failure;

@@ -1,7 +1,7 @@
 // One config's view of the pool: its server names, tool names and policy. Loop thread only.
 #pragma once
 
-#include <deque>
+#include <functional>
 #include <list>
 #include <string>
 #include <string_view>
@@ -16,15 +16,18 @@ namespace mcpkeep::gateway {
 
 class Gateway;
 
-// One configured server.
-class Server : Pinned {
+// One configured server. It keeps its address for as long as its gateway lives, whatever becomes of
+// its entry in the config.
+class Server final : pool::Holder {
  public:
-  Server(Gateway& gateway, config::Server config, std::size_t index, pool::Pool& pool);
+  Server(Gateway& gateway, std::size_t index);
+  ~Server();
 
-  const config::Server& config() const { return config_; }
+  const config::Server& config() const override { return config_; }
   const std::string& name() const { return config_.name; }
+  // Of its first appearance.
   std::size_t index() const { return index_; }
-  // Null if it is disabled or its entry is broken, which `unusable` then explains.
+  // Null if it is disabled, broken or no longer in the config, which `unusable` then explains.
   pool::Family* family() const { return family_; }
   Failure unusable() const;
 
@@ -43,9 +46,18 @@ class Server : Pinned {
   }
 
  private:
+  friend class Gateway;
+
+  const Context& context() const override;
+  void on_superseded(const std::string& build) override;
+  // True if its family is another now.
+  bool take(config::Server config);
+
   Gateway& gateway_;
   config::Server config_;
   std::size_t index_;
+  std::size_t position_ = 0;  // in the config
+  bool is_removed_ = false;
   Link& link_;
   pool::Family* family_ = nullptr;
   std::list<Offer> offers_;  // of the catalogs that the family has now
@@ -55,9 +67,13 @@ class Gateway : Pinned {
  public:
   Gateway(const Context& context, pool::Pool& pool, std::vector<config::Server> servers);
 
+  // Servers whose launch is the same keep their processes. The others' finish their open calls.
+  void reconfigure(std::vector<config::Server> servers);
+
   const Context& context() const { return context_; }
+  pool::Pool& pool() const { return pool_; }
   // In the config's order, disabled ones included.
-  std::deque<Server>& servers() { return servers_; }
+  std::list<Server>& servers() { return servers_; }
   // All who are no MCP client, as one: they can do nothing for a server, and hear nothing from it.
   Caller& plain_caller() { return plain_caller_; }
 
@@ -65,13 +81,27 @@ class Gateway : Pinned {
   Result<Server*, Failure> server_named(std::string_view name);
   Result<Server*, Failure> owner_of(std::string_view published_name);
 
+  // If set, an MCP client is greeted only once this has called back: it may look for new builds.
+  std::function<void(std::function<void()> then)> before_greeting;
+
  private:
+  friend class Caller;
   friend class Server;
 
+  struct Move {
+    Server* server;
+    pool::Family* from;
+  };
+  void complete(const std::vector<Move>& moves);
+
   const Context& context_;
+  pool::Pool& pool_;
   mcp::Names names_;
-  std::deque<Server> servers_;
-  Caller plain_caller_;
+  std::list<Server> servers_;
+  std::list<Server> removed_;
+  std::vector<Server*> by_position_;
+  Caller* newest_caller_ = nullptr;  // the head of a list that runs through them
+  Caller plain_caller_{*this};
 };
 
 }  // namespace mcpkeep::gateway

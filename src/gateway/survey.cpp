@@ -16,7 +16,7 @@ Survey::Survey(const Context& context)
 void Survey::start(Caller& caller, const std::vector<Server*>& servers, Need need,
                    Patience patience, std::function<void()> done) {
   waits_.clear();
-  for (Server* server : servers) await(caller.link(*server), need, patience);
+  for (Server* server : servers) await(waits_.emplace_back(), caller.link(*server), need, patience);
   done_ = std::move(done);
   review();
 }
@@ -27,8 +27,7 @@ void Survey::start(const std::vector<Server*>& servers, Need need, Patience pati
   start(servers.front()->link().caller(), servers, need, patience, std::move(done));
 }
 
-void Survey::await(Link& link, Need need, Patience patience) {
-  Wait& wait = waits_.emplace_back();
+void Survey::await(Wait& wait, Link& link, Need need, Patience patience) {
   pool::Entry* const entry = link.seat();
   if (entry == nullptr) {
     wait.failure = link.server().unusable();
@@ -38,7 +37,8 @@ void Survey::await(Link& link, Need need, Patience patience) {
   const bool refreshing =
       need == Need::catalog && entry->meets(Need::process) && !entry->meets(Need::current);
   entry->await(wait.demand, refreshing ? Need::current : need,
-               [this, &wait, &link](const Failure* failure) {
+               [this, &wait, &link, need, patience](const Failure* failure) {
+                 if (wait.demand.was_recalled()) await(wait, link, need, patience);
                  if (failure != nullptr) {
                    wait.failure = *failure;
                    wait.failure->server = link.server().name();

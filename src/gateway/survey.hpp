@@ -38,7 +38,7 @@ class Survey : Pinned {
     std::optional<Failure> failure;
   };
 
-  void await(Link& link, pool::Entry::Need need, Patience patience);
+  void await(Wait& wait, Link& link, pool::Entry::Need need, Patience patience);
   void review();
 
   const Context& context_;

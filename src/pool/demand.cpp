@@ -28,6 +28,14 @@ bool DemandQueue::finish_first(std::uint64_t last_ticket, const Failure* failure
   return true;
 }
 
+// Counted, as they may wait here again.
+void DemandQueue::recall_all() {
+  for (std::size_t count = size(); count > 0 && !empty(); --count) {
+    demands_.front()->was_recalled_ = true;
+    remove (*demands_.front())(nullptr);
+  }
+}
+
 Demand::Done DemandQueue::remove(Demand& demand) {
   demands_.erase(demand.place_);
   bytes_ -= demand.bytes_;

@@ -15,23 +15,28 @@ class DemandQueue;
 
 class Demand : Pinned {
  public:
-  // Gets null once the demand is met. It may destroy this or any other demand, or wait again.
+  // Gets null once the demand is met or recalled. It may destroy this or any other demand, or wait
+  // again.
   using Done = std::function<void(const Failure* failure)>;
 
   Demand() = default;
   ~Demand() { withdraw(); }
 
   bool waiting() const { return queue_ != nullptr; }
+  // It was not met: the server has been reconfigured, so its caller must find its entry again.
+  bool was_recalled() const { return was_recalled_; }
   void withdraw();
 
  private:
   friend class DemandQueue;
+  friend class Entry;
 
   DemandQueue* queue_ = nullptr;
   std::list<Demand*>::iterator place_;
   Done done_;
   std::size_t bytes_ = 0;
   std::uint64_t ticket_ = 0;
+  bool was_recalled_ = false;
 };
 
 // First come, first served. Tickets never fall along the queue.
@@ -44,6 +49,8 @@ class DemandQueue : Pinned {
 
   // Finishes the first demand if its ticket is at most `last_ticket`. False if none was.
   bool finish_first(std::uint64_t last_ticket, const Failure* failure);
+
+  void recall_all();
 
   bool empty() const { return demands_.empty(); }
   std::size_t size() const { return demands_.size(); }

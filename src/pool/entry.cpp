@@ -1,10 +1,11 @@
-// An entry's demands and the life of its process. Its catalog is in entry_catalog.cpp.
+// An entry's demands, and the start and death of its process. Its catalog is in entry_catalog.cpp,
+// and its being stopped in entry_stopping.cpp.
 #include "pool/entry.hpp"
 
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "pool/family.hpp"
+#include "pool/pool.hpp"
 
 namespace mcpkeep::pool {
 namespace {
@@ -16,8 +17,6 @@ constexpr std::uint64_t any_ticket = UINT64_MAX;
 // Calls come first, and among them the older ones.
 constexpr Need needs[] = {Need::current,   Need::process,  Need::catalog,
                           Need::all_lists, Need::greeting, Need::cached};
-// How often a process that nobody wants any more is looked at, until its calls have ended.
-constexpr Duration unwanted_interval = 250ms;
 
 }  // namespace
 
@@ -42,7 +41,8 @@ const Context& Entry::context() const {
 // Demand
 
 void Entry::await(Demand& demand, Need need, Demand::Done done, std::size_t bytes) {
-  if (family_.closed_) return done(&*family_.closed_);
+  demand.was_recalled_ = false;
+  if (family_.pool_.closed_) return done(&*family_.pool_.closed_);
   const Time now = context().clock.now();
   const bool under_way = wanted() || state_ == State::starting ||
                          (need == Need::all_lists && state_ == State::running);
@@ -82,8 +82,9 @@ bool Entry::meets(Need need) const {
 }
 
 std::optional<Failure> Entry::refusal(std::size_t bytes) const {
-  std::size_t calls = waiting_for(Need::process).size() + waiting_for(Need::current).size();
-  std::size_t queued = waiting_for(Need::process).bytes() + waiting_for(Need::current).bytes();
+  std::size_t calls = waiting_calls() + family_.turns_.waiting();
+  std::size_t queued = waiting_for(Need::process).bytes() + waiting_for(Need::current).bytes() +
+                       family_.turns_.waiting_bytes();
   if (client_) {
     calls += client_->connection().open_calls();
     queued += client_->connection().queued_bytes();
@@ -99,6 +100,10 @@ std::optional<Failure> Entry::refusal(std::size_t bytes) const {
                                queued, limits.max_queue_bytes)};
   }
   return std::nullopt;
+}
+
+std::size_t Entry::waiting_calls() const {
+  return waiting_for(Need::process).size() + waiting_for(Need::current).size();
 }
 
 client::Connection& Entry::connection() {
@@ -127,28 +132,35 @@ void Entry::fail_demands(Failure failure) {
   }
 }
 
+void Entry::recall_demands() {
+  for (const Need need : needs) waiting_for(need).recall_all();
+}
+
 bool Entry::wanted() const {
   return wants_refresh_ || !std::ranges::all_of(demands_, &DemandQueue::empty);
 }
 
 bool Entry::busy() const {
-  return wanted() || (client_ && client_->connection().open_calls() > 0);
+  return wanted() || open_calls() > 0 || (state_ == State::running && family_.turns_.waiting() > 0);
 }
 
 // The life of the process
 
 void Entry::advance() {
-  if (family_.closed_ || !wanted()) return;
+  if (family_.pool_.closed_ || !wanted()) return;
   switch (state_) {
     case State::stopped:
       if (!std::exchange(store_asked_, true)) {
         state_ = State::loading;
-        family_.services_.store.load(
+        family_.pool_.services_.store.load(
             key(), alive_.guard([this](auto stored) { on_loaded(std::move(stored)); }));
-      } else if (backoff() > 0ms) {
+      } else if (backoff() > 0ms || family_.is_retired()) {
         wants_refresh_ = false;
       } else if (family_.make_room()) {
-        start();
+        state_ = State::waiting;
+        waiting_since_ = context().clock.now();
+        wait_logged_ = false;
+        if (family_.pool_.room_.admit(*this)) start();
       } else {
         fail_demands(
             {FailureKind::limit_exceeded,
@@ -166,9 +178,48 @@ void Entry::advance() {
       }
       return;
     case State::loading:
+    case State::waiting:
     case State::starting:
     case State::stopping: return;
   }
+}
+
+void Entry::warm() {
+  if (state_ == State::starting || state_ == State::running) return;
+  if (!wanted()) wanted_since_ = context().clock.now();
+  wants_refresh_ = true;
+  advance();
+}
+
+bool Entry::still_waits() {
+  const Duration limit = family_.server_.startup_timeout;
+  if (context().clock.now() >= waiting_since_ + limit) {
+    waiting_since_ = context().clock.now();
+    fail_demands(held_back(limit));
+  }
+  if (state_ != State::waiting) return false;
+  if (wanted()) return true;
+  state_ = State::stopped;
+  family_.pool_.room_.release(*this);
+  family_.sweep_.soon();
+  return false;
+}
+
+Failure Entry::held_back(Duration waited) const {
+  return {FailureKind::limit_exceeded,
+          fmt::format("could not be started within {}: {}", duration_text(waited),
+                      family_.pool_.room_.hindrance(*this)),
+          Stage::spawn};
+}
+
+void Entry::on_held_back() {
+  if (!std::exchange(wait_logged_, true))
+    context().log(Level::warn, "waits to start: {}", family_.pool_.room_.hindrance(*this));
+}
+
+void Entry::on_measured(std::size_t bytes) {
+  memory_ = bytes;
+  if (state_ == State::running) family_.usual_memory_ = bytes;
 }
 
 void Entry::start() {
@@ -176,6 +227,8 @@ void Entry::start() {
   lists_others_ = wants_refresh_ || !waiting_for(Need::catalog).empty() ||
                   !waiting_for(Need::all_lists).empty() || !waiting_for(Need::greeting).empty();
   ++family_.starts_;
+  ++starts_;
+  memory_ = 0;
   const config::Server& server = family_.server_;
   client::Client::Options options{opening(), server.startup_timeout};
   options.connection.send_cancellations = server.send_cancellations;
@@ -183,7 +236,7 @@ void Entry::start() {
   client_.emplace(
       context(), std::move(options),
       [this, &server](client::Transport::Listener& listener) {
-        return family_.services_.dial(server, context(), listener);
+        return family_.pool_.services_.dial(server, context(), listener);
       },
       static_cast<client::Client::Listener&>(*this));
   guests_.on_started(*client_);
@@ -247,6 +300,7 @@ void Entry::on_failed(Failure& failure) {
   context().log(Level::error, "{}", describe_cause(logged));
   if (guests_.await_updates()) revival_.start(backoff());
   if (died_of_list) give_up_on_others();
+  family_.turns_.reconsider();
   fail_demands(failure);
 }
 
@@ -267,64 +321,30 @@ void Entry::on_ended(const Failure& how) {
   } else if (was_stopped) {
     log(Level::info, "was stopped, and {}", describe(*how.exit));
   }
+  last_exit_ = how.exit;
   client_.reset();
   state_ = State::stopped;
+  family_.pool_.room_.release(*this);
+  if (family_.pool_.on_ended) family_.pool_.on_ended();
   family_.sweep_.soon();
   advance();
 }
 
 // A subscription is demand: its client would otherwise wait for updates that never come.
 void Entry::revive() {
-  if (!guests_.await_updates() || state_ == State::starting || state_ == State::running) return;
-  wants_refresh_ = true;
-  advance();
+  if (guests_.await_updates()) warm();
 }
 
-// Its only possible client has gone, or it can take no new call.
-bool Entry::unwanted() {
-  return guests_.spoiled() || (scope_ != 0 && guests_.empty());
-}
-
-void Entry::on_guest_left() {
-  if (state_ == State::running && unwanted()) idle_.soon();
-  if (state_ == State::stopped && guests_.empty()) family_.sweep_.soon();
-}
-
-void Entry::on_idle_timer() {
-  if (*running_since_ > context().clock.now()) return idle_.start_at(*running_since_);
-  meet_demands();
-  if (state_ != State::running) return;
-  if (unwanted())
-    return busy() ? idle_.start(unwanted_interval) : stop("no client can use it any more");
-  const std::optional<Duration>& chosen = family_.server_.idle_timeout;
-  const Duration limit = chosen.value_or(default_idle_timeout);
-  if (limit == 0ms) return;
-
-  const Time now = context().clock.now();
-  const bool in_use = busy() || (!chosen && guests_.hold_process());
-  const Time used = in_use ? now : std::max(last_demand_, client_->connection().last_used());
-  if (used + limit > now) return idle_.start_at(used + limit);
-  stop(fmt::format("idle for {} (idle_timeout_ms)", duration_text(limit)));
-}
-
-void Entry::stop(std::string_view why) {
-  context().log(Level::info, "stopping: {}", why);
-  if (context().clock.now() - *std::exchange(running_since_, std::nullopt) >= Backoff::sustained)
-    backoff_.reset();
-  state_ = State::stopping;
-  idle_.stop();
-  guests_.on_stopped();
-  client_->stop({FailureKind::shutting_down, "was stopped"});
-}
-
-void Entry::close() {
-  idle_.stop();
-  guests_.on_stopped();
-  if (client_) {
-    state_ = State::stopping;
-    client_->stop(*family_.closed_);
+std::string_view Entry::state_name() const {
+  switch (state_) {
+    case State::stopped: return backoff() > 0ms ? "backing_off" : "stopped";
+    case State::loading: return "stopped";
+    case State::waiting: return "waiting";
+    case State::starting: return "starting";
+    case State::running: return "running";
+    case State::stopping: return "stopping";
   }
-  fail_demands(*family_.closed_);
+  return {};
 }
 
 std::optional<int> Entry::pid() const {

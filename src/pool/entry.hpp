@@ -15,10 +15,10 @@
 #include "pool/catalog_store.hpp"
 #include "pool/demand.hpp"
 #include "pool/guests.hpp"
+#include "pool/services.hpp"
 
 namespace mcpkeep::pool {
 
-class Entry;
 class Family;
 
 inline constexpr Duration default_idle_timeout = std::chrono::minutes(15);
@@ -26,21 +26,10 @@ inline constexpr Duration default_idle_timeout = std::chrono::minutes(15);
 // How long a caller that has the old list at hand waits for the new one.
 inline constexpr Duration refresh_wait{1000};
 
-enum class CatalogEvent { learned, changed, forgotten };
-
-// What entries are given. It outlives them.
-struct Services {
-  // Starts a server. The context and the listener outlive the transport.
-  std::function<std::unique_ptr<client::Transport>(const config::Server&, const Context&,
-                                                   client::Transport::Listener&)>
-      dial;
-  CatalogStore& store;
-  std::function<void(const Entry&, CatalogEvent)> observer;
-};
-
 class Entry final : client::Client::Listener, Pinned {
  public:
-  enum class State { stopped, loading, starting, running, stopping };
+  // It is `loading` its catalog from the cache, or `waiting` for room in the pool.
+  enum class State { stopped, loading, waiting, starting, running, stopping };
 
   // The first four start nothing if the cache has what they want.
   enum class Need {
@@ -71,15 +60,38 @@ class Entry final : client::Client::Listener, Pinned {
   // Drops the catalog, here and in the store, so that the next demand asks the server.
   void forget();
 
+  // Starts it if it is not running, with nobody waiting.
+  void warm();
+  // Both fail its open calls. The first also ends a back-off, and starts it again.
+  void restart();
+  void halt();
+  // Stops it if it is running and has had no call for that long.
+  bool evict(Duration idle);
+  // Why it is `waiting`, for one who has waited that long.
+  Failure held_back(Duration waited) const;
+  void count_call() { ++calls_; }
+
   // What has been observed: nothing, until there has been demand.
+  Family& family() const { return family_; }
   const Context& context() const;
   const Profile& profile() const { return profile_; }
   client::OwnerId scope() const { return scope_; }
   State state() const { return state_; }
+  // As users see it: one that is stopped may be "backing_off".
+  std::string_view state_name() const;
   const mcp::Greeting* greeting() const;
   const SharedCatalog& catalog() const { return catalog_; }
   const std::optional<Failure>& last_failure() const { return last_failure_; }
   std::optional<int> pid() const;
+  // How its latest process to end did so.
+  const std::optional<ExitStatus>& last_exit() const { return last_exit_; }
+  std::size_t clients() const { return guests_.clients(); }
+  std::uint64_t calls() const { return calls_; }
+  std::uint64_t starts() const { return starts_; }
+  std::size_t open_calls() const { return client_ ? client_->connection().open_calls() : 0; }
+  std::size_t waiting_calls() const;
+  // While it runs.
+  Time last_used() const { return std::max(last_demand_, client_->connection().last_used()); }
 
   Duration backoff() const { return backoff_.remaining(context().clock.now()); }
   // When the start under way was first asked for.
@@ -88,6 +100,8 @@ class Entry final : client::Client::Listener, Pinned {
  private:
   friend class Family;
   friend class Guests;
+  friend class Room;
+  friend class Turns;
 
   void on_greeted() override;
   void on_listed(std::optional<mcp::Catalog> catalog) override;
@@ -100,7 +114,8 @@ class Entry final : client::Client::Listener, Pinned {
   void advance();
   void on_loaded(std::optional<StoredCatalog> stored);
   void start();
-  void stop(std::string_view why);
+  void stop(std::string_view why,
+            const Failure& for_calls = {FailureKind::shutting_down, "was stopped"});
   void close();
   client::Opening opening() const;
   DemandQueue& waiting_for(Need need) { return demands_[static_cast<std::size_t>(need)]; }
@@ -109,12 +124,25 @@ class Entry final : client::Client::Listener, Pinned {
   }
   void meet_demands();
   void fail_demands(Failure failure);
+  void recall_demands();
   void on_guest_left();
+  void on_terms_changed();
   void on_idle_timer();
   void revive();
   bool wanted() const;
   bool busy() const;
   bool unwanted();
+  bool is_kept() const;
+  bool is_dispensable() const { return state_ == State::running && !busy() && !is_kept(); }
+  bool is_coming() const {
+    return state_ == State::starting || (state_ != State::running && wanted());
+  }
+  bool is_unused() const { return state_ == State::stopped && guests_.empty() && !busy(); }
+
+  // For the room.
+  bool still_waits();
+  void on_held_back();
+  void on_measured(std::size_t bytes);
 
   // In entry_catalog.cpp.
   CatalogKey key() const;
@@ -137,6 +165,12 @@ class Entry final : client::Client::Listener, Pinned {
   Backoff backoff_;
 
   std::optional<Failure> last_failure_;
+  std::optional<ExitStatus> last_exit_;
+  std::uint64_t calls_ = 0;
+  std::uint64_t starts_ = 0;
+  std::size_t memory_ = 0;  // measured only under a budget
+  Time waiting_since_;
+  bool wait_logged_ = false;
   bool exit_logged_ = false;
   bool store_asked_ = false;
   SharedCatalog catalog_;

@@ -1,7 +1,7 @@
 // How an entry learns, keeps and forgets its catalog.
 #include "config/identity.hpp"
 #include "pool/entry.hpp"
-#include "pool/family.hpp"
+#include "pool/pool.hpp"
 
 namespace mcpkeep::pool {
 namespace {
@@ -16,7 +16,8 @@ constexpr Duration time_to_take_in_roots{250};
 CatalogKey Entry::key() const {
   const config::Server& server = family_.server_;
   return {config::encode(identity_of(server, config::Sameness::catalog)) + server.build,
-          profile_.abilities.json() + (profile_.prefers_legacy ? " legacy" : ""), server.remote};
+          profile_.abilities.json() + (profile_.prefers_legacy ? " legacy" : "") + profile_.account,
+          server.remote};
 }
 
 const mcp::Greeting* Entry::greeting() const {
@@ -49,6 +50,7 @@ void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
     running_since_ = last_demand_ = now + (has_roots ? time_to_take_in_roots : Duration::zero());
     wants_refresh_ = false;
     idle_.soon();
+    family_.pool_.room_.reconsider();
   }
   if (catalog) {
     const mcp::ToolList& list = catalog->list;
@@ -65,7 +67,7 @@ void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
     }
     learned_ = now;
     adopt(std::move(*catalog));
-    family_.services_.store.save(key(), catalog_);
+    family_.pool_.services_.store.save(key(), catalog_);
   } else if (!catalog_) {
     fail_demands({FailureKind::bad_reply, "did not list its tools again", Stage::list});
   }
@@ -84,7 +86,7 @@ void Entry::on_other_lists(mcp::OtherLists&& lists) {
   }
   if (!catalog_->others_asked || catalog.others != catalog_->others) {
     adopt(std::move(catalog));
-    family_.services_.store.save(key(), catalog_);
+    family_.pool_.services_.store.save(key(), catalog_);
   }
   meet_demands();
 }
@@ -120,8 +122,8 @@ void Entry::adopt(mcp::Catalog catalog) {
   // The other lists arrive a moment after the tools, which is no change.
   const bool unchanged =
       same_tools && (!before->others_asked || before->others == catalog_->others);
-  if (!unchanged && family_.services_.observer) {
-    family_.services_.observer(*this, before ? CatalogEvent::changed : CatalogEvent::learned);
+  if (!unchanged && family_.pool_.services_.observer) {
+    family_.pool_.services_.observer(*this, before ? CatalogEvent::changed : CatalogEvent::learned);
   }
 }
 
@@ -133,9 +135,9 @@ bool Entry::doubt_tools() {
 
 void Entry::forget() {
   store_asked_ = true;
-  family_.services_.store.erase(key());
-  if (std::exchange(catalog_, nullptr) && family_.services_.observer) {
-    family_.services_.observer(*this, CatalogEvent::forgotten);
+  family_.pool_.services_.store.erase(key());
+  if (std::exchange(catalog_, nullptr) && family_.pool_.services_.observer) {
+    family_.pool_.services_.observer(*this, CatalogEvent::forgotten);
   }
   if (state_ == State::running) client_->refresh_all();
 }

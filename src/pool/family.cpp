@@ -1,6 +1,7 @@
-#include "pool/family.hpp"
-
+// Which entry serves whom. The holders are in family_holders.cpp.
 #include <algorithm>
+
+#include "pool/pool.hpp"
 
 namespace mcpkeep::pool {
 namespace {
@@ -15,38 +16,32 @@ bool has_process(const Entry& entry) {
 
 }  // namespace
 
-Family::Family(const Context& context, const Services& services, config::Server server)
-    : context_(context.about(server.name)),
-      services_(services),
-      server_(std::move(server)),
-      sweep_(context.clock, [this] { sweep(); }) {}
-
-void Family::share_with(const config::Server& server) {
-  if (server_.idle_timeout != server.idle_timeout) {
-    const Duration ours = server_.idle_timeout.value_or(default_idle_timeout);
-    const Duration theirs = server.idle_timeout.value_or(default_idle_timeout);
-    server_.idle_timeout =
-        std::min(ours, theirs) == Duration::zero() ? Duration::zero() : std::max(ours, theirs);
-  }
-  server_.startup_timeout = std::max(server_.startup_timeout, server.startup_timeout);
-  server_.stop_grace = std::max(server_.stop_grace, server.stop_grace);
-  server_.send_cancellations = server_.send_cancellations && server.send_cancellations;
-}
-
 Entry& Family::place(Guest& guest, Purpose purpose) {
-  if (guest.id_ == 0) guest.id_ = ++last_guest_;
+  if (guest.id_ == 0) guest.id_ = ++pool_.last_guest_;
   Entry* entry = stateless_for(guest);
   if (entry == nullptr) {
     const bool stays = guest.entry_ != nullptr && fits(*guest.entry_, guest, purpose);
     entry = stays ? guest.entry_ : &find_or_add(guest, purpose);
   }
-  if (entry != guest.entry_) {
-    if (guest.entry_ != nullptr) guest.entry_->guests().remove(guest);
-    entry->guests().add(guest);
-    guest.on_catalog();
+  if (server_.replicas > 1 && !has_process(*entry)) {
+    const auto running = std::ranges::find_if(
+        entries_, [&](Entry& other) { return has_process(other) && can_serve(other, guest); });
+    if (running != entries_.end()) entry = &*running;
   }
+  move(guest, *entry);
   if (purpose == Purpose::call) entry->guests().admit(guest);
   return *entry;
+}
+
+void Family::move(Guest& guest, Entry& entry) {
+  if (guest.entry_ == &entry) return;
+  guest.unseat();
+  entry.guests().add(guest);
+  guest.on_catalog();
+}
+
+Entry& Family::first_entry() {
+  return entries_.empty() ? entries_.emplace_back(*this, Profile(), 0, nullptr) : entries_.front();
 }
 
 bool Family::needs_roots(const Guest& guest) const {
@@ -59,21 +54,29 @@ std::size_t Family::copies() const {
   return std::ranges::count_if(entries_, has_process);
 }
 
-void Family::close(const Failure& failure) {
-  closed_ = failure;
-  for (Entry& entry : entries_) entry.close();
+std::size_t Family::waiting_calls() const {
+  std::size_t count = turns_.waiting();
+  for (const Entry& entry : entries_) count += entry.waiting_calls();
+  return count;
+}
+
+std::string_view Family::account_of(const Guest& guest) const {
+  if (server_.share == config::Share::all) return {};
+  return guest.visitor.profile.account;
 }
 
 Entry* Family::stateless_for(const Guest& guest) const {
-  if (stateless_ == nullptr || scope_of(guest) != 0) return nullptr;
+  const auto first = stateless_.find(account_of(guest));
+  if (first == stateless_.end() || scope_of(guest) != 0) return nullptr;
   if (guest.visitor.profile.prefers_legacy && !refuses_legacy_) return nullptr;
   // One that has state in another process stays with it.
-  return guest.has_called_ ? guest.entry_ : stateless_;
+  return guest.has_called_ ? guest.entry_ : first->second;
 }
 
 bool Family::fits(Entry& entry, const Guest& guest, Purpose purpose) const {
   const Profile& wanted = guest.visitor.profile;
-  if (entry.scope() != scope_of(guest) || entry.profile().abilities != wanted.abilities)
+  if (entry.scope() != scope_of(guest) || entry.profile().abilities != wanted.abilities ||
+      entry.profile().account != account_of(guest))
     return false;
   if (entry.profile().prefers_legacy != wanted.prefers_legacy && !is_in(entry, mcp::Era::legacy))
     return false;
@@ -89,7 +92,41 @@ Entry& Family::find_or_add(const Guest& guest, Purpose purpose) {
     if (found == nullptr || (has_process(entry) && !has_process(*found))) found = &entry;
   }
   if (found != nullptr) return *found;
-  return entries_.emplace_back(*this, guest.visitor.profile, scope_of(guest), alike);
+  Profile profile = guest.visitor.profile;
+  profile.account = account_of(guest);
+  return entries_.emplace_back(*this, profile, scope_of(guest), alike);
+}
+
+bool Family::can_serve(Entry& entry, const Guest& guest) const {
+  if (stateless_for(guest) == nullptr) return fits(entry, guest, Purpose::call);
+  return entry.scope() == 0 && entry.profile().account == account_of(guest) &&
+         is_in(entry, mcp::Era::modern);
+}
+
+// One that is backing off keeps its place, or a server that cannot run twice would be started
+// without end.
+bool Family::add_replica(const Entry& alike, const Guest& guest) {
+  Entry* spare = nullptr;
+  std::size_t taken = 0;
+  for (Entry& entry : entries_) {
+    if (&entry != &alike && !can_serve(entry, guest)) continue;
+    if (entry.state() != Entry::State::stopped || entry.backoff() > Duration::zero()) {
+      ++taken;
+    } else if (spare == nullptr) {
+      spare = &entry;
+    }
+  }
+  if (taken >= server_.replicas || copies() >= limits_.max_copies || is_retired()) return false;
+  if (spare == nullptr)
+    spare = &entries_.emplace_back(*this, alike.profile(), alike.scope(), &alike);
+  spare->warm();
+  return true;
+}
+
+void Family::bind(Guest& guest, Entry& entry) {
+  move(guest, entry);
+  entry.guests().admit(guest);
+  guest.is_bound_ = guest.visitor.has_session || entry.scope() != 0;
 }
 
 // Callers that cannot be told apart share one process even then.
@@ -100,11 +137,12 @@ client::OwnerId Family::scope_of(const Guest& guest) const {
 void Family::on_catalog(Entry& entry) {
   if (entry.scope() != 0) return;
   if (!is_in(entry, mcp::Era::modern)) {
-    if (stateless_ == &entry && entry.catalog()) stateless_ = nullptr;
+    if (entry.catalog())
+      std::erase_if(stateless_, [&](const auto& first) { return first.second == &entry; });
     return;
   }
   refuses_legacy_ |= entry.profile().prefers_legacy;
-  if (stateless_ == nullptr) stateless_ = &entry;
+  stateless_.try_emplace(entry.profile().account, &entry);
 }
 
 // For one more process. At the limit, the one that will be missed least is stopped. Few clients end
@@ -125,11 +163,13 @@ bool Family::make_room() {
 }
 
 // One entry of each profile stays, with its catalog and what was observed of it.
-void Family::sweep() {
+void Family::drop_spare_entries() {
   for (auto at = entries_.begin(); at != entries_.end();) {
-    const bool unused = at->state() == Entry::State::stopped && at->guests().empty() && !at->busy();
+    const auto first = stateless_.find(at->profile().account);
+    const bool must_stay = (first != stateless_.end() && first->second == &*at) ||
+                           (server_.replicas > 1 && at->backoff() > Duration::zero());
     const bool spare =
-        unused && &*at != stateless_ &&
+        at->is_unused() && !must_stay &&
         (at->scope() != 0 || std::any_of(entries_.begin(), at, [&](const Entry& earlier) {
            return earlier.scope() == 0 && earlier.profile() == at->profile();
          }));

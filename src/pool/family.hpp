@@ -7,57 +7,107 @@
 #pragma once
 
 #include <list>
+#include <map>
 
 #include "pool/entry.hpp"
+#include "pool/holder.hpp"
+#include "pool/journal.hpp"
+#include "pool/turns.hpp"
 
 namespace mcpkeep::pool {
+
+class Pool;
 
 class Family : Pinned {
  public:
   enum class Purpose { catalog, call };
 
-  Family(const Context& context, const Services& services, config::Server server);
+  Family(Pool& pool, std::string key, config::Server server);
 
-  // Another configured name for the same launch. The more patient of each setting holds.
-  void share_with(const config::Server& server);
+  // Of the holders' settings and limits, the most generous hold.
+  void add(Holder& holder);
+  void remove(Holder& holder, Parting parting);
+  void on_holder_changed();
+  // Has all who wait here look again, since some belong to another family now.
+  void recall();
 
   // Seats the guest, moving it if need be. It starts nothing. The entry lives while it has guests,
   // demands or a process.
   Entry& place(Guest& guest, Purpose purpose);
   // Whether the guest must say what its roots are before it can be seated for a call.
   bool needs_roots(const Guest& guest) const;
+  // Null unless calls must wait for their turn.
+  Turns* turns() { return server_.replicas > 1 || server_.max_concurrency > 0 ? &turns_ : nullptr; }
+  // Some entry, even if nobody has been seated.
+  Entry& first_entry();
 
-  // Fails all calls and demands, now and later, and stops the servers.
-  void close(const Failure& failure);
+  const config::Server& server() const { return server_; }
+  // Whether a holder has given it that name, or the last one did.
+  bool is_named(std::string_view name) const;
+  const std::list<Holder*>& holders() const { return holders_; }
+  // It serves only the calls that it has.
+  bool is_retired() const { return holders_.empty() && parting_ == Parting::retire; }
 
   const std::list<Entry>& entries() const { return entries_; }
+  std::list<Entry>& entries() { return entries_; }
+  const Journal& journal() const { return journal_; }
   // The attempts to start a process, and the processes that are starting or running now.
   std::uint64_t starts() const { return starts_; }
   std::size_t copies() const;
+  // Calls that wait for a process or for their turn.
+  std::size_t waiting_calls() const;
 
  private:
   friend class Entry;
+  friend class Pool;
+  friend class Room;
+  friend class Turns;
 
+  std::string_view account_of(const Guest& guest) const;
   Entry* stateless_for(const Guest& guest) const;
   bool fits(Entry& entry, const Guest& guest, Purpose purpose) const;
   Entry& find_or_add(const Guest& guest, Purpose purpose);
   client::OwnerId scope_of(const Guest& guest) const;
+  static void move(Guest& guest, Entry& entry);
+
+  // For turns.
+  bool can_serve(Entry& entry, const Guest& guest) const;
+  bool add_replica(const Entry& alike, const Guest& guest);
+  static void bind(Guest& guest, Entry& entry);
 
   // For entries.
   void on_catalog(Entry& entry);
   bool make_room();
+  void drop_spare_entries();
+
+  // In family_holders.cpp.
+  void take_settings(const Holder& holder, bool is_first);
+  void set_log(bool with_debug);
+  void write(Note note);
+  void on_build_seen(const std::string& build);
+  void close();
   void sweep();
 
-  Context context_;
-  const Services& services_;
+  Pool& pool_;
+  std::string key_;
+  std::uint64_t number_;
   config::Server server_;
+  Limits limits_;
+  Context context_;
+  Journal journal_;
+  std::list<Holder*> holders_;
+  std::optional<Parting> parting_;  // of the last holder to go
+  Time parted_;
+  bool settings_are_stale_ = false;
+  std::optional<std::string> newer_build_;
   Habits habits_;
-  std::optional<Failure> closed_;
-  client::OwnerId last_guest_ = 0;
   std::uint64_t starts_ = 0;
-  Entry* stateless_ = nullptr;  // the first that turned out modern
+  std::size_t usual_memory_ = 0;  // of a process, when last measured
+  std::map<std::string, Entry*, std::less<>>
+      stateless_;  // by account: the first to turn out modern
   bool refuses_legacy_ = false;
   Timer sweep_;
+  Turns turns_;
   std::list<Entry> entries_;
 };
 

@@ -51,6 +51,7 @@ struct Profile {
   mcp::Abilities abilities;
   // A server of both eras can put its questions to a legacy client only in that era.
   bool prefers_legacy = false;
+  std::string account;  // its API key, if it has one
 
   bool operator==(const Profile&) const = default;
 };
@@ -60,6 +61,7 @@ struct Visitor {
   Profile profile;
   bool is_known = false;    // a session or a stream: its next request can be told from a stranger's
   bool is_present = false;  // on stdio, or with a stream open
+  bool has_session = false;  // a legacy one, for which a server may keep state
   bool hears_logs = false;
   std::optional<mcp::LogLevel> log_level;  // without it, a client that hears logs hears all
   std::optional<Answer> roots;             // once it has been asked
@@ -78,7 +80,13 @@ class Guest : public Channel, Pinned {
   Entry* entry() const { return entry_; }
   // Whether it has called the present process, and so may have state there.
   bool has_called() const { return has_called_; }
+  // Whether its calls must go to that process, and to no replica.
+  bool is_bound() const { return is_bound_ || !subscriptions_.empty(); }
   const std::set<std::string>& subscriptions() const { return subscriptions_; }
+
+  // Leaves its entry for another family's, or for none. Its open calls there can still ask it.
+  void unseat();
+  void drop_subscriptions() { subscriptions_.clear(); }
 
   Visitor& visitor;
 
@@ -93,6 +101,8 @@ class Guest : public Channel, Pinned {
   client::OwnerId id_ = 0;
   Entry* entry_ = nullptr;
   bool has_called_ = false;
+  bool is_bound_ = false;
+  std::shared_ptr<Guest*> self_;  // for entries that it has left, which must know if it is gone
   std::set<std::string> subscriptions_;
 };
 

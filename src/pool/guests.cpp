@@ -22,6 +22,10 @@ Guest::~Guest() {
   if (entry_ != nullptr) entry_->guests().remove(*this);
 }
 
+void Guest::unseat() {
+  if (entry_ != nullptr) entry_->guests().see_off(*this);
+}
+
 Guests::~Guests() {
   for (const auto& [id, guest] : guests_) guest->entry_ = nullptr;
 }
@@ -44,9 +48,18 @@ void Guests::remove(Guest& guest) {
     roots_from_.reset();
     spoiled_ = spoiled_ || (client_ != nullptr && !roots_);
   }
-  guest.has_called_ = false;
+  guest.has_called_ = guest.is_bound_ = false;
   guest.entry_ = nullptr;
   entry_.on_guest_left();
+}
+
+void Guests::see_off(Guest& guest) {
+  remove(guest);
+  if (entry_.open_calls() == 0) return departed_.clear();
+  if (departed_.size() > 2 * entry_.open_calls())
+    std::erase_if(departed_, [](const auto& gone) { return gone.second.expired(); });
+  if (!guest.self_) guest.self_ = std::make_shared<Guest*>(&guest);
+  departed_[guest.id_] = guest.self_;
 }
 
 bool Guests::suit(const Guest& guest) {
@@ -84,6 +97,12 @@ bool Guests::await_updates() const {
 
 bool Guests::any_known() const {
   return std::ranges::any_of(guests_, [](const auto& seated) {
+    return seated.second->visitor.is_known || seated.second->visitor.is_present;
+  });
+}
+
+std::size_t Guests::clients() const {
+  return std::ranges::count_if(guests_, [](const auto& seated) {
     return seated.second->visitor.is_known || seated.second->visitor.is_present;
   });
 }
@@ -163,8 +182,9 @@ void Guests::on_ready() {
 void Guests::on_stopped() {
   client_ = nullptr;
   questions_.clear();
-  for (const auto& [id, guest] : callers_) guest->has_called_ = false;
+  for (const auto& [id, guest] : callers_) guest->has_called_ = guest->is_bound_ = false;
   callers_.clear();
+  departed_.clear();
   had_other_callers_ = sets_log_level_ = spoiled_ = false;
   roots_.reset();
   roots_from_.reset();
@@ -180,8 +200,11 @@ void Guests::on_catalog() {
 Guest* Guests::owner() {
   const auto working = client_->connection().owners();
   if (working.any) {
-    const auto found = working.only ? guests_.find(*working.only) : guests_.end();
-    return found != guests_.end() ? found->second : nullptr;
+    if (!working.only) return nullptr;
+    if (const auto seated = guests_.find(*working.only); seated != guests_.end())
+      return seated->second;
+    const auto gone = departed_.find(*working.only);
+    return gone != departed_.end() && !gone->second.expired() ? *gone->second.lock() : nullptr;
   }
   if (had_other_callers_ || callers_.size() > 1) return nullptr;
   if (!callers_.empty()) return callers_.begin()->second;
@@ -231,7 +254,9 @@ void Guests::ask_roots(json::View id) {
   habits_.asks_roots = true;
   Guest* const guest = roots_ ? nullptr : owner_of_roots();
   if (guest != nullptr) {
-    roots_from_ = guest->id_;
+    // One that has moved on vouches for them no longer than its call.
+    spoiled_ = spoiled_ || guest->entry_ != &entry_;
+    if (guest->entry_ == &entry_) roots_from_ = guest->id_;
     roots_ = guest->visitor.roots;
   }
   if (roots_) return reply(id, *roots_);

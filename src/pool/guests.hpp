@@ -30,6 +30,8 @@ class Guests : Pinned {
 
   void add(Guest& guest);
   void remove(Guest& guest);
+  // The same for one that lives on, and may still have calls here.
+  void see_off(Guest& guest);
   bool empty() const { return guests_.empty(); }
 
   // Whether the guest can send its calls here, and it then says that it will.
@@ -41,6 +43,7 @@ class Guests : Pinned {
   bool await_updates() const;
   // Whether one of them is an MCP client that stays.
   bool any_known() const;
+  std::size_t clients() const;
   bool any_called() const { return !callers_.empty(); }
   // The process has roots that nobody can vouch for, so it takes no new calls.
   bool spoiled() const { return spoiled_; }
@@ -75,6 +78,7 @@ class Guests : Pinned {
   client::Client* client_ = nullptr;  // while its process can be spoken to
   std::map<client::OwnerId, Guest*> guests_;
   std::map<client::OwnerId, Guest*> callers_;  // those that have called this process
+  std::map<client::OwnerId, std::weak_ptr<Guest*>> departed_;
   std::map<std::string, std::set<client::OwnerId>> subscribers_;
   bool had_other_callers_ = false;  // who have left, and whose work may still speak up
   bool sets_log_level_ = false;

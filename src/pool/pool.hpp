@@ -1,37 +1,63 @@
-// All families, by launch. Names, policy and call timeouts are no part of the key: they belong to a
-// view of the pool, and many views can share one process. Loop thread only.
+// All families, by identity and build. Names, policy and call timeouts are no part of the key: they
+// belong to a view of the pool, and many views can share one process. Loop thread only.
 #pragma once
 
-#include <cstdint>
+#include <functional>
+#include <list>
 #include <map>
 #include <string>
-#include <tuple>
 #include <vector>
 
 #include "pool/family.hpp"
+#include "pool/room.hpp"
 
 namespace mcpkeep::pool {
 
 class Pool : Pinned {
  public:
-  Pool(const Context& context, Services services)
-      : context_(context), services_(std::move(services)) {}
+  // While it lives, it hears each note that any journal gets. It must only write.
+  class Follower : Pinned {
+   public:
+    using Hear = std::function<void(const Family&, const Note&)>;
 
-  // Starts nothing. The family lives as long as the pool.
+    Follower(Pool& pool, Hear hear)
+        : pool_(pool), place_(pool.followers_.insert(pool.followers_.end(), std::move(hear))) {}
+    ~Follower() { pool_.followers_.erase(place_); }
+
+   private:
+    Pool& pool_;
+    std::list<Hear>::iterator place_;
+  };
+
+  Pool(const Context& context, Services services)
+      : context_(context), services_(std::move(services)), room_(context, services_) {}
+
+  // Starts nothing. The family lives while it has a holder or a process, and a while longer.
   Family& family_of(const config::Server& server);
+  // The oldest first. Valid until the loop's next event.
+  std::vector<Family*> families();
+
+  Room& room() { return room_; }
+  // Called, if set, whenever a process has ended.
+  std::function<void()> on_ended;
 
   // Fails every call, now and later, and stops all servers in parallel.
   void close();
 
  private:
-  // Command, arguments, directory, environment, stderr_file, protocol, and the sharing scope.
-  using Key = std::tuple<std::string, std::vector<std::string>, std::string, Environment,
-                         std::string, config::Protocol, std::uint64_t>;
+  friend class Entry;
+  friend class Family;
+
+  void remove(const Family& family);
 
   const Context& context_;
   Services services_;
-  std::uint64_t private_scopes_ = 0;
-  std::map<Key, Family> families_;
+  Room room_;
+  std::optional<Failure> closed_;
+  client::OwnerId last_guest_ = 0;
+  std::uint64_t last_family_ = 0;
+  std::list<Follower::Hear> followers_;
+  std::multimap<std::string, Family> families_;  // by a digest of the identity
 };
 
 }  // namespace mcpkeep::pool

@@ -18,7 +18,30 @@ LastWords::LastWords(const Launch& launch, std::size_t tail_bytes)
       secrets_(secrets_of(launch)),
       margin_(secrets_.empty() ? 1 : secrets_.front().size()),
       stderr_(tail_bytes + margin_),
-      stray_(tail_bytes + margin_) {}
+      stray_(tail_bytes + margin_) {
+  // A secret of several lines, such as a private key, is passed on a line at a time.
+  for (const std::string& secret : std::vector(secrets_)) {
+    if (secret.find('\n') == std::string::npos) continue;
+    for (const std::string_view line : split(secret, '\n')) {
+      if (trimmed(line).size() >= 8) secrets_.emplace_back(trimmed(line));
+    }
+  }
+}
+
+std::optional<std::string> LastWords::stderr_lines(std::optional<std::string_view> bytes) {
+  constexpr std::size_t longest_line = std::size_t{16} * 1024;
+  if (bytes) unfinished_ += *bytes;
+  std::size_t end = bytes ? unfinished_.rfind('\n') : unfinished_.size();
+  const bool is_cut = end == std::string::npos;
+  if (unfinished_.empty() || (is_cut && unfinished_.size() < longest_line + margin_))
+    return std::nullopt;
+  // What is held back may be the start of a secret.
+  if (is_cut) end = unfinished_.size() - margin_;
+  std::string lines = masked(unfinished_);
+  unfinished_ = lines.substr(std::min(end + (is_cut ? 0 : 1), lines.size()));
+  lines.resize(end);
+  return lines;
+}
 
 void LastWords::add_stray(std::string_view line) {
   ++stray_lines_;

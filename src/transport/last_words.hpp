@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,9 @@ class LastWords {
   LastWords(const Launch& launch, std::size_t tail_bytes);
 
   void add_stderr(std::string_view bytes) { stderr_.append(bytes); }
+  // The lines that these bytes complete, masked and without the last LF. A very long line comes in
+  // parts. At the end of stderr, `bytes` is absent.
+  std::optional<std::string> stderr_lines(std::optional<std::string_view> bytes);
   // A line of stdout that is no message.
   void add_stray(std::string_view line);
   std::uint64_t stray_lines() const { return stray_lines_; }
@@ -36,6 +40,7 @@ class LastWords {
   std::vector<std::string> secrets_;  // longest first
   std::size_t margin_;  // kept beyond what is shown, so that a cut leaves no half of a secret
   Tail stderr_;
+  std::string unfinished_;  // of stderr
   Tail stray_;
   std::uint64_t stray_lines_ = 0;
   bool saw_content_length_ = false;

@@ -186,6 +186,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
 
   void read_errors() {
     const auto bytes = system_.loop.read(errors_->fd());
+    pass_on_stderr(bytes);
     if (!bytes) {
       errors_.reset();
       return on_pipe_end();
@@ -193,6 +194,11 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     words_.add_stderr(*bytes);
     if (file_) file_->append(*bytes);
     if (!file_ || !file_->behind()) errors_->wait_readable();
+  }
+
+  void pass_on_stderr(std::optional<std::string_view> bytes) {
+    if (!context_.on_stderr) return;
+    if (auto lines = words_.stderr_lines(bytes)) context_.on_stderr(std::move(*lines));
   }
 
   void on_line(std::string_view line) override {
@@ -244,6 +250,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     if (output_) read_output();
     finish_backlog();
     if (errors_) read_errors();
+    pass_on_stderr(std::nullopt);
     output_.reset();
     errors_.reset();
     drain_.stop();

@@ -1,0 +1,163 @@
+#include "config/build.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <filesystem>
+
+#include "base/digest.hpp"
+#include "base/fd.hpp"
+#include "base/text.hpp"
+#include "config/paths.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+constexpr std::size_t max_watched_files = 100'000;
+// Such as `uv --directory DIR run server.py` names.
+constexpr std::size_t most_script_folders = 4;
+
+constexpr std::string_view script_extensions[] = {
+    ".js",  ".mjs", ".cjs",  ".jsx", ".ts",  ".mts",  ".cts", ".tsx",  ".py",   ".pyz", ".rb",
+    ".pl",  ".php", ".phar", ".lua", ".sh",  ".bash", ".ps1", ".go",   ".java", ".jar", ".kts",
+    ".dll", ".cs",  ".wasm", ".exs", ".clj", ".jl",   ".R",   ".dart", ".swift"};
+constexpr std::string_view interpreters[] = {"sh",   "bash", "dash", "zsh",  "python", "node",
+                                             "deno", "bun",  "ruby", "perl", "php",    "lua"};
+// Running a server, or working on it, changes these.
+constexpr std::string_view unwatched_folders[] = {".git", "node_modules", "__pycache__", ".venv"};
+
+// Not the change time, which a package manager's hard links move.
+std::string stamp_of(const struct stat& status) {
+  return fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec);
+}
+
+bool is_interpreter(std::string_view command) {
+  const std::string_view name = base_name(command);
+  return std::ranges::count(interpreters, name.substr(0, name.find_first_of("0123456789"))) > 0;
+}
+
+bool starts_as_program(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::array<char, 4> bytes{};
+  if (!file || ::read(file.get(), bytes.data(), bytes.size()) < 2) return false;
+  const std::string_view start(bytes.data(), bytes.size());
+  return start.starts_with("#!") || start == "\177ELF";
+}
+
+// The arguments, with the words of a shell's script in the place of that.
+std::vector<std::string> words_given_to(const Launch& launch) {
+  constexpr std::string_view separators = " \t\n\"';&|()";
+  std::vector<std::string> words;
+  for (std::size_t i = 0; i < launch.args.size(); ++i) {
+    std::string_view text = launch.args[i];
+    const bool is_script = i > 0 && base_name(launch.command).ends_with("sh") &&
+                           launch.args[i - 1].starts_with('-') && launch.args[i - 1].ends_with('c');
+    while (!text.empty()) {
+      const std::string_view word =
+          text.substr(0, is_script ? text.find_first_of(separators) : text.size());
+      if (!word.empty() && word.size() < PATH_MAX) words.emplace_back(word);
+      text.remove_prefix(std::min(word.size() + 1, text.size()));
+    }
+  }
+  return words;
+}
+
+Result<std::string> tree_stamp(const std::string& folder) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> stamps;
+  std::size_t seen = 0;
+  std::error_code error;
+  for (fs::recursive_directory_iterator
+           at(folder, fs::directory_options::skip_permission_denied, error),
+       end;
+       !error && at != end; at.increment(error)) {
+    if (++seen > max_watched_files) {
+      return Error{fmt::format("\"watch\" names {}, which holds over {} files; name less of it",
+                               quote(folder), max_watched_files)};
+    }
+    if (std::ranges::count(unwatched_folders, at->path().filename().native()) > 0)
+      at.disable_recursion_pending();
+    struct stat status{};
+    if (::stat(at->path().c_str(), &status) == 0 && S_ISREG(status.st_mode))
+      stamps.push_back(at->path().native() + stamp_of(status));
+  }
+  std::ranges::sort(stamps);
+  std::string all;
+  for (const std::string& stamp : stamps) all += stamp;
+  return sha256(all);
+}
+
+}  // namespace
+
+Result<std::string> Builds::of(const Server& server) {
+  std::string stamps;
+  if (!server.remote) stamps = program_stamp(server.launch) + script_stamps(server.launch);
+  for (const std::string& path : server.watch) {
+    if (!look(path).is_folder) {
+      stamps += look(path).stamp + ';';
+      continue;
+    }
+    auto tree = trees_.find(path);
+    if (tree == trees_.end()) tree = trees_.emplace(path, tree_stamp(path)).first;
+    if (!tree->second) return tree->second.error();
+    stamps += *tree->second;
+  }
+  return to_hex(sha256(stamps).substr(0, 7));
+}
+
+const Builds::Sight& Builds::look(const std::string& path) {
+  const auto [known, is_new] = sights_.try_emplace(path);
+  struct stat status{};
+  if (is_new && ::stat(path.c_str(), &status) == 0) {
+    const bool is_file = S_ISREG(status.st_mode);
+    known->second = {is_file ? stamp_of(status) : "", S_ISDIR(status.st_mode),
+                     is_file && (status.st_mode & 0111U) != 0};
+  }
+  return known->second;
+}
+
+std::string Builds::program_stamp(const Launch& launch) {
+  const auto in = [&](std::string_view folder) {
+    return fmt::format("{}{}/{}", folder.starts_with('/') ? "" : launch.directory + "/", folder,
+                       launch.command);
+  };
+  const auto stamp = [](const Sight& sight) { return sight.is_executable ? sight.stamp : ""; };
+  if (launch.command.starts_with('/')) return stamp(look(launch.command));
+  if (launch.command.find('/') != std::string::npos) return stamp(look(in(".")));
+  const std::string_view path = value_of(launch.environment, "PATH");
+  for (const std::string_view folder : split(path.empty() ? "/bin:/usr/bin" : path, ':')) {
+    if (const Sight& sight = look(in(folder)); sight.is_executable) return sight.stamp;
+  }
+  return {};
+}
+
+// Any other file among the arguments may be the server's own data.
+std::string Builds::script_stamps(const Launch& launch) {
+  std::string stamps;
+  std::vector<std::string> folders = {launch.directory};
+  bool script_is_due = is_interpreter(launch.command);
+  for (std::string& word : words_given_to(launch)) {
+    if (word == "-m" || word == "-c" || word == "-e") script_is_due = false;
+    const bool is_option = word.starts_with('-');
+    if (is_option && word.find('=') == std::string::npos) continue;
+    if (is_option) word.erase(0, word.find('=') + 1);
+    const bool is_script =
+        (!is_option && std::exchange(script_is_due, false)) ||
+        std::ranges::any_of(script_extensions, [&](auto end) { return word.ends_with(end); });
+    for (std::size_t i = word.starts_with('/') ? 1 : folders.size(); i-- > 0;) {
+      const std::string path = word.starts_with('/') ? word : folders[i] + "/" + word;
+      const Sight& sight = look(path);
+      if (sight.is_folder && folders.size() <= most_script_folders) folders.push_back(path);
+      if (is_script || (sight.is_executable && starts_as_program(path))) stamps += sight.stamp;
+    }
+  }
+  return stamps;
+}
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,98 @@
+// When and how an entry's process is stopped.
+#include "pool/pool.hpp"
+
+namespace mcpkeep::pool {
+namespace {
+
+// How often a process that nobody wants any more is looked at, until its calls have ended.
+constexpr Duration unwanted_interval{250};
+
+}  // namespace
+
+// Its only possible client has gone, or it can take no new call.
+bool Entry::unwanted() {
+  return guests_.spoiled() || (scope_ != 0 && guests_.empty()) || family_.is_retired();
+}
+
+bool Entry::is_kept() const {
+  return !family_.server_.idle_timeout && guests_.hold_process();
+}
+
+void Entry::on_guest_left() {
+  if (state_ == State::running && unwanted()) idle_.soon();
+  if (state_ == State::stopped && guests_.empty()) family_.sweep_.soon();
+}
+
+void Entry::on_terms_changed() {
+  if (state_ == State::running) idle_.soon();
+  if (!family_.is_retired()) return;
+  wants_refresh_ = false;
+  recall_demands();
+  if (state_ == State::starting) stop("it has changed, or has left the config");
+}
+
+void Entry::on_idle_timer() {
+  const Time now = context().clock.now();
+  if (*running_since_ > now) return idle_.start_at(*running_since_);
+  meet_demands();
+  family_.turns_.reconsider();
+  if (state_ != State::running) return;
+  if (unwanted()) {
+    if (busy()) return idle_.start(unwanted_interval);
+    return stop(family_.is_retired() ? "it has changed, or has left the config"
+                                     : "no client can use it any more");
+  }
+  const Duration limit = family_.server_.idle_timeout.value_or(default_idle_timeout);
+  if (limit == Duration::zero()) return;
+  const Time used = is_dispensable() ? last_used() : now;
+  if (used + limit > now) return idle_.start_at(used + limit);
+  stop(fmt::format("idle for {} (idle_timeout_ms)", duration_text(limit)));
+}
+
+bool Entry::evict(Duration idle) {
+  if (state_ != State::running || busy() || last_used() + idle > context().clock.now())
+    return false;
+  stop("it was evicted");
+  return true;
+}
+
+void Entry::restart() {
+  if (state_ == State::starting || state_ == State::running) {
+    Failure failure{FailureKind::cancelled, "was restarted at the user's request"};
+    stop("a restart was asked for", failure);
+  }
+  backoff_.reset();
+  warm();
+}
+
+void Entry::halt() {
+  Failure failure{FailureKind::cancelled, "was stopped at the user's request"};
+  failure.next = "The next call starts it again.";
+  revival_.stop();
+  fail_demands(failure);
+  if (state_ == State::starting || state_ == State::running) stop("a stop was asked for", failure);
+}
+
+void Entry::stop(std::string_view why, const Failure& for_calls) {
+  context().log(Level::info, "stopping: {}", why);
+  const auto since = std::exchange(running_since_, std::nullopt);
+  if (since && context().clock.now() - *since >= Backoff::sustained) backoff_.reset();
+  state_ = State::stopping;
+  idle_.stop();
+  guests_.on_stopped();
+  family_.turns_.reconsider();
+  client_->stop(for_calls);
+}
+
+void Entry::close() {
+  const Failure& failure = *family_.pool_.closed_;
+  idle_.stop();
+  guests_.on_stopped();
+  if (client_) {
+    state_ = State::stopping;
+    client_->stop(failure);
+  }
+  fail_demands(failure);
+}
+
+}  // namespace mcpkeep::pool

@@ -1,0 +1,56 @@
+// Decides when a process may start: within max_processes and memory_budget_mb, and not while the
+// one that it replaces is ending. It makes room by stopping idle servers, the least recently used
+// first. Loop thread only.
+#pragma once
+
+#include <list>
+#include <string>
+#include <vector>
+
+#include "base/alive.hpp"
+#include "pool/services.hpp"
+
+namespace mcpkeep::pool {
+
+class Room : Pinned {
+ public:
+  Room(const Context& context, const Services& services);
+
+  // True if the entry may start now. Otherwise it is queued, and told when it may.
+  bool admit(Entry& entry);
+  // The entry has no process any more, and waits for none.
+  void release(Entry& entry);
+  // A process has come up, or the limits have changed.
+  void reconsider();
+
+  // Why an entry that is queued is still waiting, as a clause.
+  std::string hindrance(const Entry& entry) const;
+  // Processes that are starting, running or stopping, and connections to remote servers.
+  std::size_t occupants() const { return occupants_.size(); }
+
+ private:
+  struct Use {
+    std::size_t processes = 0;
+    std::size_t bytes = 0;
+  };
+  enum class Counting { all, staying };
+
+  bool has_budget() const;
+  Use use(Counting counting) const;
+  Use use_with(const Entry& entry, Counting counting) const;
+  bool fits(Use use) const;
+  bool awaits_predecessor(const Entry& entry) const;
+  bool stop_one();
+  void measure();
+  void review();
+
+  const Context& context_;
+  const Services& services_;
+  std::list<Entry*> occupants_;
+  std::list<Entry*> queue_;
+  bool is_measuring_ = false;
+  Timer timer_;
+  Alive alive_;
+};
+
+}  // namespace mcpkeep::pool

@@ -1,0 +1,34 @@
+// What the pool is given by its host, which does the I/O.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "base/context.hpp"
+#include "client/transport.hpp"
+#include "config/config.hpp"
+#include "pool/catalog_store.hpp"
+
+namespace mcpkeep::pool {
+
+class Entry;
+
+enum class CatalogEvent { learned, changed, forgotten };
+
+// The resident bytes of servers with their descendants, by process id.
+using Sizes = std::map<int, std::size_t>;
+
+struct Services {
+  // Starts a server. The context and the listener outlive the transport.
+  std::function<std::unique_ptr<client::Transport>(const config::Server&, const Context&,
+                                                   client::Transport::Listener&)>
+      dial;
+  CatalogStore& store;
+  std::function<void(const Entry&, CatalogEvent)> observer;
+  // Calls back once, later, from the loop.
+  std::function<void(std::vector<int> pids, std::function<void(const Sizes&)>)> measure;
+};
+
+}  // namespace mcpkeep::pool

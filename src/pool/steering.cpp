@@ -1,0 +1,58 @@
+#include "pool/steering.hpp"
+
+#include <algorithm>
+
+namespace mcpkeep::pool {
+
+void Steering::restart(const std::vector<Family*>& families, Done done) {
+  done_ = std::move(done);
+  std::vector<Entry*> entries;
+  Family* first = nullptr;
+  for (Family* family : families) {
+    if (first == nullptr && !family->is_retired()) first = family;
+    for (Entry& entry : family->entries()) {
+      if (family->is_retired()) {
+        halt(entry);
+      } else if (entry.state_name() != "stopped") {
+        entries.push_back(&entry);
+      }
+    }
+  }
+  if (entries.empty() && first != nullptr) entries.push_back(&first->first_entry());
+  count_ = entries.size();
+  for (Entry* entry : entries) {
+    entry->restart();
+    entry->await(starts_.emplace_back(), Entry::Need::process, [this](const Failure* failure) {
+      if (failure != nullptr && !failure_) failure_ = *failure;
+      timer_.soon();
+    });
+  }
+  timer_.soon();
+}
+
+void Steering::stop(const std::vector<Family*>& families, Done done) {
+  done_ = std::move(done);
+  for (Family* family : families) {
+    for (Entry& entry : family->entries()) halt(entry);
+  }
+  timer_.soon();
+}
+
+void Steering::halt(Entry& entry) {
+  if (entry.state() == Entry::State::starting || entry.state() == Entry::State::running) ++count_;
+  if (const auto pid = entry.pid()) ending_.push_back(*pid);
+  entry.halt();
+}
+
+void Steering::review() {
+  constexpr Duration interval{20};
+  if (std::ranges::any_of(starts_, &Demand::waiting)) return;
+  for (const Family* family : ending_.empty() ? std::vector<Family*>() : pool_.families()) {
+    for (const Entry& entry : family->entries()) {
+      if (std::ranges::count(ending_, entry.pid().value_or(0)) > 0) return timer_.start(interval);
+    }
+  }
+  std::exchange(done_, nullptr)(count_, std::optional(failure_));
+}
+
+}  // namespace mcpkeep::pool
