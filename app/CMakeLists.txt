@@ -2,11 +2,13 @@
 file(GLOB parts CONFIGURE_DEPENDS */*.cpp)
 add_library(mcpkeep_shell STATIC ${parts})
 target_include_directories(mcpkeep_shell PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(mcpkeep_shell PUBLIC mcpkeep_host)
+target_link_libraries(mcpkeep_shell PUBLIC mcpkeep_daemon)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mcpkeep ${sources})
 target_link_libraries(mcpkeep PRIVATE mcpkeep_shell CLI11::CLI11)
+# Each build has a daemon of its own, which is found by this mark.
+target_link_options(mcpkeep PRIVATE LINKER:--build-id)
 set_target_properties(mcpkeep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS mcpkeep)
 # The parser's header is slow to compile, and this file seldom changes.

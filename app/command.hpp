@@ -57,6 +57,11 @@ std::unique_ptr<Command> stdio_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> tools_command();
 std::unique_ptr<Command> call_command();
+std::unique_ptr<Command> ps_command();
+std::unique_ptr<Command> logs_command();
+std::unique_ptr<Command> restart_command();
+std::unique_ptr<Command> stop_command();
+std::unique_ptr<Command> daemon_command();
 
 // Prints `mcpkeep: MESSAGE` on stderr and returns `code`.
 int complain(std::string_view message, int code);

@@ -121,7 +121,7 @@ std::string overview(const std::vector<Command::Description>& descriptions) {
       "mcpkeep starts MCP servers when they are needed, shares them, and leaves none behind.\n\n"
       "Usage: mcpkeep COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command::Description& description : descriptions) {
-    text += fmt::format("  {:8}{}\n", description.name, description.summary);
+    text += fmt::format("  {:9}{}\n", description.name, description.summary);
   }
   return text +
          "\n`mcpkeep COMMAND --help` describes one, and `mcpkeep --version` prints the version.\n\n"

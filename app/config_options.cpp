@@ -36,17 +36,21 @@ Result<config::LoadOptions> ConfigOptions::load_options() const {
   return options;
 }
 
+Result<std::vector<config::Source>, config::LoadError> ConfigOptions::sources(
+    const config::Caller& caller, std::vector<config::Source> first) const {
+  for (const std::string& file : files) first.push_back({config::Source::Kind::named, file});
+  if (!first.empty()) return first;
+  const auto found = config::find_default(caller);
+  if (!found) return found.error();
+  return std::vector{*found};
+}
+
 Result<config::Config, config::LoadError> ConfigOptions::load(
     const config::Caller& caller, const config::LoadOptions& options,
     std::vector<config::Source> first) const {
-  std::vector<config::Source> sources = std::move(first);
-  for (const std::string& file : files) sources.push_back({config::Source::Kind::named, file});
-  if (sources.empty()) {
-    auto found = config::find_default(caller);
-    if (!found) return found.error();
-    sources.push_back(std::move(*found));
-  }
-  return config::load(sources, caller, options);
+  const auto all = sources(caller, std::move(first));
+  if (!all) return all.error();
+  return config::load(*all, caller, options);
 }
 
 }  // namespace mcpkeep::app

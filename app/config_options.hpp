@@ -2,7 +2,7 @@
 #pragma once
 
 #include "command.hpp"
-#include "config/load.hpp"
+#include "config/recipe.hpp"
 
 namespace mcpkeep::app {
 
@@ -16,7 +16,11 @@ struct ConfigOptions {
   // The error is one of usage.
   Result<config::LoadOptions> load_options() const;
 
-  // Reads `first` and then the files named, or if there are neither, the file found by default.
+  // `first` and then the files named, or if there are neither, the file found by default.
+  Result<std::vector<config::Source>, config::LoadError> sources(
+      const config::Caller& caller, std::vector<config::Source> first = {}) const;
+
+  // Reads those.
   Result<config::Config, config::LoadError> load(const config::Caller& caller,
                                                  const config::LoadOptions& options,
                                                  std::vector<config::Source> first = {}) const;

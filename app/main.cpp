@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -47,6 +48,8 @@ int run(std::vector<std::string> arguments) {
     if (equals == std::string_view::npos) continue;
     invocation.caller.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
+  invocation.caller.umask = ::umask(0);
+  ::umask(*invocation.caller.umask);
   raise_open_files(invocation);
 
   std::vector<std::unique_ptr<Command>> commands;
@@ -55,6 +58,11 @@ int run(std::vector<std::string> arguments) {
   commands.push_back(check_command());
   commands.push_back(tools_command());
   commands.push_back(call_command());
+  commands.push_back(ps_command());
+  commands.push_back(logs_command());
+  commands.push_back(restart_command());
+  commands.push_back(stop_command());
+  commands.push_back(daemon_command());
   return dispatch(commands, std::move(arguments), std::move(invocation));
 }
 

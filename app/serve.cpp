@@ -5,13 +5,15 @@
 #include <csignal>
 
 #include "base/file.hpp"
+#include "base/folders.hpp"
 #include "base/text.hpp"
 #include "command.hpp"
 #include "config_options.hpp"
+#include "daemon/desk.hpp"
 #include "front/routes.hpp"
 #include "front/tools_call.hpp"
 #include "gateway/survey.hpp"
-#include "host/host.hpp"
+#include "host/view.hpp"
 #include "http/server.hpp"
 #include "io/signals.hpp"
 #include "io/sockets.hpp"
@@ -39,7 +41,8 @@ std::optional<std::string> variable(const config::Caller& caller, std::string_vi
 
 // All that the options have settled.
 struct Plan {
-  config::Config config;
+  config::Recipe recipe;
+  config::Reading reading;
   io::Bound bound;
   std::string url;
   front::Guard guard;
@@ -54,14 +57,23 @@ class Service : Pinned {
       : plan_(std::move(plan)),
         log_(log),
         open_files_(invocation.open_files),
-        host_(host_options(plan_.config.limits, log, invocation)),
-        gateway_(host_.context(), host_.pool(), std::move(plan_.config.servers)),
+        host_(host_options(plan_.reading.config.limits, log, invocation)),
+        view_(host_, std::move(plan_.reading), plan_.recipe),
+        gateway_(view_.gateway()),
+        desk_(host_, daemon::Role::serve),
         routes_(gateway_, plan_.guard, plan_.with_broker),
         warmup_(host_.context()),
-        signals_(host_.loop(), [this](int signal) { on_signal(signal); }),
-        last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {}
+        signals_(
+            host_.loop(), [this](int signal) { stop(signal_name(signal)); },
+            [this] { view_.reload(); }),
+        last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
+    gateway_.before_greeting = std::bind_front(&host::View::look_for_builds, &view_);
+    desk_.views.push_back(&view_);
+    desk_.on_quit = [this] { stop("`mcpkeep stop`"); };
+  }
 
   void run() {
+    open_desk();
     const auto servers =
         plan_.warmup ? gateway::enabled_servers(gateway_) : std::vector<gateway::Server*>();
     warmup_.start(servers, pool::Entry::Need::process, gateway::Survey::Patience::listing,
@@ -70,6 +82,18 @@ class Service : Pinned {
   }
 
  private:
+  void open_desk() {
+    const std::string path = socket_folder(plan_.recipe.caller.environment);
+    auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
+    const int error = folder
+                          ? desk_.listen(std::move(*folder), daemon::serve_socket_name(::getpid()))
+                          : folder.error();
+    if (error != 0) {
+      log_(Level::info, "`mcpkeep ps` cannot reach this process: there is no socket in {}: {}",
+           quote(path), errno_text(error));
+    }
+  }
+
   void listen() {
     if (closing_) return;
     // Connections must not take the descriptors that starting a server needs.
@@ -83,9 +107,10 @@ class Service : Pinned {
                   fmt::format("Listening on {0}\nMCP clients connect to {0}/mcp\n", plan_.url)));
   }
 
-  void on_signal(int signal) {
+  void stop(std::string_view cause) {
     if (std::exchange(closing_, true)) return host_.loop().stop();
-    log_(Level::info, "stopping on {}", signal_name(signal));
+    log_(Level::info, "stopping on {}", cause);
+    desk_.close();
     last_call_.start(longest_shutdown(gateway_));
 
     const auto part_done = [this] {
@@ -100,7 +125,9 @@ class Service : Pinned {
   Log log_;
   std::size_t open_files_;
   host::Host host_;
-  gateway::Gateway gateway_;
+  host::View view_;
+  gateway::Gateway& gateway_;
+  daemon::Desk desk_;
   front::Routes routes_;
   gateway::Survey warmup_;
   std::optional<http::Server> server_;
@@ -157,9 +184,14 @@ class Serve final : public Command {
 
     std::vector<config::Source> sources = llama_sources(caller);
     const bool none = sources.empty() && config_.files.empty() && !config::find_default(caller);
-    auto config = none && *with_broker ? config::Config()
-                                       : config_.load(caller, *load_options, std::move(sources));
-    if (!config) return complain(config.error().message, exit_failure);
+    config::Recipe recipe{caller, *load_options};
+    if (!none || !*with_broker) {
+      auto all = config_.sources(caller, std::move(sources));
+      if (!all) return complain(all.error().message, exit_failure);
+      recipe.sources = std::move(*all);
+    }
+    auto reading = config::read(recipe);
+    if (!reading) return complain(reading.error().message, exit_failure);
 
     const std::string host = host_.value_or("127.0.0.1");
     auto bound = io::listen_on(host, static_cast<std::uint16_t>(*port),
@@ -168,7 +200,7 @@ class Serve final : public Command {
 
     const bool bare_v6 = host.find(':') != std::string::npos && !host.starts_with('[');
     const std::string name = bare_v6 ? "[" + host + "]" : host;
-    Plan plan{std::move(*config), std::move(*bound)};
+    Plan plan{std::move(recipe), std::move(*reading), std::move(*bound)};
     plan.url = fmt::format("http://{}:{}", name, plan.bound.port);
     if (origins_.empty()) origins_ = {variable(caller, "LLAMA_ARG_CORS_ORIGINS").value_or("")};
     plan.guard = {comma_separated(origins_), comma_separated(hosts_), plan.bound.loopback_only};
@@ -178,7 +210,7 @@ class Serve final : public Command {
 
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     const StderrLog sink(*style);
-    report(plan.config, sink.log());
+
     Service(std::move(plan), invocation, sink.log()).run();
     return 0;
   }

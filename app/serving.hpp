@@ -9,9 +9,6 @@ namespace mcpkeep::app {
 
 host::HostOptions host_options(const Limits& limits, const Log& log, const Invocation& invocation);
 
-// Logs what was read, and what was wrong with it.
-void report(const config::Config& config, const Log& log);
-
 // How long to wait for the servers to end. Whatever is left by then is still ended by its keeper.
 Duration longest_shutdown(gateway::Gateway& gateway);
 

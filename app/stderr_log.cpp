@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <climits>
 #include <condition_variable>
 #include <ctime>
 #include <mutex>
@@ -10,6 +11,7 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "io/local_sockets.hpp"
 #include "io/signals.hpp"
 #include "json/write.hpp"
 
@@ -19,28 +21,47 @@ namespace {
 constexpr std::size_t most_unwritten = mebibyte;
 constexpr Duration last_wait{100};
 
-std::string timestamp() {
-  std::timespec now{};
-  ::clock_gettime(CLOCK_REALTIME, &now);
-  std::tm parts{};
-  ::gmtime_r(&now.tv_sec, &parts);
-  std::array<char, 32> text{};
-  const std::size_t length = std::strftime(text.data(), text.size(), "%FT%T", &parts);
-  return fmt::format("{}.{:03}Z", std::string_view(text.data(), length), now.tv_nsec / 1'000'000);
+std::string present_time() {
+  return app::timestamp(
+      std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()));
 }
 
 std::string line_of(const LogRecord& record, bool as_json) {
   if (!as_json) {
-    return fmt::format("{} {:5} {}{}\n", timestamp(), name_of(record.level),
+    return fmt::format("{} {:5} {}{}\n", present_time(), name_of(record.level),
                        record.server.empty() ? "" : "[" + record.server + "] ", record.message);
   }
   json::Writer out;
-  out.begin_object().key("time").string(timestamp()).key("level").string(name_of(record.level));
+  out.begin_object().key("time").string(present_time()).key("level").string(name_of(record.level));
   if (!record.server.empty()) out.key("server").string(record.server);
   return out.key("message").string(record.message).end_object().take() + "\n";
 }
 
 }  // namespace
+
+std::string timestamp(Duration since_epoch) {
+  const std::time_t seconds = since_epoch.count() / 1000;
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  const std::size_t length = std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}Z", std::string_view(text.data(), length),
+                     since_epoch.count() % 1000);
+}
+
+Log::Sink impatient_sink(LogStyle style) {
+  return [style](const LogRecord& record) {
+    if (record.level < style.level) return;
+    const std::string line = line_of(record, style.json);
+    // A pipe that has any room takes this much without blocking.
+    for (std::string_view rest = line; !rest.empty();
+         rest.remove_prefix(std::min<std::size_t>(rest.size(), PIPE_BUF))) {
+      if (!io::wait_until_ready(STDERR_FILENO, io::Readiness::to_write, {}) ||
+          write_all(STDERR_FILENO, rest.substr(0, PIPE_BUF)) != 0)
+        return;
+    }
+  };
+}
 
 void LogOptions::describe(std::vector<Option>& options, Level by_default) {
   options.push_back({"--log-level", "LEVEL", &level,

@@ -4,12 +4,12 @@
 #include "base/text.hpp"
 #include "command.hpp"
 #include "config_options.hpp"
+#include "daemon/attacher.hpp"
 #include "front/mcp_stdio.hpp"
-#include "host/host.hpp"
+#include "host/view.hpp"
 #include "io/signals.hpp"
 #include "io/standard_streams.hpp"
-#include "json/scan.hpp"
-#include "json/write.hpp"
+
 #include "serving.hpp"
 #include "stderr_log.hpp"
 
@@ -58,41 +58,6 @@ class Conversation : Pinned {
   Timer flushing_;
 };
 
-// The settings are read as a config's keys would be, but the command is taken as it stands: the
-// client that started us has already expanded it.
-Result<config::Config> config_for_command(const std::vector<std::string>& command,
-                                          const std::optional<std::string>& name,
-                                          const std::vector<std::string>& settings,
-                                          const config::Caller& caller) {
-  config::Server literal = config::server_for_command(command, caller);
-  json::Writer out;
-  out.begin_object()
-      .key("mcpServers")
-      .begin_object()
-      .key(name.value_or(literal.name))
-      .begin_object();
-  out.key("command").string("-");
-  for (const std::string& setting : settings) {
-    const std::size_t equals = setting.find('=');
-    const std::string key = setting.substr(0, equals);
-    if (equals == std::string::npos || key == "command" || key == "args") {
-      return Error{"--set takes KEY=VALUE, with a server's key other than command and args"};
-    }
-    const std::string_view value = std::string_view(setting).substr(equals + 1);
-    const auto scanned = json::scan(value, 8);
-    scanned ? out.key(key).value(scanned->value) : out.key(key).string(value);
-  }
-  const std::string text = out.end_object().end_object().end_object().take();
-  auto config = config::load({{config::Source::Kind::llama_text, "--set", text}}, caller, {});
-  if (!config) return Error{config.error().message};
-  config::Server& server = config->servers.front();
-  if (!server.problem.empty()) return Error{server.problem};
-  server.launch.command = std::move(literal.launch.command);
-  server.launch.args = std::move(literal.launch.args);
-  config->sources.clear();
-  return std::move(*config);
-}
-
 class Stdio final : public Command {
  public:
   Description describe() override {
@@ -105,6 +70,8 @@ class Stdio final : public Command {
     options.insert(
         options.end(),
         {{"--broker", "", &broker_, "Offer only the broker, one tool that reaches every server"},
+         {"--no-daemon", "", &no_daemon_,
+          "Run the servers in this process, and share them with nobody"},
          {"--name", "NAME", &name_, "With a command: its name in errors and the log"},
          {"--set", "KEY=VALUE", &settings_,
           "With a command: a key of its entry, such as idle_timeout_ms=60000"}});
@@ -122,31 +89,55 @@ class Stdio final : public Command {
     const auto load_options = config_.load_options();
     if (!load_options) return complain(load_options.error().message, exit_usage);
     if (const auto misuse = check_usage(invocation)) return complain(*misuse, exit_usage);
-    const auto& command = invocation.after_dashes;
-    auto config = command ? config_for_command(*command, name_, settings_, invocation.caller)
-                          : load(invocation.caller, *load_options);
-    if (!config) return complain(config.error().message, command ? exit_usage : exit_failure);
-    if (command) server_ = config->servers.front().name;
-
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-    const StderrLog sink(*style);
-    report(*config, sink.log());
-    host::Host host(host_options(config->limits, sink.log(), invocation));
-    gateway::Gateway gateway(host.context(), host.pool(), std::move(config->servers));
-    front::Endpoint endpoint{nullptr, broker_};
-    if (server_) {
-      const auto server = gateway.server_named(*server_);
-      if (!server) return complain(mcpkeep::describe(server.error()), exit_failure);
-      if ((*server)->config().disabled)
-        return complain(mcpkeep::describe((*server)->unusable()), exit_failure);
-      endpoint.server = *server;
+    daemon::Attachment attachment{
+        {invocation.caller, *load_options}, server_, broker_, style->level};
+    if (invocation.after_dashes) {
+      attachment.recipe.wrapped = {*invocation.after_dashes, name_, settings_};
+    } else if (const auto error = find_sources(attachment.recipe)) {
+      return complain(error->message, exit_failure);
     }
-    const Conversation conversation(host, gateway, endpoint);
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    if (no_daemon_ || !can_be_read_again(attachment.recipe))
+      return serve_here(invocation, attachment, *style);
+
+    auto attached = daemon::attach(attachment);
+    if (attached) return relay(std::move(attachment), std::move(*attached), *style);
+    const auto& [cause, message] = attached.error();
+    if (cause == daemon::NotAttached::Cause::bad_config)
+      return complain(message, invocation.after_dashes ? exit_usage : exit_failure);
+    impatient_sink (*style)({Level::warn, {}, "serving without the daemon: " + message});
+    return serve_here(invocation, attachment, *style);
+  }
+
+ private:
+  static int relay(daemon::Attachment attachment, daemon::Attached attached, LogStyle style) {
+    io::Loop loop;
+    const io::StandardStreams streams;
+    const io::StopSignals signals(loop, [&](int) { loop.stop(); });
+    const daemon::Attacher attacher(loop, std::move(attachment), std::move(attached),
+                                    io::StandardStreams::input(), io::StandardStreams::output(),
+                                    impatient_sink(style));
+    loop.run();
+    return 0;
+  }
+
+  static int serve_here(const Invocation& invocation, const daemon::Attachment& asked,
+                        LogStyle style) {
+    const config::Recipe& recipe = asked.recipe;
+    auto reading = config::read(recipe);
+    if (!reading)
+      return complain(reading.error().message, recipe.wrapped ? exit_usage : exit_failure);
+    const auto server = recipe.wrapped ? reading->config.servers.front().name : asked.server;
+    const StderrLog sink(style);
+    host::Host host(host_options(reading->config.limits, sink.log(), invocation));
+    host::View view(host, std::move(*reading), recipe);
+    const auto endpoint = front::endpoint_for(view.gateway(), server, asked.is_broker);
+    if (!endpoint) return complain(endpoint.error().message, exit_failure);
+    const Conversation conversation(host, view.gateway(), *endpoint);
     host.loop().run();
     return 0;
   }
 
- private:
   std::optional<std::string_view> check_usage(const Invocation& invocation) const {
     const auto& command = invocation.after_dashes;
     if (command && command->empty()) return "a command must follow --";
@@ -160,17 +151,14 @@ class Stdio final : public Command {
 
   // An editor starts us inside whatever repository was just cloned, so its files are not looked
   // for.
-  Result<config::Config> load(const config::Caller& caller,
-                              const config::LoadOptions& options) const {
-    std::vector<config::Source> first;
+  std::optional<Error> find_sources(config::Recipe& recipe) const {
     if (config_.files.empty()) {
-      auto own = config::find_user_default(caller);
+      const auto own = config::find_user_default(recipe.caller);
       if (!own) return Error{own.error().message};
-      first.push_back(std::move(*own));
+      recipe.sources.push_back(*own);
     }
-    auto config = config_.load(caller, options, std::move(first));
-    if (!config) return Error{config.error().message};
-    return std::move(*config);
+    recipe.sources = *config_.sources(recipe.caller, recipe.sources);
+    return std::nullopt;
   }
 
   ConfigOptions config_;
@@ -179,6 +167,7 @@ class Stdio final : public Command {
   std::optional<std::string> name_;
   std::vector<std::string> settings_;
   bool broker_ = false;
+  bool no_daemon_ = false;
 };
 
 }  // namespace

@@ -22,6 +22,7 @@ mcpkeep_layer(http USES io wire)
 mcpkeep_layer(transport USES client process http)
 mcpkeep_layer(front USES gateway http)
 mcpkeep_layer(host USES front transport)
+mcpkeep_layer(daemon USES host)
 
 target_include_directories(mcpkeep_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers PRIVATE OpenSSL::Crypto)

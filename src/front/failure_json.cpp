@@ -16,4 +16,22 @@ void write_failure(json::Writer& out, const Failure& failure, std::string_view t
     out.key("rpc_error").value(json::View::trusted(failure.rpc_error));
 }
 
+std::string as_object(const Failure& failure) {
+  json::Writer out;
+  write_failure(out.begin_object(), failure, describe(failure));
+  return out.end_object().take();
+}
+
+std::string as_tool_error(const Failure& failure) {
+  json::Writer out;
+  out.begin_object().key("content").begin_array().begin_object();
+  out.key("type").string("text").key("text").string(describe(failure));
+  out.end_object().end_array().key("isError").boolean(true);
+  out.key("_meta")
+      .begin_object()
+      .key("mcpkeep/failure")
+      .value(json::View::trusted(as_object(failure)));
+  return out.end_object().end_object().take();
+}
+
 }  // namespace mcpkeep::front

@@ -11,4 +11,11 @@ namespace mcpkeep::front {
 // Adds members to the object that `out` has open. `text` becomes "error".
 void write_failure(json::Writer& out, const Failure& failure, std::string_view text);
 
+// Those members as an object, with the whole explanation as the text.
+std::string as_object(const Failure& failure);
+
+// The legacy result of a tool that has failed so. Clients show a model a tool's error, but not
+// always the protocol's.
+std::string as_tool_error(const Failure& failure);
+
 }  // namespace mcpkeep::front

@@ -19,6 +19,11 @@ class GreetingJob final : public Relay {
 
  private:
   void route(const Incoming&) override {
+    if (!peer().gateway.before_greeting) return await_servers();
+    peer().gateway.before_greeting(waiting_.guard([this] { await_servers(); }));
+  }
+
+  void await_servers() {
     const Endpoint endpoint = peer().endpoint;
     if (endpoint.is_broker) return greet(R"({"tools":{}})", own_greeting().server_info(), {});
     if (endpoint.server == nullptr)
@@ -47,9 +52,10 @@ class GreetingJob final : public Relay {
 
   void greet_for_one() {
     gateway::Link& link = peer().caller.link(*peer().endpoint.server);
-    const mcp::Greeting* const greeting = link.seat()->greeting();
+    const mcp::Greeting* const greeting =
+        link.seat() != nullptr ? link.entry()->greeting() : nullptr;
     if (greeting == nullptr)
-      return route({});  // its start has just failed, which the wait will tell
+      return await_servers();  // its start has just failed, which the wait will tell
 
     const json::View result = greeting->result.view();
     std::string capabilities = mcp::routable(result["capabilities"]);
@@ -96,6 +102,8 @@ class GreetingJob final : public Relay {
     reply(mcp::with_meta(json::View::trusted(result), mcp::server_info_key,
                          peer().is_modern() ? info : json::View()));
   }
+
+  Alive waiting_;
 };
 
 }  // namespace

@@ -71,11 +71,8 @@ Result<Endpoint> McpHttp::endpoint_of(const http::Request& request) {
   if (rest.size() <= 1) return Endpoint{nullptr, mode.has_value()};
 
   std::string name = http::percent_decoded(rest.substr(1));
-  auto server = gateway_.server_named(name);
-  if (!server && name.ends_with('/')) server = gateway_.server_named(name.erase(name.size() - 1));
-  if (!server) return Error{describe(server.error())};
-  if ((*server)->config().disabled) return Error{describe((*server)->unusable())};
-  return Endpoint{*server};
+  if (name.ends_with('/') && !gateway_.server_named(name)) name.pop_back();
+  return endpoint_for(gateway_, name, false);
 }
 
 void McpHttp::post(const http::Request& request, Endpoint endpoint, http::Exchange& exchange) {

@@ -80,6 +80,7 @@ class InterestJob final : public Relay {
 
   // Noted before it is sent, so that another client's unsubscribing meanwhile is not passed on.
   void subscribe(gateway::Link& link, json::View params) {
+    if (link.entry() == nullptr) return refuse(link.server().unusable());
     if (link.subscriptions().size() >= max_subscriptions || uri_.size() > longest_uri)
       return refuse(too_many_subscriptions());
     const bool is_modern =
@@ -103,7 +104,7 @@ class InterestJob final : public Relay {
   }
 
   void on_outcome(gateway::Outcome outcome) override {
-    if (!outcome && new_at_ != nullptr)
+    if (!outcome && new_at_ != nullptr && new_at_->entry() != nullptr)
       new_at_->entry()->guests().unsubscribe(*new_at_, uri_, Asked::yes);
     Relay::on_outcome(std::move(outcome));
   }

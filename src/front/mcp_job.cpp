@@ -53,29 +53,13 @@ void Job::refuse(const RpcError& error) {
 }
 
 void Job::refuse(const Failure& failure) {
-  const std::string text = describe(failure);
-  json::Writer details;
-  write_failure(details.begin_object(), failure, text);
-  details.end_object();
   const bool is_callers_fault =
       failure.kind == FailureKind::unknown_tool || failure.kind == FailureKind::invalid_request;
   if (method_ != "tools/call" || (is_callers_fault && !peer_->endpoint.is_broker)) {
-    return refuse(RpcError{is_callers_fault ? wire::invalid_params : wire::internal_error, text,
-                           details.take()});
+    return refuse(RpcError{is_callers_fault ? wire::invalid_params : wire::internal_error,
+                           describe(failure), as_object(failure)});
   }
-  // Clients show a model a tool's error, but not always the protocol's.
-  json::Writer out;
-  out.begin_object().key("content").begin_array().begin_object();
-  out.key("type")
-      .string("text")
-      .key("text")
-      .string(text)
-      .end_object()
-      .end_array()
-      .key("isError")
-      .boolean(true);
-  out.key("_meta").begin_object().key("mcpkeep/failure").value(json::View::trusted(details.take()));
-  reply(out.end_object().end_object().take());
+  reply(as_tool_error(failure));
 }
 
 void Job::finish(std::string reply, std::optional<std::int64_t> error_code) {

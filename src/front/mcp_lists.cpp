@@ -51,7 +51,8 @@ class ListJob final : public Relay {
   // A running server is asked, since few announce that their resources have changed.
   void list_or_forward(json::View params) {
     gateway::Link& link = peer().caller.link(*peer().endpoint.server);
-    const pool::Entry& entry = *link.seat();
+    if (link.seat() == nullptr) return refuse(link.server().unusable());
+    const pool::Entry& entry = *link.entry();
     const bool is_running = entry.state() == pool::Entry::State::running;
     // What it lists may come from another client's roots.
     const bool may_look = link.has_called() || !link.visitor.profile.abilities.roots;

@@ -27,6 +27,15 @@ json::Text for_legacy_client(std::string_view method, json::View params) {
 
 }  // namespace
 
+Result<Endpoint> endpoint_for(gateway::Gateway& gateway, const std::optional<std::string>& server,
+                              bool is_broker) {
+  if (!server) return Endpoint{nullptr, is_broker};
+  const auto found = gateway.server_named(*server);
+  if (!found) return Error{describe(found.error())};
+  if ((*found)->config().disabled) return Error{describe((*found)->unusable())};
+  return Endpoint{*found};
+}
+
 Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view version_in,
            json::View capabilities, json::View info)
     : gateway(gateway_in),
@@ -38,7 +47,8 @@ Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view 
                                           fmt::format(R"({{"requestId":{}}})", number)),
                        Stream::Weight::vital);
       }),
-      review_(gateway.context().clock, [this] { review(true); }) {
+      review_(gateway.context().clock, [this] { review(true); }),
+      caller(gateway) {
   pool::Profile& profile = caller.visitor.profile;
   profile.abilities = mcp::Abilities::of(capabilities);
   profile.prefers_legacy =
@@ -61,17 +71,35 @@ std::vector<gateway::Server*> Peer::servers() const {
 void Peer::on_list_given(mcp::ListKind kind) {
   // What has changed since the last announcement is announced, even if it is in this list.
   review(true);
-  given_[std::min<std::size_t>(static_cast<std::size_t>(kind), announced_lists.size() - 1)] = true;
+  const std::size_t list = std::min(static_cast<std::size_t>(kind), announced_lists.size() - 1);
+  given_[list] = true;
+  for (auto& [index, lists] : foretold_) lists[list] = false;
 }
 
 void Peer::on_offer_changed() {
   if (standing != nullptr || !ears.empty()) review_.soon();
 }
 
+// Nothing is started to see whether a new server's tools differ. The client is told once, and its
+// listing is the demand.
+void Peer::on_reconfigured(const std::vector<gateway::Server*>& moved) {
+  for (const gateway::Server* server : moved) {
+    if (endpoint.server != nullptr && endpoint.server != server) continue;
+    const Known before = std::exchange(known_[server->index()], {});
+    Lists& foretold = foretold_[server->index()];
+    for (std::size_t list = 0; list < before.size(); ++list) {
+      foretold[list] = before[list].value_or(0) != 0 || (list == 0 && server->family() != nullptr);
+      owed_[list] = owed_[list] || foretold[list];
+    }
+  }
+  on_offer_changed();
+}
+
 void Peer::review(bool announces) {
   review_.stop();
   if (endpoint.is_broker) return;
-  std::array<bool, announced_lists.size()> changed{};
+  Lists changed = std::exchange(owed_, {});
+  const Context& context = gateway.context();
   for (auto& [index, link] : caller.links()) {
     const gateway::Offer& offer = link.offer();
     if (!offer.catalog()) continue;
@@ -80,9 +108,15 @@ void Peer::review(bool announces) {
                           ? Known{digests.tools, digests.prompts, digests.resources}
                           : Known{digests.tools};
     Known& known = known_[index];
+    const auto foretold = foretold_.find(index);
+    const bool was_waited_for =
+        foretold != foretold_.end() &&
+        (link.entry()->starts() == 0 ||
+         context.clock.now() <= link.entry()->wanted_since() + context.limits.list_wait_ms);
     for (std::size_t list = 0; list < now.size(); ++list) {
       if (!now[list]) continue;
-      const bool is_late = (given_[list] || !ears.empty()) && now[list] != 0;
+      const bool is_late = (given_[list] || !ears.empty()) && now[list] != 0 &&
+                           !(was_waited_for && foretold->second[list]);
       changed[list] = changed[list] || (known[list] ? known[list] != now[list] : is_late);
       known[list] = now[list];
     }

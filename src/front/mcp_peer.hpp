@@ -25,6 +25,10 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
+// Without a name, all servers or the broker.
+Result<Endpoint> endpoint_for(gateway::Gateway& gateway, const std::optional<std::string>& server,
+                              bool is_broker);
+
 // The lists whose changes are announced, by their name in capabilities and notifications.
 inline constexpr std::array<std::string_view, 3> announced_lists = {"tools", "prompts",
                                                                     "resources"};
@@ -72,11 +76,16 @@ class Peer final : gateway::Caller::Listener, Pinned {
   std::unique_ptr<pool::Asking> ask(std::string_view method, json::View params,
                                     pool::Answered answered) override;
   void on_offer_changed() override;
+  void on_reconfigured(const std::vector<gateway::Server*>& moved) override;
   void review(bool announces);
   void announce(std::size_t list);
 
-  std::array<bool, announced_lists.size()> given_{};
-  std::map<std::size_t, Known> known_;  // the digests that the client has heard of, by server
+  using Lists = std::array<bool, announced_lists.size()>;
+
+  Lists given_{};
+  Lists owed_{};                           // announcements, after a reload
+  std::map<std::size_t, Lists> foretold_;  // by server: lists whose first sight those have covered
+  std::map<std::size_t, Known> known_;     // the digests that the client has heard of, by server
   Timer review_;
 
  public:

@@ -33,6 +33,7 @@ class Questions : Pinned {
   // Does nothing if that question is not open.
   void answer(std::int64_t number, const pool::Answer& answer);
   void refuse_all();
+  void number_from(std::int64_t last) { last_number_ = last; }
 
   const std::map<std::int64_t, Question*>& open() const { return open_; }
 

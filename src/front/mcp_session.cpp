@@ -155,6 +155,7 @@ void Session::begin_legacy(json::View params) {
       known != mcp::legacy_versions.end() ? *known : mcp::legacy_versions.front(), capabilities,
       info);
   legacy_->standing = this;
+  legacy_->questions.number_from(first_question_);
   settle(*legacy_);
 }
 
@@ -179,6 +180,7 @@ const std::shared_ptr<Peer>& Session::modern_peer(const Incoming& request) {
 
 void Session::settle(Peer& peer) const {
   peer.caller.visitor.is_known = lasts_;
+  peer.caller.visitor.has_session = lasts_ && !peer.is_modern();
   peer.caller.visitor.is_present = stream_ != nullptr;
 }
 

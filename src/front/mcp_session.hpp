@@ -28,6 +28,8 @@ class Session final : Stream, Pinned {
   // Ends the requests that have no end of their own.
   void wind_down();
 
+  void number_questions_from(std::int64_t last) { first_question_ = last; }
+
   Endpoint endpoint() const { return endpoint_; }
   bool has_open_requests() const { return !jobs_.empty(); }
 
@@ -54,6 +56,7 @@ class Session final : Stream, Pinned {
   Endpoint endpoint_;
   bool lasts_;
   bool is_initialized_ = false;
+  std::int64_t first_question_ = 0;
   Stream* stream_ = nullptr;
   std::list<Waiting> waiting_;
   std::size_t waiting_bytes_ = 0;

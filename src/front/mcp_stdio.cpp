@@ -12,6 +12,14 @@ constexpr Duration review_interval = 20ms;
 
 }  // namespace
 
+RpcError error_for(const wire::DroppedLine& line, const Limits& limits) {
+  const bool too_long = line.cause == wire::DroppedLine::Cause::too_long;
+  return {wire::invalid_request,
+          fmt::format("The message of {} bytes is over the limit of {} ({}).", line.size,
+                      too_long ? limits.max_message_bytes : limits.max_buffer_bytes,
+                      too_long ? "max_message_bytes" : "max_buffer_bytes")};
+}
+
 class McpStdio::Way final : public Outlet {
  public:
   explicit Way(McpStdio& stdio) : stdio_(stdio) {}
@@ -37,6 +45,7 @@ McpStdio::McpStdio(io::Loop& loop, gateway::Gateway& gateway, Endpoint endpoint,
       charge_(gateway.context().budget),
       input_(std::in_place, loop, std::move(input), [this] { on_readable(); }),
       output_(loop, std::move(output), nullptr, [this] { flush(); }),
+      write_(loop.clock(), [this] { flush(); }),
       review_(loop.clock(), [this] { review(); }),
       session_(gateway, parking_, endpoint, true) {
   session_.set_stream(this);
@@ -71,13 +80,7 @@ void McpStdio::on_line(std::string_view line) {
 }
 
 void McpStdio::on_dropped_line(const wire::DroppedLine& line) {
-  const bool too_long = line.cause == wire::DroppedLine::Cause::too_long;
-  const Limits& limits = gateway_.context().limits;
-  refuse(line.message,
-         {wire::invalid_request,
-          fmt::format("The message of {} bytes is over the limit of {} ({}).", line.size,
-                      too_long ? limits.max_message_bytes : limits.max_buffer_bytes,
-                      too_long ? "max_message_bytes" : "max_buffer_bytes")});
+  refuse(line.message, error_for(line, gateway_.context().limits));
 }
 
 // Whoever waits for a message that cannot be read, the client or a server, gets the error.
@@ -97,16 +100,18 @@ void McpStdio::send(std::string message, Weight weight) {
   }
   // Some clients end a line at a CR, which a server may have put between tokens.
   if (message.find('\r') != std::string::npos) std::ranges::replace(message, '\r', ' ');
-  const bool waiting = !outbox_.empty();
+
   outbox_.push(std::move(message += '\n'));
   charge_.set(outbox_.held());
-  if (!waiting) flush();
+  if (!is_blocked_) write_.soon();
 }
 
 void McpStdio::flush() {
+  write_.stop();
   const io::Outbox::Flush flushed = outbox_.flush(output_.fd());
+  is_blocked_ = flushed == io::Outbox::Flush::blocked;
   charge_.set(outbox_.held());
-  if (flushed == io::Outbox::Flush::blocked) output_.wait_writable();
+  if (is_blocked_) output_.wait_writable();
   if (flushed == io::Outbox::Flush::broken) break_off();
 }
 

@@ -10,6 +10,8 @@
 
 namespace mcpkeep::front {
 
+RpcError error_for(const wire::DroppedLine& line, const Limits& limits);
+
 class McpStdio final : Stream, wire::LineFramer::Sink, Pinned {
  public:
   // `on_end` is called once, from the loop, when the client has gone or has had all that it will
@@ -21,6 +23,11 @@ class McpStdio final : Stream, wire::LineFramer::Sink, Pinned {
   bool is_flushed() const { return outbox_.empty(); }
   // Reads no more, and ends the subscriptions in good order.
   void wind_down();
+
+  // A line that is no message, for a reader who knows what to do with it.
+  void send_aside(std::string line, Weight weight) { send(std::move(line), weight); }
+  // The client may still answer those that another has asked it.
+  void number_questions_from(std::int64_t last) { session_.number_questions_from(last); }
 
  private:
   class Way;
@@ -47,6 +54,8 @@ class McpStdio final : Stream, wire::LineFramer::Sink, Pinned {
   Charge charge_;
   std::optional<io::Watch> input_;
   io::Watch output_;
+  bool is_blocked_ = false;
+  Timer write_;  // the messages of one turn leave in one write
   Timer review_;
   Parking parking_;
   Session session_;

@@ -7,18 +7,6 @@ namespace {
 
 using pool::Entry;
 
-std::string_view state_of(const Entry& entry) {
-  switch (entry.state()) {
-    case Entry::State::stopped:
-      return entry.backoff() > Duration::zero() ? "backing_off" : "stopped";
-    case Entry::State::loading: return "stopped";
-    case Entry::State::starting: return "starting";
-    case Entry::State::running: return "running";
-    case Entry::State::stopping: return "stopping";
-  }
-  return {};
-}
-
 // Of a server's copies, the one that has most to tell.
 const Entry* foremost(const pool::Family& family) {
   const auto rank = [](const Entry& entry) {
@@ -53,7 +41,7 @@ void write_last_failure(json::Writer& out, const Failure& failure) {
 void write_usable(json::Writer& out, gateway::Server& server) {
   const pool::Family& family = *server.family();
   const Entry* const entry = foremost(family);
-  out.key("state").string(entry != nullptr ? state_of(*entry) : "stopped");
+  out.key("state").string(entry != nullptr ? entry->state_name() : "stopped");
   out.key("starts").integer(family.starts());
   if (entry == nullptr) return;
   if (entry->pid()) out.key("pid").integer(*entry->pid());

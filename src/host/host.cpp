@@ -25,7 +25,26 @@ Host::Host(HostOptions options)
       worker_(loop_),
       keepers_(loop_, worker_, options.open_files),
       store_(worker_, context_.log, options.cache_folder),
-      pool_(context_, {std::bind_front(&Host::dial, this), store_, log_catalog}) {}
+      pool_(context_, {std::bind_front(&Host::dial, this), store_, log_catalog,
+                       std::bind_front(&Host::measure, this)}) {}
+
+void Host::set_limits(const Limits& limits) {
+  limits_ = limits;
+  budget_.set_limit(limits.max_buffer_bytes);
+  pool_.room().reconsider();
+}
+
+void Host::measure(std::vector<int> pids, std::function<void(const pool::Sizes&)> done) {
+  worker_.run(
+      [pids = std::move(pids)] {
+        pool::Sizes sizes;
+        for (const int pid : pids) {
+          if (const auto bytes = process::resident_bytes(pid)) sizes[pid] = *bytes;
+        }
+        return sizes;
+      },
+      std::move(done));
+}
 
 std::unique_ptr<client::Transport> Host::dial(const config::Server& server, const Context& context,
                                               client::Transport::Listener& listener) {

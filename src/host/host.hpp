@@ -8,6 +8,7 @@
 #include <string>
 
 #include "host/disk_store.hpp"
+#include "io/file_watch.hpp"
 #include "io/loop.hpp"
 #include "pool/pool.hpp"
 #include "process/process.hpp"
@@ -27,8 +28,14 @@ class Host : Pinned {
 
   io::Loop& loop() { return loop_; }
   io::Worker& worker() { return worker_; }
+  io::FileEvents& file_events() { return file_events_; }
   const Context& context() const { return context_; }
   pool::Pool& pool() { return pool_; }
+
+  // Those who read a limit when they need it see the new one.
+  void set_limits(const Limits& limits);
+  // Calls `done` once, later, from the loop.
+  void measure(std::vector<int> pids, std::function<void(const pool::Sizes&)> done);
 
   // Starts a server outside the pool. `context` and `listener` must outlive the transport.
   std::unique_ptr<client::Transport> dial(const config::Server& server, const Context& context,
@@ -41,6 +48,7 @@ class Host : Pinned {
  private:
   Limits limits_;
   io::Loop loop_;
+  io::FileEvents file_events_{loop_};
   Budget budget_;
   Context context_;
   io::Worker worker_;

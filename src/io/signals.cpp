@@ -15,8 +15,12 @@ sigset_t set_of(std::initializer_list<int> signals) {
   return set;
 }
 
-Fd catch_stop_signals() {
-  const sigset_t set = set_of({SIGINT, SIGTERM});
+Fd catch_stop_signals(bool wants_hangup) {
+  sigset_t set = set_of({SIGINT, SIGTERM});
+  // A blocked signal is kept even if it is ignored, which would undo `nohup`.
+  struct sigaction hangup{};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (wants_hangup || hangup.sa_handler != SIG_IGN) sigaddset(&set, SIGHUP);
   ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
   return Fd(::signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC));
 }
@@ -50,17 +54,20 @@ std::thread thread_without_signals(std::function<void()> body) {
   return std::thread(std::move(body));
 }
 
-StopSignals::StopSignals(Loop& loop, std::function<void(int)> on_signal)
+StopSignals::StopSignals(Loop& loop, std::function<void(int)> on_signal,
+                         std::function<void()> on_hangup)
     : on_signal_(std::move(on_signal)),
-      watch_(loop, catch_stop_signals(), [this] { on_readable(); }) {
+      on_hangup_(std::move(on_hangup)),
+      watch_(loop, catch_stop_signals(on_hangup_ != nullptr), [this] { on_readable(); }) {
   watch_.wait_readable();
 }
 
 void StopSignals::on_readable() {
   watch_.wait_readable();
   signalfd_siginfo caught{};
-  if (::read(watch_.fd(), &caught, sizeof caught) > 0)
-    on_signal_(static_cast<int>(caught.ssi_signo));
+  if (::read(watch_.fd(), &caught, sizeof caught) <= 0) return;
+  const auto signal = static_cast<int>(caught.ssi_signo);
+  signal == SIGHUP&& on_hangup_ ? on_hangup_() : on_signal_(signal);
 }
 
 }  // namespace mcpkeep::io

@@ -26,12 +26,15 @@ std::thread thread_without_signals(std::function<void()> body);
 // other thread must block them too. They stay blocked afterwards.
 class StopSignals : Pinned {
  public:
-  StopSignals(Loop& loop, std::function<void(int signal)> on_signal);
+  // SIGHUP too stops the program, unless there is `on_hangup` or it is being ignored.
+  StopSignals(Loop& loop, std::function<void(int signal)> on_signal,
+              std::function<void()> on_hangup = {});
 
  private:
   void on_readable();
 
   std::function<void(int)> on_signal_;
+  std::function<void()> on_hangup_;
   Watch watch_;
 };
 

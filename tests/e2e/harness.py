@@ -1,10 +1,14 @@
 """Runs the real binary in a scratch home, and observes the processes that it starts."""
 
+import contextlib
 import http.client
 import json
 import os
+import re
 import select
 import signal
+import socket
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -170,6 +174,23 @@ class Sandbox:
             options = {"stdout": subprocess.PIPE, "stderr": log, **options}
             return Service(self.start("serve", "--port", "0", *arguments, **options), log_file)
 
+    def daemons(self):
+        """The process ids of the daemons in this home."""
+        found = []
+        for path in self.folder.glob("**/mcpkeep/**/daemon-*.sock"):
+            folder = os.open(path.parent, os.O_PATH)
+            with socket.socket(socket.AF_UNIX) as line, contextlib.suppress(OSError):
+                line.connect(f"/proc/self/fd/{folder}/{path.name}")
+                peer = line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+                found.append(struct.unpack("3i", peer)[0])
+            os.close(folder)
+        return found
+
+    @property
+    def daemon_log(self):
+        path = self.home / ".local/state/mcpkeep/daemon.log"
+        return path.read_text(errors="replace") if path.is_file() else ""
+
     def close(self):
         """Ends what still runs. It must go quietly and leave nothing."""
         running = [process for process in self._started if process.poll() is None]
@@ -184,7 +205,13 @@ class Sandbox:
                 process.kill()
                 for pipe in filter(None, (process.stdout, process.stderr)):
                     pipe.close()
+            daemons = self.daemons()
+            below += [pid for daemon in daemons for pid in [daemon, *descendants(daemon)]]
+            for daemon in daemons:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(daemon, signal.SIGTERM)
         logs = "".join(log.read_text(errors="replace") for log in self.folder.glob("mcpkeep-*.log"))
         crashes = (99, -signal.SIGABRT, -signal.SIGSEGV, -signal.SIGPIPE)
         assert not [p.args for p in self._started if p.returncode in crashes], logs[-8000:]
         until(lambda: not any(map(alive, below)), "the servers to end")
+        assert not re.search("Sanitizer|runtime error|Assertion", self.daemon_log), self.daemon_log

@@ -1,0 +1,123 @@
+// mcpkeep daemon: what `mcpkeep stdio` attaches to.
+#include "daemon/daemon.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/file.hpp"
+#include "base/folders.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
+#include "command.hpp"
+#include "daemon/line.hpp"
+#include "io/signals.hpp"
+#include "process/own_program.hpp"
+#include "serving.hpp"
+#include "stderr_log.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+// Puts the daemon's log in the place of stderr. A full one becomes daemon.log.old.
+void open_log_file(const std::string& folder) {
+  constexpr off_t largest = 4 * mebibyte;
+  const std::string path = folder + "/daemon.log";
+  struct stat status{};
+  if (folder.empty() || make_private_folder(folder) != 0) return;
+  if (::stat(path.c_str(), &status) == 0 && status.st_size > largest)
+    static_cast<void>(::rename(path.c_str(), (path + ".old").c_str()));
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  if (file) ::dup2(file.get(), STDERR_FILENO);
+}
+
+// It looks at the file's size now and then.
+Log with_rotation(const Log& log, std::string folder) {
+  return {Level::info, [log, folder = std::move(folder),
+                        bytes = std::make_shared<std::size_t>()](const LogRecord& record) {
+            log.about(record.server)(record.level, "{}", record.message);
+            if ((*bytes += record.message.size() + 64) < mebibyte) return;
+            *bytes = 0;
+            open_log_file(folder);
+          }};
+}
+
+class DaemonCommand final : public Command {
+ public:
+  Description describe() override {
+    std::vector<Option> options;
+    log_.describe(options, Level::info);
+    return {"daemon", "Run the daemon in the foreground; `stdio` starts it by itself",
+            "  mcpkeep daemon --log-level debug", std::move(options)};
+  }
+
+  int run(const Invocation& invocation) override {
+    const auto style = log_.style(Level::info);
+    if (!style) return complain(style.error().message, exit_usage);
+    const Environment& environment = invocation.caller.environment;
+    const auto handover = environment.find(daemon::handover_variable);
+    const bool is_detached = handover != environment.end();
+    Fd handed;
+    if (is_detached) {
+      process::detach();
+      handed.reset(process::handed_descriptor);
+      open_log_file(state_folder(environment));
+    }
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    const StderrLog sink(*style);
+    const Log log = is_detached ? with_rotation(sink.log(), state_folder(environment)) : sink.log();
+    host::Host host(host_options({}, log, invocation));
+    daemon::Daemon daemon(host, invocation.caller);
+    bool was_signalled = false;
+    const io::StopSignals signals(
+        host.loop(),
+        [&](int signal) {
+          std::exchange(was_signalled, true) ? host.loop().stop()
+                                             : daemon.close("it got " + signal_name(signal));
+        },
+        [&] { daemon.reload(); });
+
+    if (is_detached && handover->second == daemon::handover_of_client) {
+      daemon.desk().admit(std::move(handed));
+    } else if (const auto error = listen(daemon, std::move(handed), environment)) {
+      return complain(error->message, exit_failure);
+    }
+    log(Level::info, "the daemon of mcpkeep {} is process {}", version(), ::getpid());
+    host.loop().run();
+    return 0;
+  }
+
+ private:
+  static std::optional<Error> listen(daemon::Daemon& daemon, Fd lock,
+                                     const Environment& environment) {
+    constexpr Duration lock_patience{10'000};
+    const std::string path = socket_folder(environment);
+    const auto cannot = [&](int error) {
+      return Error{fmt::format("cannot listen in {}: {}; set XDG_RUNTIME_DIR to a folder of yours",
+                               quote(path), errno_text(error))};
+    };
+    auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
+    if (!folder) return cannot(folder.error());
+    if (!lock) {
+      auto taken = folder->lock(lock_patience);
+      if (!taken) return cannot(taken.error());
+      lock = std::move(*taken);
+    }
+    if (folder->connect(daemon::daemon_socket_name()))
+      return Error{"the daemon is running already; `mcpkeep stop` ends it"};
+    if (const int error = daemon.listen(std::move(*folder))) return cannot(error);
+    return std::nullopt;
+  }
+
+  LogOptions log_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> daemon_command() {
+  return std::make_unique<DaemonCommand>();
+}
+
+}  // namespace mcpkeep::app

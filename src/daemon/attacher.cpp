@@ -1,0 +1,224 @@
+#include "daemon/attacher.hpp"
+
+#include "base/text.hpp"
+#include "front/mcp_stdio.hpp"
+#include "io/sockets.hpp"
+
+namespace mcpkeep::daemon {
+namespace {
+
+// The daemon reads the config before it answers, and that may be large.
+constexpr Duration config_patience{15'000};
+// A daemon that dies again and again is started no more often than this, but for a new request.
+constexpr Duration reconnection_gap{1000};
+
+Result<Attached, NotAttached> attach_on(Result<Line, NoLine> line, const Attachment& attachment,
+                                        bool& is_gone) {
+  is_gone = !line && line.error().is_gone;
+  if (!line) return NotAttached{NotAttached::Cause::no_daemon, line.error().reason};
+  const bool is_sent = line->send(encode(attachment));
+  const auto answer = is_sent ? line->receive(config_patience) : std::nullopt;
+  is_gone = !is_sent || line->has_ended();
+  if (!answer) return NotAttached{NotAttached::Cause::no_daemon, "it does not answer"};
+  if (const json::View error = answer->view()["error"])
+    return NotAttached{NotAttached::Cause::bad_config, error.string()};
+  const auto limit = answer->view()["max_message_bytes"].integer();
+  return Attached{std::move(*line), static_cast<std::size_t>(limit.value_or(1))};
+}
+
+}  // namespace
+
+Result<Attached, NotAttached> attach(const Attachment& attachment) {
+  // One that is just leaving may still have taken the connection.
+  constexpr int attempts = 3;
+  for (int attempt = 1;; ++attempt) {
+    bool is_gone = false;
+    auto attached =
+        attach_on(started_daemon(attachment.recipe.caller.environment), attachment, is_gone);
+    if (attached || !is_gone || attempt == attempts) return attached;
+  }
+}
+
+Attacher::Attacher(io::Loop& loop, Attachment attachment, Attached attached, Fd input, Fd output,
+                   Log::Sink log)
+    : loop_(loop),
+      attachment_(std::move(attachment)),
+      log_(std::move(log)),
+      limits_{.max_message_bytes = attached.max_message_bytes},
+      editor_framer_(limits_.max_message_bytes, budget_, editor_lines_),
+      input_(std::in_place, loop, std::move(input), [this] { read_editor(); }),
+      output_(loop, std::move(output), nullptr, [this] { flush_editor(); }),
+      reconnection_(loop.clock(), [this] {
+        if (!daemon_ && !reconnect()) resume();
+      }) {
+  editor_lines_.take = [this](std::string_view line) {
+    if (batch_.empty()) batch_.reserve(line.size() + 1);
+    batch_.append(line) += '\n';
+  };
+  editor_lines_.drop = [this](const wire::DroppedLine& line) { refuse(line); };
+  daemon_lines_.take = [this](std::string_view line) { on_daemon_line(line); };
+  daemon_lines_.drop = [](const wire::DroppedLine&) {};  // it has no limit
+  adopt(std::move(attached));
+}
+
+// Having a daemon
+
+void Attacher::adopt(Attached attached) {
+  auto [socket, unread] = attached.line.release();
+  daemon_is_leaving_ = false;
+  daemon_framer_.emplace(SIZE_MAX / 4, budget_, daemon_lines_);
+  daemon_.emplace(
+      loop_, std::move(socket),
+      [this] {
+        if (!read_daemon()) on_lost();
+      },
+      [this] {
+        if (!flush_daemon()) on_lost();
+      });
+  daemon_framer_->feed(unread);
+  to_daemon_.push(ledger_.replay());
+  flush_daemon();
+}
+
+bool Attacher::reconnect() {
+  attachment_.questions = ledger_.last_question();
+  auto attached = attach(attachment_);
+  if (!attached && attached.error().cause == NotAttached::Cause::no_daemon) {
+    log_({Level::warn, {}, "serving without the daemon: " + attached.error().message});
+    bool is_gone = false;
+    attached =
+        attach_on(private_daemon(attachment_.recipe.caller.environment), attachment_, is_gone);
+  }
+  if (attached) {
+    adopt(std::move(*attached));
+    return true;
+  }
+  log_({Level::error, {}, printable_line(attached.error().message)});
+  for (const std::string_view line : split(batch_, '\n')) ledger_.on_sent(line);
+  batch_.clear();
+  tell_editor(ledger_.fail_all(loss("cannot be reached: " + attached.error().message, false)));
+  return false;
+}
+
+void Attacher::on_lost() {
+  // Its last replies may still be in the socket.
+  while (io::wait_until_ready(daemon_->fd(), io::Readiness::to_read, {}) && read_daemon()) continue;
+  daemon_.reset();
+  daemon_framer_.reset();
+  to_daemon_.clear();
+  if (!input_)
+    return tell_editor(ledger_.fail_all(loss("was not waited for: the input has ended", true)));
+
+  if (!daemon_is_leaving_) log_({Level::warn, {}, "the daemon has died, and its servers with it"});
+  tell_editor(ledger_.on_lost(loss("was lost: mcpkeep's daemon has ended", true)));
+  // One that was told to stop stays away until there is something to ask it.
+  if (daemon_is_leaving_ && !ledger_.has_open_requests()) return;
+  const Time now = loop_.clock().now();
+  reconnection_.start_at(std::max(now, std::exchange(last_loss_, now) + reconnection_gap));
+}
+
+Failure Attacher::loss(std::string reason, bool may_have_run) const {
+  Failure failure{FailureKind::disconnected, std::move(reason), Stage::call, may_have_run};
+  const auto& wrapped = attachment_.recipe.wrapped;
+  failure.server = (wrapped ? wrapped->name : attachment_.server).value_or("");
+  if (may_have_run && input_) failure.next = "The next call starts it again.";
+  return failure;
+}
+
+// From the editor
+
+void Attacher::read_editor() {
+  const auto bytes = loop_.read(input_->fd());
+  editor_framer_.feed(bytes.value_or("\n"));
+  send_batch();
+  if (!bytes && !daemon_ && ledger_.has_open_requests()) reconnect();
+  if (!bytes) input_.reset();
+  resume();
+}
+
+// Whoever waits for a message that cannot be read, the editor or a server, gets the error.
+void Attacher::refuse(const wire::DroppedLine& line) {
+  const std::string reply =
+      front::error_reply(line.message.id.view(), front::error_for(line, limits_).object()) + '\n';
+  if (line.message.kind != wire::Message::Kind::reply) return tell_editor(reply);
+  batch_ += reply;
+}
+
+// The first byte shows whether the daemon is still there. If it is not, nothing has been sent, and
+// the next one gets it all.
+void Attacher::send_batch() {
+  for (int attempt = 0; !batch_.empty(); ++attempt) {
+    if (daemon_ && daemon_is_leaving_) {
+      constexpr Duration patience{10'000};
+      const Time deadline = std::chrono::steady_clock::now() + patience;
+      while (io::wait_until_ready(daemon_->fd(), io::Readiness::to_read, deadline) && read_daemon())
+        continue;
+      on_lost();
+    }
+    if (!daemon_ && !reconnect()) return;
+    const auto written = to_daemon_.empty() ? io::write_some(daemon_->fd(), batch_) : 0;
+    if (!written && attempt == 0) {
+      on_lost();
+      continue;
+    }
+    for (std::string_view rest = batch_; !rest.empty();) {
+      const std::size_t end = rest.find('\n');
+      ledger_.on_sent(rest.substr(0, end));
+      rest.remove_prefix(end + 1);
+    }
+    if (written == batch_.size() && batch_.capacity() <= io::largest_read) return batch_.clear();
+    to_daemon_.push(std::exchange(batch_, {}).erase(0, written.value_or(0)));
+    if (!flush_daemon()) on_lost();
+  }
+}
+
+bool Attacher::flush_daemon() {
+  const io::Outbox::Flush flushed = to_daemon_.flush(daemon_->fd());
+  if (flushed == io::Outbox::Flush::blocked) daemon_->wait_writable();
+  resume();
+  return flushed != io::Outbox::Flush::broken;
+}
+
+// From the daemon
+
+bool Attacher::read_daemon() {
+  const auto bytes = loop_.read(daemon_->fd());
+  if (!bytes) return false;
+  daemon_framer_->feed(*bytes);
+  tell_editor(std::exchange(answers_, {}));
+  return true;
+}
+
+void Attacher::on_daemon_line(std::string_view line) {
+  if (line.starts_with(log_mark)) return log_(record_of(json::View::trusted(line.substr(1))));
+  if (line.starts_with(leaving_mark)) {
+    daemon_is_leaving_ = true;
+    return;
+  }
+  if (answers_.empty()) answers_.reserve(line.size() + 1);
+  ledger_.on_received(line, answers_);
+}
+
+void Attacher::tell_editor(std::string lines) {
+  const bool was_waiting = !to_editor_.empty();
+  to_editor_.push(std::move(lines));
+  was_waiting ? resume() : flush_editor();
+}
+
+void Attacher::flush_editor() {
+  const io::Outbox::Flush flushed = to_editor_.flush(output_.fd());
+  if (flushed == io::Outbox::Flush::broken) return loop_.stop();
+  if (flushed == io::Outbox::Flush::blocked) output_.wait_writable();
+  resume();
+}
+
+// Neither side is read while the other is behind. The daemon's own limits then apply.
+void Attacher::resume() {
+  if (input_ && to_daemon_.empty()) input_->wait_readable();
+  if (daemon_ && to_editor_.empty()) daemon_->wait_readable();
+  if (input_) return;
+  if (daemon_ && to_daemon_.empty()) io::finish_writing(daemon_->fd());
+  if (!daemon_ && to_editor_.empty()) loop_.stop();
+}
+
+}  // namespace mcpkeep::daemon

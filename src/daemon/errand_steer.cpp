@@ -1,0 +1,86 @@
+// `mcpkeep restart SERVER` and `mcpkeep stop SERVER`.
+#include <set>
+
+#include "daemon/desk.hpp"
+#include "daemon/errands.hpp"
+#include "pool/steering.hpp"
+
+namespace mcpkeep::daemon {
+namespace {
+
+class Order final : public Errand {
+ public:
+  Order(Visit& visit, std::string server)
+      : visit_(visit),
+        host_(visit.desk().host()),
+        server_(std::move(server)),
+        steering_(host_.pool(), host_.context().clock) {}
+
+  void stop() {
+    if (const auto families = named(); !families.empty()) steering_.stop(families, reporter());
+  }
+
+  // A server that was rebuilt is started as the new build. The worker keeps order, so the views
+  // have looked by the time that it answers us.
+  void restart() {
+    for (host::View* view : visit_.desk().views) {
+      if (view->gateway().server_named(server_)) view->look_for_builds([] {});
+    }
+    host_.worker().run([] { return true; }, alive_.guard([this](bool) {
+      if (const auto families = named(); !families.empty()) steering_.restart(families, reporter());
+    }));
+  }
+
+ private:
+  // Finishes the visit if there is none.
+  std::vector<pool::Family*> named() {
+    std::vector<pool::Family*> families = host_.pool().families();
+    std::erase_if(families, [&](const pool::Family* family) { return !family->is_named(server_); });
+    if (families.empty()) finish_without_family();
+    return families;
+  }
+
+  void finish_without_family() {
+    for (host::View* view : visit_.desk().views) {
+      if (const auto server = view->gateway().server_named(server_))
+        return visit_.refuse(describe_cause((*server)->unusable()));
+    }
+    finish_unknown(visit_);
+  }
+
+  pool::Steering::Done reporter() {
+    return [this](std::size_t count, std::optional<Failure> failure) {
+      if (!failure) return visit_.finish(fmt::format(R"("found":1,"processes":{})", count));
+      failure->server = server_;
+      visit_.refuse(describe_cause(*failure));
+    };
+  }
+
+  Visit& visit_;
+  host::Host& host_;
+  std::string server_;
+  pool::Steering steering_;
+  Alive alive_;
+};
+
+}  // namespace
+
+void restart_server(Visit& visit, json::View request) {
+  visit.begin<Order>(request["server"].string()).restart();
+}
+
+void stop_server(Visit& visit, json::View request) {
+  visit.begin<Order>(request["server"].string()).stop();
+}
+
+void finish_unknown(Visit& visit) {
+  std::set<std::string> names;
+  for (const pool::Family* family : visit.desk().host().pool().families())
+    names.insert(family->server().name);
+  json::Writer out;
+  out.begin_array();
+  for (const std::string& name : names) out.string(name);
+  visit.finish(R"("found":0,"names":)" + out.end_array().take());
+}
+
+}  // namespace mcpkeep::daemon

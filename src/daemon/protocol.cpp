@@ -1,0 +1,151 @@
+#include "daemon/protocol.hpp"
+
+#include <algorithm>
+
+#include "base/version.hpp"
+#include "http/request.hpp"
+#include "process/own_program.hpp"
+
+namespace mcpkeep::daemon {
+namespace {
+
+void write_list(json::Writer& out, const std::vector<std::string>& items) {
+  out.begin_array();
+  for (const std::string& item : items) write_bytes(out, item);
+  out.end_array();
+}
+
+std::vector<std::string> list_of(json::View value) {
+  std::vector<std::string> items;
+  for (const json::View item : value.elements()) items.push_back(bytes_of(item));
+  return items;
+}
+
+template <typename Enum>
+Enum enum_of(json::View value, Enum last) {
+  return static_cast<Enum>(
+      std::clamp<std::int64_t>(value.integer().value_or(0), 0, static_cast<std::int64_t>(last)));
+}
+
+}  // namespace
+
+std::string_view name_of(Role role) {
+  return role == Role::daemon ? "daemon" : "serve";
+}
+
+std::string daemon_socket_name() {
+  return fmt::format("daemon-{}-{}.sock", version(), process::own_build());
+}
+
+std::string serve_socket_name(int pid) {
+  return fmt::format("serve-{}.sock", pid);
+}
+
+std::optional<Role> role_of_socket(std::string_view name) {
+  for (const Role role : {Role::daemon, Role::serve}) {
+    if (name.starts_with(name_of(role)) && name.ends_with(".sock")) return role;
+  }
+  return std::nullopt;
+}
+
+void write_bytes(json::Writer& out, std::string_view bytes) {
+  std::string text;
+  for (const char c : bytes) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < 0x80 && c != '%') {
+      text += c;
+    } else {
+      text += fmt::format("%{:02X}", byte);
+    }
+  }
+  out.string(text);
+}
+
+std::string bytes_of(json::View value) {
+  return http::percent_decoded(value.string());
+}
+
+void write_recipe(json::Writer& out, const config::Recipe& recipe) {
+  write_bytes(out.begin_object().key("directory"), recipe.caller.directory);
+  out.key("environment").begin_array();
+  for (const auto& [name, value] : recipe.caller.environment)
+    write_bytes(out, fmt::format("{}={}", name, value));
+  out.end_array();
+  if (recipe.caller.umask) out.key("umask").integer(*recipe.caller.umask);
+  out.key("dialect").string(recipe.options.dialect);
+  out.key("max_config_bytes").integer(recipe.options.max_config_bytes);
+  out.key("sources").begin_array();
+  for (const config::Source& source : recipe.sources) {
+    out.begin_object().key("kind").integer(static_cast<int>(source.kind));
+    write_bytes(out.key("name"), source.name);
+    write_bytes(out.key("text"), source.text);
+    out.end_object();
+  }
+  out.end_array();
+  if (recipe.wrapped) {
+    write_list(out.key("command"), recipe.wrapped->command);
+    write_list(out.key("settings"), recipe.wrapped->settings);
+    if (recipe.wrapped->name) write_bytes(out.key("name"), *recipe.wrapped->name);
+  }
+  out.end_object();
+}
+
+config::Recipe recipe_of(json::View value) {
+  config::Recipe recipe;
+  recipe.caller.directory = bytes_of(value["directory"]);
+  for (const std::string& variable : list_of(value["environment"])) {
+    const std::size_t equals = variable.find('=');
+    recipe.caller.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+  if (const auto umask = value["umask"].integer()) recipe.caller.umask = *umask & 0777;
+  recipe.options.dialect = value["dialect"].string();
+  recipe.options.max_config_bytes = value["max_config_bytes"].integer().value_or(1);
+  for (const json::View source : value["sources"].elements()) {
+    recipe.sources.push_back({enum_of(source["kind"], config::Source::Kind::llama_text),
+                              bytes_of(source["name"]), bytes_of(source["text"])});
+  }
+  if (value["command"]) {
+    recipe.wrapped = {list_of(value["command"]), std::nullopt, list_of(value["settings"])};
+    if (value["name"]) recipe.wrapped->name = bytes_of(value["name"]);
+  }
+  return recipe;
+}
+
+std::string encode(const Attachment& attachment) {
+  json::Writer out;
+  out.begin_object().key("request").string("attach");
+  write_recipe(out.key("recipe"), attachment.recipe);
+  if (attachment.server) write_bytes(out.key("server"), *attachment.server);
+  out.key("broker").boolean(attachment.is_broker);
+  out.key("log_level").integer(static_cast<int>(attachment.log_level));
+  return out.key("questions").integer(attachment.questions).end_object().take();
+}
+
+Attachment attachment_of(json::View request) {
+  constexpr std::int64_t most_questions = std::int64_t{1} << 52;
+  Attachment attachment{recipe_of(request["recipe"])};
+  if (request["server"]) attachment.server = bytes_of(request["server"]);
+  attachment.is_broker = request["broker"].is_true();
+  attachment.log_level = enum_of(request["log_level"], Level::error);
+  attachment.questions =
+      std::clamp<std::int64_t>(request["questions"].integer().value_or(0), 0, most_questions);
+  return attachment;
+}
+
+std::string encode(const LogRecord& record) {
+  json::Writer out;
+  out.begin_object().key("level").integer(static_cast<int>(record.level));
+  return out.key("server")
+      .string(record.server)
+      .key("message")
+      .string(record.message)
+      .end_object()
+      .take();
+}
+
+LogRecord record_of(json::View value) {
+  return {enum_of(value["level"], Level::error), value["server"].string(),
+          value["message"].string()};
+}
+
+}  // namespace mcpkeep::daemon

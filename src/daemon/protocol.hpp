@@ -1,0 +1,57 @@
+// What is said on the socket of a daemon or of a `serve`: one JSON object a line.
+//
+//   <  {"protocol":1,"role":"daemon","pid":7,"version":"0.1.0"}, or {"refused":WHY}
+//   >  {"request":NAME,…}
+//   <  any number of objects, and then {"done":true,…} or {"done":true,"error":TEXT}
+//
+// After "attach" has been answered, the lines are MCP's in both directions, but for those from the
+// daemon that start with a mark. Each build has a daemon of its own, so only "ps", "logs",
+// "restart", "stop" and "quit" cross releases: their members are only ever added to.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/log.hpp"
+#include "config/recipe.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::daemon {
+
+inline constexpr int protocol_version = 1;
+
+inline constexpr char log_mark = '#';      // then a record, for the client's stderr
+inline constexpr char leaving_mark = '!';  // the daemon is stopping on purpose
+
+enum class Role { daemon, serve };
+
+std::string_view name_of(Role role);
+// Of this build's daemon.
+std::string daemon_socket_name();
+std::string serve_socket_name(int pid);
+std::optional<Role> role_of_socket(std::string_view name);
+
+// What `mcpkeep stdio` asks for.
+struct Attachment {
+  config::Recipe recipe;
+  std::optional<std::string> server;
+  bool is_broker = false;
+  Level log_level = Level::warn;
+  std::int64_t questions = 0;  // the highest id that an earlier daemon gave one
+};
+
+// Paths, arguments and variables need not be UTF-8, and come out as they went in.
+void write_bytes(json::Writer& out, std::string_view bytes);
+std::string bytes_of(json::View value);
+
+void write_recipe(json::Writer& out, const config::Recipe& recipe);
+config::Recipe recipe_of(json::View value);
+
+std::string encode(const Attachment& attachment);
+Attachment attachment_of(json::View request);
+
+std::string encode(const LogRecord& record);
+LogRecord record_of(json::View value);
+
+}  // namespace mcpkeep::daemon
