@@ -78,7 +78,8 @@ const Offer& Server::offer_of(const pool::SharedCatalog& catalog) {
   offers_.remove_if([this](const Offer& offer) {
     return std::ranges::count(family_->entries(), offer.catalog(), &pool::Entry::catalog) == 0;
   });
-  return offers_.emplace_back(catalog, config_.tools, gateway_.names_, position_,
+  const auto permits = [this](const mcp::Tool& tool) { return config_.tools.permits(tool.name); };
+  return offers_.emplace_back(catalog, permits, gateway_.names_, position_,
                               gateway_.context_.log.about(name()));
 }
 

@@ -12,8 +12,8 @@ std::size_t digest(const mcp::Item& item) {
 
 }  // namespace
 
-Offer::Offer(pool::SharedCatalog catalog, const config::ToolFilter& filter, const mcp::Names& names,
-             std::size_t server, const Log& log)
+Offer::Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
+             const mcp::Names& names, std::size_t server, const Log& log)
     : catalog_(std::move(catalog)) {
   const auto add = [&](Table& table, Offered offered, std::size_t& sum) {
     const mcp::Item& item = *offered.tool;
@@ -28,7 +28,7 @@ Offer::Offer(pool::SharedCatalog catalog, const config::ToolFilter& filter, cons
   tools_.offered.reserve(catalog_->list.tools.size());
   prompts_.offered.reserve(items(mcp::ListKind::prompts).size());
   for (const mcp::Tool& tool : catalog_->list.tools) {
-    if (!filter.permits(tool.name)) continue;
+    if (!permits(tool)) continue;
     const bool is_modern = catalog_->greeting.era == mcp::Era::modern;
     add(tools_,
         {{},

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -37,8 +38,8 @@ struct Digests {
 class Offer : Pinned {
  public:
   Offer() = default;  // nothing
-  Offer(pool::SharedCatalog catalog, const config::ToolFilter& filter, const mcp::Names& names,
-        std::size_t server, const Log& log);
+  Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
+        const mcp::Names& names, std::size_t server, const Log& log);
 
   const pool::SharedCatalog& catalog() const { return catalog_; }
   const std::vector<Offered>& tools() const { return tools_.offered; }
