@@ -2,6 +2,7 @@
 #include <string>
 
 #include "base/text.hpp"
+#include "json/compare_passes.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
 #include "require.hpp"
@@ -76,6 +77,16 @@ void check_as_a_document(std::string_view text) {
       "only flawed text is changed by repair");
 }
 
+// The input's length picks how far it is moved within a block, and padding makes a short input
+// reach the loops that only long text does.
+void check_vector_passes(std::string_view text) {
+  const std::string bytes(text.substr(0, json::Fenced::capacity / 2));
+  const std::string padded = std::string(bytes.size() % 67, ' ') + bytes + std::string(130, ' ');
+  for (const std::string& input : {bytes, padded}) {
+    require(json::differing_pass_in_any_role(input).empty(), "vector and portable passes agree");
+  }
+}
+
 }  // namespace
 }  // namespace mcpkeep::fuzz
 
@@ -83,5 +94,6 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view text = mcpkeep::fuzz::text_of(data, size);
   mcpkeep::fuzz::check_as_a_string(text);
   mcpkeep::fuzz::check_as_a_document(text);
+  mcpkeep::fuzz::check_vector_passes(text);
   return 0;
 }

@@ -1,6 +1,7 @@
 // The pieces of JSON's grammar that the scanner, the views and the writer share.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -20,11 +21,14 @@ inline std::size_t plain_run(std::string_view text) {
   for (; at + 8 <= text.size(); at += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, text.data() + at, 8);
-    // Each term sets the top bit of a byte of its kind. A borrow can set more, but only if there
-    // is such a byte.
+    // Each term sets the top bit of a byte of its kind. A borrow can set more, but only above
+    // such a byte.
     const std::uint64_t special =
         word | (word - ones * 0x20) | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-    if ((special & ones * 0x80) != 0) break;
+    const std::uint64_t marks = special & ones * 0x80;
+    if (marks == 0) continue;
+    if (std::endian::native == std::endian::little) return at + std::countr_zero(marks) / 8;
+    break;
   }
   for (; at < text.size(); ++at) {
     const auto c = static_cast<unsigned char>(text[at]);
@@ -32,6 +36,9 @@ inline std::size_t plain_run(std::string_view text) {
   }
   return at;
 }
+
+// Most strings are keys and names, which end before a call of a faster loop would have paid.
+inline constexpr std::size_t short_string_bytes = 32;
 
 // The length of the valid string that `text` starts with, quotes included.
 inline std::size_t string_length(std::string_view text) {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/text.hpp"
 #include "json/lexical.hpp"
+#include "json/passes.hpp"
 
 namespace mcpkeep::json {
 namespace {
@@ -120,39 +120,19 @@ class Scanner {
 
   bool string() {
     ++at_;
-    for (;;) {
-      at_ += plain_run(text_.substr(at_));
-      if (take('"')) return true;
-      if (peek() == '\\') {
-        if (!escape()) return false;
-      } else if (static_cast<unsigned char>(peek()) < 0x20) {
-        return fail("a string holds a line break or control character that is not escaped");
-      }
-      while (static_cast<unsigned char>(peek()) >= 0x80) {
-        const std::size_t length = utf8_length(text_.substr(at_));
-        if (length == 0) scanned_.has_bad_utf8 = true;
-        at_ += length == 0 ? 1 : length;
-      }
-    }
+    at_ += plain_run(text_.substr(at_, short_string_bytes));
+    return take('"') || rest_of_string();
   }
 
-  bool escape() {
-    switch (at_ + 1 < text_.size() ? text_[at_ + 1] : '\0') {
-      case '"':
-      case '\\':
-      case '/':
-      case 'b':
-      case 'f':
-      case 'n':
-      case 'r':
-      case 't': at_ += 2; return true;
-      default: break;
-    }
-    const UnicodeEscape unicode = read_unicode_escape(text_.substr(at_));
-    if (unicode.length == 0) return fail("a backslash starts no valid escape (write \\\\ for one)");
-    if (unicode.is_lone_surrogate()) scanned_.has_lone_surrogate = true;
-    at_ += unicode.length;
-    return true;
+  bool rest_of_string() {
+    const CheckedString checked = fastest_passes().check_string(text_.substr(at_));
+    at_ += checked.length;
+    scanned_.has_bad_utf8 |= checked.has_bad_utf8;
+    scanned_.has_lone_surrogate |= checked.has_lone_surrogate;
+    if (checked.stop == CheckedString::Stop::bad_escape)
+      return fail("a backslash starts no valid escape (write \\\\ for one)");
+    return take('"') ||
+           fail("a string holds a line break or control character that is not escaped");
   }
 
   std::string_view text_;

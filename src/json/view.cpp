@@ -3,32 +3,11 @@
 #include <charconv>
 #include <cmath>
 
-#include "base/text.hpp"
 #include "json/lexical.hpp"
+#include "json/passes.hpp"
 
 namespace mcpkeep::json {
 namespace {
-
-// Most strings are short keys, for which a call of memchr costs more than the search.
-std::size_t short_string_length(std::string_view text) {
-  constexpr std::size_t longest = 48;
-  const std::size_t run = plain_run(text.substr(1, longest));
-  return text[1 + run] == '"' ? run + 2 : string_length(text);
-}
-
-std::size_t container_length(std::string_view text) {
-  std::size_t depth = 0;
-  for (std::size_t at = 0;; ++at) {
-    const char c = text[at];
-    if (c == '"') {
-      at += short_string_length(text.substr(at)) - 1;
-    } else if (c == '{' || c == '[') {
-      ++depth;
-    } else if ((c == '}' || c == ']') && --depth == 0) {
-      return at + 1;
-    }
-  }
-}
 
 // Takes the next key or value from the inside of a container. Absent at its end.
 View take(std::string_view& rest) {
@@ -37,9 +16,10 @@ View take(std::string_view& rest) {
   if (rest.empty()) return {};
   std::size_t length = 1;
   if (rest.front() == '"') {
-    length = short_string_length(rest);
+    const std::size_t run = plain_run(rest.substr(1, short_string_bytes));
+    length = rest[1 + run] == '"' ? run + 2 : fastest_passes().string_length(rest);
   } else if (rest.front() == '{' || rest.front() == '[') {
-    length = container_length(rest);
+    length = fastest_passes().container_length(rest);
   } else {
     while (length < rest.size() && !separates(rest[length])) ++length;
   }
@@ -50,17 +30,6 @@ View take(std::string_view& rest) {
 
 std::string_view inside(View container) {
   return container.text().substr(1, container.text().size() - 2);
-}
-
-char unescape(char c) {
-  switch (c) {
-    case 'b': return '\b';
-    case 'f': return '\f';
-    case 'n': return '\n';
-    case 'r': return '\r';
-    case 't': return '\t';
-    default: return c;
-  }
 }
 
 template <typename Number>
@@ -87,23 +56,12 @@ Kind View::kind() const {
 }
 
 std::string View::string() const {
-  std::string_view rest = escaped();
+  const std::string_view text = escaped();
+  if (text.find('\\') == std::string_view::npos) return std::string(text);
   std::string value;
-  value.reserve(rest.size());
-  for (;;) {
-    const std::size_t backslash = rest.find('\\');
-    value += rest.substr(0, backslash);
-    if (backslash == std::string_view::npos) return value;
-    rest.remove_prefix(backslash);
-    if (rest[1] == 'u') {
-      const UnicodeEscape escape = read_unicode_escape(rest);
-      append_utf8(value, escape.is_lone_surrogate() ? U'\uFFFD' : escape.code_point);
-      rest.remove_prefix(escape.length);
-    } else {
-      value += unescape(rest[1]);
-      rest.remove_prefix(2);
-    }
-  }
+  value.reserve(text.size());
+  fastest_passes().append_unescaped(value, text);
+  return value;
 }
 
 bool View::equals(std::string_view value) const {

@@ -1,9 +1,8 @@
 #include "json/write.hpp"
 
-#include <fmt/core.h>
-
 #include "base/text.hpp"
 #include "json/lexical.hpp"
+#include "json/passes.hpp"
 
 namespace mcpkeep::json {
 namespace {
@@ -23,23 +22,10 @@ void move_bytes(std::string& out, std::string_view& rest, std::size_t count) {
 }  // namespace
 
 void append_escaped(std::string& out, std::string_view value) {
-  for (;;) {
-    move_bytes(out, value, plain_run(value));
-    if (value.empty()) return;
-    const auto c = static_cast<unsigned char>(value.front());
-    if (c >= 0x80) {
-      move_character(out, value);
-      continue;
-    }
-    switch (c) {
-      case '"': out += "\\\""; break;
-      case '\\': out += "\\\\"; break;
-      case '\n': out += "\\n"; break;
-      case '\r': out += "\\r"; break;
-      case '\t': out += "\\t"; break;
-      default: out += fmt::format("\\u{:04x}", c);
-    }
-    value.remove_prefix(1);
+  if (value.size() <= short_string_bytes && plain_run(value) == value.size()) {
+    out += value;
+  } else {
+    fastest_passes().append_escaped(out, value);
   }
 }
 
@@ -51,16 +37,17 @@ void append_string(std::string& out, std::string_view value) {
 
 void append_compact(std::string& out, View value) {
   const std::string_view text = value.text();
-  std::size_t kept = 0;  // where the run not yet appended starts
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') {
-      at += string_length(text.substr(at)) - 1;
-    } else if (is_space(text[at])) {
-      out += text.substr(kept, at - kept);
-      kept = at + 1;
-    }
+  // What follows a large value is nearly always a few closing bytes. Without room for them, the
+  // string would double and the value be copied again.
+  constexpr std::size_t large = 4096;
+  constexpr std::size_t closing_bytes = 256;
+  if (text.size() >= large && out.capacity() - out.size() < text.size())
+    out.reserve(out.size() + text.size() + closing_bytes);
+  if (value.is_object() || value.is_array()) {
+    fastest_passes().append_compact(out, text);
+  } else {
+    out += text;
   }
-  out += text.substr(kept);
 }
 
 Text repaired(View value) {
