@@ -1,5 +1,5 @@
 // 64 bytes of text in two AVX2 registers, and questions about them that are answered with one bit
-// for each byte, the first byte's lowest. Only for passes_avx2.cpp.
+// for each byte, the first byte's lowest. Only for the AVX2 passes.
 #pragma once
 
 #include <immintrin.h>

@@ -4,6 +4,7 @@
 #ifdef __x86_64__
 
 #include <algorithm>
+#include <cassert>
 
 #include "json/avx2_block.hpp"
 #include "json/avx2_utf8.hpp"
@@ -51,6 +52,10 @@ MCPKEEP_AVX2 CheckedString check_string(std::string_view text) {
   Backslashes backslashes;
   UnicodeEscapes unicode;
   Bits bad_utf8 = 0;
+  // A bit for each of the last eight blocks. Work is left out only after so many did not need it:
+  // to decide for each block costs more in wrong guesses than it saves.
+  std::uint8_t not_ascii = 0;
+  std::uint8_t escaping = 0;
   __m256i before = _mm256_setzero_si256();
   for (std::size_t at = 0; at < text.size(); at += block_bytes) {
     const Block block = load(text, at);
@@ -60,22 +65,22 @@ MCPKEEP_AVX2 CheckedString check_string(std::string_view text) {
     const Bits inside = ends ^ (ends - 1);  // up to the first of them, or all
 
     if ((between(block, 0, 0x1F) & inside) != 0) break;
-    const Bits rare =
-        escaped == 0 ? 0 : escaped & inside & ~(quotes | among(block, common_letters));
+    const Bits rare = escaped & inside & ~(quotes | among(block, common_letters));
     if (rare != 0 || unicode.is_open) {
       const Bits letters = rare & equal(block, 'u');
       if (rare != letters && (rare & ~equal(block, 'b')) != letters) break;
       if (!unicode.check(block, letters)) break;
     }
-    const bool is_ascii = !has_top_bit(block.front, block.back);
-    if (!is_ascii || may_continue(before)) bad_utf8 |= utf8_faults(before, block) & inside;
+    not_ascii = static_cast<std::uint8_t>(not_ascii * 2 + has_top_bit(block.front, block.back));
+    escaping = static_cast<std::uint8_t>(escaping * 2 + ((escaped | backslashes.carry) != 0));
+    if (not_ascii != 0) bad_utf8 |= utf8_faults(before, block) & inside;
     before = block.back;
 
     if (ends != 0) {
       return {at + first(ends), CheckedString::Stop::quote, bad_utf8 != 0,
               unicode.has_lone || unicode.highs >> 58 != 0};
     }
-    if (is_ascii && escaped == 0 && backslashes.carry == 0 && !unicode.is_open) {
+    if ((not_ascii | escaping) == 0) {
       // Plain text, such as base64, leaves no state behind and needs one test a block.
       for (; at + 2 * block_bytes <= text.size(); at += block_bytes) {
         const Block next = load(text.data() + at + block_bytes);
@@ -84,7 +89,9 @@ MCPKEEP_AVX2 CheckedString check_string(std::string_view text) {
     }
   }
   // A fault ends the whole scan, so the slow way to say which and where is taken only once.
-  return portable_passes.check_string(text);
+  const CheckedString checked = portable_passes.check_string(text);
+  assert(checked.stop != CheckedString::Stop::quote);  // a false alarm would cost only speed
+  return checked;
 }
 
 MCPKEEP_AVX2 bool is_utf8(std::string_view text) {
@@ -100,17 +107,33 @@ MCPKEEP_AVX2 bool is_utf8(std::string_view text) {
 
 // Skipping
 
+MCPKEEP_AVX2_INLINE bool is_escaped(std::string_view text, std::size_t at) {
+  std::size_t run = 0;
+  while (text[at - 1 - run] == '\\') ++run;
+  return run % 2 == 1;
+}
+
+// The top bit marks each quote, unless exactly one backslash comes before it.
+MCPKEEP_AVX2_INLINE __m256i possible_ends(const char* bytes) {
+  const __m256i quotes = _mm256_cmpeq_epi8(load_half(bytes, 32), each('"'));
+  const __m256i back_1 = _mm256_cmpeq_epi8(load_half(bytes - 1, 32), each('\\'));
+  const __m256i back_2 = _mm256_cmpeq_epi8(load_half(bytes - 2, 32), each('\\'));
+  return quotes & (~back_1 | back_2);
+}
+
 // The offset just past the quote that ends the string in which `at` lies.
 MCPKEEP_AVX2 std::size_t string_end(std::string_view text, std::size_t at) {
-  // Nothing beats memchr where quotes are rare, and one escaped quote promises more.
+  // Three methods, each slower than the one before and needed by less text. One escaped quote
+  // promises more, so a slower method is kept for a stretch.
   constexpr std::size_t stretch = 64 * block_bytes;
   while ((at = text.find('"', at)) != std::string_view::npos) {
-    std::size_t run = 0;
-    while (text[at - 1 - run] == '\\') ++run;
-    ++at;
-    if (run % 2 == 0) return at;
-    Backslashes backslashes;
-    for (const std::size_t end = std::min(at + stretch, text.size()); at < end; at += block_bytes) {
+    if (!is_escaped(text, at)) return at + 1;
+    const std::size_t end = std::min(at + stretch, text.size());
+    for (; at + block_bytes <= end; at += block_bytes) {
+      if (has_top_bit(possible_ends(&text[at]), possible_ends(&text[at + 32]))) break;
+    }
+    if (at == end) continue;
+    for (Backslashes backslashes{is_escaped(text, at)}; at < end; at += block_bytes) {
       const Block block = load(text, at);
       const Bits ends = equal(block, '"') & ~backslashes.escaped(equal(block, '\\'));
       if (ends != 0) return at + first(ends) + 1;
@@ -298,6 +321,7 @@ MCPKEEP_AVX2_INLINE std::size_t unescape(Pieces& pieces, const char* escape) {
 }
 
 MCPKEEP_AVX2 void append_unescaped(std::string& out, std::string_view text) {
+  if (text.size() < piece_reach) return portable_passes.append_unescaped(out, text);
   Pieces::Buffer buffer;
   Pieces pieces(out, buffer);
   Backslashes backslashes;

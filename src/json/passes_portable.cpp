@@ -94,12 +94,12 @@ void append_compact(std::string& out, std::string_view text) {
 }
 
 void append_unescaped(std::string& out, std::string_view rest) {
-  for (;;) {
-    const std::size_t backslash = rest.find('\\');
-    out += rest.substr(0, backslash);
-    if (backslash == std::string_view::npos) return;
-    rest.remove_prefix(backslash);
-    if (rest[1] == 'u') {
+  while (!rest.empty()) {
+    if (rest.front() != '\\') {
+      const std::string_view run = rest.substr(0, rest.find('\\'));
+      out += run;
+      rest.remove_prefix(run.size());
+    } else if (rest[1] == 'u') {
       const UnicodeEscape escape = read_unicode_escape(rest);
       append_utf8(out, escape.is_lone_surrogate() ? U'\uFFFD' : escape.code_point);
       rest.remove_prefix(escape.length);

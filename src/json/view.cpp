@@ -57,10 +57,12 @@ Kind View::kind() const {
 
 std::string View::string() const {
   const std::string_view text = escaped();
-  if (text.find('\\') == std::string_view::npos) return std::string(text);
+  const std::size_t backslash = text.find('\\');
+  if (backslash == std::string_view::npos) return std::string(text);
   std::string value;
   value.reserve(text.size());
-  fastest_passes().append_unescaped(value, text);
+  value += text.substr(0, backslash);
+  fastest_passes().append_unescaped(value, text.substr(backslash));
   return value;
 }
 

@@ -120,6 +120,16 @@ TEST_F(VectorPasses, AgreeOnEachPieceAtEachPlaceInABlock) {
   }
 }
 
+// Checking does less after eight plain blocks, so the far piece finds it in either state.
+TEST_F(VectorPasses, AgreeOnAPieceFarFromTheLast) {
+  for (const std::string_view piece : {"\\n", "\\x", "\\udc00", "語", "\xC3", "\x80", "\x1f"}) {
+    for (std::size_t gap = 440; gap <= 710; ++gap) {
+      const std::string text = std::string("é\\t").append(gap, 'x').append(piece).append(200, 'x');
+      ASSERT_EQ(differing_pass(text + '"'), "") << gap << piece;
+    }
+  }
+}
+
 TEST_F(VectorPasses, AgreeOnEachByteAloneAndInEachPlaceOfAnEscape) {
   for (int byte = 0; byte < 256; ++byte) {
     for (const std::string_view form : {"?", "\\?", "\\u?800", "\\ud?00", "\\u00?0", "\\u000?"}) {
@@ -169,8 +179,10 @@ TEST_F(VectorPasses, AgreeOnRunsOfBackslashesOfAnyLength) {
 TEST_F(VectorPasses, AgreeAroundTheEndOfALongStretch) {
   for (std::size_t gap = 4080; gap <= 4170; ++gap) {
     for (const std::string_view piece : {"\\\"", "\\\\", "\\\\\\\""}) {
-      const std::string text = "\\\"" + std::string(gap, ' ').append(piece);
-      ASSERT_EQ(differing_pass_in_any_role(text), "") << gap << piece;
+      for (const std::string_view start : {"\\\"", "\\\\\\\""}) {
+        const std::string text = std::string(start).append(gap, ' ').append(piece);
+        ASSERT_EQ(differing_pass_in_any_role(text), "") << start << gap << piece;
+      }
     }
   }
   for (std::size_t plain = 0; plain < 400; plain += 7) {
