@@ -136,6 +136,9 @@ void time_a_small_call() {
 int main() {
   fmt::print("{:<18}{:>9}{:>9}\n", "GB/s of input", json::fastest_passes().name, "portable");
   compare_on_string("ASCII", {"the ", "server ", "answers ", "a ", "call, ", "and ", "sleeps. "});
+  compare_on_string("Source code",
+                    {"const std::size_t ", "length = ", "text.find(mark)", " + 1", ";\\n    ",
+                     "return ", "if (at < end) ", "print(\\\"done\\\")"});
   compare_on_string("CJK", {"服务器", "応答", "します", "。", "호출", "、", "工具", " MCP "});
   compare_on_string("CJK as \\u escapes", {"\\u670d\\u52a1\\u5668", "\\u5fdc\\u7b54", "\\u3002",
                                            "\\ud638\\ucd9c", " MCP ", "\\ud83d\\ude00"});
