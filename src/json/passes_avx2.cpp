@@ -80,12 +80,18 @@ MCPKEEP_AVX2 CheckedString check_string(std::string_view text) {
       return {at + first(ends), CheckedString::Stop::quote, bad_utf8 != 0,
               unicode.has_lone || unicode.highs >> 58 != 0};
     }
-    if ((not_ascii | escaping) == 0) {
-      // Plain text, such as base64, leaves no state behind and needs one test a block.
-      for (; at + 2 * block_bytes <= text.size(); at += block_bytes) {
-        const Block next = load(text.data() + at + block_bytes);
-        if (has_top_bit(not_plain(next.front), not_plain(next.back))) break;
-      }
+    if (escaping != 0) continue;
+    // Text without escapes leaves no state behind but its last bytes, and takes shorter loops.
+    for (; not_ascii != 0 && at + 2 * block_bytes <= text.size(); at += block_bytes) {
+      const Block next = load(text.data() + at + block_bytes);
+      if (has_top_bit(not_plain(next.front) ^ next.front, not_plain(next.back) ^ next.back)) break;
+      bad_utf8 |= utf8_faults(before, next);
+      before = next.back;
+      not_ascii = static_cast<std::uint8_t>(not_ascii * 2 + has_top_bit(next.front, next.back));
+    }
+    for (; not_ascii == 0 && at + 2 * block_bytes <= text.size(); at += block_bytes) {
+      const Block next = load(text.data() + at + block_bytes);
+      if (has_top_bit(not_plain(next.front), not_plain(next.back))) break;
     }
   }
   // A fault ends the whole scan, so the slow way to say which and where is taken only once.
@@ -326,11 +332,20 @@ MCPKEEP_AVX2 void append_unescaped(std::string& out, std::string_view text) {
   Pieces pieces(out, buffer);
   Backslashes backslashes;
   std::size_t kept = 0;  // past the start of a block if an escape reaches into it
+  std::size_t last_escape = 0;
   for (std::size_t at = 0; at + piece_reach <= text.size(); at += block_bytes) {
+    if (at > last_escape + 16 * block_bytes) {
+      // A long run is not worth copying twice.
+      last_escape = at = std::min(text.find('\\', at), text.size() - piece_reach);
+      pieces.flush();
+      out.append(text.data() + kept, at - kept);
+      kept = at;
+    }
     const Bits all = equal(load(text.data() + at), '\\');
     for (Bits starts = all & ~backslashes.escaped(all); starts != 0; starts &= starts - 1) {
       const std::size_t escape = at + first(starts);
       if (escape < kept) continue;  // the second half of a pair
+      last_escape = escape;
       pieces.add(text.data() + kept, escape - kept);
       kept = escape + unescape(pieces, text.data() + escape);
     }

@@ -130,6 +130,26 @@ TEST_F(VectorPasses, AgreeOnAPieceFarFromTheLast) {
   }
 }
 
+TEST_F(VectorPasses, AgreeOnAPieceAmidCharactersThatAreNotAscii) {
+  std::string run;
+  for (int i = 0; i < 250; ++i) run += "語";
+  for (const std::string_view piece : {"\\n", "\\x", "\"", "\xC3", "\x80", "\x1f", "\x7f"}) {
+    for (std::size_t shift = 0; shift <= 66; ++shift) {
+      const std::string text = std::string(shift, 'x').append(run).append(piece).append(run);
+      ASSERT_EQ(differing_pass(text + '"'), "") << shift << piece;
+    }
+  }
+}
+
+TEST_F(VectorPasses, AgreeOnAnEscapeAfterALongRun) {
+  for (std::size_t gap = 1000; gap <= 1300; ++gap) {
+    for (const std::size_t after : {0, 121, 122, 123, 300}) {
+      const std::string text = std::string(gap, 'x').append("\\u00e9").append(after, 'y');
+      ASSERT_EQ(differing_pass(text), "") << gap << ' ' << after;
+    }
+  }
+}
+
 TEST_F(VectorPasses, AgreeOnEachByteAloneAndInEachPlaceOfAnEscape) {
   for (int byte = 0; byte < 256; ++byte) {
     for (const std::string_view form : {"?", "\\?", "\\u?800", "\\ud?00", "\\u00?0", "\\u000?"}) {
