@@ -1,5 +1,5 @@
 # The library embeds this program. The installed copy is for systems that forbid running a memfd.
-add_executable(mcp-keeper main.c launch.c tree.c)
+add_executable(mcp-keeper main.c guard.c launch.c tree.c)
 target_compile_definitions(mcp-keeper PRIVATE _GNU_SOURCE)
 target_compile_options(mcp-keeper PRIVATE -Os)
 target_link_options(mcp-keeper PRIVATE -s)

@@ -43,11 +43,12 @@ bool launch_read(struct launch* launch) {
   if (!read_exactly(keeper_socket, &launch->head, sizeof launch->head)) return false;
   if (head->version != keeper_protocol_version || head->arguments == 0) return false;
 
-  // One block holds both lists, each ending in NULL, and then their text.
-  const size_t pointers = (size_t)head->arguments + head->variables + 2;
+  // One block holds the lists, the first two ending in NULL, and then their text.
+  const size_t pointers = (size_t)head->arguments + head->variables + 2 + head->guarded;
   launch->arguments = (char**)calloc(1, pointers * sizeof(char*) + head->text_bytes);
   if (launch->arguments == NULL) return false;
   launch->environment = launch->arguments + head->arguments + 1;
+  launch->guarded = launch->environment + head->variables + 1;
   char* text = (char*)(launch->arguments + pointers);
   if (!read_exactly(keeper_socket, text, head->text_bytes)) return false;
 
@@ -55,6 +56,7 @@ bool launch_read(struct launch* launch) {
   launch->id_file = next_string(&text);
   for (uint32_t i = 0; i < head->arguments; ++i) launch->arguments[i] = next_string(&text);
   for (uint32_t i = 0; i < head->variables; ++i) launch->environment[i] = next_string(&text);
+  for (uint32_t i = 0; i < head->guarded; ++i) launch->guarded[i] = next_string(&text);
   read_container_id(launch->id_file, launch->earlier_id, sizeof launch->earlier_id);
   return true;
 }
@@ -65,6 +67,7 @@ static void become(const struct launch* launch, char** arguments, pid_t keeper) 
   // All that can be done about the keeper's own SIGKILL.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != keeper) _exit(1);
+  if (launch->is_confined && write(keeper_introduction, "\n", 1) != 1) return;
 
   sigset_t none;
   sigemptyset(&none);
@@ -75,6 +78,7 @@ static void become(const struct launch* launch, char** arguments, pid_t keeper) 
     files.rlim_cur = launch->head.open_files;
     setrlimit(RLIMIT_NOFILE, &files);
   }
+  if (launch->head.umask >= 0) umask((mode_t)launch->head.umask);
   if (chdir(launch->directory) != 0) return;
   environ = launch->environment;  // execvp searches the PATH that it finds here
   execvp(arguments[0], arguments);

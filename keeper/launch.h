@@ -15,6 +15,8 @@ struct launch {
   char earlier_id[longest_container_id];  // what that file held before the launch, or ""
   char** arguments;
   char** environment;
+  char** guarded;
+  bool is_confined;
 };
 
 bool launch_read(struct launch* launch);

@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "guard.h"
 #include "launch.h"
 #include "protocol.h"
 #include "tree.h"
@@ -23,6 +24,7 @@ enum {
   straggler_wait_ms = 50,
   engine_wait_ms = 10000,
   longest_wait_ms = 60000,
+  deaf_guard_wait_ms = 50,
 };
 
 struct keeper {
@@ -32,6 +34,7 @@ struct keeper {
   bool server_exited;
   bool has_children;
   bool stop_asked;
+  struct guards guards;
 };
 
 static int64_t now_ms(void) {
@@ -55,11 +58,24 @@ static void reap(struct keeper* keeper) {
   keeper->has_children = child == 0;
 }
 
+// There is no grace: each moment is one in which the server can use what it must not.
+static void enforce_guards(struct keeper* keeper) {
+  const int lost = guards_check(&keeper->guards);
+  if (lost < 0) return;
+  kill(-1, SIGKILL);  // only process 1 of a confinement has guards
+  report((struct keeper_report){keeper_lost_cover, lost});
+  keeper->guards = (struct guards){.events = -1};
+}
+
 // Sleeps until a child exits, the stop is asked for, or the time is up. -1 is no limit.
 static void await_event(struct keeper* keeper, int64_t limit_ms) {
   struct pollfd watched[] = {{keeper->signals, POLLIN, 0},
-                             {keeper->stop_asked ? -1 : keeper_socket, POLLIN, 0}};
-  poll(watched, 2, limit_ms > longest_wait_ms ? longest_wait_ms : (int)limit_ms);
+                             {keeper->stop_asked ? -1 : keeper_socket, POLLIN, 0},
+                             {keeper->guards.events, POLLIN, 0}};
+  if (keeper->guards.is_deaf && (limit_ms < 0 || limit_ms > deaf_guard_wait_ms))
+    limit_ms = deaf_guard_wait_ms;
+  poll(watched, 3, limit_ms > longest_wait_ms ? longest_wait_ms : (int)limit_ms);
+  if (watched[2].revents != 0 || keeper->guards.is_deaf) enforce_guards(keeper);
   if (watched[1].revents != 0) keeper->stop_asked = true;
   struct signalfd_siginfo caught;
   while (read(keeper->signals, &caught, sizeof caught) > 0) {
@@ -115,10 +131,19 @@ static void supervise(struct keeper* keeper, int64_t grace_ms) {
 }
 
 // The host may be a program that leaks descriptors.
-static void close_strangers(void) {
-  if (syscall(SYS_close_range, keeper_socket + 1, ~0U, 0) == 0) return;
+static void close_strangers(int first) {
+  if (syscall(SYS_close_range, first, ~0U, 0) == 0) return;
   const long limit = sysconf(_SC_OPEN_MAX);
-  for (int fd = keeper_socket + 1; fd < limit && fd < 1 << 20; ++fd) close(fd);
+  for (int fd = first; fd < limit && fd < 1 << 20; ++fd) close(fd);
+}
+
+static bool settle_in_confinement(void) {
+  for (int fd = 0; fd <= 2; ++fd) {
+    if (dup2(keeper_server_stdin + fd, fd) < 0) return false;
+  }
+  // The server runs as the same user, and could otherwise trace us or take our socket.
+  return getpid() == 1 && prctl(PR_SET_DUMPABLE, 0) == 0 &&
+         fcntl(keeper_introduction, F_SETFD, FD_CLOEXEC) == 0;
 }
 
 // Holding the server's pipes would hide their end from the other side.
@@ -145,15 +170,24 @@ static int catch_signals(void) {
   return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-int main(void) {
+int main(int argc, char** argv) {
+  (void)argv;
   // A name that `pkill mcpkeep` does not match.
   prctl(PR_SET_NAME, "mcp-keeper");
-  close_strangers();
+  static struct launch launch;
+  launch.is_confined = argc > 1;
+  if (launch.is_confined && !settle_in_confinement()) return 2;
+  close_strangers(launch.is_confined ? keeper_introduction + 1 : keeper_socket + 1);
   if (fcntl(keeper_socket, F_SETFD, FD_CLOEXEC) != 0) return 2;
 
-  static struct launch launch;
-  if (!launch_read(&launch)) return 2;
-  struct keeper keeper = {.signals = catch_signals(), .has_children = true};
+  if (!launch_read(&launch) || (launch.head.guarded > 0 && !launch.is_confined)) return 2;
+  static struct keeper keeper = {.has_children = true};
+  keeper.signals = catch_signals();
+  const int lost = guards_start(&keeper.guards, launch.guarded, launch.head.guarded);
+  if (lost >= 0) {
+    report((struct keeper_report){keeper_lost_cover, lost});
+    return 0;
+  }
   const bool ready = keeper.signals >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
   keeper.server = ready ? launch_run(&launch, launch.arguments) : -errno;
   let_go_of_pipes();

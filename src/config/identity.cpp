@@ -41,6 +41,24 @@ void append_counted(std::string& out, std::string_view text) {
   out += fmt::format("{}:{}", text.size(), text);
 }
 
+void add_paths(Identity& identity, const char* name, const std::vector<std::string>& paths) {
+  if (paths.empty()) return;
+  std::string& text = identity.emplace_back(name, "").second;
+  for (const std::string& path : paths) append_counted(text, path);
+}
+
+void add_confinement(Identity& identity, const Confinement& confinement, Sameness sameness) {
+  if (!confinement.network) identity.emplace_back("network", "false");
+  if (confinement.limits_files) identity.emplace_back("confine", "true");
+  add_paths(identity, "confine.read", confinement.readable);
+  add_paths(identity, "confine.write", confinement.writable);
+  if (sameness == Sameness::catalog) return;
+  add_paths(identity, "emptied folders", confinement.emptied);
+  add_paths(identity, "own folders", confinement.own_folders);
+  add_paths(identity, "hidden paths", confinement.hidden);
+  add_paths(identity, "read-only configs", confinement.read_only);
+}
+
 void add_launch(Identity& identity, const Server& server, Sameness sameness) {
   const Launch& launch = server.launch;
   std::string args;
@@ -54,7 +72,7 @@ void add_launch(Identity& identity, const Server& server, Sameness sameness) {
     if (!is_left_out || std::ranges::count(server.declared_variables, name) > 0)
       identity.emplace_back("$" + name, value);
   }
-  if (!launch.confinement.network) identity.emplace_back("network", "false");
+  add_confinement(identity, launch.confinement, sameness);
   if (sameness == Sameness::catalog) return;
   identity.emplace_back("stderr_file", launch.stderr_file);
   if (launch.umask) identity.emplace_back("umask", std::to_string(*launch.umask));

@@ -11,6 +11,8 @@
 #include "base/fd.hpp"
 #include "base/result.hpp"
 #include "base/text.hpp"
+#include "process/view.hpp"
+#include "process/walk.hpp"
 
 namespace mcpkeep::process {
 namespace {
@@ -161,6 +163,42 @@ std::optional<Failure> check_interpreter(const std::string& script, const Launch
   return missing(words[named], path_hint(launch));
 }
 
+// The program is there, but perhaps not for the server.
+std::optional<Failure> check_view(const Launch& launch) {
+  if (!launch.confinement.is_asked_for()) return std::nullopt;
+  const auto view = view_for(launch);
+  if (!view) return std::nullopt;
+  const auto hidden = [&](std::string_view what, const std::string& path) {
+    const std::string end = walk(path).end;
+    const bool is_ours = view->cover_of(end) == View::Cover::no_folder;
+    return cannot_start(
+        FailureKind::permission_denied,
+        fmt::format("its confinement hides {} {}{}", what, quote(path),
+                    end == path ? "" : ", which leads to " + quote(end)),
+        is_ours ? "It is in a folder of mcpkeep's own: move it out."
+                : R"(Add the folder that it is installed in to "read" under "confine".)");
+  };
+  const std::string directory = walk(launch.directory).end;
+  if (view->cover_of(directory) == View::Cover::no_folder)
+    return hidden("its working directory", launch.directory);
+
+  // Inside, the search goes on past a hidden one.
+  Launch inside = launch;
+  const std::string folders = search_path(launch);
+  std::string& shown = inside.environment["PATH"] = "/dev/null";
+  for (const std::string_view folder : split(folders, ':')) {
+    if (!folder.starts_with('/') || view->shows(std::string(folder))) shown.append(":") += folder;
+  }
+  auto program = locate(launch.command, inside);
+  if (!program) program = locate(launch.command, launch);
+  if (!program) return std::nullopt;
+  if (!view->shows(*program)) return hidden("the program", *program);
+  const std::vector<std::string> words = first_line(*program);
+  if (!words.empty() && words[0].starts_with('/') && !view->shows(words[0]))
+    return hidden("the interpreter", words[0]);
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Failure> diagnose(const Launch& launch) {
@@ -181,6 +219,7 @@ std::optional<Failure> diagnose_exit(const Launch& launch) {
 
 Failure diagnose_refusal(const Launch& launch, int error) {
   if (auto failure = diagnose(launch)) return *failure;
+  if (auto failure = check_view(launch)) return *failure;
   switch (error) {
     case ENOENT:
       return cannot_start(

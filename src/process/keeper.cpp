@@ -3,9 +3,12 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/text.hpp"
 #include "io/sockets.hpp"
 #include "keeper/protocol.h"
+#include "process/bubblewrap.hpp"
 #include "process/diagnose.hpp"
+#include "process/view.hpp"
 
 namespace mcpkeep::process {
 
@@ -36,6 +39,8 @@ void Keeper::on_spawned(Result<Spawned, Failure> spawned) {
   state_ = State::starting;
   pid_ = spawned->keeper;
   pipes_ = std::move(spawned->pipes);
+  aside_ = std::move(spawned->aside);
+  guarded_ = std::move(spawned->guarded);
   lifeline_.emplace(keepers_.loop_, std::move(spawned->lifeline), [this] { on_readable(); });
   lifeline_->wait_readable();
   if (stop_asked_) stop();
@@ -58,9 +63,10 @@ void Keeper::on_readable() {
 void Keeper::on_report(int event, int value, ExitStatus status) {
   if (event == keeper_started) {
     state_ = State::running;
-    server_ = value;
+    server_ = aside_ ? read_aside(aside_.get()).last_writer : value;
+    aside_.reset();
     if (owner_ == nullptr) return;
-    owner_->pid_ = value;
+    owner_->pid_ = server_;
     owner_->listener_.on_started(std::move(pipes_));
   } else if (event == keeper_cannot_start) {
     state_ = State::refused;
@@ -69,6 +75,8 @@ void Keeper::on_report(int event, int value, ExitStatus status) {
                            if (auto* listener = take_listener())
                              listener->on_not_started(std::move(failure));
                          }));
+  } else if (event == keeper_lost_cover) {
+    if (owner_ != nullptr) owner_->replaced_path_ = guarded_.at(value);
   } else {
     state_ = State::exited;
     if (auto* listener = take_listener()) listener->on_exited(status);
@@ -80,14 +88,15 @@ void Keeper::on_lifeline_end() {
   switch (state_) {
     case State::spawning:
     case State::starting:
-      if (auto* listener = take_listener()) {
-        listener->on_not_started({FailureKind::spawn_failed,
-                                  "could not be started: its keeper ended first", Stage::spawn});
+      if (owner_ != nullptr) {
+        Failure failure = early_end();
+        take_listener()->on_not_started(std::move(failure));
       }
       break;
     case State::running:
-      // The keeper was killed, and the system does the same to its child.
-      kill_group(server_);
+      // The keeper was killed, and the system does the same to its child, and in a
+      // confinement to every process.
+      if (!launch_.confinement.is_asked_for()) kill_group(server_);
       if (auto* listener = take_listener()) listener->on_exited({.signal = SIGKILL});
       break;
     case State::refused:
@@ -100,6 +109,15 @@ void Keeper::on_lifeline_end() {
         return pid;
       },
       alive_.guard([this](int) { keepers_.remove(*this); }));
+}
+
+Failure Keeper::early_end() const {
+  if (!owner_->replaced_path_.empty()) {
+    return cannot_confine(quote(owner_->replaced_path_) + " was replaced while it was starting",
+                          "Try again.");
+  }
+  if (aside_) return bubblewrap_failure(read_aside(aside_.get()).text);
+  return {FailureKind::spawn_failed, "could not be started: its keeper ended first", Stage::spawn};
 }
 
 Process::Listener* Keeper::take_listener() {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/alive.hpp"
 #include "process/process.hpp"
@@ -23,6 +24,7 @@ class Keeper : Pinned {
   void on_readable();
   void on_report(int event, int value, ExitStatus status);
   void on_lifeline_end();
+  Failure early_end() const;
   Process::Listener* take_listener();
 
   Keepers& keepers_;
@@ -33,6 +35,8 @@ class Keeper : Pinned {
   int pid_ = 0;
   int server_ = 0;
   Pipes pipes_;  // until the server has started
+  Fd aside_;     // likewise
+  std::vector<std::string> guarded_;
   std::optional<io::Watch> lifeline_;
   std::string unread_;
   Alive alive_;

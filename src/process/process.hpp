@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/alive.hpp"
 #include "process/keepers.hpp"
@@ -32,6 +33,8 @@ class Process : Pinned {
   void stop();
 
   std::optional<int> pid() const { return pid_; }
+  // If it was killed because a path that its confinement protects was replaced: that path.
+  const std::string& replaced_path() const { return replaced_path_; }
 
  private:
   friend class Keeper;
@@ -39,6 +42,7 @@ class Process : Pinned {
   Listener& listener_;
   Keeper* keeper_;  // until the last call
   std::optional<int> pid_;
+  std::string replaced_path_;
 };
 
 }  // namespace mcpkeep::process

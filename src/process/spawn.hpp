@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "base/clock.hpp"
 #include "base/failure.hpp"
@@ -22,9 +24,17 @@ struct Pipes {
 };
 
 struct Spawned {
-  int keeper;
+  int keeper;  // or its bubblewrap
   Fd lifeline;
   Pipes pipes;
+  // These two are for a confined one.
+  Fd aside;  // see `read_aside`
+  std::vector<std::string> guarded;
+};
+
+struct Aside {
+  std::string text;
+  int last_writer = 0;
 };
 
 struct SpawnTerms {
@@ -32,10 +42,14 @@ struct SpawnTerms {
   std::uint64_t open_files = 0;  // the server's soft limit, if it is not to inherit ours
 };
 
-// Starts a keeper and hands it the launch. It blocks, but never on the server's own files: it is
-// the keeper that enters the directory and looks for the program.
+// Starts a keeper and hands it the launch. It blocks, but on the server's own files only to plan a
+// confinement: it is the keeper that enters the directory and looks for the program.
 Result<Spawned, Failure> spawn(const KeeperProgram& program, const Launch& launch,
                                SpawnTerms terms);
+
+// What has come on `Spawned::aside`: bubblewrap's complaints, and last a byte from the server's
+// process. That tells its id, which the keeper knows only as it is inside.
+Aside read_aside(int socket);
 
 ExitStatus exit_status(int wait_status);
 

@@ -1,0 +1,18 @@
+// Watching the paths that a confinement covers. A cover is a mount on one file, so a file that is
+// put in its place from outside, as an editor does on saving, has none.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct guards {
+  char** paths;
+  size_t count;
+  int* held;     // for each, what was there at the start, or -1 for nothing
+  int events;    // readable when it is time to look again
+  bool is_deaf;  // the system is out of watches, so it takes a clock
+};
+
+// These return the index of a path that has lost its cover, or -1.
+int guards_start(struct guards* guards, char** paths, size_t count);
+int guards_check(struct guards* guards);

@@ -1,0 +1,82 @@
+#include "process/spawn.hpp"
+
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <filesystem>
+
+#include "base/file.hpp"
+#include "process/walk.hpp"
+
+namespace mcpkeep::process {
+namespace {
+
+std::string output_of(const Launch& launch) {
+  auto spawned = spawn(keeper_program(), launch, {Duration(60'000)});
+  if (!spawned) return spawned.error().reason;
+  ::fcntl(spawned->pipes.output.get(), F_SETFL, 0);
+  const auto output = read_all(spawned->pipes.output.get(), 1024);
+  reap(spawned->keeper);
+  return *output;
+}
+
+TEST(Spawn, TheServerGetsTheLaunchsUmaskOrElseOurs) {
+  const mode_t before = ::umask(0023);
+  for (const bool network : {true, false}) {
+    Launch launch{.command = "/bin/sh", .args = {"-c", "umask"}, .directory = "/"};
+    launch.confinement.network = network;
+    EXPECT_EQ(output_of(launch), "0023\n");
+    launch.umask = 0;
+    EXPECT_EQ(output_of(launch), "0000\n");
+    launch.umask = 0077;
+    EXPECT_EQ(output_of(launch), "0077\n");
+  }
+  ::umask(before);
+}
+
+TEST(Spawn, AHiddenFileCannotBeReadEvenInAFolderThatIsNamed) {
+  const std::string top = std::filesystem::temp_directory_path() / ("hide-" + random_hex(6));
+  std::filesystem::create_directories(top);
+  ASSERT_EQ(write_file(top + "/keys", "secret ", 0600), 0);
+  ASSERT_EQ(write_file(top + "/other", "plain", 0600), 0);
+  Launch launch{.command = "/bin/cat", .args = {"keys", "other"}, .directory = top};
+  launch.confinement = {.limits_files = true, .writable = {top}};
+  EXPECT_EQ(output_of(launch), "secret plain");
+  launch.confinement.hidden = {top + "/keys"};
+  EXPECT_EQ(output_of(launch), "plain");
+  launch.confinement = {.network = false, .hidden = {top + "/keys"}};
+  EXPECT_EQ(output_of(launch), "plain");
+  std::filesystem::remove_all(top);
+}
+
+TEST(Walk, EndsWhereTheSystemDoesAndTellsOfEachLink) {
+  namespace fs = std::filesystem;
+  const std::string top = fs::canonical(fs::temp_directory_path()) / ("walk-" + random_hex(6));
+  fs::create_directories(top + "/a/b");
+  ASSERT_EQ(write_file(top + "/a/file", "", 0600), 0);
+  fs::create_symlink("a/b", top + "/near");
+  fs::create_symlink(top + "/near/../file", top + "/far");
+  fs::create_symlink("loop", top + "/loop");
+
+  const Walk far = walk(top + "/far");
+  EXPECT_EQ(std::tuple(far.end, far.error, far.is_folder), std::tuple(top + "/a/file", 0, false));
+  std::vector<std::string> links;
+  for (const auto& [path, target] : far.steps) {
+    if (!target.empty()) links.push_back(path);
+  }
+  EXPECT_EQ(links, (std::vector{top + "/far", top + "/near"}));
+
+  const Walk missing = walk(top + "/near/c/d");
+  EXPECT_EQ(std::tuple(missing.end, missing.error, missing.last_folder),
+            std::tuple(top + "/a/b/c/d", ENOENT, top + "/a/b"));
+  EXPECT_TRUE(walk(top + "/near").is_folder);
+  EXPECT_EQ(walk(top + "/loop").error, ELOOP);
+  EXPECT_EQ(walk(top + "/far/x").error, ENOTDIR);
+  EXPECT_EQ(walk("/..").end, "/");
+  fs::remove_all(top);
+}
+
+}  // namespace
+}  // namespace mcpkeep::process
