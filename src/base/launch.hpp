@@ -21,6 +21,7 @@ struct Launch {
   std::string stderr_file;        // absolute, or empty
   std::optional<unsigned> umask;  // if it is not to inherit ours
   Confinement confinement;
+  std::vector<std::string> secrets;  // values in the above that their origin marks as secret
 
   bool operator==(const Launch&) const = default;
 };

@@ -133,8 +133,18 @@ std::string Entry::expanded(const Field& field, std::string_view text) {
   if (result->text.find('\0') != std::string::npos) {
     fail_key(field, "holds a NUL character, which no program can be given; remove it");
   }
+  // An error must be able to name the program and its paths.
+  constexpr std::string_view shown[] = {"command", "cwd", "envFile", "stderr_file", "confine"};
+  for (std::string& secret : result->secrets) {
+    if (std::ranges::count(shown, field.key) == 0) add_secret(std::move(secret));
+  }
   loading_.charge(result->text.size());
   return std::move(result->text);
+}
+
+void Entry::add_secret(std::string value) {
+  loading_.charge(value.size());
+  secrets_.push_back(std::move(value));
 }
 
 std::string Entry::path(const Field& field) {

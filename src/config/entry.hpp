@@ -80,6 +80,9 @@ class Entry {
 
   const std::string& problem() const { return problem_; }
   std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
+  // For what came from outside the config: a variable, an input or a file.
+  void add_secret(std::string value);
+  std::vector<std::string> take_secrets() { return std::exchange(secrets_, {}); }
 
  private:
   void add_members(json::View object, const File& file, bool is_nested);
@@ -92,6 +95,7 @@ class Entry {
   std::vector<Field> fields_;
   std::string problem_;
   std::vector<std::string> warnings_;
+  std::vector<std::string> secrets_;
 };
 
 }  // namespace mcpkeep::config

@@ -98,7 +98,10 @@ void add_env_file(Entry& entry, Environment& environment) {
     entry.fail(field, "in \"envFile\", " + file.error().message);
     return;
   }
-  for (const auto& [name, value] : file->variables) environment[name] = value;
+  for (const auto& [name, value] : file->variables) {
+    environment[name] = value;
+    if (may_be_secret(name, value)) entry.add_secret(value);
+  }
   if (!file->skipped_lines.empty()) {
     entry.warn(field, fmt::format("{}:{}: {} skipped; write NAME=VALUE", printable_line(path),
                                   file->skipped_lines.front(),

@@ -32,9 +32,9 @@ constexpr Key key_table[] = {
     {"stderr_file", us},
     {"send_cancellations", us},
     {"max_result_chars", us},
+    {"network", us, restricts},
+    {"confine", us, restricts},
 
-    {"network", us, unsupported},
-    {"confine", us, unsupported},
     {"pin", us, unsupported},
 
     {"sandbox", others, unsupported},

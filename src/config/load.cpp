@@ -8,6 +8,7 @@
 
 #include "base/text.hpp"
 #include "config/build.hpp"
+#include "config/confine.hpp"
 #include "config/environment.hpp"
 #include "config/paths.hpp"
 #include "config/server.hpp"
@@ -157,6 +158,7 @@ Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller&
   Loading loading{.caller = caller, .max_bytes = largest * max_growth};
   if (auto error = read_servers(layers, switches, loading, config)) return *error;
   append(config.files, loading.side_files.paths());
+  protect_own_files(config, sources, options, loading);
   return config;
 }
 

@@ -32,6 +32,7 @@ struct Source {
 struct LoadOptions {
   std::string dialect;  // one of dialect_names(), or empty to tell it from each file
   std::size_t max_config_bytes = 64 * mebibyte;
+  std::vector<std::string> hidden_paths;  // from confined servers, beside our own folders
 };
 
 struct LoadError {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "config/confine.hpp"
 #include "config/environment.hpp"
 #include "config/glob.hpp"
 #include "config/keys.hpp"
@@ -44,7 +45,6 @@ void refuse_remote(Entry& entry) {
 // Whether the value asks for no more than leaving the key out does.
 bool is_unrestricted(const Entry& entry, const Field& field) {
   if (!field) return true;
-  if (field.key == "network") return field.value.is_true();
   if (field.key == "sandbox" && entry["sandboxEnabled"].value.text() == "false") return true;
   if (field.key == "experimental_environment" || field.key == "environment_id")
     return field.value.equals("local");
@@ -136,6 +136,8 @@ Launch read_launch(Entry& entry, Share share) {
   if (share != Share::all) launch.umask = entry.caller().umask;
   launch.environment = read_environment(entry, share, launch.directory);
   read_program(entry, launch);
+  launch.confinement = read_confinement(entry);
+  launch.secrets = entry.take_secrets();
   return launch;
 }
 

@@ -57,4 +57,11 @@ const Result<EnvFile>& SideFiles::env_file(const std::string& path, std::string_
   return env_files_.emplace(path, parsed(text(path), path, home)).first->second;
 }
 
+std::vector<std::string> SideFiles::paths() const {
+  std::vector<std::string> paths;
+  paths.reserve(texts_.size());
+  for (const auto& [path, text] : texts_) paths.push_back(path);
+  return paths;
+}
+
 }  // namespace mcpkeep::config

@@ -7,6 +7,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "config/environment.hpp"
 #include "config/paths.hpp"
 #include "config/words.hpp"
 
@@ -61,6 +62,15 @@ class Expansion {
     if (result_.text.size() > limit_) problem_ = "its variables add over 6 MiB; shorten them";
   }
 
+  void put_secret(std::string_view value) {
+    put(value);
+    if (!value.empty()) result_.secrets.emplace_back(value);
+  }
+
+  void put_variable(std::string_view name, std::string_view value) {
+    may_be_secret(name, value) ? put_secret(value) : put(value);
+  }
+
   void append_from_start(std::string_view text, int depth) {
     if (starts_at_home(text)) {
       const std::string_view home = value_of(scope_.environment, "HOME");
@@ -100,7 +110,7 @@ class Expansion {
     if (length == 0) {
       put(whole);
     } else if (const auto value = variable(whole.substr(1))) {
-      put(*value);
+      put_variable(whole.substr(1), *value);
     } else {
       // This may well be the middle of a password.
       append_unset(uppered(whole) == whole ? whole.substr(1) : "the name after a $", whole);
@@ -121,7 +131,7 @@ class Expansion {
     if ((is(Client::windsurf) || is(Client::opencode)) && take_prefix(inside, "file:")) {
       const auto content = scope_.read_file(inside);
       if (!content) problem_ = content.error().message;
-      if (content) put(trimmed(*content));
+      if (content) put_secret(trimmed(*content));
       return true;
     }
     if (needs_editor(inside)) {
@@ -141,7 +151,7 @@ class Expansion {
       if (depth == max_nested_defaults) return false;
       append_from_start(rest, depth + 1);
     } else if (value) {
-      put(*value);
+      put_variable(name, *value);
     } else {
       // Only Gemini CLI would have emptied a plain ${NAME}; the others pass it on to the server.
       append_unset(name, whole, is_marked || is(Client::gemini));
@@ -175,7 +185,7 @@ class Expansion {
   void append_input(std::string_view id) {
     const std::string name = std::string(input_prefix) + uppered(plain_word(id));
     if (const auto value = variable(name)) {
-      put(*value);
+      put_secret(*value);
     } else if (const std::string_view fallback = value_of(scope_.input_defaults, id);
                !fallback.empty()) {
       put(fallback);
@@ -208,6 +218,14 @@ class Expansion {
 };
 
 }  // namespace
+
+bool may_be_secret(std::string_view name, std::string_view value) {
+  constexpr std::string_view ordinary[] = {"HOME", "PATH", "USER", "LOGNAME", "LANG", "HOSTNAME"};
+  // Such as "production" or "localhost".
+  const bool is_word =
+      value.size() <= 12 && std::ranges::all_of(value, [](char c) { return c >= 'a' && c <= 'z'; });
+  return looks_like_credential(name) || (!is_word && std::ranges::count(ordinary, name) == 0);
+}
 
 Result<Expanded> expand(std::string_view text, const Scope& scope) {
   return Expansion(scope).run(text);

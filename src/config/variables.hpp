@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/launch.hpp"
 #include "base/result.hpp"
@@ -26,7 +27,11 @@ struct Scope {
 struct Expanded {
   std::string text;
   std::set<std::string> warnings;
+  std::vector<std::string> secrets;  // what was put in, and may be one
 };
+
+// A value that is kept out of the config is taken for a secret, unless it is plainly none.
+bool may_be_secret(std::string_view name, std::string_view value);
 
 // Warnings and errors name variables, and never show a value.
 Result<Expanded> expand(std::string_view text, const Scope& scope);

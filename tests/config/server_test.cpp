@@ -102,10 +102,7 @@ TEST_F(Keys, ARemoteEntryIsNotSupportedYet) {
 }
 
 TEST_F(Keys, ARestrictionThatCannotBeHonouredFailsTheEntry) {
-  for (const auto& [key, value] : Cases{{"network", "false"},
-                                        {"network", "\"none\""},
-                                        {"confine", "{}"},
-                                        {"pin", "true"},
+  for (const auto& [key, value] : Cases{{"pin", "true"},
                                         {"max_concurrency", "1"},
                                         {"sandboxEnabled", "true"},
                                         {"sandbox", "{}"},
