@@ -278,12 +278,17 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   Failure ending() const {
     Failure failure{FailureKind::exited, describe(status_)};
     failure.exit = status_;
-    if (status_.signalled_by_us && !closed_pipe_.empty()) {
+    if (!process_.replaced_path().empty()) {
+      failure.reason = fmt::format("was killed, since {} was replaced and so lost its protection",
+                                   quote(process_.replaced_path()));
+    } else if (status_.signalled_by_us && !closed_pipe_.empty()) {
       failure.reason =
           fmt::format("closed its {}, so it was stopped and {}", closed_pipe_, failure.reason);
     } else if (!status_.signalled_by_us && status_.signal == SIGKILL) {
       failure.hints.emplace_back(
           "mcpkeep did not send that: the system may have run out of memory.");
+    } else if (status_.code != 0 && output_bytes_ == 0 && launch_.confinement.is_asked_for()) {
+      failure.hints.emplace_back(R"(It may need something that "network" or "confine" withholds.)");
     }
     return failure;
   }
