@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <set>
 #include <string_view>
 
 #include "base/text.hpp"
+#include "json/write.hpp"
 
 namespace mcpkeep::transport {
 namespace {
@@ -13,8 +15,10 @@ namespace {
 constexpr std::size_t none = std::string_view::npos;
 // Shorter values, such as `true`, are also ordinary words.
 constexpr std::size_t shortest_secret = 8;
+// One line of a secret that has several, such as a private key.
+constexpr std::size_t shortest_secret_line = 20;
 
-using Secrets = std::set<std::string_view>;
+using Secrets = std::set<std::string>;
 
 bool names_a_secret(std::string_view name) {
   std::string upper(name);
@@ -32,23 +36,51 @@ bool is_path(std::string_view value) {
     return std::isalnum(c) != 0 || c == '/' || c == '+' || c == '=';
   };
   const auto is_upper = [](unsigned char c) { return std::isupper(c) != 0; };
+  if (value.starts_with("./") || value.starts_with("../")) return true;
   return value.starts_with('/') &&
          !(std::ranges::all_of(value, is_base64) && std::ranges::count_if(value, is_upper) >= 6);
 }
 
-void add(Secrets& secrets, std::string_view value) {
-  if (value.size() >= shortest_secret && !is_path(value)) secrets.insert(value);
+std::string without_percent_escapes(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    unsigned char byte = 0;
+    const char* const digits = text.data() + at + 1;
+    const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
+                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    plain += is_escape ? static_cast<char>(byte) : text[at];
+    if (is_escape) at += 2;
+  }
+  return plain;
 }
 
-// The password of `scheme://user:password@host`.
+void add(Secrets& secrets, std::string_view value) {
+  if (value.size() < shortest_secret || is_path(value)) return;
+  std::string in_json;
+  json::append_escaped(in_json, value);
+  for (const std::string& spelling :
+       {std::string(value), in_json, without_percent_escapes(value)}) {
+    if (spelling.size() >= shortest_secret) secrets.insert(spelling);
+  }
+  if (value.find('\n') == none) return;
+  for (const std::string_view line : split(value, '\n')) {
+    if (trimmed(line).size() >= shortest_secret_line && !line.starts_with("-----"))
+      secrets.emplace(trimmed(line));
+  }
+}
+
+// The password of `scheme://user:password@host`, or the token of `https://token@host`.
 std::string_view url_password(std::string_view text) {
   const std::size_t scheme = text.find("://");
   if (scheme == none) return {};
+  const bool is_web = text.substr(0, scheme).ends_with("https");
   text.remove_prefix(scheme + 3);
   text = text.substr(0, text.find('/'));
   const std::size_t colon = text.find(':');
   const std::size_t at = text.rfind('@');
-  return at != none && colon < at ? text.substr(colon + 1, at - colon - 1) : "";
+  if (at == none) return {};
+  if (colon < at) return text.substr(colon + 1, at - colon - 1);
+  return is_web ? text.substr(0, at) : "";
 }
 
 // Headers, query strings, connection strings and JSON name their parts: `NAME: VALUE`,
@@ -81,6 +113,7 @@ void consider(Secrets& secrets, std::string_view name, std::string_view value) {
 
 std::vector<std::string> secrets_of(const Launch& launch) {
   Secrets secrets;
+  for (const std::string& value : launch.secrets) add(secrets, trimmed(value));
   for (const auto& [name, value] : launch.environment) consider(secrets, name, value);
   std::string_view option;
   for (const std::string_view word : launch.args) {

@@ -68,5 +68,28 @@ TEST(Secrets, ATokenIsSecretWithoutItsSchemeToo) {
             (Secrets{"Bearer 12345678", "12345678"}));
 }
 
+TEST(Secrets, AValueIsSecretByItsOrigin) {
+  EXPECT_EQ(secrets_of({.secrets = {"12345678\n", "1234567", "/a/long/path", "./another/one"}}),
+            Secrets{"12345678"});
+}
+
+TEST(Secrets, TheUserOfAnHttpsUrlWithoutAPasswordIsAToken) {
+  EXPECT_EQ(in_variable("REPO", "git+https://12345678@host/a"), Secrets{"12345678"});
+  EXPECT_EQ(in_variable("DB", "pg://postgres@host/a"), Secrets{});
+}
+
+TEST(Secrets, TheyAreKnownEscapedForJsonAndWithoutPercentEscapes) {
+  EXPECT_EQ(in_variable("TOKEN", R"(1234"678)"), (Secrets{R"(1234\"678)", R"(1234"678)"}));
+  EXPECT_EQ(in_variable("DB", "pg://me:p%40ss%zzw%4@host"),
+            (Secrets{"p%40ss%zzw%4", "p@ss%zzw%4"}));
+}
+
+TEST(Secrets, EachLongLineOfAKeyIsSecret) {
+  const Secrets secrets =
+      in_variable("KEY", "-----BEGIN A LONG LABEL-----\r\n12345678901234567890\r\nshort");
+  ASSERT_EQ(secrets.size(), 3);
+  EXPECT_EQ(secrets.back(), "12345678901234567890");
+}
+
 }  // namespace
 }  // namespace mcpkeep::transport
