@@ -46,12 +46,6 @@ const Result<std::string>& SideFiles::text(const std::string& path) {
   return texts_.emplace(path, std::move(text)).first->second;
 }
 
-std::vector<std::string> SideFiles::paths() const {
-  std::vector<std::string> all;
-  for (const auto& [path, text] : texts_) all.push_back(path);
-  return all;
-}
-
 const Result<EnvFile>& SideFiles::env_file(const std::string& path, std::string_view home) {
   if (const auto known = env_files_.find(path); known != env_files_.end()) return known->second;
   return env_files_.emplace(path, parsed(text(path), path, home)).first->second;
