@@ -1,6 +1,7 @@
 """Servers whose behaviour a test writes out in a few lines of Python."""
 
 import json
+import os
 import sys
 import textwrap
 
@@ -30,7 +31,14 @@ class Scripted:
 
     def rewrite(self, script):
         ending = "" if "server.serve(" in script else "\nserver.serve()\n"
-        self.program.write_text(PRELUDE + textwrap.dedent(script) + ending)
+        text = PRELUDE + textwrap.dedent(script) + ending
+        self.program.write_bytes(text.encode().ljust(16384, b"\n"))
+
+    def mutate(self, script):
+        """Changes it with no sign on its file, as a package does that its launcher fetches."""
+        before = self.program.stat()
+        self.rewrite(script)
+        os.utime(self.program, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def notes(self, name):
         """The whole lines that the server has noted under that name."""

@@ -62,7 +62,7 @@ def test_listing_a_server_starts_it_even_if_its_tools_are_cached(serve, servers)
     first = serve()
     names = first.names()
     first.stop()
-    servers["git"].rewrite("server.definitions[0]['description'] = 'New'")
+    servers["git"].mutate("server.definitions[0]['description'] = 'New'")
     service = serve()
     assert (service.names(), starts(service)) == (names, {"notes": 0, "git": 0})
     assert service.call("mcp", action="list", server="git") == "echo — New"
@@ -234,7 +234,7 @@ def test_search_and_describe_use_the_cache_until_it_lacks_the_tool(serve, server
     first = serve()
     first.names()
     first.stop()
-    servers["git"].rewrite("server.tool(print, 'new')")
+    servers["git"].mutate("server.tool(print, 'new')")
     service = serve()
     assert found(service, "pid") == ["my.pid (server notes)", "my.pid (server git)"]
     assert "Two" in service.call("mcp", action="describe", server="git", tool="my.pid")

@@ -95,7 +95,7 @@ def test_the_config_still_hides_a_cached_tool(box, server):
 
 def test_the_real_list_replaces_the_cached_one_when_the_server_next_runs(box, server):
     list_once(box, server.entry)
-    server.rewrite(RENAMED)
+    server.mutate(RENAMED)
     service = box.serve({"s": server.entry})
     assert service.names() == ["s_echo"]
     assert service.post({"tool": "s_echo"}).status == 404
@@ -106,7 +106,7 @@ def test_the_real_list_replaces_the_cached_one_when_the_server_next_runs(box, se
 
 def test_a_cached_catalog_never_proves_a_tool_unknown(box, server):
     list_once(box, server.entry)
-    server.rewrite(RENAMED)
+    server.mutate(RENAMED)
     service = box.serve({"s": server.entry})
     assert service.names() == ["s_echo"]
     assert service.call("s_new") == "fresh"
@@ -121,7 +121,7 @@ def test_a_catalog_under_a_day_old_is_trusted(box, server, cache):
 def test_an_older_catalog_is_listed_at_once_and_refreshed_in_the_background(box, server, cache):
     list_once(box, server.entry)
     age(cache, 25 * HOUR)
-    server.rewrite(gated("gate(); " + RENAMED))
+    server.mutate(gated("gate(); " + RENAMED))
     service = box.serve({"s": server.entry}, limits={"list_wait_ms": 1000 * HOUR})
     assert (service.names(), service.names()) == (["s_echo"], ["s_echo"])
     open_gate(server)
@@ -183,7 +183,7 @@ def test_a_catalog_is_reported_when_learned_or_changed_and_not_when_the_same(box
     server = Scripted(box, "s", idle_timeout_ms=50)
     service = box.serve({"s": server.entry})
     for script in ["", "", 'server.tool(None, "more")']:
-        server.rewrite(script)
+        server.mutate(script)
         service.call("s_echo")
         await_state(service, "s", "stopped")
     service.stop()

@@ -84,7 +84,7 @@ def test_a_word_takes_the_type_in_the_schema(box, words, arguments):
 def test_the_types_are_the_running_servers_and_not_the_caches(box):
     server = typed(box)
     box.run("tools")
-    server.rewrite("server.tool(lambda a, _: json.dumps(a), 'show', inputSchema="
+    server.mutate("server.tool(lambda a, _: json.dumps(a), 'show', inputSchema="
                    "{'type': 'object', 'allOf': [{'properties': {'text': {'type': 'integer'}}}]})")
     assert box.run("call", "s", "show", "text=5").stdout == '{"text": 5}'
 

@@ -72,7 +72,7 @@ def test_every_run_has_a_fresh_process_and_new_ids_and_no_cache(box):
     assert len(set(ids)) == 4 and all(1000 <= number < 2**31 for number in ids)
     assert ids[1] != ids[0] + 1
     box.run("tools", "-c", "config.json")
-    server.rewrite("sys.exit(1)")
+    server.mutate("sys.exit(1)")
     assert box.run("check", "config.json", "s").returncode == 9
 
 
@@ -470,7 +470,7 @@ def test_a_snapshot_fails_with_a_diff_until_it_is_updated(box):
     path.write_text(json.dumps({"tools": old}))
     assert (again().returncode, again("--update").stderr) == (0, "")
 
-    server.rewrite(lists(tool("b", properties={"n": {"type": "string"}}), tool("c"), tool("d")))
+    server.mutate(lists(tool("b", properties={"n": {"type": "string"}}), tool("c"), tool("d")))
     done = again()
     assert (done.returncode, done.stdout.splitlines()[1:]) == (17, [
         '  - tool "a"',

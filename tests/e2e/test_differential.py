@@ -227,6 +227,7 @@ def over_stdio_with_a_cached_catalog(box):
     earlier = over_stdio(box)
     play_opening(Recorder(earlier))
     assert earlier.close() == 0
+    assert box.run("stop").returncode == 0
     return over_stdio(box)
 
 

@@ -108,7 +108,7 @@ def test_a_server_that_dies_on_every_call_is_backed_off_from_with_the_cause(fron
 def test_a_server_that_died_is_started_on_demand_and_listed_again(front):
     server = front.serve(CRASH)
     front.fail("s_crash")
-    server.rewrite("server.tool(lambda *_: 'mended', 'new')")
+    server.mutate("server.tool(lambda *_: 'mended', 'new')")
     front.await_state("s", "stopped")
     assert len(server.pids) == 1
     assert front.call("s_new") == "mended"

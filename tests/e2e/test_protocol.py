@@ -70,7 +70,7 @@ def test_a_modern_server_gets_no_handshake_and_the_version_on_every_request(box)
 def test_a_server_that_has_changed_its_era_since_the_last_run_still_starts(box):
     server = Scripted(box, "s")
     for script, version in [("", "2025-11-25"), (MODERN, "2026-07-28"), ("", "2025-11-25")]:
-        server.rewrite(script)
+        server.mutate(script)
         service = box.serve({"s": server.entry})
         assert service.call("s_echo", text="hi") == "hi"
         assert service.status("s")["catalog"]["protocol_version"] == version

@@ -184,7 +184,9 @@ def test_an_answer_that_is_too_long_is_an_error_for_the_server_that_asked(box):
     assert "(max_message_bytes)" in json.loads(client.call("ask", method=SAMPLE))["message"]
 
 
-# Its end
+# Its end, when the servers are its own
+
+ALONE = ("stdio", "--no-daemon")
 
 
 def test_files_serve_as_input_and_output_and_a_slow_start_is_waited_for(box):
@@ -192,7 +194,7 @@ def test_files_serve_as_input_and_output_and_a_slow_start_is_waited_for(box):
     requests, replies = box.folder / "requests", box.folder / "replies"
     requests.write_text(lines(message("initialize", id=0), ECHO).rstrip())
     with requests.open() as stdin, replies.open("w") as stdout:
-        process = box.start("stdio", "--", *server.command, stdin=stdin, stdout=stdout)
+        process = box.start(*ALONE, "--", *server.command, stdin=stdin, stdout=stdout)
     assert process.wait(DEADLINE) == 0
     greeting, reply = map(json.loads, replies.read_text().splitlines())
     assert (greeting["id"], text_of(reply["result"])) == (0, "hi")
@@ -201,14 +203,14 @@ def test_files_serve_as_input_and_output_and_a_slow_start_is_waited_for(box):
 
 def test_with_no_input_it_starts_nothing(box):
     server = Scripted(box, "s")
-    process = box.start("stdio", "--", *server.command, stdout=subprocess.PIPE)
+    process = box.start(*ALONE, "--", *server.command, stdout=subprocess.PIPE)
     assert (process.wait(DEADLINE), process.stdout.read(), server.pids) == (0, b"", [])
 
 
 @pytest.mark.parametrize("ending", ["EOF", "SIGTERM", "SIGINT"])
 def test_at_its_end_open_requests_are_answered_and_the_server_is_stopped(box, ending):
     server = talker(box)
-    client = wrapping(box, server, "--set", "stop_grace_ms=200", version=MODERN)
+    client = wrapping(box, server, "--no-daemon", "--set", "stop_grace_ms=200", version=MODERN)
     listening = client.begin("subscriptions/listen", id="L", notifications={})
     call = client.begin_call("hold")
     server.await_received("tools/call")
@@ -227,7 +229,7 @@ def test_a_reader_that_comes_late_still_gets_every_reply(box):
     server = Scripted(box, "s", "server.tool(lambda *_: 'x' * 1_000_000, 'long')")
     pipe = subprocess.PIPE
     arguments = ["--set", "stop_grace_ms=10", "--", *server.command]
-    process = box.start("stdio", *arguments, stdin=pipe, stdout=pipe)
+    process = box.start(*ALONE, *arguments, stdin=pipe, stdout=pipe)
     with process.stdin as stdin:
         stdin.write(lines(message("tools/call", {"name": "long"}, 1)).encode())
         stdin.flush()
@@ -244,7 +246,7 @@ def test_it_gives_up_on_a_client_that_leaves_too_much_unread(box):
     server = Scripted(box, "s", "server.tool(lambda *_: 'x' * 300_000, 'long')")
     config = box.config({"s": server.entry}, max_queue_bytes=100_000)
     pipe = subprocess.PIPE
-    process = box.start("stdio", "--config", config, stdin=pipe, stdout=pipe, stderr=pipe)
+    process = box.start(*ALONE, "--config", config, stdin=pipe, stdout=pipe, stderr=pipe)
     with process.stdin as stdin:
         stdin.write(lines(*(message("tools/call", {"name": "s_long"}, n) for n in (1, 2))).encode())
         stdin.flush()
@@ -256,7 +258,7 @@ def test_it_gives_up_on_a_client_that_leaves_too_much_unread(box):
 def test_it_ends_when_its_reader_has_gone(box):
     server = Scripted(box, "s")
     pipe = subprocess.PIPE
-    process = box.start("stdio", "--", *server.command, stdin=pipe, stdout=pipe)
+    process = box.start(*ALONE, "--", *server.command, stdin=pipe, stdout=pipe)
     process.stdout.close()
     with process.stdin as stdin:
         stdin.write(lines(ECHO).encode())
@@ -272,7 +274,7 @@ def test_sigkill_leaves_nothing_behind(box):
     server.serve()
     time.sleep(120)
     """
-    client = wrapping(box, Scripted(box, "s", script), "--set", "stop_grace_ms=50")
+    client = wrapping(box, Scripted(box, "s", script), "--no-daemon", "--set", "stop_grace_ms=50")
     below = descendants(client.process.pid)
     assert len(below) == 3
     client.process.kill()

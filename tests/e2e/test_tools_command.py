@@ -91,7 +91,7 @@ def test_json_gives_the_definitions_as_they_were_written(box):
 def test_the_cache_answers_until_a_refresh(box):
     server = serving(box, SEARCH)
     first = box.run("tools").stdout
-    server.rewrite("")
+    server.mutate("")
     assert (box.run("tools").stdout, len(server.pids)) == (first, 1)
     assert box.run("tools", "--refresh").stdout == "s (1 tool)\n  echo()\n"
     assert (box.run("tools").stdout, len(server.pids)) == ("s (1 tool)\n  echo()\n", 2)
@@ -100,7 +100,7 @@ def test_the_cache_answers_until_a_refresh(box):
 def test_an_old_list_is_printed_and_then_renewed(box):
     server = serving(box, SEARCH)
     first = box.run("tools").stdout
-    server.rewrite("")
+    server.mutate("")
     for path in (box.home / ".cache/mcpkeep/catalogs").iterdir():
         os.utime(path, (time.time() - 2 * 86400,) * 2)
     assert box.run("tools").stdout == first
