@@ -1,25 +1,43 @@
-"""The CPU time of a small call, beside that of the relay for the same requests."""
+"""The CPU time of a call on each front end, beside the relay's and the npm bridges'."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from statistics import median
 
+from editors import GREETING, LEGACY_VERSION, StdioServer, children, daemon_of, ending_the_daemon
 from report import Report, column, figure, in_turn, ratios, spread
-from rig import Failure, Listener, Rig, expect
+from rig import BRIDGES, MB, Failure, Listener, Rig, cpu_seconds
 
-# Callers, and the most that mcpkeep may cost as a multiple of the relay.
-TARGETS = {1: 2, 32: 2.5}
-LEGACY_VERSION = "2025-11-25"
+# With 32 callers, the least multiple of the faster bridge's calls a second.
+OVER_BRIDGES = 30
+ROUTES = {"tools": "`/tools`", "modern": "`/mcp`, modern", "legacy": "`/mcp`, legacy"}
+
+Figures = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Load:
+    title: str
+    callers: int
+    limit: float  # the most that mcpkeep may cost, as a multiple of the relay
+    bytes: int = 0
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    run: Callable[[float], Figures]  # for so many seconds
+    cpu: Callable[[], float]
+    baseline: str = ""  # the route whose relay it is compared with
+    is_judged: bool = False
 
 
 def open_session(service: Listener) -> str:
     headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-    client = {"name": "bench-load", "version": "1"}
-    params = {"protocolVersion": LEGACY_VERSION, "capabilities": {}, "clientInfo": client}
-    request = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}
-    reply, answered = service.request("/mcp", request, headers)
-    expect(reply.get("result", {}).get("protocolVersion", reply), LEGACY_VERSION, "version")
-    session: str | None = answered["Mcp-Session-Id"]
+    request = {"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": GREETING}
+    session: str | None = service.request("/mcp", request, headers)[1]["Mcp-Session-Id"]
     if not session:
         raise Failure("the reply to initialize has no Mcp-Session-Id")
     headers |= {"Mcp-Session-Id": session, "MCP-Protocol-Version": LEGACY_VERSION}
@@ -27,13 +45,18 @@ def open_session(service: Listener) -> str:
     return session
 
 
-def sample(
-    rig: Rig, listener: Listener, route: str, callers: int, sessions: Sequence[str]
-) -> dict[str, float]:
-    before = listener.cpu()
-    figures = rig.load(listener, route, rig.scale.seconds, callers, sessions)
-    cpu = (listener.cpu() - before) / figures["calls"]
+def measured(subject: Subject, seconds: float) -> Figures:
+    before = subject.cpu()
+    figures = subject.run(seconds)
+    cpu = (subject.cpu() - before) / figures["calls"]
     return {**figures, "cpu": cpu, "rate": figures["calls"] / figures["seconds"]}
+
+
+def sample(
+    rig: Rig, listener: Listener, route: str, callers: int, sessions: Sequence[str], **options: int
+) -> Figures:
+    run = partial(rig.load, listener, route, callers=callers, sessions=sessions, **options)
+    return measured(Subject(route, run, listener.cpu), rig.scale.seconds)
 
 
 def cells(samples: Sequence[Mapping[str, float]]) -> list[str]:
@@ -45,29 +68,90 @@ def cells(samples: Sequence[Mapping[str, float]]) -> list[str]:
     ]
 
 
-def compare(rig: Rig, report: Report, route: str, title: str) -> None:
+def over_http(rig: Rig, load: Load, relay: Listener, service: Listener) -> list[Subject]:
+    subjects = []
+    for route, name in ROUTES.items():
+        sessions = [open_session(service) for _ in range(load.callers) if route == "legacy"]
+        run = partial(rig.load, route=route, callers=load.callers, sessions=sessions)
+
+        def of(listener: Listener, run: Callable[..., Figures] = run) -> Callable[[float], Figures]:
+            return lambda seconds: run(listener, seconds=seconds, bytes=load.bytes)
+
+        subjects.append(Subject(f"relay, as {name}", of(relay), relay.cpu, route))
+        subjects.append(Subject(name, of(service), service.cpu, route, True))
+    return subjects
+
+
+def attached(rig: Rig, load: Load, editors: Sequence[StdioServer]) -> Subject:
+    daemon = daemon_of(rig)
+    pipes = [editor.pipes for editor in editors]
+    return Subject(
+        "attached `stdio`" + (", an editor each" if len(editors) > 1 else ""),
+        lambda seconds: rig.load_pipes(pipes, seconds, load.callers, bytes=load.bytes),
+        lambda: sum(map(cpu_seconds, [daemon, *children(daemon), *(e.pid for e in editors)])),
+        "legacy",
+        len(editors) == 1,
+    )
+
+
+def bridged(rig: Rig, load: Load, name: str, bridge: Listener) -> Subject:
+    sessions = [open_session(bridge) for _ in range(load.callers)]
+    run = partial(rig.load, bridge, "legacy", callers=load.callers, sessions=sessions)
+    return Subject(name, partial(run, bytes=load.bytes, prefix=0), bridge.cpu, "legacy")
+
+
+def subjects_for(rig: Rig, load: Load, stack: ExitStack) -> list[Subject]:
+    config = rig.config({"echo": rig.echo("echo")})
+    listeners = stack.enter_context(rig.relay()), stack.enter_context(rig.serve(config))
+    subjects = over_http(rig, load, *listeners)
+    stack.enter_context(ending_the_daemon(rig))
+    command = [str(rig.mcpkeep), "stdio", "--config", str(config)]
+    editors = [stack.enter_context(StdioServer(rig, command)).greet() for _ in range(load.callers)]
+    subjects.append(attached(rig, load, editors[:1]))
+    if len(editors) > 1:
+        subjects.append(attached(rig, load, editors))
+    for name in BRIDGES if rig.scale.with_bridges else []:
+        # It refuses a body over 100 kB, and has no setting for that.
+        if name != "supergateway" or load.bytes < 100_000:
+            subjects.append(bridged(rig, load, name, stack.enter_context(rig.bridge(name))))
+    return subjects
+
+
+def compare(rig: Rig, report: Report, load: Load) -> None:
+    with ExitStack() as stack:
+        subjects = subjects_for(rig, load, stack)
+        for subject in subjects:
+            # A server's start, the growth of buffers and Node's compiler are not a call's cost.
+            subject.run(rig.scale.seconds * (8 if subject.name in BRIDGES else 0.2))
+        samplers = [partial(measured, subject, rig.scale.seconds) for subject in subjects]
+        taken = list(zip(subjects, in_turn(rig.scale.rounds, *samplers)))
+
+    relays = {s.baseline: column(samples, "cpu") for s, samples in taken if "relay" in s.name}
+    bridges = [median(column(samples, "rate")) for s, samples in taken if s.name in BRIDGES]
     rows = []
-    with rig.relay() as relay, rig.serve(rig.config({"echo": rig.echo("echo")})) as service:
-        for callers, limit in TARGETS.items():
-            sessions = [open_session(service) for _ in range(callers) if route == "legacy"]
-            samplers = []
-            for listener in (relay, service):
-                # The server's start and the growth of buffers are not the cost of a call.
-                rig.load(listener, route, rig.scale.seconds / 5, callers, sessions)
-                samplers.append(partial(sample, rig, listener, route, callers, sessions))
-            bare, ours = in_turn(rig.scale.rounds, *samplers)
-            times = ratios(column(ours, "cpu"), column(bare, "cpu"))
-            verdict = report.target(f"{title}, {callers} at once", median(times), limit, "×")
-            rows.append([str(callers), "relay", *cells(bare), "", ""])
-            rows.append([str(callers), "mcpkeep", *cells(ours), spread(times, unit="×"), verdict])
-    header = ["Callers", "Through", "CPU per call, µs", "Calls a second", "p50, µs", "p99, µs"]
-    report.table(title, [*header, "CPU ratio", "Target"], rows)
+    for subject, samples in taken:
+        what = f"{load.title}, {subject.name}"
+        times = ratios(column(samples, "cpu"), relays[subject.baseline])
+        row = [subject.name, *cells(samples)]
+        row.append("" if "relay" in subject.name else spread(times, unit="×"))
+        row.append(report.target(what, median(times), load.limit, "×") if subject.is_judged else "")
+        if load.callers > 1 and bridges:
+            lead = median(column(samples, "rate")) / max(bridges)
+            verdict = report.floor(what, lead, OVER_BRIDGES, "×") if subject.is_judged else ""
+            row += [figure(lead) + "×", verdict]
+        rows.append(row)
+    header = ["Through", "CPU per call, µs", "Calls a second", "p50, µs", "p99, µs", "CPU ratio"]
+    header += ["Target", "Rate over the faster bridge", "Target"]
+    report.table(load.title, header[: len(rows[0])], rows)
 
 
-def tools_api(rig: Rig, report: Report) -> None:
-    compare(rig, report, "tools", "Calls to `/tools`")
+def one_caller(rig: Rig, report: Report) -> None:
+    compare(rig, report, Load("One caller", 1, 2))
 
 
-def streamable_http(rig: Rig, report: Report) -> None:
-    compare(rig, report, "modern", "Calls to `/mcp`, modern")
-    compare(rig, report, "legacy", "Calls to `/mcp`, legacy")
+def many_callers(rig: Rig, report: Report) -> None:
+    compare(rig, report, Load("32 callers", 32, 2.5))
+
+
+def large_calls(rig: Rig, report: Report) -> None:
+    compare(rig, report, Load("1 MB each way", 1, 3, MB))

@@ -1,6 +1,6 @@
 // The server behind every measurement: MCP on stdio, in the legacy era as most servers are. So that
 // the relay need not translate, it also answers requests as they were posted to mcpkeep. Its
-// arguments are ignored.
+// first argument is ignored, and its second is how many tools to list, if more than its own.
 #include "json/scan.hpp"
 #include "plumbing.hpp"
 
@@ -13,7 +13,7 @@ constexpr std::string_view greeting =
     R"({"protocolVersion":"2025-11-25","capabilities":{"tools":{},"logging":{}},)"
     R"("serverInfo":{"name":"bench-echo","version":"1"}})";
 
-std::string tool_list() {
+std::string tool_list(std::size_t count) {
   constexpr std::array<std::array<std::string_view, 2>, 6> tools{{
       {"echo", "Return the text"},
       {"repeat", "Return the text, repeated so many times"},
@@ -23,7 +23,11 @@ std::string tool_list() {
       {"crash", "Exit without an answer"},
   }};
   std::string list = R"({"tools":[)";
-  for (const auto& [name, description] : tools) {
+  for (std::size_t i = 0; i < std::max(count, tools.size()); ++i) {
+    const std::string name =
+        i < tools.size() ? std::string(tools[i][0]) : "spare" + std::to_string(i);
+    const std::string_view description =
+        i < tools.size() ? tools[i][1] : "Stand in a long list, as most tools do";
     list.append(R"({"name":")").append(name).append(R"(","description":")").append(description);
     list.append(R"(","inputSchema":{"type":"object","properties":)"
                 R"({"text":{"type":"string"},"times":{"type":"integer"}}}},)");
@@ -55,6 +59,8 @@ std::uint32_t adler32(std::string_view bytes) {
 
 class Echo {
  public:
+  explicit Echo(std::size_t tools) : tools_(tools) {}
+
   void run() {
     std::string input;
     for (std::size_t searched = 0; read_more(STDIN_FILENO, input); searched = input.size()) {
@@ -99,7 +105,7 @@ class Echo {
     } else if (method == "initialize") {
       out_.append(R"(,"result":)").append(greeting);
     } else if (method == "tools/list") {
-      out_.append(R"(,"result":)").append(tool_list());
+      out_.append(R"(,"result":)").append(tool_list(tools_));
     } else if (method == "ping" || method == "logging/setLevel") {
       out_ += R"(,"result":{})";
     } else {
@@ -127,6 +133,7 @@ class Echo {
     }
   }
 
+  std::size_t tools_;
   std::string out_;
   bool flooding_ = false;
 };
@@ -134,6 +141,7 @@ class Echo {
 }  // namespace
 }  // namespace mcpkeep::bench
 
-int main() {
-  mcpkeep::bench::Echo().run();
+int main(int argc, char** argv) {
+  using namespace mcpkeep::bench;
+  Echo(argc > 2 ? number(argv[2]) : 0).run();
 }

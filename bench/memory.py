@@ -7,11 +7,16 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+from calls import open_session
 from report import Report, column, figure, in_turn, ratios, spread
-from rig import MB, Listener, Rig, expect, proc_number
+from rig import BRIDGES, MB, Listener, Rig, expect, proc_number
 
 SERVERS = 20
 IDLE_MB = 15
+# Of the smaller bridge's resident memory.
+IDLE_SHARE = 0.1
+# Of the message's size.
+PEAK = 3
 # For ten times the size, linear is 10 and quadratic 100. The slack is for the processor's caches,
 # which hold much of the small case and little of the large.
 GROWTH = 15
@@ -23,6 +28,13 @@ LINE = LINE.ljust(96) + "\n"
 def idle(rig: Rig, report: Report) -> None:
     names = [f"echo{n}" for n in range(1, SERVERS)] + ["echo"]
     rows = []
+    bridges = []
+    for name in BRIDGES if rig.scale.with_bridges else []:
+        with rig.bridge(name) as bridge:
+            open_session(bridge)
+            time.sleep(4 * rig.scale.seconds)
+            bridges.append(bridge.resident() / MB)
+            rows.append([f"{name}, before use", "1", "", "", figure(bridges[-1]), "", ""])
 
     def rest(service: Listener, when: str) -> None:
         time.sleep(rig.scale.seconds)
@@ -31,9 +43,13 @@ def idle(rig: Rig, report: Report) -> None:
         wakeups = (service.wakeups() - before) / (4 * rig.scale.seconds)
         resident = service.resident() / MB
         keepers = [proc_number(pid, "smaps_rollup", "Pss") / MB for pid in service.keepers()]
-        verdict = report.target(f"Idle {when.lower()}", resident, IDLE_MB, " MB")
-        figures = map(figure, (sum(keepers), wakeups, resident))
-        rows.append([when, str(len(keepers)), *figures, verdict])
+        row = [when, str(len(keepers)), *map(figure, (sum(keepers), wakeups, resident)), "", ""]
+        if bridges:
+            share = resident / min(bridges)
+            verdict = report.target(f"Idle {when.lower()}", share, IDLE_SHARE, "×")
+            row[-2:] = f"{share:.3f}×", verdict
+        report.target(f"Wake-ups {when.lower()}", wakeups, 0.01, " a second")
+        rows.append(row)
 
     with rig.serve(rig.config({name: rig.echo(name) for name in names})) as service:
         rest(service, "Before use")
@@ -44,7 +60,8 @@ def idle(rig: Rig, report: Report) -> None:
         rig.load(service, "tools", rig.scale.seconds, 32)
         rest(service, "After use")
     header = ["When", "Servers running", "All keepers, MB", "Wake-ups a second", "Resident, MB"]
-    report.table(f"Idle, with {SERVERS} servers configured", [*header, "Target"], rows)
+    header += ["Of the smaller bridge's", "Target"]
+    report.table(f"Idle, with {SERVERS} servers configured", header, rows)
 
 
 def to_server(service: Listener, lines: int) -> None:
@@ -84,6 +101,9 @@ def large(rig: Rig, report: Report) -> None:
             verdict = report.target(f"{way}, growth of {key}", median(times), GROWTH, "×")
             figures = [spread(values, factor) for values in both]
             rows.append([way, what, *figures, spread(times, unit="×"), verdict])
+        peaks = [max(column(each, "peak")) / size for each, size in zip((small, big), sizes)]
+        verdict = report.target(f"{way}, peak", peaks[1], PEAK, "×")
+        rows.append([way, "Peak over its size", *(figure(p) + "×" for p in peaks), "", verdict])
         after = [max(column(samples, "after")) / MB for samples in (small, big)]
         verdict = report.target(f"{way}, resident afterwards", max(after), IDLE_MB, " MB")
         rows.append([way, "Resident afterwards, MB", *map(figure, after), "", verdict])

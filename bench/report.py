@@ -45,12 +45,17 @@ class Report:
 
     def target(self, what: str, value: float, limit: float, unit: str) -> str:
         """The table's cell for a value that must stay under its limit."""
-        goal = f"< {limit:g}{unit}"
+        return self._verdict(what, figure(value) + unit, f"< {limit:g}{unit}", value < limit)
+
+    def floor(self, what: str, value: float, least: float, unit: str) -> str:
+        return self._verdict(what, figure(value) + unit, f"≥ {least:g}{unit}", value >= least)
+
+    def _verdict(self, what: str, value: str, goal: str, is_met: bool) -> str:
         if not self._judging:
             return f"{goal}: not judged"
-        if value < limit:
+        if is_met:
             return f"{goal}: met"
-        self.problems.append(f"{what}: {figure(value)}{unit} misses the target of {goal}")
+        self.problems.append(f"{what}: {value} misses the target of {goal}")
         return f"{goal}: **missed**"
 
     def table(self, title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -17,6 +17,15 @@ MB = 1_000_000
 # Only a run that has failed waits this long.
 DEADLINE = 60
 
+NODE = Path(__file__).resolve().parent / "node"
+NODE_PROGRAMS = NODE / "node_modules/.bin"
+# Each with its options, up to the server's command.
+BRIDGES = {
+    "mcp-proxy": ["--host", "127.0.0.1", "--server", "stream", "--"],
+    "supergateway": ["--outputTransport", "streamableHttp", "--stateful", "--logLevel", "none",
+                     "--stdio"],
+}
+
 ParsedJson: TypeAlias = Any
 
 _libc = ctypes.CDLL(None)
@@ -29,6 +38,8 @@ class Scale:
     slow_rounds: int  # where each sample needs a new process
     message_bytes: int  # the smaller of the two sizes
     config_bytes: int
+    servers: int  # the usual number
+    with_bridges: bool
 
 
 class Surroundings(TypedDict):
@@ -65,7 +76,7 @@ def proc_number(pid: int, file: str, name: str) -> int:
 
 
 class Listener:
-    """A running mcpkeep or relay."""
+    """A running mcpkeep, relay or bridge."""
 
     def __init__(self, rig: "Rig", command: Sequence[str | Path], has_keepers: bool) -> None:
         self._has_keepers = has_keepers
@@ -141,7 +152,8 @@ class Listener:
                 used.close()
         if response.status != status:
             raise Failure(f"{path} gave status {response.status}, not {status}: {content[:600]!r}")
-        return json.loads(content or "null"), response.headers
+        is_json = content and "json" in response.headers.get("Content-Type", "")
+        return json.loads(content) if is_json else None, response.headers
 
     def post(
         self, tool: str, connection: http.client.HTTPConnection | None = None, **params: object
@@ -173,25 +185,34 @@ class Rig:
     def fresh_path(self, suffix: str) -> Path:
         return self.folder / f"{next(self._numbers)}.{suffix}"
 
-    def echo(self, name: str, **keys: object) -> dict[str, object]:
+    def echo(self, name: str, tools: int = 0, **keys: object) -> dict[str, object]:
         """A config entry. The name sets its launch apart, so that no two share a process."""
-        return {"command": str(self.programs / "bench-echo"), "args": [name], **keys}
+        return {"command": str(self.programs / "bench-echo"), "args": [name, str(tools)], **keys}
 
     def config(self, servers: Mapping[str, Mapping[str, object]], **others: object) -> Path:
         path = self.fresh_path("json")
         path.write_text(json.dumps({"mcpServers": servers, **others}, indent=1))
         return path
 
-    def serve(self, config: Path) -> Listener:
-        return Listener(self, [self.mcpkeep, "serve", "--port", "0", "--config", config], True)
+    def serve(self, config: Path, *options: str | Path) -> Listener:
+        command: list[str | Path] = [self.mcpkeep, "serve", "--port", "0", "--config", config]
+        return Listener(self, [*command, *options], True)
+
+    def bridge(self, name: str) -> Listener:
+        node: list[str | Path] = ["node", "--import", NODE / "loopback.mjs", NODE_PROGRAMS / name]
+        return Listener(self, [*node, *BRIDGES[name], self.programs / "bench-echo"], False)
 
     def relay(self) -> Listener:
         return Listener(self, [self.programs / "bench-relay", self.programs / "bench-echo"], False)
 
-    def run(self, *command: object) -> str:
+    def run(self, *command: object, pass_fds: Sequence[int] = ()) -> str:
         """The stdout of a command that must succeed."""
         done = subprocess.run(
-            list(map(str, command)), capture_output=True, timeout=DEADLINE, **self.surroundings
+            list(map(str, command)),
+            capture_output=True,
+            timeout=DEADLINE,
+            pass_fds=pass_fds,
+            **self.surroundings,
         )
         if done.returncode != 0:
             raise Failure(f"status {done.returncode}: {done.stderr.decode(errors='replace')}")
@@ -204,9 +225,30 @@ class Rig:
         seconds: float,
         callers: int,
         sessions: Sequence[str] = (),
+        **options: int,
     ) -> dict[str, float]:
         """One run of bench-load: `calls`, `seconds`, `p50` and `p99`."""
-        plan = (listener.port, route, round(seconds * 1000), self._next_id, callers, *sessions)
-        figures: dict[str, float] = json.loads(self.run(self.programs / "bench-load", *plan))
+        return self._load(listener.port, route, seconds, callers, sessions, options)
+
+    def load_pipes(
+        self, pipes: Sequence[tuple[int, int]], seconds: float, callers: int, **options: int
+    ) -> dict[str, float]:
+        sessions = [f"{to},{back}" for to, back in pipes]
+        return self._load(0, "stdio", seconds, callers, sessions, options, sum(pipes, ()))
+
+    def _load(
+        self,
+        port: int,
+        route: str,
+        seconds: float,
+        callers: int,
+        sessions: Sequence[str],
+        options: Mapping[str, int],
+        descriptors: Sequence[int] = (),
+    ) -> dict[str, float]:
+        command: list[object] = [self.programs / "bench-load"]
+        command += [f"{name}={value}" for name, value in options.items()]
+        command += [port, route, round(seconds * 1000), self._next_id, callers, *sessions]
+        figures: dict[str, float] = json.loads(self.run(*command, pass_fds=descriptors))
         self._next_id += int(figures["calls"])
         return figures

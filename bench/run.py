@@ -10,8 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import adopted
 import broker
 import calls
+import growth
 import memory
 import neighbours
 import startup
@@ -19,8 +21,11 @@ from report import Report
 from rig import MB, Failure, Rig, Scale
 
 SECTIONS = {
-    "calls": calls.tools_api,
-    "mcp": calls.streamable_http,
+    "one": calls.one_caller,
+    "many": calls.many_callers,
+    "megabyte": calls.large_calls,
+    "growth": growth.growth,
+    "adopted": adopted.adopted,
     "idle": memory.idle,
     "neighbours": neighbours.neighbours,
     "large": memory.large,
@@ -29,8 +34,10 @@ SECTIONS = {
     "broker": broker.broker,
 }
 
-FULL = Scale(seconds=0.5, rounds=9, slow_rounds=5, message_bytes=6 * MB, config_bytes=2 * MB)
-TINY = Scale(seconds=0.02, rounds=2, slow_rounds=1, message_bytes=60_000, config_bytes=20_000)
+FULL = Scale(seconds=0.3, rounds=9, slow_rounds=5, message_bytes=5 * MB, config_bytes=2 * MB,
+             servers=20, with_bridges=True)
+TINY = Scale(seconds=0.02, rounds=2, slow_rounds=1, message_bytes=60_000, config_bytes=20_000,
+             servers=1, with_bridges=False)
 
 
 def options() -> argparse.Namespace:

@@ -13,6 +13,9 @@ from test_real_servers import reference
 PROGRAMS = Path(BINARY).parent / "bench"
 CACHE = Path(BINARY).parent / "CMakeCache.txt"
 
+ROUTES = ["`/tools`", "`/mcp`, modern", "`/mcp`, legacy"]
+FRONTS = [*(name for route in ROUTES for name in (f"relay, as {route}", route)), "attached `stdio`"]
+
 pytestmark = pytest.mark.skipif(
     CACHE.exists() and "MCPKEEP_BENCH:BOOL=OFF" in CACHE.read_text(),
     reason="this preset does not build the benchmark",
@@ -47,11 +50,13 @@ def tables(done):
 
 
 @pytest.mark.parametrize("section, first_cells", [
-    ("calls", ["1", "1", "32", "32"]),
-    ("mcp", 2 * ["1", "1", "32", "32"]),
+    ("one", FRONTS),
+    ("many", [*FRONTS, "attached `stdio`, an editor each"]),
+    ("megabyte", FRONTS),
+    ("growth", ["A call, µs", "Start and first list, ms", "A list, ms", "A search, ms"]),
     ("idle", ["Before use", "After use"]),
     ("neighbours", ["Quiet", "One hung, one flooding, one crashing"]),
-    ("large", 3 * ["To the server"] + 3 * ["From the server"]),
+    ("large", 4 * ["To the server"] + 4 * ["From the server"]),
     ("config", ["Servers", "A client's history"]),
     ("tools", ["`node -e 0`", "`mcpkeep tools`"]),
 ])
@@ -72,9 +77,9 @@ def test_the_broker_section_counts_tokens_as_check_does_and_tries_every_query(bo
 
 
 @pytest.mark.parametrize("section, edit, complaint", [
-    ("calls", "/jsonrpc/s/of the benchmark/of the benchmork/", 'wrong reply to "call '),
-    ("calls", "/plain_text/s/call 1/call 2/", 'wrong reply to "call 1000000 '),
-    ("mcp", "/jsonrpc/s/of the benchmark/of the benchmork/", 'wrong reply to "call '),
+    ("one", "/jsonrpc/s/of the benchmark/of the benchmork/", 'wrong reply to "call '),
+    ("one", "/plain_text/s/call 1/call 2/", 'wrong reply to "call 1000000 '),
+    ("megabyte", "s/ordinary/Ordinary/6000", 'wrong reply to "call 1000000 '),
     ("neighbours", "s/call 1/call 2/", 'wrong reply to "call 1000000 '),
     ("large", "s/ordinary/Ordinary/6000", "wrong reply from echo_repeat"),
 ])

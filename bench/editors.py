@@ -1,0 +1,103 @@
+"""An editor's side of a stdio server, and the daemon behind attached ones."""
+
+import contextlib
+import json
+import select
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from rig import DEADLINE, Failure, ParsedJson, Rig
+
+LEGACY_VERSION = "2025-11-25"
+GREETING = {
+    "protocolVersion": LEGACY_VERSION,
+    "capabilities": {},
+    "clientInfo": {"name": "bench", "version": "1"},
+}
+
+
+class StdioServer:
+    def __init__(
+        self,
+        rig: Rig,
+        command: Sequence[str | Path],
+        folder: Path | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        self._log = rig.fresh_path("log")
+        with self._log.open("wb") as stderr:
+            self._process = subprocess.Popen(
+                command,
+                cwd=folder or rig.folder,
+                env={**rig.surroundings["env"], **(variables or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                bufsize=0,
+            )
+        assert self._process.stdin is not None and self._process.stdout is not None
+        self._input, self._output = self._process.stdin, self._process.stdout
+        self.pid = self._process.pid
+        self.pipes = self._input.fileno(), self._output.fileno()
+        self._unread = b""
+        self._asked = 0
+
+    def __enter__(self) -> "StdioServer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._process.terminate()
+        try:
+            self._process.communicate(timeout=DEADLINE)
+        finally:
+            self._process.kill()
+
+    def _write(self, **message: object) -> None:
+        self._input.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    def ask(self, method: str, params: object) -> ParsedJson:
+        self._asked += 1
+        self._write(id=self._asked, method=method, params=params)
+        while True:
+            while b"\n" not in self._unread:
+                ready = select.select([self._output], [], [], DEADLINE)[0]
+                if not (more := self._output.read(1 << 16) if ready else b""):
+                    raise Failure(f"no reply to {method}: {self._log.read_text()[-2000:]}")
+                self._unread += more
+            line, _, self._unread = self._unread.partition(b"\n")
+            message = json.loads(line)
+            if "method" in message:
+                continue
+            if "result" not in message or message["result"].get("isError"):
+                raise Failure(f"{method} failed: {line[:600]!r}")
+            return message["result"]
+
+    def greet(self) -> "StdioServer":
+        self.ask("initialize", GREETING)
+        self._write(method="notifications/initialized")
+        return self
+
+
+@contextlib.contextmanager
+def ending_the_daemon(rig: Rig) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        rig.run(rig.mcpkeep, "stop")
+
+
+def daemon_of(rig: Rig) -> int:
+    rows = json.loads(rig.run(rig.mcpkeep, "ps", "--json"))
+    if not (pids := {int(row["host_pid"]) for row in rows if row["host"] == "daemon"}):
+        raise Failure("`mcpkeep stdio` has not attached to a daemon")
+    return pids.pop()
+
+
+def children(pid: int) -> list[int]:
+    lists = [(task / "children").read_text() for task in Path(f"/proc/{pid}/task").iterdir()]
+    return [int(child) for pids in lists for child in pids.split()]
+
+
+def tree(pid: int) -> list[int]:
+    return [pid, *(below for child in children(pid) for below in tree(child))]
