@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "base/text.hpp"
@@ -82,13 +83,33 @@ const Document::Mark& Document::mark_before(std::size_t offset) const {
   return *std::prev(std::ranges::upper_bound(marks_, offset, {}, &Mark::offset));
 }
 
-std::size_t Document::line_of(json::View value) const {
+bool Document::holds(json::View value) const {
+  const std::less<> is_before;
+  const char* const start = value.text().data();
+  return !is_before(start, text_.data()) && is_before(start, text_.data() + text_.size());
+}
+
+std::size_t Document::offset_of(json::View value) const {
   const std::size_t offset = value.text().data() - text_.data();
+  return is_toml() ? mark_before(offset).source : offset;
+}
+
+json::View Document::stand_in(json::View value, std::string text) {
+  const std::string& kept = stand_ins_.emplace_back(std::move(text));
+  stand_in_lines_.emplace(kept.data(), line_of(value));
+  return json::View::trusted(kept);
+}
+
+std::size_t Document::line_of(json::View value) const {
+  const char* const start = value.text().data();
+  if (!holds(value)) return std::prev(stand_in_lines_.upper_bound(start))->second;
+  const std::size_t offset = start - text_.data();
   const Mark& mark = mark_before(offset);
   return mark.line + std::count(text_.data() + mark.offset, text_.data() + offset, '\n');
 }
 
 json::Position Document::position_of(json::View value) const {
+  if (!holds(value)) return {line_of(value), 1};
   const std::size_t offset = value.text().data() - text_.data();
   const Mark& mark = mark_before(offset);
   if (mark.column == 0) return json::position_of(text_, offset);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +22,7 @@ class Document {
     std::size_t offset;
     std::size_t line;
     std::size_t column = 0;  // given where the JSON is not the file's own text
+    std::size_t source = 0;  // likewise: the offset in the file's text
   };
 
   // `text` is one valid value and any space around it. `marks` ascend from offset 0.
@@ -32,11 +35,21 @@ class Document {
   // It takes time linear in the offset, so it is for errors that end the reading.
   json::Position position_of(json::View value) const;
 
+  bool is_toml() const { return marks_.front().column != 0; }
+  // Where a key or a value of the root starts in the text that was parsed.
+  std::size_t offset_of(json::View value) const;
+
+  // Keeps JSON that stands in for a value. All of it counts as being on that value's line.
+  json::View stand_in(json::View value, std::string text);
+
  private:
   const Mark& mark_before(std::size_t offset) const;
+  bool holds(json::View value) const;
 
   std::string text_;
   std::vector<Mark> marks_;
+  std::list<std::string> stand_ins_;
+  std::map<const char*, std::size_t> stand_in_lines_;  // by where each starts
 };
 
 struct SyntaxError {

@@ -1,5 +1,6 @@
 #include "config/encoding.hpp"
 
+#include <algorithm>
 #include <cstddef>
 
 #include "base/text.hpp"
@@ -68,7 +69,92 @@ void unify_line_ends(std::string& text) {
   text.resize(end);
 }
 
+void append_unit(std::string& bytes, char32_t unit, Units units) {
+  for (std::size_t i = 0; i < units.width; ++i) {
+    bytes += static_cast<char>(unit >> 8 * (units.big_endian ? units.width - 1 - i : i));
+  }
+}
+
+void append_encoded(std::string& bytes, std::string_view text, Units units) {
+  if (units.width == 1) {
+    bytes += text;
+    return;
+  }
+  while (!text.empty()) {
+    const std::size_t length = std::max<std::size_t>(utf8_length(text), 1);
+    char32_t c = static_cast<unsigned char>(text.front()) & (length == 1 ? 0xFF : 0x7F >> length);
+    for (const char more : text.substr(1, length - 1)) c = c << 6 | (more & 0x3F);
+    text.remove_prefix(length);
+    if (units.width == 2 && c >= 0x10000) {
+      append_unit(bytes, 0xD800 + ((c - 0x10000) >> 10), units);
+      c = 0xDC00 + (c & 0x3FF);
+    }
+    append_unit(bytes, c, units);
+  }
+}
+
+// Walks the bytes and their decoded text side by side.
+class EncodedCursor {
+ public:
+  explicit EncodedCursor(std::string_view bytes) : bytes_(bytes), units_(units_of(bytes)) {
+    std::string mark;
+    append_encoded(mark, byte_order_mark, units_);
+    while (bytes_.substr(at_).starts_with(mark)) at_ += mark.size();
+  }
+
+  // The place in the bytes of an offset in the text. Offsets must not fall from call to call.
+  std::size_t seek(std::size_t offset) {
+    while (offset_ < offset && at_ + units_.width <= bytes_.size()) {
+      const char32_t c = unit(at_);
+      const char32_t next = unit(at_ + units_.width);
+      const bool is_pair = units_.width == 2 && c >> 10 == 0x36 && next >> 10 == 0x37;
+      at_ += (is_pair || (c == '\r' && next == '\n') ? 2 : 1) * units_.width;
+      offset_ += is_pair ? 4 : decoded_length(c);
+    }
+    return at_;
+  }
+
+  std::string_view line_end() const {
+    for (std::size_t at = 0; at < bytes_.size() && unit(at) != '\n'; at += units_.width) {
+      if (unit(at) == '\r') return unit(at + units_.width) == '\n' ? "\r\n" : "\r";
+    }
+    return "\n";
+  }
+
+ private:
+  char32_t unit(std::size_t at) const {
+    return at + units_.width <= bytes_.size() ? unit_at(bytes_, at, units_) : 0;
+  }
+
+  std::size_t decoded_length(char32_t c) const {
+    if (units_.width == 1 || c < 0x80 || c > 0x10FFFF || (c >= 0xD800 && c <= 0xDFFF)) return 1;
+    return c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
+  }
+
+  std::string_view bytes_;
+  Units units_;
+  std::size_t at_ = 0;
+  std::size_t offset_ = 0;
+};
+
 }  // namespace
+
+std::string edited(std::string_view bytes, std::vector<Edit> edits) {
+  std::ranges::sort(edits, {}, [](const Edit& edit) { return std::pair(edit.from, edit.to); });
+  const Units units = units_of(bytes);
+  EncodedCursor cursor(bytes);
+  const std::string_view line_end = cursor.line_end();
+  std::string result;
+  std::size_t copied = 0;
+  for (const Edit& edit : edits) {
+    result += bytes.substr(copied, cursor.seek(edit.from) - copied);
+    std::string text;
+    for (const char& c : edit.text) text += c == '\n' ? line_end : std::string_view(&c, 1);
+    append_encoded(result, text, units);
+    copied = cursor.seek(edit.to);
+  }
+  return result.append(bytes.substr(copied));
+}
 
 std::string decoded(std::string bytes) {
   if (const Units units = units_of(bytes); units.width > 1) bytes = from_units(bytes, units);

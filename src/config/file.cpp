@@ -14,6 +14,7 @@
 #include "config/server_map.hpp"
 #include "config/toml.hpp"
 #include "config/words.hpp"
+#include "config/wrapper.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -78,6 +79,11 @@ Result<Document, SyntaxError> parse(std::string_view name, std::string_view text
                      "YAML is not read yet; write the servers as JSON, under \"mcpServers\""};
 }
 
+// A client that starts us passes its arguments through no shell.
+std::string path_of_source(const Source& source, const Caller& caller) {
+  return resolved(caller.directory, with_home(source.name, caller.environment));
+}
+
 Result<std::string, FileError> bytes_of(const Source& source, const std::string& path,
                                         std::size_t limit) {
   if (source.kind == Source::Kind::llama_text) {
@@ -137,14 +143,19 @@ LoadError File::error(json::View at, std::string_view text, LoadError::Kind kind
   return {kind, positioned(name, document.position_of(at), text)};
 }
 
-Result<std::unique_ptr<File>, LoadError> read_source(const Source& source, const Caller& caller,
-                                                     const LoadOptions& options) {
-  using enum Source::Kind;
-  // A client that starts us passes its arguments through no shell.
-  const std::string path = resolved(caller.directory, with_home(source.name, caller.environment));
-  auto bytes = bytes_of(source, path, options.max_config_bytes);
+Result<std::string, LoadError> read_bytes(const Source& source, const Caller& caller,
+                                          const LoadOptions& options) {
+  auto bytes = bytes_of(source, path_of_source(source, caller), options.max_config_bytes);
   if (!bytes) return read_error(source.name, bytes.error().number, options.max_config_bytes);
-  auto document = parse(source.name, decoded(std::move(*bytes)));
+  return std::move(*bytes);
+}
+
+Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std::string_view text,
+                                                      const Caller& caller,
+                                                      const LoadOptions& options) {
+  using enum Source::Kind;
+  const std::string path = path_of_source(source, caller);
+  auto document = parse(source.name, text);
   if (!document) {
     const auto& [at, problem] = document.error();
     return LoadError{LoadError::Kind::unreadable, positioned(source.name, at, problem)};
@@ -158,7 +169,19 @@ Result<std::unique_ptr<File>, LoadError> read_source(const Source& source, const
   for (const Dialect& dialect : dialects()) {
     if (dialect.name == options.dialect) file->place.client = dialect.client;
   }
-  if (auto error = find_servers(*file, caller)) return std::move(*error);
+  return file;
+}
+
+Result<std::unique_ptr<File>, LoadError> read_source(const Source& source, const Caller& caller,
+                                                     const LoadOptions& options) {
+  auto bytes = read_bytes(source, caller, options);
+  if (!bytes) return std::move(bytes.error());
+  auto file = parse_source(source, decoded(std::move(*bytes)), caller, options);
+  if (!file) return file;
+  if (auto error = find_servers(**file, caller)) return std::move(*error);
+  for (json::Member& entry : (*file)->entries) {
+    entry.value = seen_through(entry.value, (*file)->document);
+  }
   return file;
 }
 

@@ -35,6 +35,7 @@ struct File : Pinned {
   bool may_set_limits = true;
   const Dialect* dialect = nullptr;
   bool dialect_is_guessed = false;    // from the keys of its entries
+  json::View map;                     // of servers; the root itself, if there is no root key
   std::vector<json::Member> entries;  // later ones win
   json::View project;                 // the caller's section of a ~/.claude.json
   Environment input_defaults;         // by the id in `${input:id}`
@@ -43,6 +44,14 @@ struct File : Pinned {
   std::map<std::string, json::View, std::less<>> top_;
 };
 
+// The two steps of read_source before it looks for servers.
+Result<std::string, LoadError> read_bytes(const Source& source, const Caller& caller,
+                                          const LoadOptions& options);
+Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std::string_view text,
+                                                      const Caller& caller,
+                                                      const LoadOptions& options);
+
+// An entry that runs `mcpkeep stdio -- COMMAND` is read as one that runs the command.
 Result<std::unique_ptr<File>, LoadError> read_source(const Source& source, const Caller& caller,
                                                      const LoadOptions& options);
 

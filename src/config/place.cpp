@@ -108,12 +108,14 @@ Place place_of(const std::string& path, const Caller& caller) {
   for (const auto& [ending, client] : endings) {
     if (path.ends_with(ending)) place.client = client;
   }
+  if (folder_of(place.folder).ends_with("/User/profiles")) place.client = vscode;
   const auto is_moved_home = [&](std::string_view variable) {
     return is_same_folder(place.folder, std::string(value_of(caller.environment, variable)));
   };
   const bool is_codex_home = path.ends_with("/config.toml") && is_moved_home("CODEX_HOME");
   const bool is_copilot_home = path.ends_with("/mcp-config.json") && is_moved_home("COPILOT_HOME");
   if (is_copilot_home) place.client = copilot;
+  if (is_codex_home) place.client = codex;
   place.per_user = is_codex_home || is_copilot_home ||
                    (place.client && is_in_usual_place(path, caller.environment));
   if (place.per_user) {

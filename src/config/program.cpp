@@ -127,6 +127,10 @@ void anchor(Launch& launch, const std::string& root) {
 
 }  // namespace
 
+std::vector<std::string> words_of_command(Entry& entry, const Launch& launch) {
+  return words_of_line(entry, entry["command"], launch);
+}
+
 void read_program(Entry& entry, Launch& launch) {
   const Field field = entry["command"];
   if (!field) {

@@ -121,6 +121,21 @@ void warn_of_other_maps(File& file, json::View chosen) {
 
 }  // namespace
 
+std::vector<json::Member> entries_in(const File& file, json::View map) {
+  const bool is_root = map.text().data() == file.document.root().text().data();
+  std::vector<json::Member> entries;
+  for (const json::Member& member : map.members()) {
+    // People comment on strict JSON with members such as "//" and "_comment".
+    const std::string_view name = member.key.escaped();
+    const bool is_comment = name.starts_with("//") || name.starts_with('_') ||
+                            name.starts_with('$') || name.starts_with('#');
+    if (is_root ? !is_beside_servers(member.key) : !is_comment || member.value.is_object()) {
+      entries.push_back(member);
+    }
+  }
+  return entries;
+}
+
 json::View project_section(json::View projects, const std::string& directory) {
   if (!projects.is_object()) return {};
   if (const json::View section = projects[directory]) return section;
@@ -135,20 +150,14 @@ std::optional<LoadError> find_servers(File& file, const Caller& caller) {
   file.project = project_section(file.top("projects"), caller.directory);
   const json::View local = file.project["mcpServers"];
   if (map.object || local.is_object()) {
+    file.map = map.object;
     for (const json::View object : {map.object, local}) {
-      for (const json::Member& member : object.members()) {
-        // People comment on strict JSON with members such as "//" and "_comment".
-        const std::string_view name = member.key.escaped();
-        const bool is_comment = name.starts_with("//") || name.starts_with('_') ||
-                                name.starts_with('$') || name.starts_with('#');
-        if (!is_comment || member.value.is_object()) file.entries.push_back(member);
-      }
+      for (const json::Member& member : entries_in(file, object)) file.entries.push_back(member);
     }
     warn_of_other_maps(file, map.object);
   } else if (is_map_without_root_key(file.document.root())) {
-    for (const json::Member& member : file.document.root().members()) {
-      if (!is_beside_servers(member.key)) file.entries.push_back(member);
-    }
+    file.map = file.document.root();
+    file.entries = entries_in(file, file.map);
   } else {
     return no_server_map(file);
   }

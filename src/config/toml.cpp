@@ -17,6 +17,7 @@
 #include <cmath>
 #include <sstream>
 
+#include "base/text.hpp"
 #include "config/toml_guard.hpp"
 #include "json/write.hpp"
 
@@ -25,15 +26,37 @@ namespace {
 
 class Converter {
  public:
-  Document convert(const toml::table& root) && {
+  Document convert(const toml::table& root, std::string_view source) && {
     marks_.push_back({0, 1, 1});
     write_table(root);
+    locate_marks(source);
     return {std::move(text_), std::move(marks_)};
   }
 
  private:
   void mark(const toml::source_region& source) {
     marks_.push_back({text_.size(), source.begin.line, source.begin.column});
+  }
+
+  // The library's columns count characters.
+  void locate_marks(std::string_view source) {
+    const auto place = [](const Document::Mark* mark) {
+      return std::pair(mark->line, mark->column);
+    };
+    std::vector<Document::Mark*> marks;
+    marks.reserve(marks_.size());
+    for (Document::Mark& mark : marks_) marks.push_back(&mark);
+    std::ranges::sort(marks, {}, place);
+    std::size_t at = 0;
+    Document::Mark here{0, 1, 1};
+    for (Document::Mark* const mark : marks) {
+      while (at < source.size() && place(&here) < place(mark)) {
+        here = source[at] == '\n' ? Document::Mark{0, here.line + 1, 1}
+                                  : Document::Mark{0, here.line, here.column + 1};
+        at += std::max<std::size_t>(utf8_length(source.substr(at)), 1);
+      }
+      mark->source = at;
+    }
   }
 
   void close(char bracket) {
@@ -120,7 +143,7 @@ Result<Document, SyntaxError> parse_toml(std::string_view text) {
   std::string guarded(text);
   if (auto error = guard_toml(guarded)) return std::move(*error);
   try {
-    return Converter().convert(toml::parse(guarded));
+    return Converter().convert(toml::parse(guarded), guarded);
   } catch (const toml::parse_error& error) {
     const toml::source_position at = error.source().begin;
     return SyntaxError{{at.line, at.column}, without_quotations(error.description())};
