@@ -1,0 +1,32 @@
+// The user's running processes, as the system shows them. It blocks.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace mcpkeep::process {
+
+struct Sighting {
+  enum class Input { other, terminal, pipe, socket };
+
+  int parent = 0;
+  std::string name;
+  bool is_ours = false;            // of our user; otherwise nothing below is known
+  std::vector<std::string> words;  // its command line, which may hold secrets
+  std::string directory;
+  Input input = Input::other;
+  std::string input_id;  // equal for processes with the same pipe or socket as their stdin
+  std::size_t resident_bytes = 0;
+};
+
+// By process id, without zombies.
+std::map<int, Sighting> take_census();
+
+// The `input_id` of each pipe that the process can write to. Nothing, if it may not be looked at.
+std::optional<std::set<std::string>> pipes_written_by(int pid);
+
+}  // namespace mcpkeep::process
