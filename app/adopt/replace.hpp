@@ -1,0 +1,25 @@
+// Replacing a file so that it is whole, old or new, after a kill or a power cut at any moment.
+// The caller holds the lock of the backups, since a draft's name is fixed: the next write of a file
+// removes the draft that an interrupted one left.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/result.hpp"
+
+namespace mcpkeep::app::adopt {
+
+// Why the file, given by its real path, should not or cannot be replaced. Empty if it can.
+std::string obstacle_to_replacing(const std::string& path);
+
+// Keeps the owner, the mode and the extended attributes. It fails if the file no longer holds
+// `old`.
+std::optional<Error> replace_file(const std::string& path, std::string_view old,
+                                  std::string_view bytes);
+
+// For a file of our own, with mode 0600.
+std::optional<Error> store_file(const std::string& path, std::string_view bytes);
+
+}  // namespace mcpkeep::app::adopt

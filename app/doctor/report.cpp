@@ -1,0 +1,201 @@
+#include "doctor/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "base/text.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::app::doctor {
+namespace {
+
+constexpr std::size_t widest_name = 40;
+
+std::string_view word_for(State state) {
+  switch (state) {
+    case State::ok: return "ok";
+    case State::broken: return "broken";
+    case State::disabled: return "disabled";
+    case State::remote: return "remote";
+    case State::unchecked: return "unchecked";
+  }
+  return {};
+}
+
+std::string_view word_for(Running::Holder holder) {
+  switch (holder) {
+    case Running::Holder::client: return "direct";
+    case Running::Holder::mcpkeep: return "kept";
+    case Running::Holder::nobody: return "orphan";
+  }
+  return {};
+}
+
+std::string label_of(const Reference& entry) {
+  return shortened(printable_line(entry.name), widest_name);
+}
+
+std::string in_mebibytes(std::size_t bytes) {
+  return fmt::format("{} MiB", (bytes + mebibyte / 2) / mebibyte);
+}
+
+std::string file_text(const FileFinding& file) {
+  if (!file.problem.empty()) return printable_line(file.problem) + "\n";
+  std::string text = fmt::format("{} ({})\n", printable_line(file.path), file.dialect);
+  for (const std::string& warning : file.warnings) {
+    text += fmt::format("  warning: {}\n", printable_line(warning));
+  }
+  std::size_t width = 0;
+  for (const EntryFinding& entry : file.entries)
+    width = std::max(width, label_of(entry.where).size());
+  std::string_view project;
+  for (const EntryFinding& entry : file.entries) {
+    if (entry.where.project != project) {
+      project = entry.where.project;
+      text += fmt::format("  for {}\n", printable_line(project));
+    }
+    const std::string_view indent = project.empty() ? "  " : "    ";
+    text += fmt::format("{}{:{}}  {}{}", indent, label_of(entry.where), width,
+                        word_for(entry.state), entry.is_adopted ? ", adopted" : "");
+    if (!entry.problem.empty()) {
+      text += fmt::format(" (line {}): {}", entry.where.line, printable_line(entry.problem));
+    }
+    text += '\n';
+    for (const std::string& warning : entry.warnings) {
+      text += fmt::format("{}{:{}}  warning: {}\n", indent, "", width, printable_line(warning));
+    }
+  }
+  return text;
+}
+
+std::string duplicates_text(const Duplicates& group) {
+  std::string text = fmt::format("{} entries run the same server", group.entries.size());
+  if (!group.differences.empty()) {
+    text += printable_line(fmt::format(", and differ in {}", fmt::join(group.differences, ", ")));
+  }
+  text += '\n';
+  for (const Reference& entry : group.entries) {
+    text += fmt::format("  {}:{}: {}\n", printable_line(entry.file), entry.line, label_of(entry));
+  }
+  return text;
+}
+
+std::string running_text(const std::vector<Running>& running) {
+  std::size_t width = std::string_view("SERVER").size();
+  for (const Running& server : running) width = std::max(width, label_of(server.entry).size());
+  const auto row = [width](const auto& pid, std::string_view name, const auto& processes,
+                           std::string_view memory, std::string_view state,
+                           std::string_view parent) {
+    return fmt::format("{:>7}  {:{}}  {:>9}  {:>9}  {:6}  {}\n", pid, name, width, processes,
+                       memory, state, parent);
+  };
+  std::string text = row("PID", "SERVER", "PROCESSES", "MEMORY", "STATE", "PARENT");
+  for (const Running& server : running) {
+    text += row(server.pid, label_of(server.entry), server.processes,
+                in_mebibytes(server.resident_bytes), word_for(server.holder),
+                fmt::format("{} ({})", printable_line(server.parent_name), server.parent));
+  }
+  return text;
+}
+
+std::string summary_of(const Report& report) {
+  std::size_t entries = 0;
+  std::size_t broken = 0;
+  std::size_t adopted = 0;
+  std::size_t unreadable = 0;
+  for (const FileFinding& file : report.files) {
+    entries += file.entries.size();
+    broken += std::ranges::count(file.entries, State::broken, &EntryFinding::state);
+    adopted += std::ranges::count(file.entries, true, &EntryFinding::is_adopted);
+    unreadable += file.problem.empty() ? 0 : 1;
+  }
+  std::size_t bytes = 0;
+  for (const Running& server : report.running) bytes += server.resident_bytes;
+  const std::size_t orphans =
+      std::ranges::count(report.running, Running::Holder::nobody, &Running::holder);
+  std::string text = fmt::format("{} in {}: {} broken, {} adopted.", counted(entries, "server"),
+                                 counted(report.files.size(), "file"), broken, adopted);
+  if (unreadable > 0) text += fmt::format(" {} cannot be read.", counted(unreadable, "file"));
+  if (report.running.empty()) return text + " None is running.\n";
+  return text + fmt::format(" {} running, in {}, with {}.\n", report.running.size(),
+                            in_mebibytes(bytes), counted(orphans, "orphan"));
+}
+
+json::Writer& text_or_null(json::Writer& out, std::string_view text) {
+  return text.empty() ? out.null() : out.string(text);
+}
+
+void write_texts(json::Writer& out, const std::vector<std::string>& texts) {
+  out.begin_array();
+  for (const std::string& text : texts) out.string(text);
+  out.end_array();
+}
+
+void write_reference(json::Writer& out, const Reference& entry) {
+  out.key("name").string(entry.name).key("file").string(entry.file).key("line").integer(entry.line);
+  text_or_null(out.key("project"), entry.project);
+}
+
+void write_file_finding(json::Writer& out, const FileFinding& file) {
+  out.begin_object().key("path").string(file.path);
+  text_or_null(out.key("dialect"), file.dialect);
+  text_or_null(out.key("problem"), file.problem);
+  write_texts(out.key("warnings"), file.warnings);
+  out.key("servers").begin_array();
+  for (const EntryFinding& entry : file.entries) {
+    write_reference(out.begin_object(), entry.where);
+    out.key("state").string(word_for(entry.state)).key("adopted").boolean(entry.is_adopted);
+    text_or_null(out.key("problem"), entry.problem);
+    write_texts(out.key("warnings"), entry.warnings);
+    out.end_object();
+  }
+  out.end_array().end_object();
+}
+
+}  // namespace
+
+bool Report::is_healthy() const {
+  return std::ranges::all_of(files, [](const FileFinding& file) {
+    return file.problem.empty() &&
+           std::ranges::count(file.entries, State::broken, &EntryFinding::state) == 0;
+  });
+}
+
+std::string Report::text() const {
+  if (files.empty())
+    return "No client's config with servers was found. Name one, if you have one.\n";
+  std::string text;
+  for (const FileFinding& file : files) text += file_text(file) + "\n";
+  for (const Duplicates& group : duplicates) text += duplicates_text(group) + "\n";
+  if (!running.empty()) text += running_text(running) + "\n";
+  return text + summary_of(*this);
+}
+
+std::string Report::json() const {
+  json::Writer out;
+  out.begin_object().key("files").begin_array();
+  for (const FileFinding& file : files) write_file_finding(out, file);
+  out.end_array().key("duplicates").begin_array();
+  for (const Duplicates& group : duplicates) {
+    out.begin_object().key("servers").begin_array();
+    for (const Reference& entry : group.entries) {
+      write_reference(out.begin_object(), entry);
+      out.end_object();
+    }
+    write_texts(out.end_array().key("differences"), group.differences);
+    out.end_object();
+  }
+  out.end_array().key("running").begin_array();
+  for (const Running& server : running) {
+    write_reference(out.begin_object().key("pid").integer(server.pid), server.entry);
+    out.key("state").string(word_for(server.holder));
+    out.key("parent_pid").integer(server.parent).key("parent").string(server.parent_name);
+    out.key("processes").integer(server.processes);
+    out.key("memory_bytes").integer(server.resident_bytes).end_object();
+  }
+  return out.end_array().end_object().take();
+}
+
+}  // namespace mcpkeep::app::doctor

@@ -1,0 +1,21 @@
+// Which word of a command says what server it runs: `npx -y NAME`, `node SCRIPT`, or the program.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace mcpkeep::app {
+
+struct Subject {
+  enum class Kind { program, script, module, package };
+
+  Kind kind = Kind::program;
+  std::size_t index = 0;  // the server's own arguments follow
+  std::string name;       // a package's is without its version
+};
+
+// `words` is not empty.
+Subject subject_of(std::span<const std::string> words);
+
+}  // namespace mcpkeep::app
