@@ -62,6 +62,8 @@ std::unique_ptr<Command> logs_command();
 std::unique_ptr<Command> restart_command();
 std::unique_ptr<Command> stop_command();
 std::unique_ptr<Command> daemon_command();
+std::unique_ptr<Command> doctor_command();
+std::unique_ptr<Command> adopt_command();
 
 // Prints `mcpkeep: MESSAGE` on stderr and returns `code`.
 int complain(std::string_view message, int code);

@@ -63,6 +63,8 @@ int run(std::vector<std::string> arguments) {
   commands.push_back(restart_command());
   commands.push_back(stop_command());
   commands.push_back(daemon_command());
+  commands.push_back(doctor_command());
+  commands.push_back(adopt_command());
   return dispatch(commands, std::move(arguments), std::move(invocation));
 }
 

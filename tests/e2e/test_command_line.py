@@ -11,7 +11,7 @@ import pytest
 
 from harness import DEADLINE, ROOT
 
-COMMANDS = ["serve", "check", "tools", "call"]
+COMMANDS = ["serve", "check", "tools", "call", "doctor", "adopt"]
 
 
 class Terminal:
