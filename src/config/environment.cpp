@@ -14,8 +14,9 @@
 namespace mcpkeep::config {
 namespace {
 
-constexpr std::string_view own_variables[] = {"LLAMA_API_KEY", "LLAMA_ARG_MCP_SERVERS_JSON",
-                                              "LLAMA_ARG_MCP_SERVERS_CONFIG", "MCPKEEP_API_KEY"};
+constexpr std::string_view own_variables[] = {
+    "LLAMA_API_KEY",   "LLAMA_ARG_MCP_SERVERS_JSON", "LLAMA_ARG_MCP_SERVERS_CONFIG",
+    "MCPKEEP_API_KEY", "LLAMA_ARG_API_KEY_FILE",     "MCPKEEP_SESSION_SECRET"};
 
 // What programs need, and what does not vary with the terminal or editor that started a client.
 constexpr std::string_view baseline[] = {"HOME", "LOGNAME", "PATH",   "SHELL", "USER",
