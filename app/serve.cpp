@@ -1,141 +1,15 @@
 // mcpkeep serve: the tools over HTTP.
-#include <unistd.h>
-
-#include <algorithm>
 #include <csignal>
 
-#include "base/file.hpp"
-#include "base/folders.hpp"
 #include "base/text.hpp"
-#include "command.hpp"
 #include "config_options.hpp"
-#include "daemon/desk.hpp"
-#include "front/routes.hpp"
 #include "front/tools_call.hpp"
-#include "gateway/survey.hpp"
-#include "host/view.hpp"
-#include "http/server.hpp"
-#include "io/signals.hpp"
-#include "io/sockets.hpp"
-#include "serving.hpp"
+#include "option_values.hpp"
+#include "service.hpp"
 #include "stderr_log.hpp"
 
 namespace mcpkeep::app {
 namespace {
-
-std::vector<std::string> comma_separated(const std::vector<std::string>& values) {
-  std::vector<std::string> items;
-  for (const std::string& value : values) {
-    for (const std::string_view item : split(value, ',')) {
-      if (!trimmed(item).empty()) items.emplace_back(trimmed(item));
-    }
-  }
-  return items;
-}
-
-std::optional<std::string> variable(const config::Caller& caller, std::string_view name) {
-  const auto found = caller.environment.find(name);
-  if (found == caller.environment.end() || found->second.empty()) return std::nullopt;
-  return found->second;
-}
-
-// All that the options have settled.
-struct Plan {
-  config::Recipe recipe;
-  config::Reading reading;
-  io::Bound bound;
-  std::string url;
-  front::Guard guard;
-  bool with_broker = false;
-  bool warmup = false;
-};
-
-// From listening to the end of the last server.
-class Service : Pinned {
- public:
-  Service(Plan plan, const Invocation& invocation, const Log& log)
-      : plan_(std::move(plan)),
-        log_(log),
-        open_files_(invocation.open_files),
-        host_(host_options(plan_.reading.config.limits, log, invocation)),
-        view_(host_, std::move(plan_.reading), plan_.recipe),
-        gateway_(view_.gateway()),
-        desk_(host_, daemon::Role::serve),
-        routes_(gateway_, plan_.guard, plan_.with_broker),
-        warmup_(host_.context()),
-        signals_(
-            host_.loop(), [this](int signal) { stop(signal_name(signal)); },
-            [this] { view_.reload(); }),
-        last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
-    gateway_.before_greeting = std::bind_front(&host::View::look_for_builds, &view_);
-    desk_.views.push_back(&view_);
-    desk_.on_quit = [this] { stop("`mcpkeep stop`"); };
-  }
-
-  void run() {
-    open_desk();
-    const auto servers =
-        plan_.warmup ? gateway::enabled_servers(gateway_) : std::vector<gateway::Server*>();
-    warmup_.start(servers, pool::Entry::Need::process, gateway::Survey::Patience::listing,
-                  [this] { listen(); });
-    host_.loop().run();
-  }
-
- private:
-  void open_desk() {
-    const std::string path = socket_folder(plan_.recipe.caller.environment);
-    auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
-    const int error = folder
-                          ? desk_.listen(std::move(*folder), daemon::serve_socket_name(::getpid()))
-                          : folder.error();
-    if (error != 0) {
-      log_(Level::info, "`mcpkeep ps` cannot reach this process: there is no socket in {}: {}",
-           quote(path), errno_text(error));
-    }
-  }
-
-  void listen() {
-    if (closing_) return;
-    // Connections must not take the descriptors that starting a server needs.
-    const std::size_t reserved = 48 + 5 * gateway_.servers().size();
-    const std::size_t room = open_files_ - std::min(reserved, open_files_ / 2);
-    server_.emplace(host_.loop(), host_.context(), std::move(plan_.bound.sockets), routes_, room);
-    log_(Level::info, "serving {} on {}",
-         counted(gateway::enabled_servers(gateway_).size(), "server"), plan_.url);
-    static_cast<void>(
-        write_all(STDOUT_FILENO,
-                  fmt::format("Listening on {0}\nMCP clients connect to {0}/mcp\n", plan_.url)));
-  }
-
-  void stop(std::string_view cause) {
-    if (std::exchange(closing_, true)) return host_.loop().stop();
-    log_(Level::info, "stopping on {}", cause);
-    desk_.close();
-    last_call_.start(longest_shutdown(gateway_));
-
-    const auto part_done = [this] {
-      if (--parts_left_ == 0) host_.loop().stop();
-    };
-    parts_left_ = server_ ? 2 : 1;
-    if (server_) server_->wind_down(part_done);
-    host_.close(part_done);
-  }
-
-  Plan plan_;
-  Log log_;
-  std::size_t open_files_;
-  host::Host host_;
-  host::View view_;
-  gateway::Gateway& gateway_;
-  daemon::Desk desk_;
-  front::Routes routes_;
-  gateway::Survey warmup_;
-  std::optional<http::Server> server_;
-  io::StopSignals signals_;
-  bool closing_ = false;
-  int parts_left_ = 0;
-  Timer last_call_;
-};
 
 class Serve final : public Command {
  public:
@@ -163,6 +37,7 @@ class Serve final : public Command {
           "Names that requests may have as Host, beside localhost"},
          {"--allow-unauthenticated", "", &unauthenticated_,
           "Listen beyond loopback, where anyone who reaches the port can run the tools"}});
+    access_.describe(options);
     log_.describe(options, Level::info);
     return {"serve", "Serve the tools of MCP servers over HTTP",
             "  mcpkeep serve --config mcp.json\n"
@@ -181,10 +56,13 @@ class Serve final : public Command {
     if (!port) return complain(port.error().message, exit_usage);
     const auto with_broker = wants_broker(caller);
     if (!with_broker) return complain(with_broker.error().message, exit_usage);
+    auto access = access_.settle(caller);
+    if (!access) return complain(access.error().message, exit_failure);
 
     std::vector<config::Source> sources = llama_sources(caller);
     const bool none = sources.empty() && config_.files.empty() && !config::find_default(caller);
     config::Recipe recipe{caller, *load_options};
+    recipe.options.hidden_paths = access->files;
     if (!none || !*with_broker) {
       auto all = config_.sources(caller, std::move(sources));
       if (!all) return complain(all.error().message, exit_failure);
@@ -205,13 +83,14 @@ class Serve final : public Command {
     if (origins_.empty()) origins_ = {variable(caller, "LLAMA_ARG_CORS_ORIGINS").value_or("")};
     plan.guard = {comma_separated(origins_), comma_separated(hosts_), plan.bound.loopback_only};
     if (plan.guard.on_loopback) plan.guard.hosts.push_back(name);
+    plan.access = std::move(*access);
     plan.with_broker = *with_broker;
     plan.warmup = warmup_;
 
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     const StderrLog sink(*style);
 
-    Service(std::move(plan), invocation, sink.log()).run();
+    run_service(std::move(plan), invocation, sink.log());
     return 0;
   }
 
@@ -270,6 +149,7 @@ class Serve final : public Command {
   }
 
   ConfigOptions config_;
+  AccessOptions access_;
   LogOptions log_;
   std::optional<std::string> llama_file_;
   std::optional<std::string> llama_text_;

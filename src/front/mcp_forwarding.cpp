@@ -38,7 +38,7 @@ class ToolJob final : public Relay {
     request.name = name;
     request.passes_unlisted = endpoint.server != nullptr;
     if (endpoint.server != nullptr) return forward(*endpoint.server, request);
-    const auto owner = peer().gateway.owner_of(name);
+    const auto owner = peer().gateway.owner_of(name, peer().caller);
     if (!owner) return refuse(owner.error());
     request.spelling = gateway::Spelling::published;
     forward(**owner, request);
@@ -78,7 +78,7 @@ class ForwardingJob final : public Relay {
   void find_prompt(const std::string& name, json::View params) {
     const RpcError unknown{wire::invalid_params,
                            fmt::format("There is no prompt {}.", quote(name))};
-    const auto owner = peer().gateway.owner_of(name);
+    const auto owner = peer().gateway.owner_of(name, peer().caller);
     if (!owner) return refuse(unknown);
     gateway::Server& server = **owner;
     // The cached list may be out of date, so the server starts first.

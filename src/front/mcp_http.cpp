@@ -1,13 +1,16 @@
 #include "front/mcp_http.hpp"
 
 #include <algorithm>
+#include <random>
 
-#include "base/file.hpp"
 #include "base/text.hpp"
 #include "front/mcp_headers.hpp"
 
 namespace mcpkeep::front {
 namespace {
+
+// An id cannot be renewed, so it is good for much longer than a session may be idle.
+constexpr int timeouts_per_id = 7;
 
 void refuse(http::Exchange& exchange, int status, json::View id, const RpcError& error,
             std::string fields = {}) {
@@ -30,19 +33,33 @@ bool names_no_legacy_version(const http::Request& request) {
   return version && std::ranges::count(mcp::legacy_versions, *version) == 0;
 }
 
+std::size_t requests_in(json::View batch) {
+  std::size_t count = 0;
+  for (const json::View element : batch.elements()) count += element["method"] && element["id"];
+  return count;
+}
+
+std::string_view account_of(const Keyholder& holder) {
+  return holder.caller().visitor.profile.account;
+}
+
 }  // namespace
 
-McpHttp::Kept::Kept(McpHttp& owner, const std::string& id, Endpoint endpoint)
-    : session(owner.gateway_, owner.parking_, endpoint, true),
+McpHttp::Kept::Kept(McpHttp& owner, const std::string& id, const Way& way)
+    : session(owner.gateway_, owner.parking_, way.endpoint, true, way.holder.key()),
       last_used(owner.gateway_.context().clock.now()),
       expiry(owner.gateway_.context().clock, [&owner, id] { owner.on_expiry(id); }) {
   expiry.start(owner.gateway_.context().limits.session_timeout_ms);
+  // An answer to another instance's question must not pass for one to ours. Some clients keep an id
+  // in 32 bits.
+  if (owner.ids_.are_signed()) session.number_questions_from(std::random_device()() >> 2U);
 }
 
-void McpHttp::handle(const http::Request& request, http::Exchange& exchange) {
-  const auto endpoint = endpoint_of(request);
+void McpHttp::handle(const http::Request& request, Keyholder& holder, http::Exchange& exchange) {
+  const auto endpoint = endpoint_of(request, holder.caller());
   if (!endpoint) return refuse(exchange, 404, {}, endpoint.error().message);
-  if (request.method == "POST") return post(request, *endpoint, exchange);
+  const Way way{*endpoint, holder};
+  if (request.method == "POST") return post(request, way, exchange);
 
   const bool is_get = request.method == "GET";
   if ((!is_get && request.method != "DELETE") || !request.field("mcp-session-id")) {
@@ -51,10 +68,11 @@ void McpHttp::handle(const http::Request& request, http::Exchange& exchange) {
                    "MCP is spoken here by POST. GET and DELETE need an Mcp-Session-Id."},
                   "Allow: POST, OPTIONS\r\n");
   }
-  Kept* const kept = find(request, *endpoint, {}, exchange);
+  Kept* const kept = find(request, way, {}, exchange);
   if (kept == nullptr) return;
   const std::string id(*request.field("mcp-session-id"));
   if (!is_get) {
+    ids_.retire(id);
     end(id);
     return exchange.respond({200});
   }
@@ -63,7 +81,15 @@ void McpHttp::handle(const http::Request& request, http::Exchange& exchange) {
   open_stream(id, *kept, exchange);
 }
 
-Result<Endpoint> McpHttp::endpoint_of(const http::Request& request) {
+void McpHttp::forget(const gateway::SharedKey& key) {
+  for (auto at = sessions_.begin(); at != sessions_.end();) {
+    const auto& [id, kept] = *at++;
+    if (kept.session.key() == key) end(id);
+  }
+  Relay::unpark_all(parking_, key);
+}
+
+Result<Endpoint> McpHttp::endpoint_of(const http::Request& request, const gateway::Caller& caller) {
   const std::string_view rest = request.path().substr(std::string_view("/mcp").size());
   const auto mode = request.query("mode");
   if (mode && (mode != "broker" || rest.size() > 1))
@@ -71,11 +97,11 @@ Result<Endpoint> McpHttp::endpoint_of(const http::Request& request) {
   if (rest.size() <= 1) return Endpoint{nullptr, mode.has_value()};
 
   std::string name = http::percent_decoded(rest.substr(1));
-  if (name.ends_with('/') && !gateway_.server_named(name)) name.pop_back();
-  return endpoint_for(gateway_, name, false);
+  if (name.ends_with('/') && !gateway_.server_named(name, caller)) name.pop_back();
+  return endpoint_for(gateway_, name, false, &caller);
 }
 
-void McpHttp::post(const http::Request& request, Endpoint endpoint, http::Exchange& exchange) {
+void McpHttp::post(const http::Request& request, const Way& way, http::Exchange& exchange) {
   const auto body = scan_message(request.body, gateway_.context().limits);
   if (!body) return refuse(exchange, 400, {}, body.error());
   const bool is_batch = body->is_array();
@@ -83,16 +109,24 @@ void McpHttp::post(const http::Request& request, Endpoint endpoint, http::Exchan
   if (!is_batch && message.kind == Incoming::Kind::invalid) {
     return refuse(exchange, 400, message.id, "The message is not JSON-RPC. " + message.problem);
   }
+  const bool is_request = message.kind == Incoming::Kind::request;
+  if (auto refusal = way.holder.spend(is_batch ? requests_in(*body) : is_request ? 1 : 0))
+    return exchange.respond(std::move(*refusal));
   if (message.version || message.method == "server/discover" || names_no_legacy_version(request)) {
-    return post_modern(request, message, endpoint, exchange);
+    return post_modern(request, message, way, exchange);
   }
 
-  const bool is_request = message.kind == Incoming::Kind::request;
   const McpResponse::Terms terms{accepts_streams(request), false, is_request};
   if (is_request && message.method == "initialize")
-    return initialize(message, endpoint, terms, exchange);
-  Kept* const kept = find(request, endpoint, message.id, exchange);
+    return initialize(message, way, terms, exchange);
+  Kept* const kept = find(request, way, message.id, exchange);
   if (kept == nullptr) return;
+  if (message.kind == Incoming::Kind::reply && ids_.are_signed() &&
+      !kept->session.has_asked(message.id)) {
+    return refuse(exchange, 400, {},
+                  "This instance of mcpkeep did not put that question. An answer must reach the "
+                  "instance that asked: keep each session on one instance.");
+  }
   McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange, terms);
   response.on_gone = [this, id = std::string(*request.field("mcp-session-id"))](bool) {
     const auto found = sessions_.find(id);
@@ -102,7 +136,7 @@ void McpHttp::post(const http::Request& request, Endpoint endpoint, http::Exchan
   kept->session.receive(message, response.outlet());
 }
 
-void McpHttp::post_modern(const http::Request& request, const Incoming& message, Endpoint endpoint,
+void McpHttp::post_modern(const http::Request& request, const Incoming& message, const Way& way,
                           http::Exchange& exchange) {
   const bool is_known =
       request.field("mcp-protocol-version").value_or(mcp::modern_version) == mcp::modern_version;
@@ -119,7 +153,7 @@ void McpHttp::post_modern(const http::Request& request, const Incoming& message,
 
   McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange,
                                              {accepts_streams(request), true, true});
-  auto owned = std::make_shared<Session>(gateway_, parking_, endpoint, false);
+  auto owned = std::make_shared<Session>(gateway_, parking_, way.endpoint, false, way.holder.key());
   Session& session = *owned;
   response.kept = std::move(owned);
   response.on_stop = [&session] { session.wind_down(); };
@@ -128,17 +162,14 @@ void McpHttp::post_modern(const http::Request& request, const Incoming& message,
 
 // Legacy sessions
 
-void McpHttp::initialize(const Incoming& message, Endpoint endpoint, McpResponse::Terms terms,
+void McpHttp::initialize(const Incoming& message, const Way& way, McpResponse::Terms terms,
                          http::Exchange& exchange) {
-  if (!make_room()) {
-    return refuse(
-        exchange, 503, message.id,
-        {wire::internal_error, fmt::format("mcpkeep already has {} in use (max_sessions).",
-                                           counted(sessions_.size(), "session"))},
-        "Retry-After: 1\r\n");
-  }
-  const std::string id = random_hex(16);
-  Kept& kept = sessions_.try_emplace(id, *this, id, endpoint).first->second;
+  const Duration lifetime = std::min<Duration>(
+      timeouts_per_id * gateway_.context().limits.session_timeout_ms, std::chrono::years(1));
+  const std::string id = ids_.issue({account_of(way.holder), way.endpoint.name()}, message.params,
+                                    std::chrono::system_clock::now() + lifetime);
+  Kept* const kept = add(id, way, message.id, exchange);
+  if (kept == nullptr) return;
   McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange, terms);
   response.fields = "Mcp-Session-Id: " + id + "\r\n";
   response.on_gone = [this, id](bool succeeded) {
@@ -147,7 +178,7 @@ void McpHttp::initialize(const Incoming& message, Endpoint endpoint, McpResponse
     found->second.last_used = succeeded ? gateway_.context().clock.now() : Time::min();
     if (!succeeded) found->second.expiry.soon();
   };
-  kept.session.receive(message, response.outlet());
+  kept->session.receive(message, response.outlet());
 }
 
 // A client that opens a second stream has usually lost the first, so that one ends.
@@ -167,7 +198,7 @@ void McpHttp::open_stream(const std::string& id, Kept& kept, http::Exchange& exc
 }
 
 // Responds, if there is none.
-McpHttp::Kept* McpHttp::find(const http::Request& request, Endpoint endpoint, json::View id,
+McpHttp::Kept* McpHttp::find(const http::Request& request, const Way& way, json::View id,
                              http::Exchange& exchange) {
   const auto given = request.field("mcp-session-id");
   const auto found = given ? sessions_.find(*given) : sessions_.end();
@@ -175,20 +206,45 @@ McpHttp::Kept* McpHttp::find(const http::Request& request, Endpoint endpoint, js
     refuse(exchange, 400, id, "The request needs the Mcp-Session-Id that initialize gave.");
   } else if (names_no_legacy_version(request)) {
     refuse(exchange, 400, id, "The MCP-Protocol-Version is not that of a session.");
-  } else if (found == sessions_.end() || found->second.session.endpoint() != endpoint) {
-    refuse(exchange, 404, id, "The session has ended or is unknown: initialize again.");
-  } else {
+  } else if (found != sessions_.end() && found->second.session.endpoint() == way.endpoint &&
+             found->second.session.key() == way.holder.key()) {
     found->second.last_used = gateway_.context().clock.now();
     return &found->second;
+  } else if (const auto params = found == sessions_.end() ? open_id(*given, way) : std::nullopt) {
+    Kept* const kept = add(std::string(*given), way, id, exchange);
+    if (kept != nullptr) kept->session.take_up(params->view());
+    return kept;
+  } else {
+    refuse(exchange, 404, id, "The session has ended or is unknown: initialize again.");
   }
   return nullptr;
 }
 
+std::optional<json::Text> McpHttp::open_id(std::string_view id, const Way& way) const {
+  return ids_.open(id, {account_of(way.holder), way.endpoint.name()},
+                   std::chrono::system_clock::now());
+}
+
+// Responds, if there is no room.
+McpHttp::Kept* McpHttp::add(const std::string& id, const Way& way, json::View request_id,
+                            http::Exchange& exchange) {
+  if (make_room()) return &sessions_.try_emplace(id, *this, id, way).first->second;
+  refuse(exchange, 503, request_id,
+         {wire::internal_error, fmt::format("mcpkeep already has {} in use (max_sessions).",
+                                            counted(sessions_.size(), "session"))},
+         "Retry-After: 1\r\n");
+  return nullptr;
+}
+
 // Few clients end their sessions, so at the limit the one that has been idle longest makes way.
+// It is taken from the key that has most, so that one key cannot push out the others'.
 bool McpHttp::make_room() {
   if (sessions_.size() < gateway_.context().limits.max_sessions) return true;
-  const auto oldest = std::ranges::min_element(sessions_, {}, [](const auto& entry) {
-    return entry.second.is_busy() ? Time::max() : entry.second.last_used;
+  std::map<const gateway::Key*, std::int64_t> held;
+  for (const auto& [id, kept] : sessions_) ++held[kept.session.key().get()];
+  const auto oldest = std::ranges::min_element(sessions_, {}, [&](const auto& entry) {
+    const Kept& kept = entry.second;
+    return std::tuple(kept.is_busy(), -held[kept.session.key().get()], kept.last_used);
   });
   if (oldest->second.is_busy()) return false;
   end(std::string(oldest->first));

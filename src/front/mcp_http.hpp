@@ -6,21 +6,34 @@
 #include <map>
 #include <string>
 
+#include "front/keyring.hpp"
 #include "front/mcp_response.hpp"
 #include "front/mcp_session.hpp"
+#include "front/mcp_session_id.hpp"
 #include "http/handler.hpp"
 
 namespace mcpkeep::front {
 
 class McpHttp : Pinned {
  public:
-  explicit McpHttp(gateway::Gateway& gateway) : gateway_(gateway) {}
+  // `session_secret` may be empty.
+  McpHttp(gateway::Gateway& gateway, std::string session_secret)
+      : gateway_(gateway), ids_(std::move(session_secret)) {}
 
-  void handle(const http::Request& request, http::Exchange& exchange);
+  // Each JSON-RPC request counts against the holder's rate. Answers and cancellations are free.
+  void handle(const http::Request& request, Keyholder& holder, http::Exchange& exchange);
+  // Ends the sessions and parked calls of that key.
+  void forget(const gateway::SharedKey& key);
 
  private:
+  // Where a request has come in, and with which key.
+  struct Way {
+    Endpoint endpoint;
+    Keyholder& holder;
+  };
+
   struct Kept : Pinned {
-    Kept(McpHttp& owner, const std::string& id, Endpoint endpoint);
+    Kept(McpHttp& owner, const std::string& id, const Way& way);
 
     bool is_busy() const { return stream != nullptr || session.has_open_requests(); }
 
@@ -30,20 +43,22 @@ class McpHttp : Pinned {
     Timer expiry;
   };
 
-  Result<Endpoint> endpoint_of(const http::Request& request);
-  void post(const http::Request& request, Endpoint endpoint, http::Exchange& exchange);
-  void post_modern(const http::Request& request, const Incoming& message, Endpoint endpoint,
+  Result<Endpoint> endpoint_of(const http::Request& request, const gateway::Caller& caller);
+  void post(const http::Request& request, const Way& way, http::Exchange& exchange);
+  void post_modern(const http::Request& request, const Incoming& message, const Way& way,
                    http::Exchange& exchange);
-  void initialize(const Incoming& message, Endpoint endpoint, McpResponse::Terms terms,
+  void initialize(const Incoming& message, const Way& way, McpResponse::Terms terms,
                   http::Exchange& exchange);
   void open_stream(const std::string& id, Kept& kept, http::Exchange& exchange);
-  Kept* find(const http::Request& request, Endpoint endpoint, json::View id,
-             http::Exchange& exchange);
+  Kept* find(const http::Request& request, const Way& way, json::View id, http::Exchange& exchange);
+  std::optional<json::Text> open_id(std::string_view id, const Way& way) const;
+  Kept* add(const std::string& id, const Way& way, json::View request_id, http::Exchange& exchange);
   bool make_room();
   void on_expiry(const std::string& id);
   void end(const std::string& id);
 
   gateway::Gateway& gateway_;
+  SessionIds ids_;
   Parking parking_;
   std::map<std::string, Kept, std::less<>> sessions_;
 };

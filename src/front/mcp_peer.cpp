@@ -27,17 +27,22 @@ json::Text for_legacy_client(std::string_view method, json::View params) {
 
 }  // namespace
 
+std::string Endpoint::name() const {
+  return server != nullptr ? "/" + server->name() : is_broker ? "broker" : "all";
+}
+
 Result<Endpoint> endpoint_for(gateway::Gateway& gateway, const std::optional<std::string>& server,
-                              bool is_broker) {
+                              bool is_broker, const gateway::Caller* caller) {
   if (!server) return Endpoint{nullptr, is_broker};
-  const auto found = gateway.server_named(*server);
+  const auto found =
+      gateway.server_named(*server, caller != nullptr ? *caller : gateway.plain_caller());
   if (!found) return Error{describe(found.error())};
   if ((*found)->config().disabled) return Error{describe((*found)->unusable())};
   return Endpoint{*found};
 }
 
 Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view version_in,
-           json::View capabilities, json::View info)
+           json::View capabilities, json::View info, gateway::SharedKey key)
     : gateway(gateway_in),
       endpoint(endpoint_in),
       version(version_in),
@@ -48,7 +53,7 @@ Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view 
                        Stream::Weight::vital);
       }),
       review_(gateway.context().clock, [this] { review(true); }),
-      caller(gateway) {
+      caller(gateway, std::move(key)) {
   pool::Profile& profile = caller.visitor.profile;
   profile.abilities = mcp::Abilities::of(capabilities);
   profile.prefers_legacy =
@@ -63,7 +68,7 @@ Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view 
 
 std::vector<gateway::Server*> Peer::servers() const {
   return endpoint.server != nullptr ? std::vector{endpoint.server}
-                                    : gateway::enabled_servers(gateway);
+                                    : gateway::enabled_servers(gateway, caller);
 }
 
 // Changes

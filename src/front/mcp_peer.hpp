@@ -22,12 +22,14 @@ struct Endpoint {
   gateway::Server* server = nullptr;
   bool is_broker = false;
 
+  // The same on every instance.
+  std::string name() const;
   bool operator==(const Endpoint&) const = default;
 };
 
-// Without a name, all servers or the broker.
+// Without a name, all servers or the broker. Without a caller, any server may be named.
 Result<Endpoint> endpoint_for(gateway::Gateway& gateway, const std::optional<std::string>& server,
-                              bool is_broker);
+                              bool is_broker, const gateway::Caller* caller = nullptr);
 
 // The lists whose changes are announced, by their name in capabilities and notifications.
 inline constexpr std::array<std::string_view, 3> announced_lists = {"tools", "prompts",
@@ -43,7 +45,7 @@ struct Ear {
 class Peer final : gateway::Caller::Listener, Pinned {
  public:
   Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view version_in,
-       json::View capabilities, json::View info);
+       json::View capabilities, json::View info, gateway::SharedKey key);
 
   bool is_modern() const { return version == mcp::modern_version; }
   // Those behind the endpoint.

@@ -34,6 +34,7 @@ class Questions : Pinned {
   void answer(std::int64_t number, const pool::Answer& answer);
   void refuse_all();
   void number_from(std::int64_t last) { last_number_ = last; }
+  std::int64_t last_number() const { return last_number_; }
 
   const std::map<std::int64_t, Question*>& open() const { return open_; }
 

@@ -243,11 +243,12 @@ bool Relay::is_retry(const Incoming& request) {
   return request.request_state.escaped().starts_with(handle_prefix());
 }
 
-void Relay::resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const Incoming& request,
-                   std::unique_ptr<Outlet> outlet) {
+void Relay::resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const gateway::SharedKey& key,
+                   const Incoming& request, std::unique_ptr<Outlet> outlet) {
   const auto found = parking.by_handle.find(request.request_state.escaped());
   Relay* const relay = found != parking.by_handle.end() ? found->second : nullptr;
-  if (relay == nullptr || relay->method() != request.method || relay->peer().endpoint != endpoint ||
+  if (relay == nullptr || relay->peer().caller.key() != key || relay->method() != request.method ||
+      relay->peer().endpoint != endpoint ||
       relay->subject_.view().string() != subject_of(request).string()) {
     const RpcError error{wire::invalid_params,
                          "The requestState has expired, has been used, or is another request's."};
@@ -258,6 +259,18 @@ void Relay::resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const Incomi
   relay->move_to(jobs, request.id, std::move(outlet));
   relay->listen_for(request);
   relay->go_on(request.params["inputResponses"]);
+}
+
+void Relay::unpark_all(Parking& parking, const gateway::SharedKey& key) {
+  // The end of one may end others.
+  std::vector<std::string> handles;
+  for (const auto& [handle, relay] : parking.by_handle) {
+    if (relay->peer().caller.key() == key) handles.push_back(handle);
+  }
+  for (const std::string& handle : handles) {
+    const auto found = parking.by_handle.find(handle);
+    if (found != parking.by_handle.end()) found->second->Job::finish({}, std::nullopt);
+  }
 }
 
 void Relay::go_on(json::View responses) {

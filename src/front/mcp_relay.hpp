@@ -30,8 +30,10 @@ class Relay : public Job, pool::Channel {
 
   // Whether a request's state is a handle of ours. If so, `resume` deals with the request.
   static bool is_retry(const Incoming& request);
-  static void resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const Incoming& request,
-                     std::unique_ptr<Outlet> outlet);
+  static void resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const gateway::SharedKey& key,
+                     const Incoming& request, std::unique_ptr<Outlet> outlet);
+  // Cancels the parked jobs of that key.
+  static void unpark_all(Parking& parking, const gateway::SharedKey& key);
 
  protected:
   virtual void route(const Incoming& request) = 0;

@@ -106,7 +106,7 @@ void Session::on_request(const Incoming& request, std::unique_ptr<Outlet> outlet
   if (request.version || request.method == "server/discover") {
     if (const auto error = check_modern(request)) return refuse(*outlet, request.id, *error);
     if (Relay::is_retry(request))
-      return Relay::resume(parking_, jobs_, endpoint_, request, std::move(outlet));
+      return Relay::resume(parking_, jobs_, endpoint_, key_, request, std::move(outlet));
   } else if (request.method == "initialize") {
     begin_legacy(request.params);
   } else if (request.method == "ping") {
@@ -153,10 +153,25 @@ void Session::begin_legacy(json::View params) {
   legacy_ = std::make_shared<Peer>(
       gateway_, endpoint_,
       known != mcp::legacy_versions.end() ? *known : mcp::legacy_versions.front(), capabilities,
-      info);
+      info, key_);
   legacy_->standing = this;
   legacy_->questions.number_from(first_question_);
   settle(*legacy_);
+}
+
+void Session::take_up(json::View params) {
+  begin_legacy(params);
+  is_initialized_ = true;
+  // The client may have lists from elsewhere. Its links are how it hears that they have changed.
+  for (gateway::Server* server : legacy_->servers()) {
+    if (!endpoint_.is_broker) legacy_->caller.link(*server);
+  }
+  legacy_->take_stock();
+}
+
+bool Session::has_asked(json::View id) const {
+  const auto number = wire::request_number(id);
+  return legacy_ && number > first_question_ && number <= legacy_->questions.last_number();
 }
 
 // A modern client may change its capabilities with each request, and is then another to the
@@ -164,7 +179,7 @@ void Session::begin_legacy(json::View params) {
 const std::shared_ptr<Peer>& Session::modern_peer(const Incoming& request) {
   if (!modern_ || modern_->caller.capabilities != mcp::routable(request.capabilities)) {
     modern_ = std::make_shared<Peer>(gateway_, endpoint_, mcp::modern_version, request.capabilities,
-                                     request.info);
+                                     request.info, key_);
     settle(*modern_);
   }
   // Servers are asked for the most that any of its requests has wanted; each gets its own part.

@@ -13,8 +13,13 @@ namespace mcpkeep::front {
 class Session final : Stream, Pinned {
  public:
   // `lasts` is false if it is for one request.
-  Session(gateway::Gateway& gateway, Parking& parking, Endpoint endpoint, bool lasts)
-      : gateway_(gateway), parking_(parking), endpoint_(endpoint), lasts_(lasts) {}
+  Session(gateway::Gateway& gateway, Parking& parking, Endpoint endpoint, bool lasts,
+          gateway::SharedKey key = nullptr)
+      : gateway_(gateway),
+        parking_(parking),
+        endpoint_(endpoint),
+        key_(std::move(key)),
+        lasts_(lasts) {}
   // Cancels its requests and refuses its open questions.
   ~Session();
 
@@ -29,8 +34,13 @@ class Session final : Stream, Pinned {
   void wind_down();
 
   void number_questions_from(std::int64_t last) { first_question_ = last; }
+  // Whether that is the id of a question that this has put, open or not.
+  bool has_asked(json::View id) const;
+  // Goes on from another instance's `initialize`, which had these params.
+  void take_up(json::View params);
 
   Endpoint endpoint() const { return endpoint_; }
+  const gateway::SharedKey& key() const { return key_; }
   bool has_open_requests() const { return !jobs_.empty(); }
 
  private:
@@ -54,6 +64,7 @@ class Session final : Stream, Pinned {
   gateway::Gateway& gateway_;
   Parking& parking_;
   Endpoint endpoint_;
+  gateway::SharedKey key_;
   bool lasts_;
   bool is_initialized_ = false;
   std::int64_t first_question_ = 0;

@@ -1,5 +1,8 @@
 #include "front/routes.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/text.hpp"
 #include "front/status.hpp"
 #include "front/tools_call.hpp"
@@ -27,24 +30,25 @@ bool takes_method(const Route& route, std::string_view method) {
 
 }  // namespace
 
-Routes::Routes(gateway::Gateway& gateway, Guard guard, bool with_broker)
-    : gateway_(gateway), guard_(std::move(guard)), mcp_(gateway) {
+Routes::Routes(gateway::Gateway& gateway, Guard guard, bool with_broker, std::string session_secret)
+    : guard_(std::move(guard)), keyring_(gateway), mcp_(gateway, std::move(session_secret)) {
+  keyring_.on_removed = [this](const Keyholder& holder) {
+    verdict_ = {};
+    mcp_.forget(holder.key());
+  };
   using enum Route::Access;
   using gateway::Caller;
   using http::Exchange;
   using http::Request;
-  add({"GET", "/tools", key, [&gateway, with_broker](const Request&, Caller&, Exchange& exchange) {
-         list_tools(gateway, with_broker, exchange);
+  add({"GET", "/tools", key,
+       [&gateway, with_broker](const Request&, Caller& caller, Exchange& exchange) {
+         list_tools(gateway, caller, with_broker, exchange);
        }});
   add({"POST", "/tools", key,
-       [&gateway, with_broker](const Request& request, Caller&, Exchange& exchange) {
-         call_tool(gateway, with_broker, request.body, exchange);
+       [&gateway, with_broker](const Request& request, Caller& caller, Exchange& exchange) {
+         call_tool(gateway, caller, with_broker, request.body, exchange);
        }});
-  for (const char* path : {"/mcp", "/mcp/**"}) {
-    add({"*", path, key, [this](const Request& request, Caller&, Exchange& exchange) {
-           mcp_.handle(request, exchange);
-         }});
-  }
+  for (const char* path : {"/mcp", "/mcp/**"}) add({"*", path, key, nullptr});
   for (const char* path : {"/health", "/v1/health"}) {
     add({"GET", path, anyone, [](const Request&, Caller&, Exchange& exchange) {
            exchange.respond({200, R"({"status":"ok"})"});
@@ -55,13 +59,46 @@ Routes::Routes(gateway::Gateway& gateway, Guard guard, bool with_broker)
        }});
 }
 
-void Routes::handle(const http::Request& request, http::Exchange& exchange) {
+http::Handler::Screening Routes::screen(const http::Request& head) {
+  Screening screening = guard_.screen(head);
+  if (screening.refusal) return screening;
+  if (keyring_.refresh) keyring_.refresh();
+  screening.refusal = judge(head);
+  return screening;
+}
+
+std::optional<http::Response> Routes::judge(const http::Request& request) {
+  verdict_ = {};
   const std::string_view path = request.path();
-  for (const Route& route : routes_) {
-    if (takes_method(route, request.method) && fits_pattern(route.path, path))
-      return route.answer(request, gateway_.plain_caller(), exchange);
+  const auto found = std::ranges::find_if(routes_, [&](const Route& route) {
+    return takes_method(route, request.method) && fits_pattern(route.path, path);
+  });
+  const Route* const route = found != routes_.end() ? &*found : nullptr;
+  // A browser sends no key with its preflight.
+  const bool is_public =
+      route != nullptr ? route->access == Route::Access::anyone : request.method == "OPTIONS";
+  Keyholder* const holder = is_public ? nullptr : keyring_.holder_of(request);
+  if (!is_public && holder == nullptr) return unauthorized();
+  if (route != nullptr && route->access == Route::Access::admin && !holder->caller().is_admin()) {
+    return http::error_response(403, fmt::format("This needs an admin key, and {} is none.",
+                                                 quote(holder->caller().key_name())));
   }
-  refuse(request, exchange);
+  verdict_ = {&request, route, holder};
+  return std::nullopt;
+}
+
+void Routes::handle(const http::Request& request, http::Exchange& exchange) {
+  // The key may have been removed while the body came.
+  if (keyring_.refresh) keyring_.refresh();
+  if (verdict_.request != &request) {
+    if (auto refusal = judge(request)) return exchange.respond(std::move(*refusal));
+  }
+  const auto [judged, route, holder] = std::exchange(verdict_, {});
+  if (route == nullptr) return refuse(request, exchange);
+  if (holder == nullptr) return route->answer(request, keyring_.stranger(), exchange);
+  if (!route->answer) return mcp_.handle(request, *holder, holder->track(exchange));
+  if (auto refusal = holder->spend(1)) return exchange.respond(std::move(*refusal));
+  route->answer(request, holder->caller(), holder->track(exchange));
 }
 
 void Routes::refuse(const http::Request& request, http::Exchange& exchange) const {

@@ -1,11 +1,13 @@
 // The HTTP front end: which code answers which path.
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "front/guard.hpp"
+#include "front/keyring.hpp"
 #include "front/mcp_http.hpp"
 #include "gateway/gateway.hpp"
 #include "http/handler.hpp"
@@ -15,33 +17,45 @@ namespace mcpkeep::front {
 struct Route {
   // Who may use it, once there are keys.
   enum class Access { anyone, key, admin };
-  // `caller` stands for all who have the request's key and are no MCP client.
+  // `caller` stands for all who have the request's key and are no MCP client. It lasts until
+  // the response, which the key's removal brings forward. Where anyone has access it has no rights.
   using Answer = std::function<void(const http::Request& request, gateway::Caller& caller,
                                     http::Exchange& exchange)>;
 
   std::string method;  // GET also serves HEAD; "*" is any
   std::string path;    // a `*` is one segment, and a last `**` is all the rest
   Access access;
-  Answer answer;
+  Answer answer;  // none for MCP, which needs more than the caller
 };
 
 class Routes final : public http::Handler {
  public:
-  // With health, /tools, /mcp and /api/servers.
-  Routes(gateway::Gateway& gateway, Guard guard, bool with_broker);
+  // With health, /tools, /mcp and /api/servers. `session_secret` may be empty.
+  Routes(gateway::Gateway& gateway, Guard guard, bool with_broker, std::string session_secret = {});
 
   void add(Route route) { routes_.push_back(std::move(route)); }
+  Keyring& keyring() { return keyring_; }
 
-  Screening screen(const http::Request& head) override { return guard_.screen(head); }
+  Screening screen(const http::Request& head) override;
   void handle(const http::Request& request, http::Exchange& exchange) override;
 
  private:
+  // Good until the keys change.
+  struct Verdict {
+    const http::Request* request = nullptr;
+    const Route* route = nullptr;
+    Keyholder* holder = nullptr;  // none if the request needs no key
+  };
+
+  // Renews the verdict, or else gives the refusal.
+  std::optional<http::Response> judge(const http::Request& request);
   void refuse(const http::Request& request, http::Exchange& exchange) const;
 
-  gateway::Gateway& gateway_;
   Guard guard_;
+  Keyring keyring_;
   McpHttp mcp_;
-  std::vector<Route> routes_;
+  std::deque<Route> routes_;
+  Verdict verdict_;  // on the last head, whose body mostly follows at once
 };
 
 }  // namespace mcpkeep::front

@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "front/failure_json.hpp"
 #include "gateway/broker.hpp"
-#include "gateway/tool_call.hpp"
 #include "json/scan.hpp"
 #include "mcp/result_text.hpp"
 
@@ -98,14 +97,14 @@ struct PendingCall final : http::Pending {
 
   void on_end_of_input() override { call.cancel("the caller ended its input"); }
 
-  gateway::ToolCall call;
+  gateway::Call call;
   std::unique_ptr<gateway::BrokerCall> broker;
 };
 
 }  // namespace
 
-void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view body,
-               http::Exchange& exchange) {
+void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
+               std::string_view body, http::Exchange& exchange) {
   const auto asked = parse(body, gateway.context().limits);
   if (!asked) return exchange.respond(http::error_response(400, asked.error().message));
   const bool stream = asked->stream;
@@ -114,8 +113,7 @@ void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view bod
     // The broker itself was found, so whatever it cannot find is its error, for the model to read.
     std::string server = asked->params["server"].string();
     PendingCall& pending = PendingCall::keep(gateway.context(), exchange);
-    pending.broker =
-        std::make_unique<gateway::BrokerCall>(gateway, gateway.plain_caller(), pending.call);
+    pending.broker = std::make_unique<gateway::BrokerCall>(gateway, caller, pending.call);
     return pending.broker->start(
         {.arguments = asked->params},
         [&exchange, stream, server = std::move(server)](gateway::Outcome outcome) {
@@ -124,7 +122,7 @@ void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view bod
         });
   }
 
-  auto owner = gateway.owner_of(asked->tool);
+  auto owner = gateway.owner_of(asked->tool, caller);
   if (!owner) {
     std::string advice = advice_on_llama_tool(asked->tool);
     if (asked->tool == gateway::broker_tool().name)
@@ -133,15 +131,18 @@ void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view bod
     return exchange.respond(not_found(owner.error()));
   }
   gateway::Server& server = **owner;
+  const gateway::Request request{
+      .name = asked->tool,
+      .spelling = gateway::Spelling::published,
+      .arguments = asked->params ? asked->params : json::View::trusted("{}")};
   PendingCall::keep(gateway.context(), exchange)
-      .call.start(server, asked->tool, gateway::Spelling::published, asked->params,
-                  [&exchange, stream, &server](gateway::Outcome outcome) {
-                    if (outcome) return exchange.respond(answered(*outcome, stream, server.name()));
-                    const Failure& failure = outcome.error();
-                    exchange.respond(failure.kind == FailureKind::unknown_tool
-                                         ? not_found(failure)
-                                         : failed(failure, stream));
-                  });
+      .call.start(
+          caller.link(server), request, [&exchange, stream, &server](gateway::Outcome outcome) {
+            if (outcome) return exchange.respond(answered(*outcome, stream, server.name()));
+            const Failure& failure = outcome.error();
+            exchange.respond(failure.kind == FailureKind::unknown_tool ? not_found(failure)
+                                                                       : failed(failure, stream));
+          });
 }
 
 std::string advice_on_llama_tool(std::string_view name) {

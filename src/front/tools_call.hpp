@@ -8,8 +8,8 @@
 
 namespace mcpkeep::front {
 
-void call_tool(gateway::Gateway& gateway, bool with_broker, std::string_view body,
-               http::Exchange& exchange);
+void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
+               std::string_view body, http::Exchange& exchange);
 
 // If `name` is one of llama.cpp's own file and shell tools, what to do instead. Otherwise empty.
 std::string advice_on_llama_tool(std::string_view name);

@@ -41,22 +41,23 @@ class PendingList final : public http::Pending {
 
 }  // namespace
 
-void list_tools(gateway::Gateway& gateway, bool with_broker, http::Exchange& exchange) {
+void list_tools(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
+                http::Exchange& exchange) {
   auto pending = std::make_unique<PendingList>(gateway.context());
   gateway::Survey& survey = pending->survey;
   exchange.keep(std::move(pending));
-  const auto answer = [&gateway, with_broker, &exchange] {
+  const auto answer = [&gateway, &caller, with_broker, &exchange] {
     json::Writer out;
     out.begin_array();
     if (with_broker) write_tool(out, gateway::broker_tool().name, gateway::broker_tool(), nullptr);
     for (gateway::Server& server : gateway.servers()) {
-      for (const gateway::Offered& offered : server.tools()) {
+      for (const gateway::Offered& offered : caller.link(server).offer().tools()) {
         write_tool(out, offered.name, *offered.tool, &server);
       }
     }
     exchange.respond({200, out.end_array().take()});
   };
-  survey.start(gateway::enabled_servers(gateway), pool::Entry::Need::catalog,
+  survey.start(caller, gateway::enabled_servers(gateway, caller), pool::Entry::Need::catalog,
                gateway::Survey::Patience::listing, answer);
 }
 

@@ -6,6 +6,7 @@
 
 namespace mcpkeep::front {
 
-void list_tools(gateway::Gateway& gateway, bool with_broker, http::Exchange& exchange);
+void list_tools(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
+                http::Exchange& exchange);
 
 }  // namespace mcpkeep::front

@@ -77,7 +77,7 @@ void BrokerCall::start(const Request& request, Call::Done done) {
   if (!has_server || !server_name.is_string()) {
     return refuse(R"("server" must be a server's name. {"action": "list"} gives the names.)");
   }
-  auto server = gateway_.server_named(server_name.string());
+  auto server = gateway_.server_named(server_name.string(), caller_);
   if (!server) {
     server.error().hints.emplace_back(R"({"action": "list"} gives the servers.)");
     return std::exchange(done_, nullptr)(std::move(server.error()));
@@ -95,7 +95,7 @@ void BrokerCall::start(const Request& request, Call::Done done) {
 
 void BrokerCall::list_servers() {
   std::string text;
-  for (const Server* server : enabled_servers(gateway_))
+  for (const Server* server : enabled_servers(gateway_, caller_))
     add_line(text, "- " + one_line(server->name()));
   answer(text.empty() ? "No servers are configured." : text);
 }
@@ -115,7 +115,7 @@ void BrokerCall::search_tools(Server* server, json::View query) {
   if (trimmed(query.string()).empty())
     return refuse(R"("query" must be a few words on what the tool is to do.)");
   const std::vector<Server*> servers =
-      server != nullptr ? std::vector{server} : enabled_servers(gateway_);
+      server != nullptr ? std::vector{server} : enabled_servers(gateway_, caller_);
   survey_.start(
       caller_, servers, Need::catalog, Survey::Patience::listing,
       [this, servers, words = query.string()] {

@@ -62,7 +62,7 @@ std::optional<Failure> Call::take(const Request& request) {
   continues_ = requeued_ = false;
   rounds_ = 0;
   queued_since_.reset();
-  if (server.family() == nullptr) return server.unusable();
+  if (server.family() == nullptr || !link_->is_allowed()) return link_->unusable();
   if (is_tool_call() && spelling_ == Spelling::own && !server.config().tools.permits(*name_)) {
     return Failure{
         FailureKind::unknown_tool,
@@ -156,7 +156,7 @@ void Call::resolve(Need met) {
     return fail({FailureKind::invalid_request,
                  "The requestState or inputResponses answers no question that is open."});
   }
-  const Offer& offer = link_->server().offer_of(catalog_);
+  const Offer& offer = link_->server().offer_of(catalog_, link_->caller().key());
   const Offered* const tool = is_tool_call() ? offer.tool(*name_, spelling_) : nullptr;
   if (is_tool_call() && tool == nullptr && !passes_unlisted_) {
     if (met != Need::current) return look_again();
@@ -327,7 +327,7 @@ void Call::resume(std::string_view members) {
 void Call::fail(Failure failure) {
   if (failure.kind != FailureKind::invalid_request) failure.server = link_->server().name();
   failure.may_have_run = failure.may_have_run || rounds_ > 0;
-  finish(std::move(failure));
+  finish(link_->caller().fit_to_see(std::move(failure)));
 }
 
 void Call::finish(Outcome outcome) {

@@ -7,15 +7,23 @@
 namespace mcpkeep::gateway {
 
 Link::Link(Caller& caller, Server& server)
-    : Guest(caller.visitor), caller_(caller), server_(server) {}
+    : Guest(caller.visitor),
+      caller_(caller),
+      server_(server),
+      is_allowed_(caller.may_use(server)) {}
 
 pool::Entry* Link::seat(pool::Family::Purpose purpose) {
-  return server_.family() != nullptr ? &server_.family()->place(*this, purpose) : nullptr;
+  if (!is_allowed_ || server_.family() == nullptr) return nullptr;
+  return &server_.family()->place(*this, purpose);
+}
+
+Failure Link::unusable() const {
+  return is_allowed_ ? server_.unusable() : not_configured(server_.name());
 }
 
 const Offer& Link::offer() {
   const pool::Entry* const seated = entry() != nullptr ? entry() : seat();
-  return server_.offer_of(seated != nullptr ? seated->catalog() : nullptr);
+  return server_.offer_of(seated != nullptr ? seated->catalog() : nullptr, caller_.key());
 }
 
 bool Link::notify(std::string_view method, json::View params) {
@@ -40,9 +48,10 @@ void Link::on_catalog() {
   if (caller_.listener != nullptr) caller_.listener->on_offer_changed();
 }
 
-Caller::Caller(Gateway& gateway)
-    : gateway_(gateway), older_(std::exchange(gateway.newest_caller_, this)) {
+Caller::Caller(Gateway& gateway, SharedKey key)
+    : gateway_(gateway), key_(std::move(key)), older_(std::exchange(gateway.newest_caller_, this)) {
   if (older_ != nullptr) older_->newer_ = this;
+  if (key_) visitor.profile.account = key_->account;
 }
 
 Caller::~Caller() {
@@ -50,7 +59,25 @@ Caller::~Caller() {
   (newer_ != nullptr ? newer_->older_ : gateway_.newest_caller_) = older_;
 }
 
-void Caller::on_reconfigured(const std::vector<Server*>& moved) {
+const std::string& Caller::key_name() const {
+  static const std::string none;
+  return key_ ? key_->name : none;
+}
+
+bool Caller::may_use(const Server& server) const {
+  return !key_ || key_->may_use(server.name());
+}
+
+Failure Caller::fit_to_see(Failure failure) const {
+  if (is_admin()) return failure;
+  failure.stderr_tail.clear();
+  failure.stdout_tail.clear();
+  failure.stray_lines = 0;
+  return failure;
+}
+
+void Caller::on_reconfigured(std::vector<Server*> moved) {
+  std::erase_if(moved, [this](const Server* server) { return !may_use(*server); });
   for (const Server* server : moved) {
     const auto found = links_.find(server->index());
     if (found == links_.end() || found->second.entry() == nullptr) continue;

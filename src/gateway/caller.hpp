@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/key.hpp"
 #include "gateway/offer.hpp"
 #include "pool/family.hpp"
 
@@ -22,10 +23,14 @@ class Link final : public pool::Guest {
   Caller& caller() const { return caller_; }
   Server& server() const { return server_; }
 
-  // Where it belongs now. Null if the server is disabled or its entry is broken.
+  // Where it belongs now. Null if the server is disabled, broken, or not for this caller.
   pool::Entry* seat(pool::Family::Purpose purpose = pool::Family::Purpose::catalog);
-  // From the catalog that the pool has now, if any. Valid until the loop's next event.
+  // What this caller may have of the catalog that the pool has now, if any. Valid until the loop's
+  // next event.
   const Offer& offer();
+  bool is_allowed() const { return is_allowed_; }
+  // Why it has no seat.
+  Failure unusable() const;
 
   // The channels of its open calls, oldest first. They get what the server says during them.
   std::list<pool::Channel*> calls;
@@ -38,6 +43,7 @@ class Link final : public pool::Guest {
 
   Caller& caller_;
   Server& server_;
+  bool is_allowed_;
 };
 
 class Caller : Pinned {
@@ -54,8 +60,17 @@ class Caller : Pinned {
     ~Listener() = default;
   };
 
-  explicit Caller(Gateway& gateway);
+  explicit Caller(Gateway& gateway, SharedKey key = nullptr);
   ~Caller();
+
+  // Without a key, a caller may do everything.
+  const SharedKey& key() const { return key_; }
+  const std::string& key_name() const;  // empty without a key
+  bool is_admin() const { return !key_ || key_->is_admin; }
+  // A server that it may not use must look to it as if it were not in the config.
+  bool may_use(const Server& server) const;
+  // The failure without what only an admin may see.
+  Failure fit_to_see(Failure failure) const;
 
   Link& link(Server& server);
   // By the servers' indexes.
@@ -73,9 +88,10 @@ class Caller : Pinned {
  private:
   friend class Gateway;
 
-  void on_reconfigured(const std::vector<Server*>& moved);
+  void on_reconfigured(std::vector<Server*> moved);
 
   Gateway& gateway_;
+  SharedKey key_;
   Caller* older_;
   Caller* newer_ = nullptr;
   std::map<std::size_t, Link> links_;

@@ -24,6 +24,11 @@ void suggest(Failure& failure, std::string_view word, const std::vector<std::str
 
 }  // namespace
 
+Failure not_configured(std::string_view server) {
+  return {FailureKind::unknown_tool, "is not in the config", Stage::config, false,
+          std::string(server)};
+}
+
 Server::Server(Gateway& gateway, std::size_t index)
     : gateway_(gateway), index_(index), link_(gateway.plain_caller_.link(*this)) {}
 
@@ -83,6 +88,19 @@ const Offer& Server::offer_of(const pool::SharedCatalog& catalog) {
                               gateway_.context_.log.about(name()));
 }
 
+const Offer& Server::offer_of(const pool::SharedCatalog& catalog, const SharedKey& key) {
+  const Offer& whole = offer_of(catalog);
+  if (!key || !key->limits_tools() || !whole.catalog()) return whole;
+  auto& parts = static_cast<const WholeOffer&>(whole).parts;
+  if (const auto found = parts.find(key); found != parts.end()) return found->second;
+  // The keys that have been removed since.
+  std::erase_if(parts, [](const auto& part) { return part.first.use_count() == 1; });
+  const auto permits = [&](const mcp::Tool& tool) {
+    return whole.tool(tool.name, Spelling::own) != nullptr && key->may_call(name(), tool);
+  };
+  return parts.try_emplace(key, catalog, permits, gateway_.names_, position_, Log()).first->second;
+}
+
 Failure Server::unknown_tool(const Offer& offer, std::string_view name, Spelling spelling) const {
   Failure failure{FailureKind::unknown_tool, "has no tool " + quote(name)};
   failure.server = config_.name;
@@ -93,7 +111,12 @@ Failure Server::unknown_tool(const Offer& offer, std::string_view name, Spelling
   suggest(failure, name, known);
   if (!offer.catalog()) return failure;
   const mcp::ToolList& list = offer.catalog()->list;
-  if (list.tools.size() > offer.tools().size()) {
+  const auto hides_from_key = [&](const Offer& whole) {
+    return whole.catalog() == offer.catalog() && whole.tools().size() > offer.tools().size();
+  };
+  if (std::ranges::any_of(offers_, hides_from_key)) {
+    failure.hints.emplace_back("The API key is limited to some of its tools.");
+  } else if (list.tools.size() > offer.tools().size()) {
     failure.hints.emplace_back("The config's allow_tools or deny_tools hides some of its tools.");
   }
   if (!list.cut_short.empty())
@@ -149,20 +172,21 @@ void Gateway::complete(const std::vector<Move>& moves) {
   }
 }
 
-Result<Server*, Failure> Gateway::server_named(std::string_view name) {
+Result<Server*, Failure> Gateway::server_named(std::string_view name, const Caller& caller) {
   std::vector<std::string_view> known;
   for (Server& server : servers_) {
+    if (!caller.may_use(server)) continue;
     if (server.name() == name) return &server;
     if (!server.config().disabled) known.push_back(server.name());
   }
-  Failure failure{FailureKind::unknown_tool, "is not in the config", Stage::config};
-  failure.server = name;
+  Failure failure = not_configured(name);
   suggest(failure, name, known);
   return failure;
 }
 
-Result<Server*, Failure> Gateway::owner_of(std::string_view published_name) {
-  if (const auto index = names_.owner(published_name)) return by_position_[*index];
+Result<Server*, Failure> Gateway::owner_of(std::string_view published_name, const Caller& caller) {
+  const auto index = names_.owner(published_name);
+  if (index && caller.may_use(*by_position_[*index])) return by_position_[*index];
   Failure failure{FailureKind::unknown_tool, "There is no tool " + quote(published_name)};
   failure.hints.emplace_back("A tool's name is its server's name, an underscore, and its own.");
   return failure;

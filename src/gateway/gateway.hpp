@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,8 @@
 namespace mcpkeep::gateway {
 
 class Gateway;
+
+Failure not_configured(std::string_view server);
 
 // One configured server. It keeps its address for as long as its gateway lives, whatever becomes of
 // its entry in the config.
@@ -32,6 +35,8 @@ class Server final : pool::Holder {
   Failure unusable() const;
 
   const Offer& offer_of(const pool::SharedCatalog& catalog);
+  // The part of that which the key may call.
+  const Offer& offer_of(const pool::SharedCatalog& catalog, const SharedKey& key);
   Failure unknown_tool(const Offer& offer, std::string_view name, Spelling spelling) const;
 
   // As the gateway's plain caller sees it.
@@ -48,6 +53,11 @@ class Server final : pool::Holder {
  private:
   friend class Gateway;
 
+  struct WholeOffer : Offer {
+    using Offer::Offer;
+    mutable std::map<SharedKey, Offer> parts;
+  };
+
   const Context& context() const override;
   void on_superseded(const std::string& build) override;
   // True if its family is another now.
@@ -60,7 +70,7 @@ class Server final : pool::Holder {
   bool is_removed_ = false;
   Link& link_;
   pool::Family* family_ = nullptr;
-  std::list<Offer> offers_;  // of the catalogs that the family has now
+  std::list<WholeOffer> offers_;  // of the catalogs that the family has now
 };
 
 class Gateway : Pinned {
@@ -74,12 +84,16 @@ class Gateway : Pinned {
   pool::Pool& pool() const { return pool_; }
   // In the config's order, disabled ones included.
   std::list<Server>& servers() { return servers_; }
-  // All who are no MCP client, as one: they can do nothing for a server, and hear nothing from it.
+  // All who are no MCP client and need no key, as one: they can do nothing for a server, and hear
+  // nothing from it.
   Caller& plain_caller() { return plain_caller_; }
 
   // Neither starts anything. The failures are of the kind `unknown_tool`.
-  Result<Server*, Failure> server_named(std::string_view name);
-  Result<Server*, Failure> owner_of(std::string_view published_name);
+  Result<Server*, Failure> server_named(std::string_view name, const Caller& caller);
+  Result<Server*, Failure> owner_of(std::string_view published_name, const Caller& caller);
+  Result<Server*, Failure> server_named(std::string_view name) {
+    return server_named(name, plain_caller_);
+  }
 
   // If set, an MCP client is greeted only once this has called back: it may look for new builds.
   std::function<void(std::function<void()> then)> before_greeting;

@@ -9,7 +9,7 @@ namespace mcpkeep::gateway {
 
 Server* lister_of(Gateway& gateway, Caller& caller, std::string_view uri) {
   Server* by_template = nullptr;
-  for (Server* server : enabled_servers(gateway)) {
+  for (Server* server : enabled_servers(gateway, caller)) {
     const Offer& offer = caller.link(*server).offer();
     for (const mcp::ListKind kind : {mcp::ListKind::resources, mcp::ListKind::templates}) {
       if (std::ranges::count(offer.items(kind), uri, &mcp::Item::name) > 0) return server;
@@ -25,7 +25,7 @@ std::vector<Server*> resource_owners(Gateway& gateway, Caller& caller, std::stri
   if (Server* const lister = lister_of(gateway, caller, uri)) return {lister};
   std::vector<Server*> with_resources;
   std::vector<Server*> running;
-  for (Server* server : enabled_servers(gateway)) {
+  for (Server* server : enabled_servers(gateway, caller)) {
     Link& link = caller.link(*server);
     const pool::SharedCatalog& catalog = link.offer().catalog();
     if (!catalog || !catalog->greeting.declares(mcp::ListKind::resources)) continue;

@@ -30,7 +30,7 @@ void Survey::start(const std::vector<Server*>& servers, Need need, Patience pati
 void Survey::await(Wait& wait, Link& link, Need need, Patience patience) {
   pool::Entry* const entry = link.seat();
   if (entry == nullptr) {
-    wait.failure = link.server().unusable();
+    wait.failure = link.unusable();
     return;
   }
   // A caller that has just changed a server's tools expects to see that.
@@ -40,7 +40,7 @@ void Survey::await(Wait& wait, Link& link, Need need, Patience patience) {
                [this, &wait, &link, need, patience](const Failure* failure) {
                  if (wait.demand.was_recalled()) await(wait, link, need, patience);
                  if (failure != nullptr) {
-                   wait.failure = *failure;
+                   wait.failure = link.caller().fit_to_see(*failure);
                    wait.failure->server = link.server().name();
                  }
                  deadline_.soon();
@@ -75,10 +75,10 @@ std::vector<Failure> Survey::failures() const {
   return failures;
 }
 
-std::vector<Server*> enabled_servers(Gateway& gateway) {
+std::vector<Server*> enabled_servers(Gateway& gateway, const Caller& caller) {
   std::vector<Server*> servers;
   for (Server& server : gateway.servers()) {
-    if (!server.config().disabled) servers.push_back(&server);
+    if (!server.config().disabled && caller.may_use(server)) servers.push_back(&server);
   }
   return servers;
 }

@@ -47,6 +47,10 @@ class Survey : Pinned {
   Timer deadline_;
 };
 
-std::vector<Server*> enabled_servers(Gateway& gateway);
+// Those that the caller may use.
+std::vector<Server*> enabled_servers(Gateway& gateway, const Caller& caller);
+inline std::vector<Server*> enabled_servers(Gateway& gateway) {
+  return enabled_servers(gateway, gateway.plain_caller());
+}
 
 }  // namespace mcpkeep::gateway

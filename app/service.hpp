@@ -1,0 +1,29 @@
+// `mcpkeep serve` at work, once its options are settled.
+#pragma once
+
+#include <string>
+
+#include "access_options.hpp"
+#include "command.hpp"
+#include "config/recipe.hpp"
+#include "front/guard.hpp"
+#include "io/sockets.hpp"
+
+namespace mcpkeep::app {
+
+// All that the options have settled.
+struct Plan {
+  config::Recipe recipe;
+  config::Reading reading;
+  io::Bound bound;
+  std::string url;
+  front::Guard guard;
+  Access access;
+  bool with_broker = false;
+  bool warmup = false;
+};
+
+// Returns when it has been told to stop, and has.
+void run_service(Plan plan, const Invocation& invocation, const Log& log);
+
+}  // namespace mcpkeep::app
