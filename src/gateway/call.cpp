@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "gateway/policy.hpp"
 #include "json/write.hpp"
 #include "mcp/cut.hpp"
 
@@ -56,6 +57,7 @@ std::optional<Failure> Call::take(const Request& request) {
   method_ = request.method;
   name_ = request.name;
   spelling_ = request.spelling;
+  const SharedKey& api_key = link_->caller().key();
   passes_unlisted_ = request.passes_unlisted;
   only_looks_ = request.only_looks;
   takes_input_required_ = request.takes_input_required;
@@ -67,6 +69,19 @@ std::optional<Failure> Call::take(const Request& request) {
     return Failure{
         FailureKind::unknown_tool,
         fmt::format("offers no tool {}: allow_tools or deny_tools hides it", quote(*name_))};
+  }
+  if (is_tool_call() && spelling_ == Spelling::own && api_key &&
+      !api_key->may_name(server.name(), *name_)) {
+    return Failure{FailureKind::unknown_tool,
+                   fmt::format("offers no tool {} to this API key", quote(*name_))};
+  }
+  if (!is_tool_call() && withholds_tools(server.config(), api_key) &&
+      !may_forward(method_, api_key)) {
+    Failure refusal{
+        FailureKind::rpc_error,
+        fmt::format("is not sent {}: it could reach a tool that is withheld", quote(method_))};
+    refusal.rpc_error = R"({"code":-32601,"message":"Method not found"})";
+    return refusal;
   }
   const std::size_t size = std::max(request.arguments.text().size(), request.params.text().size());
   if (!call_.charge.grow_to(size)) {
@@ -88,9 +103,7 @@ std::optional<Failure> Call::take(const Request& request) {
   if (request.arguments) append_member(members, R"("arguments")", request.arguments);
   for (const json::Member& member : request.params.members()) {
     const std::string key = member.key.string();
-    // Some servers match keys in any case, and must not see a name that policy has not.
-    if ((name_ && equals_ignoring_case(key, "name")) || (request.arguments && key == "arguments"))
-      continue;
+    if ((name_ && could_mean_name(key)) || (request.arguments && key == "arguments")) continue;
     if (key == "_meta") {
       upstream.meta = passed_meta(member.value);
     } else if (key != "task" || !is_tool_call()) {
@@ -158,7 +171,8 @@ void Call::resolve(Need met) {
   }
   const Offer& offer = link_->server().offer_of(catalog_, link_->caller().key());
   const Offered* const tool = is_tool_call() ? offer.tool(*name_, spelling_) : nullptr;
-  if (is_tool_call() && tool == nullptr && !passes_unlisted_) {
+  if (is_tool_call() && tool == nullptr &&
+      (!passes_unlisted_ || withholds_tools(link_->server().config(), link_->caller().key()))) {
     if (met != Need::current) return look_again();
     return fail(link_->server().unknown_tool(offer, *name_, spelling_));
   }

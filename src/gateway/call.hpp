@@ -26,7 +26,7 @@ struct Request {
   Spelling spelling = Spelling::own;
   json::View arguments;  // if present, replaces that of the params
   json::View params;     // as the caller wrote them
-  // A tool that is permitted but not listed is left for the server to refuse, as it would directly.
+  // Where no tool is withheld, one that is not listed is left for the server to refuse.
   bool passes_unlisted = false;
   // A list, which leaves no state and so needs no process of the caller's own.
   bool only_looks = false;
