@@ -54,8 +54,8 @@ Routes::Routes(gateway::Gateway& gateway, Guard guard, bool with_broker, std::st
            exchange.respond({200, R"({"status":"ok"})"});
          }});
   }
-  add({"GET", "/api/servers", key, [&gateway](const Request&, Caller&, Exchange& exchange) {
-         exchange.respond(status_of_servers(gateway));
+  add({"GET", "/api/servers", key, [&gateway](const Request&, Caller& caller, Exchange& exchange) {
+         exchange.respond(status_of_servers(gateway, caller));
        }});
 }
 

@@ -38,7 +38,7 @@ void write_last_failure(json::Writer& out, const Failure& failure) {
   out.end_object();
 }
 
-void write_usable(json::Writer& out, gateway::Server& server) {
+void write_usable(json::Writer& out, gateway::Server& server, const gateway::Caller& caller) {
   const pool::Family& family = *server.family();
   const Entry* const entry = foremost(family);
   out.key("state").string(entry != nullptr ? entry->state_name() : "stopped");
@@ -48,7 +48,7 @@ void write_usable(json::Writer& out, gateway::Server& server) {
   if (family.copies() > 1) out.key("copies").integer(family.copies());
   if (entry->catalog()) write_catalog(out, server, entry->catalog());
   if (!entry->last_failure()) return;
-  Failure failure = *entry->last_failure();
+  Failure failure = caller.fit_to_see(*entry->last_failure());
   failure.server = server.name();
   failure.retry_after = entry->backoff();
   write_last_failure(out, failure);
@@ -56,13 +56,14 @@ void write_usable(json::Writer& out, gateway::Server& server) {
 
 }  // namespace
 
-http::Response status_of_servers(gateway::Gateway& gateway) {
+http::Response status_of_servers(gateway::Gateway& gateway, const gateway::Caller& caller) {
   json::Writer out;
   out.begin_array();
   for (gateway::Server& server : gateway.servers()) {
+    if (!caller.may_use(server)) continue;
     out.begin_object().key("name").string(server.name());
     if (server.family() != nullptr) {
-      write_usable(out, server);
+      write_usable(out, server, caller);
     } else {
       out.key("state")
           .string(server.config().disabled ? "disabled" : "broken")

@@ -6,6 +6,6 @@
 
 namespace mcpkeep::front {
 
-http::Response status_of_servers(gateway::Gateway& gateway);
+http::Response status_of_servers(gateway::Gateway& gateway, const gateway::Caller& caller);
 
 }  // namespace mcpkeep::front
