@@ -61,6 +61,7 @@ std::unique_ptr<Command> ps_command();
 std::unique_ptr<Command> logs_command();
 std::unique_ptr<Command> restart_command();
 std::unique_ptr<Command> stop_command();
+std::unique_ptr<Command> key_command();
 std::unique_ptr<Command> daemon_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> adopt_command();

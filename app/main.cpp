@@ -8,6 +8,7 @@
 #include <exception>
 #include <filesystem>
 
+#include "access_options.hpp"
 #include "command_line.hpp"
 
 namespace mcpkeep::app {
@@ -62,6 +63,7 @@ int run(std::vector<std::string> arguments) {
   commands.push_back(logs_command());
   commands.push_back(restart_command());
   commands.push_back(stop_command());
+  commands.push_back(key_command());
   commands.push_back(daemon_command());
   commands.push_back(doctor_command());
   commands.push_back(adopt_command());
@@ -76,7 +78,9 @@ int main(int count, char** arguments) {
   open_standard_descriptors();
   tune_allocator();
   try {
-    return run({arguments + std::min(count, 1), arguments + count});
+    std::vector<std::string> words(arguments + std::min(count, 1), arguments + count);
+    blank_keys({arguments, arguments + count});
+    return run(std::move(words));
   } catch (const std::exception& error) {
     return complain(error.what(), exit_failure);
   }
