@@ -36,7 +36,8 @@ class Serve final : public Command {
          {"--allowed-hosts", "HOSTS", &hosts_,
           "Names that requests may have as Host, beside localhost"},
          {"--allow-unauthenticated", "", &unauthenticated_,
-          "Listen beyond loopback, where anyone who reaches the port can run the tools"}});
+          "Listen beyond loopback without a key, so that anyone who reaches the port can run the "
+          "tools"}});
     access_.describe(options);
     log_.describe(options, Level::info);
     return {"serve", "Serve the tools of MCP servers over HTTP",
@@ -72,18 +73,18 @@ class Serve final : public Command {
     if (!reading) return complain(reading.error().message, exit_failure);
 
     const std::string host = host_.value_or("127.0.0.1");
+    const bool may_reach_out = unauthenticated_ || !access->keys.empty();
     auto bound = io::listen_on(host, static_cast<std::uint16_t>(*port),
-                               unauthenticated_ ? io::Reach::anywhere : io::Reach::loopback);
+                               may_reach_out ? io::Reach::anywhere : io::Reach::loopback);
     if (!bound) return complain(explain(bound.error(), host, *port), exit_failure);
 
     const bool bare_v6 = host.find(':') != std::string::npos && !host.starts_with('[');
     const std::string name = bare_v6 ? "[" + host + "]" : host;
-    Plan plan{std::move(recipe), std::move(*reading), std::move(*bound)};
+    Plan plan{std::move(recipe), std::move(*reading), std::move(*bound), std::move(*access)};
     plan.url = fmt::format("http://{}:{}", name, plan.bound.port);
     if (origins_.empty()) origins_ = {variable(caller, "LLAMA_ARG_CORS_ORIGINS").value_or("")};
     plan.guard = {comma_separated(origins_), comma_separated(hosts_), plan.bound.loopback_only};
     if (plan.guard.on_loopback) plan.guard.hosts.push_back(name);
-    plan.access = std::move(*access);
     plan.with_broker = *with_broker;
     plan.warmup = warmup_;
 
@@ -135,8 +136,9 @@ class Serve final : public Command {
         return fmt::format("--host {} is no address: {}", quote(host), error.detail);
       case io::BindError::Kind::not_loopback:
         return fmt::format(
-            "--host {} is not loopback, and mcpkeep asks for no key: anyone who reaches "
-            "the port could run the tools. Add --allow-unauthenticated if that is meant.",
+            "--host {} is not loopback, and there is no API key: anyone who reaches "
+            "the port could run the tools. Give --api-key, run `mcpkeep key add NAME`, or add "
+            "--allow-unauthenticated if that is meant.",
             quote(host));
       case io::BindError::Kind::port_in_use:
         return fmt::format(

@@ -30,10 +30,10 @@ class Service : Pinned {
         gateway_(view_.gateway()),
         desk_(host_, daemon::Role::serve),
         routes_(gateway_, plan_.guard, plan_.with_broker, plan_.access.session_secret),
+        keys_(host_, routes_.keyring(), plan_.access.sources, plan_.access.keys),
         warmup_(host_.context()),
         signals_(
-            host_.loop(), [this](int signal) { stop(signal_name(signal)); },
-            [this] { view_.reload(); }),
+            host_.loop(), [this](int signal) { stop(signal_name(signal)); }, [this] { reload(); }),
         last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
     gateway_.before_greeting = std::bind_front(&host::View::look_for_builds, &view_);
     desk_.views.push_back(&view_);
@@ -42,9 +42,10 @@ class Service : Pinned {
 
   void run() {
     open_desk();
+    gateway::Caller& caller = routes_.keyring().foremost();
     const auto servers =
-        plan_.warmup ? gateway::enabled_servers(gateway_) : std::vector<gateway::Server*>();
-    warmup_.start(servers, pool::Entry::Need::process, gateway::Survey::Patience::listing,
+        plan_.warmup ? gateway::enabled_servers(gateway_, caller) : std::vector<gateway::Server*>();
+    warmup_.start(caller, servers, pool::Entry::Need::process, gateway::Survey::Patience::listing,
                   [this] { listen(); });
     host_.loop().run();
   }
@@ -62,8 +63,15 @@ class Service : Pinned {
     }
   }
 
+  void reload() {
+    view_.reload();
+    if (server_) keys_.reload();
+  }
+
   void listen() {
     if (closing_) return;
+    // Not before, as the warm-up needs its key to last.
+    keys_.follow();
     // Connections must not take the descriptors that starting a server needs.
     const std::size_t reserved = 48 + 5 * gateway_.servers().size();
     const std::size_t room = open_files_ - std::min(reserved, open_files_ / 2);
@@ -97,6 +105,7 @@ class Service : Pinned {
   gateway::Gateway& gateway_;
   daemon::Desk desk_;
   front::Routes routes_;
+  host::KeyWatch keys_;
   gateway::Survey warmup_;
   std::optional<http::Server> server_;
   io::StopSignals signals_;

@@ -16,9 +16,9 @@ struct Plan {
   config::Recipe recipe;
   config::Reading reading;
   io::Bound bound;
+  Access access;
   std::string url;
   front::Guard guard;
-  Access access;
   bool with_broker = false;
   bool warmup = false;
 };

@@ -69,7 +69,7 @@ http::Handler::Screening Guard::screen(const http::Request& head) const {
   }
   // The parser lets no line break into a field's value.
   return {.fields = fmt::format("Access-Control-Allow-Origin: {}\r\nVary: Origin\r\n"
-                                "Access-Control-Expose-Headers: Mcp-Session-Id\r\n",
+                                "Access-Control-Expose-Headers: Mcp-Session-Id, Retry-After\r\n",
                                 *origin)};
 }
 

@@ -27,13 +27,13 @@ std::optional<std::string_view> part_for(std::string_view server, std::string_vi
 }  // namespace
 
 std::optional<Rate> Rate::parse(std::string_view text) {
-  std::uint32_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  std::uint32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   text.remove_prefix(end - text.data());
-  if (error != std::errc() || count == 0 || count > highest_rate || !text.starts_with('/'))
+  if (error != std::errc() || number == 0 || number > highest_rate || !text.starts_with('/'))
     return std::nullopt;
-  for (const auto& [unit, period] : rate_units) {
-    if (text.substr(1) == unit) return Rate{count, period};
+  for (const auto& [unit, length] : rate_units) {
+    if (text.substr(1) == unit) return Rate{number, length};
   }
   return std::nullopt;
 }

@@ -1,0 +1,80 @@
+#include "host/key_store.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <thread>
+
+#include "base/fd.hpp"
+#include "base/file.hpp"
+#include "base/folders.hpp"
+#include "base/text.hpp"
+#include "config/side_files.hpp"
+
+namespace mcpkeep::host {
+namespace {
+
+constexpr std::size_t largest_key_store = 16 * mebibyte;
+
+// A key that was removed must not be back after a loss of power.
+int sync_to_disk(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file && (::fsync(file.get()) == 0 || errno == EINVAL) ? 0 : errno;
+}
+
+}  // namespace
+
+KeyStore::KeyStore(const Environment& environment)
+    : config_folder_(config_folder(environment)),
+      path_(config_folder_.empty() ? "" : config_folder_ + "/keys/keys.json") {}
+
+std::string KeyStore::stamp() const {
+  struct stat status{};
+  if (::stat(path_.c_str(), &status) != 0) return {};
+  return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
+}
+
+Result<NamedKeys> KeyStore::read() const {
+  struct stat status{};
+  if (::lstat(path_.c_str(), &status) != 0) {
+    if (errno == ENOENT || errno == ENOTDIR) return NamedKeys();
+    // A home that is another user's, as in many containers.
+    if (errno == EACCES && ::lstat(config_folder_.c_str(), &status) != 0) return NamedKeys();
+  }
+  const auto text = config::read_side_file(path_, largest_key_store);
+  auto keys = text ? parse_named_keys(*text) : Result<NamedKeys>(text.error());
+  if (keys) return keys;
+  return Error{fmt::format(
+      "cannot use the keys in \"{}\": {}. Mend the file, or delete it and add the keys again",
+      printable_line(path_), keys.error().message)};
+}
+
+std::optional<Error> KeyStore::change(
+    const std::function<std::optional<Error>(NamedKeys&)>& edit) const {
+  if (path_.empty()) return Error{"there is no folder for keys: set HOME or XDG_CONFIG_HOME"};
+  const auto cannot_write = [this](int number) {
+    return Error{fmt::format("cannot write \"{}\": {}", printable_line(path_), errno_text(number))};
+  };
+  const std::string folder = config_folder_ + "/keys";
+  if (const int error = make_private_folder(folder)) return cannot_write(error);
+  Fd lock(::open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!lock || ::flock(lock.get(), LOCK_EX) != 0) return cannot_write(errno);
+
+  auto keys = read();
+  if (!keys) return keys.error();
+  if (auto refusal = edit(*keys)) return refusal;
+  const std::string text = format_named_keys(*keys);
+  int error = text.size() > largest_key_store ? EFBIG : write_file(path_, text, 0600);
+  if (error == 0) error = sync_to_disk(path_);
+  if (error == 0) error = sync_to_disk(folder);
+  if (error != 0) return cannot_write(error);
+  lock.reset();
+  std::this_thread::sleep_for(key_lease);
+  return std::nullopt;
+}
+
+}  // namespace mcpkeep::host

@@ -1,0 +1,49 @@
+// Keeps a keyring in step with the files that its keys come from. A file that cannot be used gives
+// no keys, and opens nothing. Loop thread only: the files are small, and are read there, as no
+// request can be judged meanwhile.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/host.hpp"
+#include "host/key_store.hpp"
+
+namespace mcpkeep::host {
+
+inline constexpr std::size_t largest_key_list = mebibyte;
+
+struct KeySources {
+  KeyStore store;
+  front::Keys fixed;               // from flags, variables and pipes
+  std::vector<std::string> lists;  // absolute paths of files with an admin key a line
+};
+
+class KeyWatch : Pinned {
+ public:
+  // `first` is what the sources gave at the start. It holds until `follow`.
+  KeyWatch(Host& host, front::Keyring& keyring, KeySources sources, front::Keys first);
+  ~KeyWatch() { keyring_.refresh = nullptr; }
+
+  void follow();
+  void reload();
+
+ private:
+  void renew_lease();
+  void read_store();
+
+  Log log_;
+  front::Keyring& keyring_;
+  KeySources sources_;
+  front::Keys present_;
+  front::Keys admin_keys_;
+  std::vector<std::string> list_problems_;
+  std::vector<std::string> reported_;
+  std::string stamp_;
+  Time lease_ends_;
+  bool is_blind_ = false;  // the system will not tell us of changes
+  io::FileWatch watch_;
+  Timer again_;
+};
+
+}  // namespace mcpkeep::host
