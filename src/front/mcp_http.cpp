@@ -121,7 +121,7 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
     return initialize(message, way, terms, exchange);
   Kept* const kept = find(request, way, message.id, exchange);
   if (kept == nullptr) return;
-  if (message.kind == Incoming::Kind::reply && ids_.are_signed() &&
+  if (message.kind == Incoming::Kind::reply && ids_.are_signed() && message.id.has_value() &&
       !kept->session.has_asked(message.id)) {
     return refuse(exchange, 400, {},
                   "This instance of mcpkeep did not put that question. An answer must reach the "

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from confined import Site
 from harness import DEADLINE, until
 from keyed import ADMIN, add_key, call, get, key_file, names
 from scripted import Scripted
@@ -144,6 +145,22 @@ def test_servers_inherit_no_key_and_no_secret(box):
     service = box.serve({"s": server.entry}, env=variables)
     values = call(service, ADMIN, "s_env").json["plain_text_response"].split()
     assert [value for value in variables.values() if value in values] == ["inherited"]
+
+
+def test_a_confined_server_can_read_no_key_and_no_secret(request):
+    site = Site(unprivileged=False)
+    request.addfinalizer(site.close)
+    add_key(site.box, "k")
+    files = [site.make("home/keys", ADMIN), site.make("home/secret", "s" * 32), key_file(site.box)]
+    site.write_config({"free": {}, "s": {"network": False}})
+    flags = ["--config", site.config, "--api-key-file", files[0], "--session-secret-file", files[1]]
+    service = site.box.serve(None, *flags)
+
+    def reads(server, path):
+        answer = call(service, ADMIN, f"{server}_try", code=f"open({str(path)!r}).read()").json
+        return json.loads(answer["plain_text_response"]) == path.read_text()
+
+    assert [(reads("free", path), reads("s", path)) for path in files] == [(True, False)] * 3
 
 
 def test_the_warm_up_starts_the_process_that_the_key_uses(box):
