@@ -80,7 +80,7 @@ class Serve final : public Command {
 
     const bool bare_v6 = host.find(':') != std::string::npos && !host.starts_with('[');
     const std::string name = bare_v6 ? "[" + host + "]" : host;
-    Plan plan{std::move(recipe), std::move(*reading), std::move(*bound), std::move(*access)};
+    ServicePlan plan{std::move(recipe), std::move(*reading), std::move(*bound), std::move(*access)};
     plan.url = fmt::format("http://{}:{}", name, plan.bound.port);
     if (origins_.empty()) origins_ = {variable(caller, "LLAMA_ARG_CORS_ORIGINS").value_or("")};
     plan.guard = {comma_separated(origins_), comma_separated(hosts_), plan.bound.loopback_only};

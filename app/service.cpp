@@ -21,7 +21,7 @@ namespace {
 // From listening to the end of the last server.
 class Service : Pinned {
  public:
-  Service(Plan plan, const Invocation& invocation, const Log& log)
+  Service(ServicePlan plan, const Invocation& invocation, const Log& log)
       : plan_(std::move(plan)),
         log_(log),
         open_files_(invocation.open_files),
@@ -97,7 +97,7 @@ class Service : Pinned {
     host_.close(part_done);
   }
 
-  Plan plan_;
+  ServicePlan plan_;
   Log log_;
   std::size_t open_files_;
   host::Host host_;
@@ -116,7 +116,7 @@ class Service : Pinned {
 
 }  // namespace
 
-void run_service(Plan plan, const Invocation& invocation, const Log& log) {
+void run_service(ServicePlan plan, const Invocation& invocation, const Log& log) {
   Service(std::move(plan), invocation, log).run();
 }
 

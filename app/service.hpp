@@ -12,7 +12,7 @@
 namespace mcpkeep::app {
 
 // All that the options have settled.
-struct Plan {
+struct ServicePlan {
   config::Recipe recipe;
   config::Reading reading;
   io::Bound bound;
@@ -24,6 +24,6 @@ struct Plan {
 };
 
 // Returns when it has been told to stop, and has.
-void run_service(Plan plan, const Invocation& invocation, const Log& log);
+void run_service(ServicePlan plan, const Invocation& invocation, const Log& log);
 
 }  // namespace mcpkeep::app
