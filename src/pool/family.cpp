@@ -14,6 +14,10 @@ bool has_process(const Entry& entry) {
   return entry.state() == Entry::State::starting || entry.state() == Entry::State::running;
 }
 
+int readiness(const Entry& entry) {
+  return entry.state() == Entry::State::running ? 2 : has_process(entry) ? 1 : 0;
+}
+
 }  // namespace
 
 Entry& Family::place(Guest& guest, Purpose purpose) {
@@ -23,10 +27,11 @@ Entry& Family::place(Guest& guest, Purpose purpose) {
     const bool stays = guest.entry_ != nullptr && fits(*guest.entry_, guest, purpose);
     entry = stays ? guest.entry_ : &find_or_add(guest, purpose);
   }
-  if (server_.replicas > 1 && !has_process(*entry)) {
-    const auto running = std::ranges::find_if(
-        entries_, [&](Entry& other) { return has_process(other) && can_serve(other, guest); });
-    if (running != entries_.end()) entry = &*running;
+  if (server_.replicas > 1 && entry->state() != Entry::State::running) {
+    // A replica that runs is better than one whose start may yet fail.
+    for (Entry& other : entries_) {
+      if (readiness(other) > readiness(*entry) && can_serve(other, guest)) entry = &other;
+    }
   }
   move(guest, *entry);
   if (purpose == Purpose::call) entry->guests().admit(guest);

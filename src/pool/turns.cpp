@@ -7,13 +7,19 @@
 namespace mcpkeep::pool {
 namespace {
 
-// A server may well take several calls at once, so one waits only this long for a replica that is
-// starting, or for a process to come free meanwhile.
+// A server may well take several calls at once, so calls wait for a replica, or for a process to
+// come free, only during this first part of its start.
 constexpr Duration patience_for_replica{1000};
 
 // Callers that cannot be told apart are one client for each key.
 std::string client_of(const Guest& guest) {
   return guest.visitor.is_known ? std::to_string(guest.id()) : "@" + guest.visitor.profile.account;
+}
+
+// A process that has left a call unanswered may be stuck in it, so it is not as free as another.
+std::size_t load_of(Entry& entry) {
+  if (entry.open_calls() > 0) return 1 + entry.open_calls();
+  return entry.connection().owners().any ? 1 : 0;
 }
 
 }  // namespace
@@ -39,7 +45,6 @@ void Turns::await(Turn& turn, Guest& guest, std::size_t bytes, Turn::Granted gra
   turn.turns_ = this;
   turn.guest_ = &guest;
   turn.granted_ = std::move(granted);
-  turn.since_ = clock_.now();
   turn.bytes_ = bytes;
   turn.client_ = client_of(guest);
   const auto [found, is_new] = lines_.try_emplace(turn.client_);
@@ -79,22 +84,32 @@ std::optional<Entry*> Turns::choose(const Turn& turn) {
   const bool may_move = server.replicas > 1 && !guest.is_bound();
 
   Entry* freest = nullptr;
+  std::size_t running = 0;
   std::size_t coming = 0;
+  Time until = Time::min();
+  // Ties go to the oldest, so that the others can fall idle. So do those that a reload has made
+  // too many.
   for (Entry& entry : family_.entries_) {
     if (&entry != home && !(may_move && family_.can_serve(entry, guest))) continue;
-    if (!entry.meets(Entry::Need::process)) {
-      coming += entry.is_coming() ? 1 : 0;
-    } else if (freest == nullptr || entry.open_calls() < freest->open_calls()) {
-      freest = &entry;
+    if (entry.meets(Entry::Need::process)) {
+      if (++running > server.replicas) continue;
+      if (freest == nullptr || load_of(entry) < load_of(*freest)) freest = &entry;
+    } else if (entry.is_coming()) {
+      ++coming;
+      until = std::max(until, entry.wanted_since() + patience_for_replica);
     }
   }
-  if (freest == nullptr || freest->open_calls() == 0) return freest;
+  if (freest == nullptr || load_of(*freest) == 0) return freest;
 
-  while (may_move && coming < waiting_ && family_.add_replica(*freest, guest)) ++coming;
-  if (server.max_concurrency != 0)
-    return freest->open_calls() < server.max_concurrency ? std::optional(freest) : std::nullopt;
-  const Time until = turn.since_ + patience_for_replica;
-  if (coming == 0 || clock_.now() >= until) return freest;
+  while (may_move && coming < waiting_ && family_.add_replica(*freest, guest)) {
+    ++coming;
+    until = clock_.now() + patience_for_replica;
+  }
+  const bool is_full =
+      server.max_concurrency != 0 && freest->open_calls() >= server.max_concurrency;
+  if (is_full) return std::nullopt;
+  const bool has_room = server.max_concurrency != 0 && freest->open_calls() > 0;
+  if (has_room || clock_.now() >= until) return freest;
   if (!timer_.running()) timer_.start_at(until);
   return std::nullopt;
 }

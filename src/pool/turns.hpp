@@ -34,7 +34,6 @@ class Turn : Pinned {
   Turns* turns_ = nullptr;
   Guest* guest_ = nullptr;
   Granted granted_;
-  Time since_;
   std::size_t bytes_ = 0;
   std::string client_;
   std::list<Turn*>::iterator place_;
