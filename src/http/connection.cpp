@@ -14,6 +14,8 @@ constexpr std::size_t least_progress = kibibyte;
 // longer.
 constexpr int idle_timeouts = 10;
 constexpr Duration linger_silence = 2s;
+// A request may be on its way on a connection that looks idle.
+constexpr Duration time_for_last_request = 250ms;
 // A response gives way to another buffer only once its client has taken none of it for this long.
 constexpr Duration stalled_after = 5s;
 // A smaller body is copied behind its head, to leave in one plain write.
@@ -50,10 +52,12 @@ void Connection::turn_away(Response response) {
   respond(std::move(response));
 }
 
-void Connection::wind_down() {
+void Connection::wind_down(Ending ending) {
   persistence_ = Persistence::close;
+  is_last_ = is_winding_down_ = true;
   if (state_ == State::handling) return pending_->on_shutdown();
-  if (state_ != State::writing) close();
+  if (ending == Ending::prompt && state_ != State::writing) close();
+  if (state_ == State::idle) deadline_.start(time_for_last_request);
 }
 
 // Reading
@@ -137,6 +141,7 @@ void Connection::on_request() {
   handler_.handle(reader_.request(), *this);
   reader_.next();
   if (input_ended_ && pending_) pending_->on_end_of_input();
+  if (is_winding_down_ && pending_) pending_->on_shutdown();
 }
 
 void Connection::on_end_of_input() {
@@ -185,6 +190,7 @@ void Connection::respond(Response response) {
   const std::unique_ptr<Pending> finished = std::move(pending_);
   if (state_ == State::closed) return;
   state_ = State::writing;
+  if (is_last_) persistence_ = Persistence::close;
   if (!head_only_ && !charge_.grow_to(response.body.size())) {
     response = error_response(
         503, fmt::format("The request was carried out, but there is no room for its response of {} "
@@ -203,7 +209,7 @@ void Connection::respond(Response response) {
 
 void Connection::begin_stream(const Response& head) {
   if (state_ == State::closed) return;
-  if (!takes_chunks_) persistence_ = Persistence::close;
+  if (!takes_chunks_ || is_last_) persistence_ = Persistence::close;
   std::string bytes;
   append_head(bytes, head, fields_, persistence_,
               takes_chunks_ ? Framing::chunks : Framing::until_close);

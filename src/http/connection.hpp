@@ -15,6 +15,9 @@
 
 namespace mcpkeep::http {
 
+// What becomes of a request that has not all arrived when the server stops.
+enum class Ending { prompt, patient };
+
 class Connection final : Exchange, Pinned {
  public:
   // `on_closed` is called from the loop, and is expected to destroy the connection.
@@ -24,7 +27,9 @@ class Connection final : Exchange, Pinned {
   // Answers without reading a request, and closes.
   void turn_away(Response response);
   // Closes once the response that is owed, if any, has been written.
-  void wind_down();
+  void wind_down(Ending ending);
+  // Each response that has not begun will be the last, and say so.
+  void end_keep_alive() { is_last_ = true; }
 
  private:
   enum class State {
@@ -67,6 +72,8 @@ class Connection final : Exchange, Pinned {
   Time last_written_;
   std::string fields_;  // for the response to this request
   Persistence persistence_ = Persistence::close;
+  bool is_last_ = false;
+  bool is_winding_down_ = false;
   bool head_only_ = false;
   bool takes_chunks_ = false;
   bool all_read_ = false;  // the client has sent all of this request

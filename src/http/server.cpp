@@ -46,10 +46,23 @@ Server::Server(io::Loop& loop, const Context& context, std::vector<Fd> sockets, 
   }
 }
 
-void Server::wind_down(std::function<void()> done) {
+void Server::end_keep_alive() {
+  keeps_alive_ = false;
+  for (auto& [id, connection] : served_) connection.end_keep_alive();
+}
+
+void Server::wind_down(std::function<void()> done, Ending ending) {
+  // Closing a socket resets the clients in its queue, whose requests may already have been sent.
+  for (io::Watch& socket : sockets_) {
+    while (ending == Ending::patient && served_.size() < room_) {
+      auto accepted = io::accept_from(socket.fd());
+      if (!accepted) break;
+      add(served_, std::move(*accepted));
+    }
+  }
   sockets_.clear();
   wound_down_ = std::move(done);
-  for (auto& [id, connection] : served_) connection.wind_down();
+  for (auto& [id, connection] : served_) connection.wind_down(ending);
   check_.soon();
 }
 
@@ -83,7 +96,8 @@ void Server::accept(io::Watch& socket) {
 void Server::admit(Fd socket) {
   const std::size_t limit = context_.limits.max_connections;
   if (served_.size() < std::min(limit, room_)) {
-    add(served_, std::move(socket));
+    Connection& added = add(served_, std::move(socket));
+    if (!keeps_alive_) added.end_keep_alive();
   } else if (turned_away_.size() < most_turned_away) {
     add(turned_away_, std::move(socket)).turn_away(no_room(room_ < limit));
   } else {

@@ -19,7 +19,9 @@ class Server : Pinned {
          std::size_t room);
 
   // Stops accepting, and calls `done` from the loop when every response owed has been written.
-  void wind_down(std::function<void()> done);
+  void wind_down(std::function<void()> done, Ending ending = Ending::prompt);
+  // From now on each response closes its connection, so that clients come back by their balancer.
+  void end_keep_alive();
 
  private:
   using Connections = std::map<std::uint64_t, Connection>;
@@ -36,6 +38,7 @@ class Server : Pinned {
   std::list<io::Watch> sockets_;
   Fd spare_;
   std::uint64_t last_id_ = 0;
+  bool keeps_alive_ = true;
   Connections served_;
   Connections turned_away_;
   Time next_warning_ = Time::min();
