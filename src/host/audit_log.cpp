@@ -1,0 +1,190 @@
+#include "host/audit_log.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <ctime>
+
+#include "base/text.hpp"
+#include "io/signals.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::host {
+namespace {
+
+// Lines are gathered for this long, so that a call costs no wake-up of its own.
+constexpr Duration audit_delay{20};
+constexpr Duration audit_retry{250};
+// At our end, for a reader who has stopped reading.
+constexpr Duration audit_last_wait{2000};
+// With this much waiting, lines go without their arguments, and with twice as much they are lost.
+constexpr std::size_t audit_backlog = 8 * mebibyte;
+
+std::string utc_now() {
+  const auto now = std::chrono::system_clock::now();
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900,
+                     parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
+                     std::chrono::floor<Duration>(now.time_since_epoch()).count() % 1000);
+}
+
+bool ends_inside_line(const std::string& path, const Fd& opened) {
+  struct stat status{};
+  if (::fstat(opened.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+    return false;
+  const Fd reader(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  char last = '\n';
+  return ::pread(reader.get(), &last, 1, status.st_size - 1) == 1 && last != '\n';
+}
+
+}  // namespace
+
+Result<AuditFile> AuditFile::open(std::string path) {
+  AuditFile file;
+  file.path_ = std::move(path);
+  const int error = file.reopen();
+  if (error == 0) return file;
+  return Error{fmt::format(
+      "cannot open the audit log {}: {}", quote(file.path_),
+      error == ENXIO ? "it is a socket, or a pipe that nobody reads" : errno_text(error))};
+}
+
+int AuditFile::reopen() {
+  Fd opened(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+                   0600));
+  if (!opened) return errno;
+  struct stat before{};
+  struct stat after{};
+  if (::fstat(fd_.get(), &before) == 0 && ::fstat(opened.get(), &after) == 0 &&
+      before.st_dev == after.st_dev && before.st_ino == after.st_ino) {
+    return 0;
+  }
+  fd_ = std::move(opened);
+  ends_inside_line_ = ends_inside_line(path_, fd_);
+  // A line of which the old file has only a part is written again whole.
+  while (written_ > 0 && lines_[written_ - 1] != '\n') --written_;
+  return 0;
+}
+
+void AuditFile::add(std::string lines) {
+  lines_ = lines_.empty() ? std::move(lines) : std::move(lines_) + lines;
+}
+
+int AuditFile::write(Duration patience) {
+  const io::WithoutSigpipe guard;
+  while (written_ < lines_.size()) {
+    const std::string_view bytes = ends_inside_line_ ? "\n" : unwritten();
+    const ssize_t count = ::write(fd_.get(), bytes.data(), bytes.size());
+    if (count > 0) {
+      if (!std::exchange(ends_inside_line_, false)) written_ += count;
+    } else if (errno == EAGAIN) {
+      pollfd writable{fd_.get(), POLLOUT, 0};
+      if (::poll(&writable, 1, static_cast<int>(patience.count())) == 0) return EAGAIN;
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  std::string().swap(lines_);
+  written_ = 0;
+  return 0;
+}
+
+AuditLog::AuditLog(io::Loop& loop, gateway::Gateway& gateway, AuditFile file, bool with_arguments)
+    : traffic_(gateway.traffic),
+      log_(gateway.context().log),
+      file_(std::move(file)),
+      timer_(loop.clock(), [this] { flush(); }),
+      worker_(std::in_place, loop) {
+  traffic_.audit = [this](const gateway::Ended& call) { add(call); };
+  traffic_.audits_arguments = with_arguments;
+}
+
+AuditLog::~AuditLog() {
+  traffic_.audit = nullptr;
+  worker_.reset();
+  note_losses();
+  file_.add(std::move(waiting_));
+  if (const int error = file_.write(audit_last_wait)) {
+    log_(Level::error, "the audit log lacks its last {}: {}",
+         counted(std::ranges::count(file_.unwritten(), '\n'), "line"),
+         error == EAGAIN ? "its reader has stopped" : errno_text(error));
+  }
+}
+
+void AuditLog::reopen() {
+  wants_reopening_ = true;
+  if (!is_writing_) flush();
+}
+
+void AuditLog::add(const gateway::Ended& call) {
+  if (waiting_.size() >= 2 * audit_backlog) {
+    if (lost_++ == lost_and_noted_)
+      log_(Level::error, "the audit log has fallen too far behind: lines are being lost");
+    return;
+  }
+  json::Writer out;
+  const auto add_text = [&](std::string_view key, std::string_view text) {
+    text.empty() ? out.key(key).null() : out.key(key).string(text);
+  };
+  out.begin_object().key("format").integer(1).key("time").string(utc_now());
+  add_text("key", call.caller.key_name());
+  add_text("client", shortened(json::View::trusted(call.caller.info)["name"].string(), 256));
+  add_text("server", call.server != nullptr ? std::string_view(call.server->name()) : "");
+  add_text("tool", call.tool);
+  out.key("outcome").string(call.outcome).key("may_have_run").boolean(call.may_have_run);
+  out.key("duration_us").integer(call.took.count());
+  if (!call.traceparent.empty()) out.key("traceparent").string(call.traceparent);
+  if (call.arguments && waiting_.size() >= audit_backlog) {
+    out.key("arguments_left_out").boolean(true);
+  } else if (call.arguments) {
+    out.key("arguments").value(json::repaired(call.arguments).view());
+  }
+  waiting_.append(out.end_object().take()) += '\n';
+  if (!is_writing_ && !timer_.running()) timer_.start(audit_delay);
+}
+
+void AuditLog::note_losses() {
+  const std::uint64_t count = lost_ - std::exchange(lost_and_noted_, lost_);
+  if (count == 0) return;
+  waiting_ += fmt::format("{{\"format\":1,\"time\":\"{}\",\"lost\":{}}}\n", utc_now(), count);
+  log_(Level::error, "the audit log has lost {}", counted(count, "line"));
+}
+
+void AuditLog::flush() {
+  timer_.stop();
+  if (file_.unwritten().empty()) {
+    note_losses();
+    file_.add(std::exchange(waiting_, {}));
+  }
+  is_writing_ = true;
+  worker_->run(
+      [&file = file_, reopens = std::exchange(wants_reopening_, false)] {
+        const int reopening_error = reopens ? file.reopen() : 0;
+        return std::pair(reopening_error, file.write(audit_retry));
+      },
+      alive_.guard(
+          [this](std::pair<int, int> errors) { on_written(errors.first, errors.second); }));
+}
+
+void AuditLog::on_written(int reopening_error, int error) {
+  is_writing_ = false;
+  if (reopening_error != 0) {
+    log_(Level::error, "cannot reopen the audit log {}, so the old file stays in use: {}",
+         quote(file_.path()), errno_text(reopening_error));
+  }
+  const bool is_broken = error != 0 && error != EAGAIN;
+  if (std::exchange(last_error_, error) != error && is_broken) {
+    log_(Level::error, "cannot write the audit log {}, and will keep trying: {}",
+         quote(file_.path()), errno_text(error));
+  }
+  if (wants_reopening_) return flush();
+  if (error != 0 || !waiting_.empty()) timer_.start(is_broken ? audit_retry : audit_delay);
+}
+
+}  // namespace mcpkeep::host

@@ -1,0 +1,71 @@
+// One JSON line for each tool call. A thread of its own writes them, so a slow disk holds up
+// neither calls nor the start of servers. Loop thread only.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/alive.hpp"
+#include "base/fd.hpp"
+#include "base/file.hpp"
+#include "gateway/gateway.hpp"
+#include "io/worker.hpp"
+
+namespace mcpkeep::host {
+
+// The file, and the lines that are on their way into it. It blocks.
+class AuditFile {
+ public:
+  static Result<AuditFile> open(std::string path);
+
+  // Both return 0 or an errno value. If the first fails, the old file stays.
+  int reopen();
+  // EAGAIN if a pipe has had no room for that long. What is left is for the next attempt.
+  int write(Duration patience);
+
+  const std::string& path() const { return path_; }
+  void add(std::string lines);
+  std::string_view unwritten() const { return std::string_view(lines_).substr(written_); }
+
+ private:
+  std::string path_;
+  Fd fd_;
+  std::string lines_;
+  std::size_t written_ = 0;
+  bool ends_inside_line_ = false;  // as it was found
+};
+
+class AuditLog : Pinned {
+ public:
+  // It must outlive the gateway's calls, whose ends it writes.
+  AuditLog(io::Loop& loop, gateway::Gateway& gateway, AuditFile file, bool with_arguments);
+  // Writes what is left, or logs how much that was.
+  ~AuditLog();
+
+  void reopen();
+
+  // The lines for which there was no room, since the start.
+  std::uint64_t lost() const { return lost_; }
+
+ private:
+  void add(const gateway::Ended& call);
+  void note_losses();
+  void flush();
+  void on_written(int reopening_error, int error);
+
+  gateway::Traffic& traffic_;
+  const Log& log_;
+  AuditFile file_;  // the worker's while `is_writing_`
+  bool is_writing_ = false;
+  bool wants_reopening_ = false;
+  int last_error_ = 0;
+  std::string waiting_;
+  std::uint64_t lost_ = 0;
+  std::uint64_t lost_and_noted_ = 0;
+  Timer timer_;
+  std::optional<io::Worker> worker_;
+  Alive alive_;
+};
+
+}  // namespace mcpkeep::host

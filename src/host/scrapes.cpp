@@ -1,0 +1,61 @@
+#include "host/scrapes.hpp"
+
+#include <ctime>
+
+#include "base/version.hpp"
+#include "front/metrics.hpp"
+#include "process/own_memory.hpp"
+
+namespace mcpkeep::host {
+
+struct Scrapes::Scrape final : http::Pending, Pinned {
+  Scrape(std::list<Scrape*>& list_in, const gateway::Caller& caller_in, http::Exchange& exchange_in)
+      : list(list_in),
+        place(list.insert(list.end(), this)),
+        caller(caller_in),
+        exchange(exchange_in) {}
+  ~Scrape() override { list.erase(place); }
+
+  std::list<Scrape*>& list;
+  std::list<Scrape*>::iterator place;
+  const gateway::Caller& caller;
+  http::Exchange& exchange;
+};
+
+void Scrapes::answer(const gateway::Caller& caller, http::Exchange& exchange) {
+  exchange.keep(std::make_unique<Scrape>(waiting_, caller, exchange));
+  if (std::exchange(is_measuring_, true)) return;
+  std::vector<int> pids;
+  for (const pool::Family* family : host_.pool().families()) {
+    for (const pool::Entry& entry : family->entries()) {
+      if (entry.pid()) pids.push_back(*entry.pid());
+    }
+  }
+  host_.measure(std::move(pids), alive_.guard([this](const auto& sizes) { on_measured(sizes); }));
+}
+
+void Scrapes::on_measured(const pool::Sizes& sizes) {
+  is_measuring_ = false;
+  while (!waiting_.empty()) {
+    const Scrape& scrape = *waiting_.front();
+    std::string text = front::metrics_of_servers(gateway_, scrape.caller, sizes);
+    if (scrape.caller.is_admin()) text += own_metrics() + more_();
+    scrape.exchange.respond({200, std::move(text), front::metrics_content_type});
+  }
+}
+
+std::string Scrapes::own_metrics() const {
+  std::timespec cpu{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
+  std::string text = front::metric_head("mcpkeep_build_info", "gauge", "Always 1.");
+  text += fmt::format("mcpkeep_build_info{{version=\"{}\"}} 1\n", version());
+  text += front::one_metric("mcpkeep_buffer_bytes", "gauge",
+                            "Memory held by messages, which max_buffer_bytes limits.",
+                            host_.context().budget.used());
+  text += front::one_metric("process_resident_memory_bytes", "gauge",
+                            "Resident memory of mcpkeep itself.", process::own_resident_bytes());
+  text += front::metric_head("process_cpu_seconds_total", "counter", "CPU time of mcpkeep itself.");
+  return text + fmt::format("process_cpu_seconds_total {}.{:09}\n", cpu.tv_sec, cpu.tv_nsec);
+}
+
+}  // namespace mcpkeep::host

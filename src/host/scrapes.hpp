@@ -1,0 +1,37 @@
+// Answers /metrics. Memory is measured on the worker, once for all who ask meanwhile. Loop thread
+// only.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <string>
+
+#include "gateway/gateway.hpp"
+#include "host/host.hpp"
+#include "http/handler.hpp"
+
+namespace mcpkeep::host {
+
+class Scrapes : Pinned {
+ public:
+  // `more` gives further metrics, which are for admins only. This must outlive the exchanges.
+  Scrapes(Host& host, gateway::Gateway& gateway, std::function<std::string()> more)
+      : host_(host), gateway_(gateway), more_(std::move(more)) {}
+
+  void answer(const gateway::Caller& caller, http::Exchange& exchange);
+
+ private:
+  struct Scrape;
+
+  void on_measured(const pool::Sizes& sizes);
+  std::string own_metrics() const;
+
+  Host& host_;
+  gateway::Gateway& gateway_;
+  std::function<std::string()> more_;
+  std::list<Scrape*> waiting_;
+  bool is_measuring_ = false;
+  Alive alive_;
+};
+
+}  // namespace mcpkeep::host
