@@ -13,7 +13,8 @@ std::size_t digest(const mcp::Item& item) {
 }  // namespace
 
 Offer::Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
-             const mcp::Names& names, std::size_t server, const Log& log)
+             const std::set<std::string>& unpinned, const mcp::Names& names, std::size_t server,
+             const Log& log)
     : catalog_(std::move(catalog)) {
   const auto add = [&](Table& table, Offered offered, std::size_t& sum) {
     const mcp::Item& item = *offered.tool;
@@ -26,9 +27,14 @@ Offer::Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::To
   };
   // Reserved, so that the tables can point into them.
   tools_.offered.reserve(catalog_->list.tools.size());
+  withheld_.offered.reserve(unpinned.size());
   prompts_.offered.reserve(items(mcp::ListKind::prompts).size());
   for (const mcp::Tool& tool : catalog_->list.tools) {
     if (!permits(tool)) continue;
+    if (unpinned.contains(tool.name)) {
+      withheld_.add({names.publish(server, tool.name), &tool});
+      continue;
+    }
     const bool is_modern = catalog_->greeting.era == mcp::Era::modern;
     add(tools_,
         {{},

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -39,11 +40,17 @@ class Offer : Pinned {
  public:
   Offer() = default;  // nothing
   Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
-        const mcp::Names& names, std::size_t server, const Log& log);
+        const std::set<std::string>& unpinned, const mcp::Names& names, std::size_t server,
+        const Log& log);
 
   const pool::SharedCatalog& catalog() const { return catalog_; }
   const std::vector<Offered>& tools() const { return tools_.offered; }
   const std::vector<Offered>& prompts() const { return prompts_.offered; }
+  // The tools that only the pin keeps back.
+  const std::vector<Offered>& withheld() const { return withheld_.offered; }
+  bool withholds(std::string_view name, Spelling spelling) const {
+    return withheld_.find(name, spelling) != nullptr;
+  }
   // Resources or templates, which keep their URIs.
   const std::vector<mcp::Item>& items(mcp::ListKind kind) const;
   const Digests& digests() const { return digests_; }
@@ -67,6 +74,7 @@ class Offer : Pinned {
 
   pool::SharedCatalog catalog_;  // which the tables point into
   Table tools_;
+  Table withheld_;
   Table prompts_;
   Digests digests_;
 };
