@@ -57,6 +57,7 @@ std::unique_ptr<Command> stdio_command();
 std::unique_ptr<Command> check_command();
 std::unique_ptr<Command> tools_command();
 std::unique_ptr<Command> call_command();
+std::unique_ptr<Command> pin_command();
 std::unique_ptr<Command> ps_command();
 std::unique_ptr<Command> logs_command();
 std::unique_ptr<Command> restart_command();

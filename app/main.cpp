@@ -59,6 +59,7 @@ int run(std::vector<std::string> arguments) {
   commands.push_back(check_command());
   commands.push_back(tools_command());
   commands.push_back(call_command());
+  commands.push_back(pin_command());
   commands.push_back(ps_command());
   commands.push_back(logs_command());
   commands.push_back(restart_command());

@@ -118,6 +118,10 @@ class Listing : Pinned {
     const mcp::ToolList& list = server.entry()->catalog()->list;
     const std::string prefix = fmt::format("mcpkeep: warning: server {}: ", quote(server.name()));
     for (const std::string& note : list.notes) console_.tell(prefix + note);
+    if (const std::size_t count = server.link().offer().withheld().size()) {
+      console_.tell(fmt::format("{}its pin withholds {}: see `{}`", prefix, counted(count, "tool"),
+                                server.config().pin->review_command()));
+    }
     if (!list.cut_short.empty()) console_.tell(prefix + "the list is cut short: " + list.cut_short);
   }
 

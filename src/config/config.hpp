@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,8 @@ namespace mcpkeep::config {
 
 enum class Protocol { automatic, legacy, modern };
 enum class Share { automatic, all, client };
+
+struct Pin;
 
 struct Origin {
   std::string file;  // as the user gave it, or the flag or variable that held the text
@@ -60,7 +63,7 @@ struct Server {
   std::optional<Duration> idle_timeout;  // zero is never
   Duration stop_grace{1500};
   bool send_cancellations = true;
-  bool pin = false;
+  std::shared_ptr<const Pin> pin;  // if it has one; shared, as entries are often copied
   std::size_t replicas = 1;
   std::size_t max_concurrency = 0;              // open calls to one process; zero is no limit
   std::optional<std::size_t> max_result_chars;  // in place of the host-wide setting

@@ -34,8 +34,7 @@ constexpr Key key_table[] = {
     {"max_result_chars", us},
     {"network", us, restricts},
     {"confine", us, restricts},
-
-    {"pin", us, unsupported},
+    {"pin", us, restricts},
 
     {"sandbox", others, unsupported},
     {"sandboxEnabled", others, unsupported},

@@ -11,6 +11,7 @@
 #include "config/confine.hpp"
 #include "config/environment.hpp"
 #include "config/paths.hpp"
+#include "config/pins.hpp"
 #include "config/server.hpp"
 #include "config/settings.hpp"
 #include "config/switches.hpp"
@@ -159,6 +160,8 @@ Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller&
   if (auto error = read_servers(layers, switches, loading, config)) return *error;
   append(config.files, loading.side_files.paths());
   protect_own_files(config, sources, options, loading);
+  // After that, or a pin's first saving would change a confined launch.
+  read_pins(config, caller);
   return config;
 }
 

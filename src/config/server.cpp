@@ -9,6 +9,7 @@
 #include "config/glob.hpp"
 #include "config/keys.hpp"
 #include "config/paths.hpp"
+#include "config/pins.hpp"
 #include "config/program.hpp"
 #include "config/timeouts.hpp"
 #include "config/words.hpp"
@@ -175,6 +176,7 @@ Server read_server(Entry& entry) {
     entry.fail_key(most, "must be a whole number, or 0 for no limit");
   }
   server.tools = read_filter(entry);
+  if (entry.boolean(entry["pin"]).value_or(false)) server.pin = std::make_shared<Pin>();
   read_timeouts(entry, server);
   if (entry.problem().empty()) server.launch = read_launch(entry, server.share);
   server.problem = entry.problem();

@@ -16,6 +16,16 @@ void log_catalog(const pool::Entry& entry, pool::CatalogEvent event) {
   log(is_live ? Level::info : Level::debug, "has {}{}", tools, is_live ? "" : " in the cache");
 }
 
+void save_file(io::Worker& worker, std::string path, std::string text, IfExists if_exists,
+               std::function<void(int)> done) {
+  worker.run(
+      [path = std::move(path), text = std::move(text), if_exists] {
+        const int error = make_private_folder(path.substr(0, path.rfind('/')));
+        return error != 0 ? error : write_file(path, text, 0600, if_exists);
+      },
+      std::move(done));
+}
+
 }  // namespace
 
 Host::Host(HostOptions options)
@@ -26,7 +36,8 @@ Host::Host(HostOptions options)
       keepers_(loop_, worker_, options.open_files),
       store_(worker_, context_.log, options.cache_folder),
       pool_(context_, {std::bind_front(&Host::dial, this), store_, log_catalog,
-                       std::bind_front(&Host::measure, this)}) {}
+                       std::bind_front(&Host::measure, this),
+                       std::bind_front(save_file, std::ref(worker_))}) {}
 
 void Host::set_limits(const Limits& limits) {
   limits_ = limits;

@@ -37,6 +37,7 @@ class Pool : Pinned {
   // The oldest first. Valid until the loop's next event.
   std::vector<Family*> families();
 
+  const Services& services() const { return services_; }
   Room& room() { return room_; }
   // Called, if set, whenever a process has ended.
   std::function<void()> on_ended;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/context.hpp"
+#include "base/file.hpp"
 #include "client/transport.hpp"
 #include "config/config.hpp"
 #include "pool/catalog_store.hpp"
@@ -29,6 +30,8 @@ struct Services {
   std::function<void(const Entry&, CatalogEvent)> observer;
   // Calls back once, later, from the loop.
   std::function<void(std::vector<int> pids, std::function<void(const Sizes&)>)> measure;
+  // Writes a private file and its folder. Calls back the same way, with 0 or an errno value.
+  std::function<void(std::string path, std::string text, IfExists, std::function<void(int)>)> save;
 };
 
 }  // namespace mcpkeep::pool

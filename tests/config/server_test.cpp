@@ -102,9 +102,7 @@ TEST_F(Keys, ARemoteEntryIsNotSupportedYet) {
 }
 
 TEST_F(Keys, ARestrictionThatCannotBeHonouredFailsTheEntry) {
-  for (const auto& [key, value] : Cases{{"pin", "true"},
-                                        {"max_concurrency", "1"},
-                                        {"sandboxEnabled", "true"},
+  for (const auto& [key, value] : Cases{{"sandboxEnabled", "true"},
                                         {"sandbox", "{}"},
                                         {"experimental_environment", "\"remote\""}}) {
     const std::string quoted = '"' + std::string(key) + '"';
