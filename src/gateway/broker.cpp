@@ -60,7 +60,12 @@ const mcp::Tool& broker_tool() {
 }
 
 void BrokerCall::start(const Request& request, Call::Done done) {
-  done_ = std::move(done);
+  record_.begin(caller_,
+                {nullptr, broker_tool().name, request.arguments, request.params, call_.trace});
+  done_ = [this, done = std::move(done)](Outcome outcome) {
+    record_.end(outcome);
+    done(std::move(outcome));
+  };
   const auto picked =
       json::pick(request.arguments, {"action", "server", "tool", "arguments", "query"});
   const auto& [action_value, server_name, tool, arguments, query] = picked.values;
@@ -163,6 +168,7 @@ void BrokerCall::call(Server& server, const std::string& tool, json::View argume
   request.name = tool;
   request.spelling = Spelling::own;
   request.arguments = arguments;
+  record_.withdraw();
   call_.start(caller_.link(server), request, std::exchange(done_, nullptr));
 }
 

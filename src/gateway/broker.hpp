@@ -31,6 +31,7 @@ class BrokerCall : Pinned {
   Gateway& gateway_;
   Caller& caller_;
   Call& call_;
+  Record record_;  // unless the call makes one
   Call::Done done_;
   Survey survey_;
 };

@@ -35,10 +35,30 @@ std::string passed_meta(json::View meta) {
   return members.erase(0, 1);
 }
 
+// A tracestate belongs to the traceparent that it came with.
+void add_trace(std::string& members, std::string_view trace, json::View own) {
+  const std::string object = fmt::format("{{{}}}", trace);
+  for (const auto& [key, value] : json::View::trusted(object).members()) {
+    if (own[key.escaped()] || (key.equals("tracestate") && own["traceparent"])) continue;
+    append_member(members, key.text(), value);
+  }
+  if (members.starts_with(',')) members.erase(0, 1);
+}
+
 }  // namespace
+
+Call::~Call() {
+  if (call_.open()) free_place();
+  const bool was_sent = call_.open() && call_.delivery() != client::Transport::Delivery::unsent;
+  record_.end(FailureKind::cancelled, was_sent || rounds_ > 0);
+  leave();
+}
 
 void Call::start(Link& link, const Request& request, Done done) {
   link_ = &link;
+  record_.begin(link.caller(),
+                {&link.server(), request.method == "tools/call" ? request.name : std::nullopt,
+                 request.arguments, request.params, trace});
   done_ = std::move(done);
   if (auto refusal = take(request)) return fail(std::move(*refusal));
   if (channel != nullptr) listed_ = link.calls.insert(link.calls.end(), channel);
@@ -97,6 +117,7 @@ std::optional<Failure> Call::take(const Request& request) {
   upstream.timeout = server.config().timeout.value_or(default_timeout);
   if (upstream.timeout == Duration::zero()) upstream.timeout.reset();
   upstream.on_progress = on_progress;
+  upstream.meta.clear();
   std::string& members = upstream.params;
   members.clear();
   members.reserve(size + (size > envelope_bytes ? envelope_bytes : 128));
@@ -111,6 +132,7 @@ std::optional<Failure> Call::take(const Request& request) {
       append_member(members, member.key.text(), member.value);
     }
   }
+  if (!trace.empty()) add_trace(upstream.meta, trace, request.params["_meta"]);
   members_size_ = members.size();
   given_size_ = size;
   return std::nullopt;
@@ -125,7 +147,8 @@ void Call::seat() {
   if (!only_looks_ && link_->server().family()->needs_roots(*link_)) return ask_roots();
   entry_ = link_->seat(only_looks_ ? Purpose::catalog : Purpose::call);
   if (auto refusal = entry_->refusal(given_size_)) return fail(std::move(*refusal));
-  await(Need::process);
+  // A change that it has announced must be held against the pin first.
+  await(is_tool_call() && link_->server().config().pin ? Need::current : Need::process);
 }
 
 void Call::ask_roots() {
@@ -177,6 +200,7 @@ void Call::resolve(Need met) {
     return fail(link_->server().unknown_tool(offer, *name_, spelling_));
   }
   needs_wrapping_ = tool != nullptr && tool->needs_wrapping;
+  if (tool != nullptr) record_.rename(tool->tool->name);
 
   std::string& params = call_.request.params;
   if (name_) {
@@ -204,11 +228,31 @@ void Call::take_turn() {
     patience_.reset();
   }
   be_patient();
-  turns->await(turn_, *link_, given_size_, [this](pool::Entry* entry) {
-    if (entry == nullptr) return resume({});
-    entry_ = entry;
-    send();
-  });
+  turns->await(turn_, *link_, given_size_, [this](pool::Entry* entry) { on_turn(entry); });
+}
+
+// The policy may have changed during the wait, and another replica may list other tools.
+void Call::on_turn(pool::Entry* entry) {
+  if (entry == nullptr) return resume({});
+  entry_ = entry;
+  if (call_.request.timeout && context_.clock.now() >= *queued_since_ + *call_.request.timeout)
+    return fail(kept_waiting());
+  if (is_tool_call() && link_->offer().tool(*name_, spelling_) == nullptr &&
+      (!passes_unlisted_ || withholds_tools(link_->server().config(), link_->caller().key()))) {
+    return fail(link_->server().unknown_tool(link_->offer(), *name_, spelling_));
+  }
+  send();
+}
+
+// A list, or a call from before a reload, has had no turn whose end would wake the queue.
+void Call::free_place() {
+  if (pool::Turns* const turns = entry_->family().turns()) turns->reconsider();
+}
+
+Failure Call::kept_waiting() const {
+  return {FailureKind::timeout,
+          fmt::format("timed out: other calls kept it busy for {} (timeout_ms, max_concurrency)",
+                      duration_text(*call_.request.timeout))};
 }
 
 void Call::be_patient() {
@@ -220,12 +264,7 @@ void Call::be_patient() {
 // A start that is under way does not count against the call.
 void Call::on_patience_ended() {
   const Duration waited = *call_.request.timeout;
-  if (turn_.waiting()) {
-    return fail(
-        {FailureKind::timeout,
-         fmt::format("timed out: other calls kept it busy for {} (timeout_ms, max_concurrency)",
-                     duration_text(waited))});
-  }
+  if (turn_.waiting()) return fail(kept_waiting());
   if (demand_.waiting() && entry_->state() == pool::Entry::State::waiting)
     fail(entry_->held_back(waited));
 }
@@ -270,6 +309,7 @@ void Call::send() {
 }
 
 void Call::on_outcome(Outcome outcome) {
+  free_place();
   if (outcome) {
     const json::View type =
         catalog_->greeting.era == mcp::Era::modern ? (*outcome)["resultType"] : json::View();
@@ -345,6 +385,7 @@ void Call::fail(Failure failure) {
 }
 
 void Call::finish(Outcome outcome) {
+  record_.end(outcome);
   leave();
   std::exchange(done_, nullptr)(std::move(outcome));
 }

@@ -41,7 +41,7 @@ class Call : Pinned {
   using Done = std::function<void(Outcome)>;
 
   explicit Call(const Context& context) : context_(context), call_(context.clock, context.budget) {}
-  ~Call() { leave(); }
+  ~Call();
 
   // The link's caller must outlive the call.
   void start(Link& link, const Request& request, Done done);
@@ -52,6 +52,8 @@ class Call : Pinned {
   Duration default_timeout{30'000};
   std::function<void(json::View params)> on_progress;
   pool::Channel* channel = nullptr;  // for what the server says during the call
+  // Trace context from the transport, as JSON members. The params' own `_meta` wins.
+  std::string trace;
   // Sees the params of a tool that mirrors headers, and may refuse them.
   std::function<std::optional<Failure>(const mcp::Tool& tool, json::View params)> vet;
 
@@ -68,7 +70,10 @@ class Call : Pinned {
   void resolve(pool::Entry::Need met);
   void look_again();
   void take_turn();
+  void on_turn(pool::Entry* entry);
+  void free_place();
   void be_patient();
+  Failure kept_waiting() const;
   void on_patience_ended();
   void send();
   void on_outcome(Outcome outcome);
@@ -94,6 +99,7 @@ class Call : Pinned {
   bool needs_wrapping_ = false;
   bool requeued_ = false;
   int rounds_ = 0;
+  Record record_;
   Done done_;
   pool::Demand demand_;
   pool::Turn turn_;

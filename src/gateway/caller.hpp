@@ -72,6 +72,7 @@ class Caller : Pinned {
   // The failure without what only an admin may see.
   Failure fit_to_see(Failure failure) const;
 
+  Gateway& gateway() const { return gateway_; }
   Link& link(Server& server);
   // By the servers' indexes.
   std::map<std::size_t, Link>& links() { return links_; }

@@ -41,6 +41,7 @@ const Context& Server::context() const {
 }
 
 bool Server::take(config::Server config) {
+  keep_pin(config);
   config_ = std::move(config);
   offers_.clear();
   const bool is_usable = !config_.disabled && config_.problem.empty();
@@ -84,8 +85,8 @@ const Offer& Server::offer_of(const pool::SharedCatalog& catalog) {
     return std::ranges::count(family_->entries(), offer.catalog(), &pool::Entry::catalog) == 0;
   });
   const auto permits = [this](const mcp::Tool& tool) { return config_.tools.permits(tool.name); };
-  return offers_.emplace_back(catalog, permits, gateway_.names_, position_,
-                              gateway_.context_.log.about(name()));
+  return offers_.emplace_back(catalog, permits, withheld_by_pin(*catalog), gateway_.names_,
+                              position_, gateway_.context_.log.about(name()));
 }
 
 const Offer& Server::offer_of(const pool::SharedCatalog& catalog, const SharedKey& key) {
@@ -98,10 +99,14 @@ const Offer& Server::offer_of(const pool::SharedCatalog& catalog, const SharedKe
   const auto permits = [&](const mcp::Tool& tool) {
     return whole.tool(tool.name, Spelling::own) != nullptr && key->may_call(name(), tool);
   };
-  return parts.try_emplace(key, catalog, permits, gateway_.names_, position_, Log()).first->second;
+  return parts
+      .try_emplace(key, catalog, permits, std::set<std::string>(), gateway_.names_, position_,
+                   Log())
+      .first->second;
 }
 
 Failure Server::unknown_tool(const Offer& offer, std::string_view name, Spelling spelling) const {
+  if (offer.withholds(name, spelling)) return withheld_tool(name);
   Failure failure{FailureKind::unknown_tool, "has no tool " + quote(name)};
   failure.server = config_.name;
   std::vector<std::string_view> known;
@@ -116,7 +121,7 @@ Failure Server::unknown_tool(const Offer& offer, std::string_view name, Spelling
   };
   if (std::ranges::any_of(offers_, hides_from_key)) {
     failure.hints.emplace_back("The API key is limited to some of its tools.");
-  } else if (list.tools.size() > offer.tools().size()) {
+  } else if (list.tools.size() > offer.tools().size() + offer.withheld().size()) {
     failure.hints.emplace_back("The config's allow_tools or deny_tools hides some of its tools.");
   }
   if (!list.cut_short.empty())

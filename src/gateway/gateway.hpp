@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "config/config.hpp"
+#include "config/pins.hpp"
 #include "gateway/caller.hpp"
 #include "gateway/offer.hpp"
+#include "gateway/record.hpp"
 #include "pool/pool.hpp"
 
 namespace mcpkeep::gateway {
@@ -33,6 +35,9 @@ class Server final : pool::Holder {
   // Null if it is disabled, broken or no longer in the config, which `unusable` then explains.
   pool::Family* family() const { return family_; }
   Failure unusable() const;
+  // Of its tool calls. A reload keeps them.
+  const Stats& stats() const { return stats_; }
+  Stats& stats() { return stats_; }
 
   const Offer& offer_of(const pool::SharedCatalog& catalog);
   // The part of that which the key may call.
@@ -63,6 +68,12 @@ class Server final : pool::Holder {
   // True if its family is another now.
   bool take(config::Server config);
 
+  // In pins.cpp.
+  void keep_pin(config::Server& next);
+  std::set<std::string> withheld_by_pin(const mcp::Catalog& catalog);
+  void record_first_sight(const config::Definitions& seen);
+  Failure withheld_tool(std::string_view name) const;
+
   Gateway& gateway_;
   config::Server config_;
   std::size_t index_;
@@ -71,6 +82,9 @@ class Server final : pool::Holder {
   Link& link_;
   pool::Family* family_ = nullptr;
   std::list<WholeOffer> offers_;  // of the catalogs that the family has now
+  Stats stats_;
+  std::size_t last_withheld_ = 0;  // a digest of what was last reported
+  Alive alive_;
 };
 
 class Gateway : Pinned {
@@ -97,6 +111,7 @@ class Gateway : Pinned {
 
   // If set, an MCP client is greeted only once this has called back: it may look for new builds.
   std::function<void(std::function<void()> then)> before_greeting;
+  Traffic traffic;
 
  private:
   friend class Caller;
