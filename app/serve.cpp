@@ -39,6 +39,7 @@ class Serve final : public Command {
           "Listen beyond loopback without a key, so that anyone who reaches the port can run the "
           "tools"}});
     access_.describe(options);
+    operations_.describe(options);
     log_.describe(options, Level::info);
     return {"serve", "Serve the tools of MCP servers over HTTP",
             "  mcpkeep serve --config mcp.json\n"
@@ -55,6 +56,8 @@ class Serve final : public Command {
     if (!load_options) return complain(load_options.error().message, exit_usage);
     const auto port = whole_number("--port", port_.value_or("7427"), 0, 65535);
     if (!port) return complain(port.error().message, exit_usage);
+    auto operations = operations_.plan();
+    if (!operations) return complain(operations.error().message, exit_usage);
     const auto with_broker = wants_broker(caller);
     if (!with_broker) return complain(with_broker.error().message, exit_usage);
     auto access = access_.settle(caller);
@@ -87,6 +90,9 @@ class Serve final : public Command {
     if (plan.guard.on_loopback) plan.guard.hosts.push_back(name);
     plan.with_broker = *with_broker;
     plan.warmup = warmup_;
+    plan.operations = std::move(*operations);
+    if (const auto error = operations_.open(plan.operations))
+      return complain(error->message, exit_failure);
 
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     const StderrLog sink(*style);
@@ -152,6 +158,7 @@ class Serve final : public Command {
 
   ConfigOptions config_;
   AccessOptions access_;
+  OperationOptions operations_;
   LogOptions log_;
   std::optional<std::string> llama_file_;
   std::optional<std::string> llama_text_;

@@ -28,14 +28,16 @@ class Service : Pinned {
         host_(host_options(plan_.reading.config.limits, log, invocation)),
         view_(host_, std::move(plan_.reading), plan_.recipe),
         gateway_(view_.gateway()),
+        operations_(host_, gateway_, std::move(plan_.operations)),
         desk_(host_, daemon::Role::serve),
         routes_(gateway_, plan_.guard, plan_.with_broker, plan_.access.session_secret),
         keys_(host_, routes_.keyring(), plan_.access.sources, plan_.access.keys),
         warmup_(host_.context()),
         signals_(
-            host_.loop(), [this](int signal) { stop(signal_name(signal)); }, [this] { reload(); }),
+            host_.loop(), [this](int signal) { on_signal(signal); }, [this] { reload(); }),
         last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
     gateway_.before_greeting = std::bind_front(&host::View::look_for_builds, &view_);
+    operations_.add_routes(routes_);
     desk_.views.push_back(&view_);
     desk_.on_quit = [this] { stop("`mcpkeep stop`"); };
   }
@@ -63,7 +65,13 @@ class Service : Pinned {
     }
   }
 
+  void on_signal(int signal) {
+    const auto end = [this, signal] { stop(signal_name(signal)); };
+    if (!operations_.drains_on(signal, server_, end)) end();
+  }
+
   void reload() {
+    operations_.on_hangup();
     view_.reload();
     if (server_) keys_.reload();
   }
@@ -86,6 +94,7 @@ class Service : Pinned {
   void stop(std::string_view cause) {
     if (std::exchange(closing_, true)) return host_.loop().stop();
     log_(Level::info, "stopping on {}", cause);
+    operations_.on_stop();
     desk_.close();
     last_call_.start(longest_shutdown(gateway_));
 
@@ -103,6 +112,7 @@ class Service : Pinned {
   host::Host host_;
   host::View view_;
   gateway::Gateway& gateway_;
+  Operations operations_;
   daemon::Desk desk_;
   front::Routes routes_;
   host::KeyWatch keys_;

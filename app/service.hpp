@@ -8,6 +8,7 @@
 #include "config/recipe.hpp"
 #include "front/guard.hpp"
 #include "io/sockets.hpp"
+#include "operations.hpp"
 
 namespace mcpkeep::app {
 
@@ -21,6 +22,7 @@ struct ServicePlan {
   front::Guard guard;
   bool with_broker = false;
   bool warmup = false;
+  OperationPlan operations;
 };
 
 // Returns when it has been told to stop, and has.

@@ -18,13 +18,19 @@ class ToolJob final : public Relay {
 
  private:
   void route(const Incoming& incoming) override {
-    if (!incoming.name.is_string())
+    const auto record = [&](FailureKind kind) {
+      record_if_call(peer().caller, peer().endpoint, incoming, kind);
+    };
+    if (!incoming.name.is_string()) {
+      record(FailureKind::invalid_request);
       return refuse(RpcError{wire::invalid_params, R"(The params need "name", a string.)"});
+    }
     const std::string name = incoming.name.string();
     gateway::Request request = request_with(incoming.params);
     const Endpoint endpoint = peer().endpoint;
     if (endpoint.is_broker) {
       if (name != gateway::broker_tool().name) {
+        record(FailureKind::unknown_tool);
         return refuse(
             RpcError{wire::invalid_params,
                      fmt::format("There is no tool {}: the only one is \"mcp\".", quote(name))});
@@ -39,7 +45,10 @@ class ToolJob final : public Relay {
     request.passes_unlisted = endpoint.server != nullptr;
     if (endpoint.server != nullptr) return forward(*endpoint.server, request);
     const auto owner = peer().gateway.owner_of(name, peer().caller);
-    if (!owner) return refuse(owner.error());
+    if (!owner) {
+      record(FailureKind::unknown_tool);
+      return refuse(owner.error());
+    }
     request.spelling = gateway::Spelling::published;
     forward(**owner, request);
   }
@@ -162,6 +171,13 @@ class ForwardingJob final : public Relay {
 };
 
 }  // namespace
+
+void record_if_call(gateway::Caller& caller, Endpoint endpoint, const Incoming& message,
+                    FailureKind kind) {
+  if (message.method != "tools/call") return;
+  record_refusal(caller,
+                 {endpoint.server, message.name.string(), {}, message.params, message.trace}, kind);
+}
 
 std::unique_ptr<Job> tool_job(std::shared_ptr<Peer> peer, Parking& parking, Vet vet) {
   return std::make_unique<ToolJob>(std::move(peer), parking, std::move(vet));

@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "front/mcp_headers.hpp"
+#include "front/trace.hpp"
 
 namespace mcpkeep::front {
 namespace {
@@ -105,13 +106,24 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
   const auto body = scan_message(request.body, gateway_.context().limits);
   if (!body) return refuse(exchange, 400, {}, body.error());
   const bool is_batch = body->is_array();
-  const Incoming message = is_batch ? Incoming() : take_apart(*body);
+  Incoming message = is_batch ? Incoming() : take_apart(*body);
+  const std::string trace = trace_of(request);
+  message.trace = trace;
+  const auto record = [&](FailureKind kind) {
+    record_if_call(way.holder.caller(), way.endpoint, message, kind);
+    // A longer batch would have been refused unread, and must not flood the audit log.
+    std::size_t left = gateway_.context().limits.max_open_calls;
+    for (auto each = body->elements(); each != std::default_sentinel && left-- > 0; ++each)
+      record_if_call(way.holder.caller(), way.endpoint, take_apart(*each), kind);
+  };
   if (!is_batch && message.kind == Incoming::Kind::invalid) {
     return refuse(exchange, 400, message.id, "The message is not JSON-RPC. " + message.problem);
   }
   const bool is_request = message.kind == Incoming::Kind::request;
-  if (auto refusal = way.holder.spend(is_batch ? requests_in(*body) : is_request ? 1 : 0))
+  if (auto refusal = way.holder.spend(is_batch ? requests_in(*body) : is_request ? 1 : 0)) {
+    record(FailureKind::limit_exceeded);
     return exchange.respond(std::move(*refusal));
+  }
   if (message.version || message.method == "server/discover" || names_no_legacy_version(request)) {
     return post_modern(request, message, way, exchange);
   }
@@ -120,7 +132,7 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
   if (is_request && message.method == "initialize")
     return initialize(message, way, terms, exchange);
   Kept* const kept = find(request, way, message.id, exchange);
-  if (kept == nullptr) return;
+  if (kept == nullptr) return record(FailureKind::invalid_request);
   if (message.kind == Incoming::Kind::reply && ids_.are_signed() && message.id.has_value() &&
       !kept->session.has_asked(message.id)) {
     return refuse(exchange, 400, {},
@@ -132,7 +144,7 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
     const auto found = sessions_.find(id);
     if (found != sessions_.end()) found->second.last_used = gateway_.context().clock.now();
   };
-  if (is_batch) return kept->session.receive_batch(*body, response.outlet());
+  if (is_batch) return kept->session.receive_batch(*body, response.outlet(), trace);
   kept->session.receive(message, response.outlet());
 }
 
@@ -149,7 +161,10 @@ void McpHttp::post_modern(const http::Request& request, const Incoming& message,
   auto error =
       message.version.is_string() ? check_mirrored_headers(request, message) : std::nullopt;
   if (!error) error = check_modern(message);
-  if (error) return refuse(exchange, 400, message.id, *error);
+  if (error) {
+    record_if_call(way.holder.caller(), way.endpoint, message, FailureKind::invalid_request);
+    return refuse(exchange, 400, message.id, *error);
+  }
 
   McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange,
                                              {accepts_streams(request), true, true});

@@ -43,6 +43,7 @@ struct Incoming {
   json::View capabilities;
   json::View info;
   json::View log_level;
+  std::string_view trace;  // from HTTP headers, as in gateway::Call
 };
 
 // A message or a batch.

@@ -27,4 +27,8 @@ inline RpcError no_such_method() {
   return {wire::method_not_found, "Method not found"};
 }
 
+// For a message that is refused before it reaches the gateway's call path.
+void record_if_call(gateway::Caller& caller, Endpoint endpoint, const Incoming& message,
+                    FailureKind kind);
+
 }  // namespace mcpkeep::front

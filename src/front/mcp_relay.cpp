@@ -66,6 +66,7 @@ Relay::~Relay() {
 
 void Relay::start(const Incoming& request) {
   listen_for(request);
+  call_.trace = request.trace;
   if (request.progress_token)
     call_.on_progress = [this](json::View params) { on_progress(params); };
   if (!peer().is_modern()) return route(request);

@@ -74,7 +74,8 @@ void Session::receive(const Incoming& message, std::unique_ptr<Outlet> outlet, V
   outlet->finish({}, std::nullopt);
 }
 
-void Session::receive_batch(json::View batch, std::unique_ptr<Outlet> outlet) {
+void Session::receive_batch(json::View batch, std::unique_ptr<Outlet> outlet,
+                            std::string_view trace) {
   const std::size_t most = gateway_.context().limits.max_open_calls;
   std::size_t count = 0;
   for (auto each = batch.elements(); each != std::default_sentinel && count <= most; ++each)
@@ -88,7 +89,8 @@ void Session::receive_batch(json::View batch, std::unique_ptr<Outlet> outlet) {
       BatchOutlet::Whole{std::move(outlet), gateway_.context().limits.max_queue_bytes});
   BatchOutlet all_given(whole);
   for (const json::View element : batch.elements()) {
-    const Incoming message = take_apart(element);
+    Incoming message = take_apart(element);
+    message.trace = trace;
     auto part = std::make_unique<BatchOutlet>(whole);
     if (message.kind == Incoming::Kind::request &&
         (message.method == "initialize" || message.version)) {

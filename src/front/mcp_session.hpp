@@ -26,7 +26,7 @@ class Session final : Stream, Pinned {
   // The outlet is always finished, with no reply if the message needs none. That may happen before
   // these return.
   void receive(const Incoming& message, std::unique_ptr<Outlet> outlet, Vet vet = {});
-  void receive_batch(json::View batch, std::unique_ptr<Outlet> outlet);
+  void receive_batch(json::View batch, std::unique_ptr<Outlet> outlet, std::string_view trace = {});
 
   // For what belongs to no request. Without one, a few such messages wait.
   void set_stream(Stream* stream);

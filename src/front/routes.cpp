@@ -46,7 +46,7 @@ Routes::Routes(gateway::Gateway& gateway, Guard guard, bool with_broker, std::st
        }});
   add({"POST", "/tools", key,
        [&gateway, with_broker](const Request& request, Caller& caller, Exchange& exchange) {
-         call_tool(gateway, caller, with_broker, request.body, exchange);
+         call_tool(gateway, caller, with_broker, request, exchange);
        }});
   for (const char* path : {"/mcp", "/mcp/**"}) add({"*", path, key, nullptr});
   for (const char* path : {"/health", "/v1/health"}) {
@@ -97,7 +97,11 @@ void Routes::handle(const http::Request& request, http::Exchange& exchange) {
   if (route == nullptr) return refuse(request, exchange);
   if (holder == nullptr) return route->answer(request, keyring_.stranger(), exchange);
   if (!route->answer) return mcp_.handle(request, *holder, holder->track(exchange));
-  if (auto refusal = holder->spend(1)) return exchange.respond(std::move(*refusal));
+  if (auto refusal = holder->spend(1)) {
+    if (route->method == "POST" && route->path == "/tools")
+      record_unserved(holder->caller(), request, FailureKind::limit_exceeded);
+    return exchange.respond(std::move(*refusal));
+  }
   route->answer(request, holder->caller(), holder->track(exchange));
 }
 

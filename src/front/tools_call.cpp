@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "front/failure_json.hpp"
+#include "front/trace.hpp"
 #include "gateway/broker.hpp"
 #include "json/scan.hpp"
 #include "mcp/result_text.hpp"
@@ -88,9 +89,11 @@ http::Response answered(json::View result, bool stream, std::string_view server)
 struct PendingCall final : http::Pending {
   explicit PendingCall(const Context& context) : call(context) {}
 
-  static PendingCall& keep(const Context& context, http::Exchange& exchange) {
+  static PendingCall& keep(const Context& context, const http::Request& request,
+                           http::Exchange& exchange) {
     auto pending = std::make_unique<PendingCall>(context);
     PendingCall& kept = *pending;
+    kept.call.trace = trace_of(request);
     exchange.keep(std::move(pending));
     return kept;
   }
@@ -103,16 +106,26 @@ struct PendingCall final : http::Pending {
 
 }  // namespace
 
+void record_unserved(gateway::Caller& caller, const http::Request& request, FailureKind kind) {
+  if (!caller.gateway().traffic.audit) return;
+  const auto parsed = parse(request.body, caller.gateway().context().limits);
+  const CallBody asked = parsed ? *parsed : CallBody();
+  record_refusal(caller, {nullptr, asked.tool, asked.params, {}, trace_of(request)}, kind);
+}
+
 void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
-               std::string_view body, http::Exchange& exchange) {
-  const auto asked = parse(body, gateway.context().limits);
-  if (!asked) return exchange.respond(http::error_response(400, asked.error().message));
+               const http::Request& request, http::Exchange& exchange) {
+  const auto asked = parse(request.body, gateway.context().limits);
+  if (!asked) {
+    record_unserved(caller, request, FailureKind::invalid_request);
+    return exchange.respond(http::error_response(400, asked.error().message));
+  }
   const bool stream = asked->stream;
 
   if (with_broker && asked->tool == gateway::broker_tool().name) {
     // The broker itself was found, so whatever it cannot find is its error, for the model to read.
     std::string server = asked->params["server"].string();
-    PendingCall& pending = PendingCall::keep(gateway.context(), exchange);
+    PendingCall& pending = PendingCall::keep(gateway.context(), request, exchange);
     pending.broker = std::make_unique<gateway::BrokerCall>(gateway, caller, pending.call);
     return pending.broker->start(
         {.arguments = asked->params},
@@ -124,6 +137,7 @@ void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_bro
 
   auto owner = gateway.owner_of(asked->tool, caller);
   if (!owner) {
+    record_unserved(caller, request, FailureKind::unknown_tool);
     std::string advice = advice_on_llama_tool(asked->tool);
     if (asked->tool == gateway::broker_tool().name)
       advice = "The broker is served with --tools mcp.";
@@ -131,13 +145,13 @@ void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_bro
     return exchange.respond(not_found(owner.error()));
   }
   gateway::Server& server = **owner;
-  const gateway::Request request{
+  const gateway::Request call{
       .name = asked->tool,
       .spelling = gateway::Spelling::published,
       .arguments = asked->params ? asked->params : json::View::trusted("{}")};
-  PendingCall::keep(gateway.context(), exchange)
+  PendingCall::keep(gateway.context(), request, exchange)
       .call.start(
-          caller.link(server), request, [&exchange, stream, &server](gateway::Outcome outcome) {
+          caller.link(server), call, [&exchange, stream, &server](gateway::Outcome outcome) {
             if (outcome) return exchange.respond(answered(*outcome, stream, server.name()));
             const Failure& failure = outcome.error();
             exchange.respond(failure.kind == FailureKind::unknown_tool ? not_found(failure)
