@@ -8,6 +8,7 @@
 //   flying=N   only so many calls are open at a time, and the callers take turns
 //   servers=N  the calls go round the servers echo0, echo1, … in the place of `echo`
 //   prefix=0   the tool is called by its own name
+// BENCH_API_KEY, if it is set, is sent with each call over HTTP.
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -65,6 +66,8 @@ std::string request_head(const Plan& plan, std::string_view session, std::string
   std::string head = plan.route == Route::tools ? "POST /tools" : "POST /mcp";
   head += " HTTP/1.1\r\nHost: 127.0.0.1:" + std::to_string(plan.port);
   head += "\r\nContent-Type: application/json\r\n";
+  if (const char* key = std::getenv("BENCH_API_KEY"))
+    head.append("Authorization: Bearer ").append(key) += "\r\n";
   if (plan.route != Route::tools) head += "Accept: application/json, text/event-stream\r\n";
   if (plan.route == Route::modern) {
     head += "MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: ";

@@ -17,6 +17,7 @@ import growth
 import memory
 import neighbours
 import startup
+import team
 from report import Report
 from rig import MB, Failure, Rig, Scale
 
@@ -32,6 +33,8 @@ SECTIONS = {
     "config": startup.config,
     "tools": startup.tools,
     "broker": broker.broker,
+    "policy": team.policy,
+    "replicas": team.replicas,
 }
 
 FULL = Scale(seconds=0.3, rounds=9, slow_rounds=5, message_bytes=5 * MB, config_bytes=2 * MB,

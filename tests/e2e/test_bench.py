@@ -59,6 +59,10 @@ def tables(done):
     ("large", 4 * ["To the server"] + 4 * ["From the server"]),
     ("config", ["Servers", "A client's history"]),
     ("tools", ["`node -e 0`", "`mcpkeep tools`"]),
+    ("policy", [
+        "None", "A limited key, tool filters, a pin and scrapes", "Those and the audit log"
+    ]),
+    ("replicas", ["1", "4"]),
 ])
 def test_a_section_prints_its_tables(section, first_cells):
     rows = sum(tables(bench(section)), [])
