@@ -30,7 +30,7 @@ struct PinRequest {
 };
 
 // What the server lists now.
-struct Sighting {
+struct PresentTools {
   config::Server server;
   config::Definitions listed;
   Style style;
@@ -38,12 +38,12 @@ struct Sighting {
 
 // The error is the exit code, and has been explained. The server has ended when this returns, so
 // nothing runs while the user reads.
-Result<Sighting, int> sight(const PinRequest& request, const Invocation& invocation,
-                            config::Config config) {
+Result<PresentTools, int> list_present(const PinRequest& request, const Invocation& invocation,
+                                       config::Config config) {
   Session session(invocation, config, {.verbose = request.verbose});
   gateway::Gateway gateway(session.context(), session.host().pool(), std::move(config.servers));
   gateway::Survey survey(session.context());
-  Sighting sighting{.style = session.console().style()};
+  PresentTools present{.style = session.console().style()};
   const auto fail = [&](const Failure& failure) {
     const std::string object = tell_failure(session.console(), failure);
     if (request.json) session.console().print_json(json::View::trusted(object));
@@ -60,36 +60,36 @@ Result<Sighting, int> sight(const PinRequest& request, const Invocation& invocat
   } else {
     survey.start({*server}, pool::Entry::Need::current, gateway::Survey::Patience::unlimited, [&] {
       if (!survey.failures().empty()) return fail(survey.failures().front());
-      sighting.server = (*server)->config();
+      present.server = (*server)->config();
       for (const mcp::Tool& tool : (*server)->entry()->catalog()->list.tools)
-        sighting.listed.emplace(tool.name, config::canonical(tool.definition.view()));
+        present.listed.emplace(tool.name, config::canonical(tool.definition.view()));
       session.finish(0);
     });
   }
   const int code = session.run([&](int) { session.finish(exit_failure); });
   if (code != 0) return code;
-  return sighting;
+  return present;
 }
 
 class PinReview {
  public:
-  PinReview(const PinRequest& request, Sighting sighting)
-      : request_(request), sighting_(std::move(sighting)), pin_(*sighting_.server.pin) {}
+  PinReview(const PinRequest& request, PresentTools present)
+      : request_(request), present_(std::move(present)), pin_(*present_.server.pin) {}
 
   int run() {
     if (pin_.stem.empty()) return complain(pin_.problem, exit_failure);
     // Again, since a gateway may have written it while the server was starting.
     const auto stored = config::read_definitions(pin_.file());
     if (stored && !*stored) {
-      if (!save(sighting_.listed, IfExists::keep)) return exit_failure;
+      if (!save(present_.listed, IfExists::keep)) return exit_failure;
       return conclude("pinned", fmt::format("Pinned {} of {}.",
-                                            counted(sighting_.listed.size(), "tool"), name()));
+                                            counted(present_.listed.size(), "tool"), name()));
     }
     if (!stored) complain("every tool counts as new: " + stored.error().message, 0);
     const config::Definitions accepted = stored ? **stored : config::Definitions();
     const auto noted = config::read_definitions(pin_.withheld_file());
     changes_ =
-        changes_from(accepted, sighting_.listed, noted && *noted ? **noted : config::Definitions());
+        changes_from(accepted, present_.listed, noted && *noted ? **noted : config::Definitions());
     std::erase_if(changes_, [this](const ToolChange& change) { return !is_wanted(change.tool); });
     for (const std::string& tool : request_.tools) {
       if (std::ranges::count(changes_, tool, &ToolChange::tool) == 0)
@@ -99,7 +99,7 @@ class PinReview {
       return conclude("unchanged", fmt::format("The tools of {} are as pinned.", name()));
 
     std::string text;
-    for (const ToolChange& change : changes_) text += difference_of(change, sighting_.style) + '\n';
+    for (const ToolChange& change : changes_) text += difference_of(change, present_.style) + '\n';
     if (!request_.json && !print(text)) return exit_failure;
     if (!is_accepted()) {
       conclude("withheld",
@@ -108,7 +108,7 @@ class PinReview {
     }
     // First, as a gateway that reads the new pin notes again what it still withholds.
     if (request_.tools.empty()) static_cast<void>(std::remove(pin_.withheld_file().c_str()));
-    if (!save(with_changes(accepted, sighting_.listed, changes_), IfExists::replace))
+    if (!save(with_changes(accepted, present_.listed, changes_), IfExists::replace))
       return exit_failure;
     return conclude("accepted",
                     fmt::format("Accepted {} of {}.", counted(changes_.size(), "change"), name()));
@@ -118,7 +118,7 @@ class PinReview {
   std::string name() const { return quote(pin_.server); }
 
   bool is_wanted(const std::string& tool) const {
-    return sighting_.server.tools.permits(tool) &&
+    return present_.server.tools.permits(tool) &&
            (request_.tools.empty() || std::ranges::count(request_.tools, tool) > 0);
   }
 
@@ -128,7 +128,7 @@ class PinReview {
       complain("the id of --accept is not that of these changes: review them again", 0);
       return false;
     }
-    if (request_.json || ::isatty(STDIN_FILENO) == 0 || !sighting_.style.terminal) return false;
+    if (request_.json || ::isatty(STDIN_FILENO) == 0 || !present_.style.terminal) return false;
     if (!print(fmt::format("Accept {}? [y/N] ", counted(changes_.size(), "change")))) return false;
     std::array<char, 256> line{};
     const ssize_t count = std::max<ssize_t>(::read(STDIN_FILENO, line.data(), line.size()), 0);
@@ -156,7 +156,7 @@ class PinReview {
       out.key("seen").value(json::View::trusted(change.seen)).end_object();
     }
     std::string object = out.end_array().end_object().take();
-    if (sighting_.style.terminal)
+    if (present_.style.terminal)
       object = printable_lines(json::indented(json::View::trusted(object)));
     return print((request_.json ? object : sentence) + '\n') ? 0 : exit_failure;
   }
@@ -168,7 +168,7 @@ class PinReview {
   }
 
   const PinRequest& request_;
-  Sighting sighting_;
+  PresentTools present_;
   const config::Pin& pin_;
   std::vector<ToolChange> changes_;
 };
@@ -209,11 +209,11 @@ class PinCommand final : public Command {
 
     sigset_t before;
     ::pthread_sigmask(SIG_SETMASK, nullptr, &before);
-    auto sighting = sight(request_, invocation, std::move(reading->config));
-    if (!sighting) return sighting.error();
+    auto present = list_present(request_, invocation, std::move(reading->config));
+    if (!present) return present.error();
     // The session has left them blocked, and Ctrl-C must end the question.
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-    return PinReview(request_, std::move(*sighting)).run();
+    return PinReview(request_, std::move(*present)).run();
   }
 
  private:
