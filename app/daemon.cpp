@@ -17,6 +17,8 @@
 #include "process/own_program.hpp"
 #include "serving.hpp"
 #include "stderr_log.hpp"
+#include "task/errand.hpp"
+#include "task/messages.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -70,6 +72,7 @@ class DaemonCommand final : public Command {
     const Log log = is_detached ? with_rotation(sink.log(), state_folder(environment)) : sink.log();
     host::Host host(host_options({}, log, invocation));
     daemon::Daemon daemon(host, invocation.caller);
+    daemon.desk().handlers[std::string(task_request)] = take_task;
     bool was_signalled = false;
     const io::StopSignals signals(
         host.loop(),

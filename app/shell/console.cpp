@@ -29,6 +29,10 @@ std::size_t columns_of(int terminal) {
   return ::ioctl(terminal, TIOCGWINSZ, &size) == 0 && size.ws_col >= 20 ? size.ws_col : 80;
 }
 
+bool is_dumb(const Environment& environment) {
+  return config::value_of(environment, "TERM") == "dumb";
+}
+
 // Every other character that steers a terminal is spelled out as JSON would have it.
 std::string printable_json(std::string_view text) {
   std::string escaped;
@@ -43,6 +47,12 @@ std::string printable_json(std::string_view text) {
 std::string Style::painted(Ink ink, std::string_view text) const {
   if (!colour) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(ink), text);
+}
+
+Style style_of_stdout(const Environment& environment) {
+  if (::isatty(STDOUT_FILENO) == 0) return {};
+  const bool colour = !is_dumb(environment) && config::value_of(environment, "NO_COLOR").empty();
+  return {true, colour, columns_of(STDOUT_FILENO)};
 }
 
 struct Console::Queue {
@@ -84,14 +94,11 @@ struct Console::Queue {
 };
 
 Console::Console(const Environment& environment)
-    : queue_(std::make_shared<Queue>()),
+    : style_(style_of_stdout(environment)),
+      queue_(std::make_shared<Queue>()),
       thread_(io::thread_without_signals([queue = queue_] { queue->write_until_ended(); })) {
-  const bool dumb = config::value_of(environment, "TERM") == "dumb";
-  if (::isatty(STDOUT_FILENO) != 0) {
-    const bool colour = !dumb && config::value_of(environment, "NO_COLOR").empty();
-    style_ = {true, colour, columns_of(STDOUT_FILENO)};
-  }
-  if (!dumb && ::isatty(STDERR_FILENO) != 0) status_columns_ = columns_of(STDERR_FILENO);
+  if (!is_dumb(environment) && ::isatty(STDERR_FILENO) != 0)
+    status_columns_ = columns_of(STDERR_FILENO);
 }
 
 Console::~Console() {

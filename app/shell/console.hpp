@@ -25,6 +25,8 @@ struct Style {
   std::string painted(Ink ink, std::string_view text) const;
 };
 
+Style style_of_stdout(const Environment& environment);
+
 class Console : Pinned {
  public:
   explicit Console(const Environment& environment);

@@ -2,21 +2,8 @@
 
 #include "base/text.hpp"
 #include "command.hpp"
-#include "front/failure_json.hpp"
 
 namespace mcpkeep::app {
-
-std::string tell_failure(Console& console, Failure failure) {
-  // This run ends here, so nothing is tried again and no server keeps running.
-  failure.retry_after.reset();
-  failure.next.clear();
-  const bool is_call = failure.stage == Stage::call;
-  const std::string text = is_call ? describe(failure) : describe_cause(failure);
-  console.tell("mcpkeep: " + text);
-  json::Writer out;
-  front::write_failure(out.begin_object(), failure, text);
-  return out.end_object().take();
-}
 
 int exit_code_for(const Failure& failure) {
   const bool is_usage =

@@ -1,16 +1,12 @@
-// How `tools` and `call` report that a server could not do what was asked.
+// What the commands make of a server's failure and of its config's warnings.
 #pragma once
 
 #include <string>
 
 #include "base/failure.hpp"
 #include "config/config.hpp"
-#include "shell/console.hpp"
 
 namespace mcpkeep::app {
-
-// Explains it on stderr. Returns the JSON object that says the same.
-std::string tell_failure(Console& console, Failure failure);
 
 // A name that is wrong is a mistake of usage.
 int exit_code_for(const Failure& failure);

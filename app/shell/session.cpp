@@ -19,23 +19,25 @@ constexpr Duration repeats_ignored = 3s;
 // After a signal, how long a reader who has stopped reading is waited for.
 constexpr Duration last_output = 500ms;
 
+}  // namespace
+
 // What goes wrong with a server is reported by the command, so its log would only repeat that.
-Log log_on(Console& console, bool verbose) {
-  return {verbose ? Level::debug : Level::warn, [&console, verbose](const LogRecord& record) {
+Log command_log(bool verbose, std::function<void(std::string_view)> mention) {
+  return {verbose ? Level::debug : Level::warn,
+          [mention = std::move(mention), verbose](const LogRecord& record) {
             if (record.server.empty()) {
-              console.mention("mcpkeep: " + record.message);
+              mention("mcpkeep: " + record.message);
             } else if (verbose) {
-              console.mention(fmt::format("mcpkeep: [{}] {}", record.server, record.message));
+              mention(fmt::format("mcpkeep: [{}] {}", record.server, record.message));
             }
           }};
 }
 
-}  // namespace
-
 Session::Session(const Invocation& invocation, const config::Config& config, Options options)
     : options_(options),
       console_(invocation.caller.environment),
-      host_({config.limits, log_on(console_, options.verbose),
+      host_({config.limits,
+             command_log(options.verbose, std::bind_front(&Console::mention, &console_)),
              options.use_cache ? host::default_cache_folder(invocation.caller.environment) : "",
              invocation.original_open_files}),
       signals_(host_.loop(), [this](int signal) { on_signal(signal); }),

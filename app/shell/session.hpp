@@ -60,6 +60,9 @@ class Session : Pinned {
   Timer output_deadline_;
 };
 
+// The log of such a command, as lines for its stderr.
+Log command_log(bool verbose, std::function<void(std::string_view)> mention);
+
 // The option that sets `Options::verbose`.
 Option verbose_option(bool& verbose);
 

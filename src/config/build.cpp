@@ -42,6 +42,12 @@ bool is_interpreter(std::string_view command) {
   return std::ranges::count(interpreters, name.substr(0, name.find_first_of("0123456789"))) > 0;
 }
 
+// After such an option, an interpreter's first word is no script.
+bool gives_program_otherwise(std::string_view word) {
+  return word == "-c" || word == "-e" || word.starts_with("--eval") ||
+         (word.starts_with("-m") && word.find('=') == std::string_view::npos);
+}
+
 bool starts_as_program(const std::string& path) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   std::array<char, 4> bytes{};
@@ -143,7 +149,7 @@ std::string Builds::script_stamps(const Launch& launch) {
   std::vector<std::string> folders = {launch.directory};
   bool script_is_due = is_interpreter(launch.command);
   for (std::string& word : words_given_to(launch)) {
-    if (word == "-m" || word == "-c" || word == "-e") script_is_due = false;
+    if (gives_program_otherwise(word)) script_is_due = false;
     const bool is_option = word.starts_with('-');
     if (is_option && word.find('=') == std::string::npos) continue;
     if (is_option) word.erase(0, word.find('=') + 1);

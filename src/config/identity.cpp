@@ -90,6 +90,8 @@ Identity identity_of(const Server& server, Sameness sameness) {
   } else {
     add_launch(identity, server, sameness);
   }
+  // Builds can be compared only if they are of the same files.
+  if (sameness == Sameness::process) add_paths(identity, "watch", server.watch);
   if (sameness == Sameness::process && server.share != Share::automatic)
     identity.emplace_back("share", server.share == Share::all ? "all" : "client");
   return identity;

@@ -24,6 +24,7 @@ std::string stamp_of_file(const std::string& path) {
 // client that started us has already expanded it.
 Result<Config> config_of(const Wrapped& wrapped, const Caller& caller) {
   Server literal = server_for_command(wrapped.command, caller);
+  if (!literal.problem.empty()) return Error{literal.problem};
   json::Writer out;
   out.begin_object().key("mcpServers").begin_object();
   out.key(wrapped.name.value_or(literal.name)).begin_object().key("command").string("-");

@@ -7,8 +7,6 @@
 namespace mcpkeep::daemon {
 namespace {
 
-// The daemon reads the config before it answers, and that may be large.
-constexpr Duration config_patience{15'000};
 // A daemon that dies again and again is started no more often than this, but for a new request.
 constexpr Duration reconnection_gap{1000};
 

@@ -87,6 +87,7 @@ void Desk::admit(Fd socket) {
 }
 
 void Desk::close() {
+  is_closed_ = true;
   stop_listening();
   for (Visit& visit : visits_) visit.on_shutdown();
 }

@@ -31,6 +31,7 @@ class Desk : Pinned {
 
   // Takes no more visits, and tells those that it has.
   void close();
+  bool is_closed() const { return is_closed_; }
   // Whether each has been sent all that it is owed.
   bool is_flushed() const;
 
@@ -53,6 +54,7 @@ class Desk : Pinned {
 
   host::Host& host_;
   Role role_;
+  bool is_closed_ = false;
   std::optional<process::Surroundings> surroundings_ = process::own_surroundings();
   std::optional<io::SocketFolder> folder_;
   std::string name_;

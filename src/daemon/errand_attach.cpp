@@ -33,6 +33,7 @@ class Editor final : public Errand {
 
  private:
   void on_read(Result<config::Reading> reading) {
+    if (desk_.is_closed()) return;
     if (!reading) return visit_.refuse(reading.error().message);
     if (attachment_.recipe.wrapped) attachment_.server = reading->config.servers.front().name;
     view_.emplace(desk_.host(), std::move(*reading), std::move(attachment_.recipe),
@@ -83,6 +84,8 @@ class Editor final : public Errand {
 }  // namespace
 
 void attach_client(Visit& visit, json::View request) {
+  // One that was greeted just before the end then starts another daemon.
+  if (visit.desk().is_closed()) return visit.end();
   visit.begin<Editor>(attachment_of(request));
 }
 

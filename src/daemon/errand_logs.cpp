@@ -22,7 +22,7 @@ class Reader final : public Errand {
       ++found;
       for (const pool::Note& note : family->journal().notes()) notes.emplace_back(family, &note);
     }
-    if (found == 0 && !server_.empty()) return finish_unknown(visit_);
+    if (found == 0 && !server_.empty()) return finish_unknown(visit_, server_);
     std::ranges::stable_sort(notes, {}, [](const auto& pair) { return pair.second->time; });
     for (const auto& [family, note] : notes) send(*family, *note);
     if (!follows) return visit_.finish(fmt::format(R"("found":{})", found));

@@ -36,16 +36,8 @@ class Order final : public Errand {
   std::vector<pool::Family*> named() {
     std::vector<pool::Family*> families = host_.pool().families();
     std::erase_if(families, [&](const pool::Family* family) { return !family->is_named(server_); });
-    if (families.empty()) finish_without_family();
+    if (families.empty()) finish_unknown(visit_, server_);
     return families;
-  }
-
-  void finish_without_family() {
-    for (host::View* view : visit_.desk().views) {
-      if (const auto server = view->gateway().server_named(server_))
-        return visit_.refuse(describe_cause((*server)->unusable()));
-    }
-    finish_unknown(visit_);
   }
 
   pool::Steering::Done reporter() {
@@ -73,7 +65,11 @@ void stop_server(Visit& visit, json::View request) {
   visit.begin<Order>(request["server"].string()).stop();
 }
 
-void finish_unknown(Visit& visit) {
+void finish_unknown(Visit& visit, const std::string& name) {
+  for (host::View* view : visit.desk().views) {
+    if (const auto server = view->gateway().server_named(name))
+      return visit.refuse(describe_cause((*server)->unusable()));
+  }
   std::set<std::string> names;
   for (const pool::Family* family : visit.desk().host().pool().families())
     names.insert(family->server().name);

@@ -17,7 +17,7 @@ void stop_server(Visit& visit, json::View request);
 // For the daemon alone. It finishes with "max_message_bytes".
 void attach_client(Visit& visit, json::View request);
 
-// Finishes a visit that has named no server of this desk.
-void finish_unknown(Visit& visit);
+// Finishes a visit that has named no server that this desk can run.
+void finish_unknown(Visit& visit, const std::string& name);
 
 }  // namespace mcpkeep::daemon

@@ -77,13 +77,14 @@ void Ledger::note(json::View message, bool is_in_batch) {
 
 void Ledger::note_request(json::View message, std::string_view method, json::View id,
                           json::View params, bool is_in_batch) {
-  Open& open = open_.emplace(id.text(), Open{.is_in_batch = is_in_batch})->second;
+  Open& open =
+      open_.emplace(id.text(), Open{.is_in_batch = is_in_batch, .order = ++requests_})->second;
   open.is_modern = static_cast<bool>(params["_meta"][mcp::version_key]);
   if (method == "tools/call") {
     open.kind = Kind::tool_call;
     return;
   }
-  if (method == "resources/unsubscribe") subscriptions_.erase(params["uri"].string());
+  if (method == "resources/unsubscribe") forget_subscription(params["uri"].string());
   if (is_in_batch || message.text().size() > longest_repeated ||
       std::ranges::count(repeatable_methods, method) == 0)
     return;
@@ -93,6 +94,15 @@ void Ledger::note_request(json::View message, std::string_view method, json::Vie
   if (method == "subscriptions/listen") open.kind = Kind::listen;
   if (method == "logging/setLevel") open.kind = Kind::set_level;
   if (method == "resources/subscribe") open.kind = Kind::subscribe;
+}
+
+void Ledger::forget_subscription(const std::string& uri) {
+  subscriptions_.erase(uri);
+  for (auto& [id, open] : open_) {
+    if (open.kind == Kind::subscribe &&
+        json::View::trusted(open.message)["params"]["uri"].equals(uri))
+      open.kind = Kind::other;
+  }
 }
 
 void Ledger::on_received(std::string_view line, std::string& out) {
@@ -195,11 +205,17 @@ std::string Ledger::fail(const Failure& failure, bool spares_repeatable) {
 }
 
 std::string Ledger::replay() {
+  std::vector<const Open*> again;
+  for (const auto& [id, open] : open_) {
+    if (!open.message.empty()) again.push_back(&open);
+  }
+  std::ranges::sort(again, {}, &Open::order);
+
   std::string lines;
   if (!initialize_.empty()) lines += own_request(replay_id, "initialize", initialize_);
   // An `initialize` that is still open must come before all else.
-  for (const auto& [id, open] : open_) {
-    if (open.kind == Kind::initialize) lines.append(open.message) += '\n';
+  for (const Open* open : again) {
+    if (open->kind == Kind::initialize) lines.append(open->message) += '\n';
   }
   if (is_initialized_) lines.append(wire::notification("notifications/initialized", {})) += '\n';
   if (!level_.empty()) lines += own_request(replay_id, "logging/setLevel", level_);
@@ -207,8 +223,8 @@ std::string Ledger::replay() {
     lines += own_request(replay_id, "resources/subscribe", params);
   if (tools_digest_) lines += own_request(replayed_list_id, "tools/list", "{}");
 
-  for (const auto& [id, open] : open_) {
-    if (open.kind != Kind::initialize) lines.append(open.message) += '\n';
+  for (const Open* open : again) {
+    if (open->kind != Kind::initialize) lines.append(open->message) += '\n';
   }
   return lines;
 }

@@ -40,7 +40,8 @@ class Ledger {
     Kind kind = Kind::other;
     bool is_modern = false;
     bool is_in_batch = false;
-    std::string message;  // if it does no harm to send it again
+    std::string message;      // if it does no harm to send it again
+    std::uint64_t order = 0;  // in which they were sent
     int repeats = 0;
     bool is_acknowledged = false;
   };
@@ -48,11 +49,13 @@ class Ledger {
   void note(json::View message, bool is_in_batch);
   void note_request(json::View message, std::string_view method, json::View id, json::View params,
                     bool is_in_batch);
+  void forget_subscription(const std::string& uri);
   void settle(std::string_view id, std::string_view rest);
   bool is_news(json::View notification);
   std::string fail(const Failure& failure, bool spares_repeatable);
 
   std::multimap<std::string, Open, std::less<>> open_;  // by the text of the id
+  std::uint64_t requests_ = 0;
   std::set<std::int64_t> questions_;
   std::int64_t last_question_ = 0;
   // The params of each, once it has succeeded.

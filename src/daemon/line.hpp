@@ -10,6 +10,9 @@
 
 namespace mcpkeep::daemon {
 
+// The daemon reads a visitor's config before it answers, and that may be large.
+inline constexpr Duration config_patience{15'000};
+
 // Why there is no line, as a clause about the other side.
 struct NoLine {
   bool is_gone;  // nobody is there, or it has just left

@@ -45,7 +45,7 @@ bool Server::take(config::Server config) {
   config_ = std::move(config);
   offers_.clear();
   const bool is_usable = !config_.disabled && config_.problem.empty();
-  pool::Family* const next = is_usable ? &gateway_.pool_.family_of(config_) : nullptr;
+  pool::Family* const next = is_usable ? &gateway_.pool_.family_of(config_, family_) : nullptr;
   if (next == family_) {
     if (family_ != nullptr) family_->on_holder_changed();
     return false;

@@ -65,6 +65,7 @@ class Entry final : client::Client::Listener, Pinned {
   // Both fail its open calls. The first also ends a back-off, and starts it again.
   void restart();
   void halt();
+  void end_backoff() { backoff_.reset(); }
   // Stops it if it is running and has had no call for that long.
   bool evict(Duration idle);
   // Why it is `waiting`, for one who has waited that long.

@@ -16,8 +16,10 @@ std::string key_of(const config::Server& server) {
 
 }  // namespace
 
-Family& Pool::family_of(const config::Server& server) {
+Family& Pool::family_of(const config::Server& server, Family* present) {
   const std::string key = key_of(server);
+  if (present != nullptr && present->key_ == key && present->server().build == server.build)
+    return *present;
   Family* found = nullptr;
   for (auto [at, end] = families_.equal_range(key); at != end; ++at) {
     at->second.on_build_seen(server.build);

@@ -33,7 +33,8 @@ class Pool : Pinned {
       : context_(context), services_(std::move(services)), room_(context, services_) {}
 
   // Starts nothing. The family lives while it has a holder or a process, and a while longer.
-  Family& family_of(const config::Server& server);
+  // Whoever stays with the one that it has, `present`, says nothing of which build is the newest.
+  Family& family_of(const config::Server& server, Family* present = nullptr);
   // The oldest first. Valid until the loop's next event.
   std::vector<Family*> families();
 

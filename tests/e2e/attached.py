@@ -1,0 +1,95 @@
+"""Clients of the daemon, and the commands that look at it."""
+
+import json
+import os
+import signal
+from types import SimpleNamespace
+
+from harness import BINARY, alive, children, until
+from mcp_client import StdioClient
+
+CHANGED = "notifications/tools/list_changed"
+
+
+def launch(box, *arguments, env=None, cwd=None, under=(), binary=BINARY, umask=-1, **traits):
+    """An editor with its own surroundings. `under` is a command that runs mcpkeep."""
+    words = [*under, binary]
+
+    def start(*given, **options):
+        place = {"env": env, "cwd": cwd or box.folder, "umask": umask}
+        return box.start(*words[1:], *given, binary=words[0], **place, **options)
+
+    return StdioClient(SimpleNamespace(folder=box.folder, start=start), *arguments, **traits)
+
+
+def attach(box, *arguments, **options):
+    """The same, once it has been greeted."""
+    client = launch(box, *arguments, **options)
+    client.greet()
+    return client
+
+
+def pid_of(client, tool="pid"):
+    return int(client.call(tool))
+
+
+def log_of(client):
+    return client.log_file.read_text()
+
+
+def await_log(client, text, count=1):
+    until(lambda: log_of(client).count(text) >= count, f"{count} of {text!r} in the log")
+
+
+def await_end(*pids):
+    until(lambda: not any(map(alive, pids)), f"{pids} to end")
+
+
+def serves_alone(client):
+    return bool(children(client.process.pid))
+
+
+def the_daemon(box):
+    (pid,) = box.daemons()
+    return pid
+
+
+def the_socket(box):
+    (path,) = box.folder.glob("**/daemon-*.sock")
+    return path
+
+
+def start_daemon(box):
+    """One in the foreground."""
+    with (box.folder / "mcpkeep-daemon.log").open("ab") as log:
+        process = box.start("daemon", stderr=log)
+    until(lambda: box.daemons() == [process.pid], "the daemon")
+    return process
+
+
+def kill_daemon(box):
+    pid = the_daemon(box)
+    os.kill(pid, signal.SIGKILL)
+    await_end(pid)
+    return pid
+
+
+def ps(box, server=None):
+    result = box.run("ps", "--json")
+    assert (result.returncode, result.stderr) == (0, "")
+    return [row for row in json.loads(result.stdout) if server in (None, row["server"])]
+
+
+def states(box):
+    return {row["server"]: row["state"] for row in ps(box)}
+
+
+def outcome(result):
+    return result.returncode, result.stdout, result.stderr
+
+
+def save(path, servers, **limits):
+    """As most editors do: a new file is renamed into place."""
+    draft = path.with_name(path.name + "~")
+    draft.write_text(json.dumps({"mcpServers": servers, "mcpkeep": limits}))
+    draft.replace(path)

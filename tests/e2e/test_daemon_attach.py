@@ -1,0 +1,420 @@
+"""`mcpkeep stdio` attaches to one daemon, and who then shares a process."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from attached import (attach, await_end, await_log, kill_daemon, launch, log_of, outcome, pid_of,
+                      ps, serves_alone, start_daemon, the_daemon, the_socket)
+from harness import (BINARY, DEADLINE, NODE, RELEASE_BINARY, ROOT, alive, descendants, until)
+from mcp_client import LEGACY, MODERN
+from scripted import talker
+
+NOBODY = 65534
+SURROUNDINGS = """
+@server.tool
+def surroundings(*_):
+    mask = os.umask(0)
+    os.umask(mask)
+    return json.dumps({"cwd": os.getcwd(), "env": dict(os.environ), "umask": mask})
+"""
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+
+
+def surroundings(client):
+    return json.loads(client.call("surroundings"))
+
+
+def folder(box, name):
+    (box.folder / name).mkdir()
+    return box.folder / name
+
+
+def test_twenty_at_once_start_one_daemon_and_one_server(box):
+    server = talker(box)
+    clients = [launch(box, "--", *server.command) for _ in range(20)]
+    calls = [client.begin_call("pid") for client in clients]
+    pids = {int(call.reply()["result"]["content"][0]["text"]) for call in calls}
+    assert [*pids] == server.pids
+    assert [log_of(client) for client in clients] == [""] * 20
+    started = until(lambda: re.findall(r"is process (\d+)", box.daemon_log), "the log")
+    assert started == [str(the_daemon(box))]
+    assert [(row["clients"], row["calls"]) for row in ps(box)] == [(20, 20)]
+
+
+def test_the_daemon_is_nobodys_child_keeps_no_secret_and_opens_no_port(box):
+    client = attach(box, "--", *talker(box).command, env={"TOKEN": "swordfish"})
+    daemon, server = the_daemon(box), pid_of(client)
+    assert descendants(client.process.pid) == []
+    assert server in descendants(daemon)
+    assert b"swordfish" not in Path(f"/proc/{daemon}/environ").read_bytes()
+    assert os.readlink(f"/proc/{daemon}/cwd") == "/"
+
+    held = {os.path.realpath(fd).rpartition("/")[2] for fd in Path(f"/proc/{daemon}/fd").iterdir()}
+    tables = [Path("/proc/net", name) for name in ("tcp", "tcp6", "udp", "udp6")]
+    rows = [row.split() for t in tables if t.exists() for row in t.read_text().splitlines()[1:]]
+    assert any(name.startswith("socket:") for name in held)
+    assert held & {f"socket:[{row[9]}]" for row in rows} == set()
+
+    log = box.home / ".local/state/mcpkeep/daemon.log"
+    paths = (the_socket(box).parent, the_socket(box), log)
+    assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o700, 0o600, 0o600]
+
+
+def test_a_server_outlives_an_editor_that_is_killed_and_serves_the_next(box):
+    server = talker(box)
+    first = attach(box, "--", *server.command)
+    first.begin_call("hold")
+    server.await_received("tools/call")
+    first.process.kill()
+    server.await_received("notifications/cancelled")
+    assert [pid_of(attach(box, "--", *server.command))] == server.pids
+
+
+def test_the_daemon_exits_when_it_has_long_been_unused(box):
+    server = talker(box, idle_timeout_ms=1)
+    client = attach(box, "-c", box.config({"s": server.entry}, daemon_idle_timeout_ms=1), "s")
+    daemon, path = the_daemon(box), the_socket(box)
+    await_end(pid_of(client))
+    assert (client.call("echo", text="still"), the_daemon(box)) == ("still", daemon)
+    assert client.close() == 0
+    await_end(daemon)
+    assert not path.exists()
+    assert "it has long been unused (daemon_idle_timeout_ms)" in box.daemon_log
+
+
+def test_a_daemon_whose_socket_is_removed_serves_its_clients_to_their_end(box):
+    server = talker(box)
+    client = attach(box, "--", *server.command)
+    old, pid = the_daemon(box), pid_of(client)
+    the_socket(box).unlink()
+    assert pid_of(attach(box, "--", *server.command)) != pid
+    assert pid_of(client) == pid
+    client.close()
+    await_end(old, pid)
+    assert the_daemon(box) != old
+
+
+def test_a_second_daemon_is_refused(box):
+    first = start_daemon(box)
+    message = "mcpkeep: the daemon is running already; `mcpkeep stop` ends it\n"
+    assert outcome(box.run("daemon")) == (1, "", message)
+    assert the_daemon(box) == first.pid
+
+
+def test_the_socket_is_in_the_runtime_folder_however_deep(box):
+    runtime = folder(box, "r" * 150)
+    client = attach(box, "--", *talker(box).command, env={"XDG_RUNTIME_DIR": str(runtime)})
+    assert the_socket(box).parent == runtime / "mcpkeep"
+    assert pid_of(client) in descendants(the_daemon(box))
+
+
+# Serving alone
+
+
+def test_no_daemon_starts_none_and_uses_none(box):
+    server = talker(box)
+    client = attach(box, "--no-daemon", "--", *server.command)
+    assert (serves_alone(client), box.daemons()) == (True, [])
+    shared = pid_of(attach(box, "--", *server.command))
+    assert pid_of(attach(box, "--no-daemon", "--", *server.command)) != shared
+
+
+def test_where_no_daemon_can_run_it_serves_alone_and_says_why(box):
+    (box.home / ".local").write_text("")
+    client = attach(box, "--", *talker(box).command)
+    assert pid_of(client) in descendants(client.process.pid)
+    assert re.search("serving without the daemon: its folder .*: Not a directory", log_of(client))
+
+
+SANDBOXES = {
+    "mounts": (["unshare", "--map-root-user", "--mount"], "namespaces"),
+    "network": (["unshare", "--map-root-user", "--net"], "namespaces"),
+    "bubblewrap": (
+        ["bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent"],
+        "namespaces",
+    ),
+    "no_new_privs": (["setpriv", "--no-new-privs"], "no_new_privs"),
+}
+
+
+def sandbox(kind):
+    under, difference = SANDBOXES[kind]
+    if subprocess.run([*under, "true"], capture_output=True, check=False).returncode != 0:
+        pytest.skip(f"this system does not allow {under[0]}")
+    if kind == "no_new_privs" and "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
+        pytest.skip("the tests themselves have no_new_privs")
+    return under, difference
+
+
+@pytest.mark.parametrize("kind", SANDBOXES)
+def test_a_client_in_a_sandbox_runs_its_servers_there(box, kind):
+    under, difference = sandbox(kind)
+    server = talker(box)
+    config = box.config({"s": server.entry})
+    pid_of(attach(box, "-c", config, "s"))
+    inside = attach(box, "-c", config, "s", under=under)
+    pid_of(inside)
+    assert f"without the daemon: it and this process differ in their {difference}" in log_of(inside)
+    called = box.run(*under[1:], BINARY, "call", "-c", config, "s", "pid", binary=under[0])
+    assert (called.returncode, len(server.pids)) == (0, 3)
+    assert [(row["clients"], row["calls"]) for row in ps(box)] == [(1, 1)]
+    until(lambda: "turned process" in box.daemon_log, "the daemon's own check")
+    assert inside.close() == 0
+
+
+def test_a_daemon_in_a_sandbox_gets_no_client_from_outside(box):
+    under, _ = sandbox("network")
+    server = talker(box)
+    inside = pid_of(attach(box, "--", *server.command, under=under))
+    outside = attach(box, "--", *server.command)
+    assert pid_of(outside) in set(descendants(outside.process.pid)) - {inside}
+
+
+def as_nobody(path, script, **options):
+    """Runs Python beside that socket, with an unconnected one as `line`."""
+    opening = (
+        f"import os, socket; name = {path.name!r}; os.setuid({NOBODY})\n"
+        f"line = socket.socket(socket.AF_UNIX); line.settimeout({DEADLINE})\n"
+    )
+    command = [sys.executable, "-ISuc", opening + script]
+    return subprocess.Popen(command, cwd=path.parent, stdout=subprocess.PIPE, text=True, **options)
+
+
+@as_root
+def test_another_user_is_kept_out_by_the_modes_and_then_by_the_daemon(box):
+    start_daemon(box)
+    path = the_socket(box)
+    script = "print(line.connect_ex(name) or line.makefile().read().strip())"
+    assert as_nobody(path, script).communicate()[0] == "13\n"
+    path.parent.chmod(0o777)
+    path.chmod(0o777)
+    assert json.loads(as_nobody(path, script).communicate()[0]) == {
+        "refused": "it is another user's"
+    }
+
+
+@as_root
+def test_a_client_says_nothing_to_another_users_socket(box):
+    daemon = start_daemon(box)
+    path = the_socket(box)
+    daemon.terminate()
+    daemon.wait(DEADLINE)
+    path.parent.chmod(0o777)
+    script = "line.bind(name); line.listen(); print(); print(line.accept()[0].recv(99))"
+    with as_nobody(path, script) as stranger:
+        stranger.stdout.readline()
+        client = attach(box, "--", *talker(box).command)
+        assert stranger.stdout.read() == "b''\n"
+    assert "serving without the daemon: it is another user's" in log_of(client)
+    assert pid_of(client) in descendants(client.process.pid)
+
+
+def test_bad_requests_harm_no_client(box):
+    client = attach(box, "--", *talker(box).command)
+    pid, path = pid_of(client), the_socket(box)
+    errors = {
+        "nonsense": "the request is not JSON",
+        "[]": 'it takes no request ""',
+        '{"request":"dance"}': 'it takes no request "dance"',
+        '{"request":"attach","recipe":{"command":[]}}': "there is no command",
+        '{"request":"attach","server":"s"}': 'Server "s" is not in the config',
+    }
+    place = os.open(path.parent, os.O_PATH)
+    for request, error in errors.items():
+        with socket.socket(socket.AF_UNIX) as line, line.makefile() as answers:
+            line.settimeout(DEADLINE)
+            line.connect(f"/proc/self/fd/{place}/{path.name}")
+            line.sendall(request.encode() + b"\n")
+            assert error in [json.loads(answer) for answer in answers][-1]["error"]
+    os.close(place)
+    assert pid_of(client) == pid
+
+
+def test_a_client_that_reads_nothing_holds_up_no_other(box):
+    server = talker(box, script="server.tool(lambda *_: 'x' * 500_000, 'large')")
+    stuck, other = (attach(box, "--", *server.command) for _ in range(2))
+    stuck.begin_call("hold", text="x" * 1_000_000)
+    server.await_received("tools/call")
+    stuck.process.send_signal(signal.SIGSTOP)
+    try:
+        other.call("release")
+        assert len(other.call("large")) == 500_000
+    finally:
+        stuck.process.send_signal(signal.SIGCONT)
+    until(lambda: len(stuck.received) == 2, "the reply that waited")
+    assert len(stuck.received[1]["result"]["content"][0]["text"]) == 1_000_000
+
+
+# What a server runs with, and who shares it
+
+
+def test_a_server_runs_with_its_clients_path_environment_directory_and_umask(box):
+    server = talker(box, script=SURROUNDINGS)
+    attach(box, "--", *server.command, env={"FIRST": "1"})
+    tools, project = folder(box, "bin"), folder(box, "project")
+    (tools / "own-python").symlink_to(sys.executable)
+    env = {"PATH": str(tools), "SECOND": os.fsdecode(b"50% \xff")}
+    client = attach(box, "--", "own-python", *server.command[1:], env=env, cwd=project, umask=0o27)
+    expected = {**box.environment, **env, "PWD": str(project)}
+    assert surroundings(client) == {"cwd": str(project), "env": expected, "umask": 0o27}
+
+
+def documented_incidental_variables():
+    section = (ROOT / "docs/daemon.md").read_text().split("\n### Incidental variables\n")[1]
+    rows = [row for row in section.split("\n#")[0].splitlines() if row.startswith("| ")]
+    return [name for row in rows for name in re.findall("`(.*?)`", row)]
+
+
+def test_the_documented_incidental_variables_are_those_of_the_code():
+    source = (ROOT / "src/config/identity.cpp").read_text()
+    names, prefixes = (
+        re.findall('"(.*?)"', source.split(f"incidental_{kind}[] = {{")[1].split("};")[0])
+        for kind in ("names", "prefixes")
+    )
+    assert "CLAUDE_CODE_SESSION_ID" in names
+    assert documented_incidental_variables() == names + [prefix + "*" for prefix in prefixes]
+
+
+def test_incidental_variables_split_neither_a_process_nor_a_catalog(box):
+    server = talker(box)
+    names = [name.replace("*", "X") for name in documented_incidental_variables()]
+    clients = [attach(box, "--", *server.command, env=dict.fromkeys(names, n)) for n in "12"]
+    assert [pid_of(client) for client in clients] == server.pids * 2
+    assert box.run("stop").returncode == 0
+    assert "pid" in attach(box, "--", *server.command).names()
+    assert len(server.pids) == 1
+
+
+@pytest.mark.parametrize("name", ["$TOKEN", "cwd", "umask", "args", "$TERM", "share"])
+def test_any_other_difference_splits_and_ps_names_it(box, name):
+    server = talker(box)
+    first = {"$TERM": ["--set", 'env={"TERM":"a"}'], "share": ["--set", "share=client"]}
+    second = {**first, "$TERM": ["--set", 'env={"TERM":"swordfish"}']}
+    options = {
+        "$TOKEN": {"env": {"TOKEN": "swordfish"}},
+        "cwd": {"cwd": folder(box, "other")},
+        "umask": {"umask": 0o77},
+    }.get(name, {})
+    command = ["--name", "s", "--", *server.command]
+    more = ["more"] if name == "args" else []
+    a = pid_of(attach(box, *first.get(name, []), *command, umask=0o22))
+    b = pid_of(attach(box, *second.get(name, []), *command, *more, **{"umask": 0o22, **options}))
+    assert {row["pid"]: row["differs_in"] for row in ps(box) if "pid" in row} == {a: [], b: [name]}
+    table = box.run("ps").stdout
+    assert f"  not shared, as it differs in: {name}" in table
+    assert "swordfish" not in table + json.dumps(ps(box)) + box.daemon_log
+
+
+def test_names_and_policy_are_each_clients_own(box):
+    server = talker(box)
+    a = attach(box, "-c", box.config({"a": server.entry}, "a.json"))
+    b = attach(box, "-c", box.config({"b": {**server.entry, "allow_tools": ["pid"]}}, "b.json"))
+    assert [pid_of(a, "a_pid"), pid_of(b, "b_pid")] == server.pids * 2
+    assert (b.names(), len(a.names())) == (["b_pid"], 9)
+
+
+def test_share_all_runs_one_copy_from_home_with_only_its_own_variables(box):
+    server = talker(box, script=SURROUNDINGS, share="all", env={"OWN": "1"})
+    clients = []
+    for name in "ab":
+        config = box.config({"s": server.entry}, f"{name}/.mcp.json")
+        options = {"cwd": config.parent, "env": {"TOKEN": name, "TERM": name}}
+        clients.append(attach(box, "-c", config, "s", **options))
+    assert [pid_of(client) for client in clients] == server.pids * 2
+    seen = surroundings(clients[1])
+    assert seen["cwd"] == str(box.home)
+    assert sorted(seen["env"]) == ["HOME", "LANG", "OWN", "PATH", "PWD"]
+
+
+def test_a_process_for_one_client_ends_with_it(box):
+    command = ["--set", "share=client", "--", *talker(box).command]
+    a, b = attach(box, *command), attach(box, *command)
+    first, second = pid_of(a), pid_of(b)
+    a.process.kill()
+    await_end(first)
+    assert pid_of(b) == second
+
+
+# Releases
+
+
+def copy_as_build(path, mark):
+    """Puts a program there whose build id starts with that byte."""
+    program = bytearray(Path(RELEASE_BINARY).read_bytes())
+    program[re.search(rb"\x04\0\0\0.\0\0\0\x03\0\0\0GNU\0", program, re.DOTALL).end()] = mark
+    draft = path.with_name("draft")
+    draft.write_bytes(program)
+    draft.chmod(0o755)
+    draft.replace(path)
+
+
+@pytest.mark.parametrize("era", [LEGACY, MODERN])
+def test_a_newer_binary_leaves_the_older_daemon_and_its_clients_alone(box, era):
+    server, program = talker(box), box.folder / "mcpkeep-program"
+    copy_as_build(program, 1)
+    old = attach(box, "--", *server.command, binary=program, version=era)
+    old_pid, old_socket = pid_of(old), the_socket(box)
+    old_daemon = the_daemon(box)
+    copy_as_build(program, 2)
+    new = attach(box, "--", *server.command, binary=program, version=era)
+    new_pid = pid_of(new)
+    (new_daemon,) = set(box.daemons()) - {old_daemon}
+    assert pid_of(old) == old_pid
+    assert {(r["host_pid"], r["pid"]) for r in ps(box)} == {
+        (old_daemon, old_pid), (new_daemon, new_pid)
+    }
+
+    # Its own build is no longer on the disk.
+    os.kill(old_daemon, signal.SIGKILL)
+    await_log(old, "the daemon has died")
+    assert pid_of(old) not in (old_pid, new_pid)
+    assert (len(box.daemons()), old_socket.exists(), pid_of(new)) == (2, True, new_pid)
+    assert box.run("stop").stdout.count("has stopped") == 2
+    program.unlink()
+
+
+# The official client
+
+
+def test_official_clients_share_real_servers_and_outlive_the_daemon(box):
+    packages = NODE / "node_modules/@modelcontextprotocol"
+    servers = {
+        "all": {"command": "node", "args": [str(packages / "server-everything/dist/index.js")]},
+        "memory": {
+            "command": "node",
+            "args": [str(packages / "server-memory/dist/index.js")],
+            "env": {"MEMORY_FILE_PATH": str(box.folder / "memory.json")},
+        },
+    }
+    arguments = ["stdio", "-c", str(box.config(servers, list_wait_ms=50_000))]
+    plan = {"command": BINARY, "args": arguments, "env": box.environment}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    script = NODE / "clients/editors.mjs"
+    driver = box.start(script, json.dumps(plan), binary=shutil.which("node"), **pipes)
+
+    def step():
+        driver.stdin.write("\n")
+        driver.stdin.flush()
+        return json.loads(driver.stdout.readline())
+
+    expected = {"sums": ["The sum of 2 and 3 is 5."] * 3, "graphs": [[]] * 3, "troubles": []}
+    assert step() == expected
+    rows = ps(box)
+    assert [(r["server"], r["clients"], r["restarts"]) for r in rows] == [
+        ("all", 3, 0), ("memory", 3, 0)
+    ]
+    kill_daemon(box)
+    await_end(*(row["pid"] for row in rows))
+    assert step() == expected
+    driver.stdin.close()
+    assert driver.wait(DEADLINE) == 0
+    assert [alive(row["pid"]) for row in ps(box)] == [True, True]
