@@ -75,7 +75,7 @@ void finish_unknown(Visit& visit, const std::string& name) {
     names.insert(family->server().name);
   json::Writer out;
   out.begin_array();
-  for (const std::string& name : names) out.string(name);
+  for (const std::string& known : names) out.string(known);
   visit.finish(R"("found":0,"names":)" + out.end_array().take());
 }
 

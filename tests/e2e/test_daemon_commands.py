@@ -112,7 +112,8 @@ def test_a_call_does_not_wait_for_a_back_off(box):
     server = talker(box, script="if not os.path.exists(FOLDER + '/mended'): sys.exit(1)")
     configure(box, server)
     start_daemon(box)
-    assert [box.run(*words).returncode for words in (["tools"], ["call", "s", "pid"]) * 2] == [1] * 4
+    for words in (["tools"], ["call", "s", "pid"]) * 2:
+        assert box.run(*words).returncode == 1
     (server.folder / "mended").touch()
     assert int(box.run("call", "s", "pid").stdout) == server.pids[4]
 

@@ -49,7 +49,8 @@ def test_open_calls_fail_once_and_say_that_they_may_have_run(box, era):
         assert result.get("resultType") == ("complete" if era == MODERN else None)
     assert [pid_of(client) for client in clients] == server.pids[1:] * 3
     assert the_daemon(box) != old
-    assert [m["params"]["name"] for m in server.received("tools/call")] == ["hold"] * 3 + ["pid"] * 3
+    called = [m["params"]["name"] for m in server.received("tools/call")]
+    assert called == ["hold"] * 3 + ["pid"] * 3
     # The greeting, the failure, and the last reply.
     assert [len(client.received) for client in clients] == [3] * 3
 

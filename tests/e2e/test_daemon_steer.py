@@ -100,7 +100,7 @@ def test_logs_shows_stderr_as_text_with_secrets_masked(box, reach):
         return found if len(found) == 2 else None
 
     first, second = until(said, "both lines")
-    assert (first, second.startswith("two "), "swordfish" in second) == ("one \\x1b[2J", True, False)
+    assert (first, second[:4], "swordfish" in second) == ("one \\x1b[2J", "two ", False)
     notes = [json.loads(line) for line in box.run("logs", "--json").stdout.splitlines()]
     assert [(n["server"], n["message"]) for n in notes if n["level"] == "stderr"][0] == (
         "s", "one \x1b[2J"

@@ -276,12 +276,13 @@ def touch(path):
 def test_the_next_client_gets_a_rebuilt_server_and_its_new_tools(box, way, what):
     server = project(box)
     program = box.folder / "program"
-    program.write_text(f"#!/bin/sh\nexec {shlex.join(server.command)}\n")
+    line = shlex.join(server.command)
+    program.write_text(f"#!/bin/sh\nexec {line}\n")
     program.chmod(0o755)
     entry, changed = {
         "script": (server.entry, server.program),
         "executable": ({"command": "./program"}, program),
-        "shell line": ({"command": "sh", "args": ["-c", shlex.join(server.command)]}, server.program),
+        "shell line": ({"command": "sh", "args": ["-c", line]}, server.program),
         "watch": ({**server.entry, "watch": ["server-s/src"]}, server.folder / "src/added"),
     }[what]
     config = box.config({"s": entry})
