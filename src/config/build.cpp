@@ -103,7 +103,11 @@ Result<std::string> tree_stamp(const std::string& folder) {
 
 Result<std::string> Builds::of(const Server& server) {
   std::string stamps;
-  if (!server.remote) stamps = program_stamp(server.launch) + script_stamps(server.launch);
+  if (!server.remote) {
+    // A process whose folder has been removed and made again is still in the old one.
+    stamps = fmt::format("{};{}{}", look(server.launch.directory).inode,
+                         program_stamp(server.launch), script_stamps(server.launch));
+  }
   for (const std::string& path : server.watch) {
     if (!look(path).is_folder) {
       stamps += look(path).stamp + ';';
@@ -123,7 +127,7 @@ const Builds::Sight& Builds::look(const std::string& path) {
   if (is_new && ::stat(path.c_str(), &status) == 0) {
     const bool is_file = S_ISREG(status.st_mode);
     known->second = {is_file ? stamp_of(status) : "", S_ISDIR(status.st_mode),
-                     is_file && (status.st_mode & 0111U) != 0};
+                     is_file && (status.st_mode & 0111U) != 0, status.st_ino};
   }
   return known->second;
 }

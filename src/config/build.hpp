@@ -2,6 +2,7 @@
 // scripts among its arguments, and its `watch` paths. It reads the disk and blocks.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -20,6 +21,7 @@ class Builds {
     std::string stamp;  // empty if there is no such thing
     bool is_folder = false;
     bool is_executable = false;
+    std::uint64_t inode = 0;
   };
 
   const Sight& look(const std::string& path);

@@ -56,7 +56,9 @@ int Daemon::listen(io::SocketFolder folder) {
 
 void Daemon::reload() {
   read_settings();
-  for (host::View* view : desk_.views) view->reload();
+  for (host::View* view : desk_.views) {
+    if (view->has_recipe()) view->reload();
+  }
 }
 
 void Daemon::read_settings() {

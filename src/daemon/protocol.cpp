@@ -99,7 +99,8 @@ config::Recipe recipe_of(json::View value) {
   }
   if (const auto umask = value["umask"].integer()) recipe.caller.umask = *umask & 0777;
   recipe.options.dialect = value["dialect"].string();
-  recipe.options.max_config_bytes = value["max_config_bytes"].integer().value_or(1);
+  recipe.options.max_config_bytes =
+      std::max<std::int64_t>(value["max_config_bytes"].integer().value_or(1), 1);
   for (const json::View source : value["sources"].elements()) {
     recipe.sources.push_back({enum_of(source["kind"], config::Source::Kind::llama_text),
                               bytes_of(source["name"]), bytes_of(source["text"])});

@@ -24,6 +24,7 @@ class View : Pinned {
   gateway::Gateway& gateway() { return gateway_; }
   const Limits& limits() const { return context_.limits; }
 
+  bool has_recipe() const { return recipe_ != nullptr; }
   // Reads the config again. One that cannot be read changes nothing, and the log says why.
   void reload();
   // An entry that worked and is now broken stays as it was.

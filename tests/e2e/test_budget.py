@@ -1,7 +1,7 @@
 """max_processes and memory_budget_mb."""
 
 import pytest
-from attached import attach, await_end, await_log, outcome, pid_of, ps, save, start_daemon, states
+from attached import attach, await_end, await_log, outcome, pid_of, ps, start_daemon, states
 from harness import alive, until
 from mcp_client import text_of
 from scripted import talker
@@ -103,11 +103,12 @@ def test_a_server_that_grows_has_others_stopped(box):
 
 def test_the_users_own_config_sets_the_daemons_budget_whoever_is_attached(box):
     _, config = entries(box, "max_processes")
-    own = box.config({"unused": {"command": "true"}}, "home/.config/mcpkeep/mcp.json")
+    own = box.home / ".config/mcpkeep/mcp.json"
     start_daemon(box)
     path = box.config(config)
     a, b, c = (int(box.run("call", "-c", path, name, "pid").stdout) for name in "abc")
     assert all(map(alive, (a, b, c)))
-    save(own, {"unused": {"command": "true"}}, max_processes=1)
+    own.parent.mkdir(parents=True)
+    own.write_text('{"mcpkeep": {"max_processes": 1}}')
     await_end(a, b)
     assert outcome(box.run("call", "-c", path, "c", "pid")) == (0, str(c), "")

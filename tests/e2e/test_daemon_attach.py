@@ -387,30 +387,32 @@ def test_a_newer_binary_leaves_the_older_daemon_and_its_clients_alone(box, era):
 
 def test_official_clients_share_real_servers_and_outlive_the_daemon(box):
     packages = NODE / "node_modules/@modelcontextprotocol"
+    notes = folder(box, "notes")
+    (notes / "a").write_text("buy milk")
     servers = {
         "all": {"command": "node", "args": [str(packages / "server-everything/dist/index.js")]},
-        "memory": {
+        "files": {
             "command": "node",
-            "args": [str(packages / "server-memory/dist/index.js")],
-            "env": {"MEMORY_FILE_PATH": str(box.folder / "memory.json")},
+            "args": [str(packages / "server-filesystem/dist/index.js"), str(notes)],
         },
     }
     arguments = ["stdio", "-c", str(box.config(servers, list_wait_ms=50_000))]
     plan = {"command": BINARY, "args": arguments, "env": box.environment}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     script = NODE / "clients/editors.mjs"
-    driver = box.start(script, json.dumps(plan), binary=shutil.which("node"), **pipes)
+    node = shutil.which("node")
+    driver = box.start(script, json.dumps(plan), notes / "a", binary=node, **pipes)
 
     def step():
         driver.stdin.write("\n")
         driver.stdin.flush()
         return json.loads(driver.stdout.readline())
 
-    expected = {"sums": ["The sum of 2 and 3 is 5."] * 3, "graphs": [[]] * 3, "troubles": []}
+    expected = {"sums": ["The sum of 2 and 3 is 5."] * 3, "notes": ["buy milk"] * 3, "troubles": []}
     assert step() == expected
     rows = ps(box)
     assert [(r["server"], r["clients"], r["restarts"]) for r in rows] == [
-        ("all", 3, 0), ("memory", 3, 0)
+        ("all", 3, 0), ("files", 3, 0)
     ]
     kill_daemon(box)
     await_end(*(row["pid"] for row in rows))

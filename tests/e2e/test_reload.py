@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 from types import SimpleNamespace
 
@@ -308,6 +309,17 @@ def test_a_rebuild_is_seen_through_the_cache_of_an_earlier_daemon(box):
     (server.folder / "src/name").write_text("new")
     touch(server.program)
     assert attach(box, "--", *server.command).names()[-1] == "new"
+
+
+def test_a_project_that_was_removed_and_made_again_gets_a_process_that_is_in_it(box):
+    server = talker(box, script="server.tool(lambda *_: ' '.join(os.listdir()), 'ls')")
+    for name in ("old", "new"):
+        (box.folder / "project").mkdir()
+        (box.folder / "project" / name).touch()
+        client = attach(box, "--", *server.command, cwd=box.folder / "project")
+        assert client.call("ls") == name
+        client.close()
+        shutil.rmtree(box.folder / "project")
 
 
 def test_a_rebuild_ends_a_back_off(box):

@@ -1,6 +1,6 @@
 // Three official clients at once, each with its own `mcpkeep stdio` and its own terminal. For each line
-// on stdin they all call server-everything and server-memory, and one line of JSON says what they saw.
-// The argument is JSON: the options for a stdio transport.
+// on stdin they all call server-everything and server-filesystem, and one line of JSON says what they saw.
+// The arguments are the options for a stdio transport, as JSON, and a file to read.
 import { createInterface } from "node:readline";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -29,7 +29,7 @@ const said = async (client, name, given) => (await client.callTool({ name, argum
 const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 while (!(await lines.next()).done) {
   const sums = await each((client) => said(client, "all_get-sum", { a: 2, b: 3 }));
-  const graphs = await each(async (client) => JSON.parse(await said(client, "memory_read_graph", {})).entities);
-  console.log(JSON.stringify({ sums, graphs, troubles }));
+  const notes = await each((client) => said(client, "files_read_text_file", { path: process.argv[3] }));
+  console.log(JSON.stringify({ sums, notes, troubles }));
 }
 await each((client) => client.close());
