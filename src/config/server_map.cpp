@@ -51,6 +51,14 @@ bool is_map_without_root_key(json::View root) {
   return holds_entry(root);
 }
 
+// Whose servers all come from elsewhere may still want a budget for them.
+bool holds_only_settings(json::View root) {
+  for (const json::Member& member : root.members()) {
+    if (!is_beside_servers(member.key)) return false;
+  }
+  return root["mcpkeep"].is_object();
+}
+
 ServerMap under_root_key(const File& file) {
   const std::optional<Client> known = file.place.client;
   const json::View mcp = file.top("mcp");
@@ -158,7 +166,7 @@ std::optional<LoadError> find_servers(File& file, const Caller& caller) {
   } else if (is_map_without_root_key(file.document.root())) {
     file.map = file.document.root();
     file.entries = entries_in(file, file.map);
-  } else {
+  } else if (!holds_only_settings(file.document.root())) {
     return no_server_map(file);
   }
   const std::optional<Client> certain = file.place.client ? file.place.client : map.client;
