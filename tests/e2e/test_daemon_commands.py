@@ -39,7 +39,7 @@ COMMANDS = [
     (0, "call", "s", "draw"),
     (0, "call", "s", "structure"),
     (1, "call", "s", "refuse"),
-    (1, "call", "s", "hold", "--timeout", "1", "--json"),
+    (1, "call", "slow", "hold", "--timeout", "1", "--json"),
     (1, "call", "s", "crash", "--json"),
     (1, "call", "dead", "echo"),
     (1, "call", "missing", "echo", "--json"),
@@ -59,7 +59,8 @@ COMMANDS = [
 
 
 def configure(box, server, **others):
-    return box.config({"s": server.entry, **others}, "mcp.json", list_wait_ms=50_000)
+    path = "home/.config/mcpkeep/mcp.json"
+    return box.config({"s": server.entry, **others}, path, list_wait_ms=50_000)
 
 
 def calls_in_daemon(box):
@@ -69,8 +70,9 @@ def calls_in_daemon(box):
 def test_output_and_exit_codes_are_the_same_either_way(box):
     server = talker(box, script=TOOLS, deny_tools=["log"], colour="an unknown key")
     dead = talker(box, "dead", script="sys.exit('no database')")
-    off = {"command": "true", "disabled": True}
-    configure(box, server, dead=dead.entry, missing={"command": "no-such-program"}, bad={}, off=off)
+    others = {"dead": dead.entry, "slow": talker(box, "slow").entry, "bad": {}}
+    others |= {"missing": {"command": "absent"}, "off": {"command": "true", "disabled": True}}
+    configure(box, server, **others)
     (box.folder / "large.txt").write_text("é%\n" * 100_000)
     start_daemon(box)
     for code, *words in COMMANDS:
