@@ -275,7 +275,9 @@ void Entry::on_failed(Failure& failure) {
         opening().first == mcp::Era::modern && failure.kind != FailureKind::exited;
     era_ = suspects_probe ? std::optional(mcp::Era::legacy) : std::nullopt;
   }
-  const bool died_of_list = client_->is_listing_others();
+  // A call that was open is the likelier cause, the first time.
+  const bool died_of_list = client_->is_listing_others() &&
+                            (open_calls() == 0 || std::exchange(others_are_suspect_, true));
   if (died_of_list)
     failure.hints.emplace_back(
         "It had been asked for its prompts and resources, and will not be again.");

@@ -179,6 +179,7 @@ class Entry final : client::Client::Listener, Pinned {
   std::optional<mcp::Era> era_;  // to open with
   bool probe_is_fatal_ = false;
   bool lists_others_ = false;  // this process is to list its prompts and resources
+  bool others_are_suspect_ = false;
   bool others_are_fatal_ = false;
   Timer idle_;
   Timer revival_;

@@ -78,6 +78,7 @@ void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
 }
 
 void Entry::on_other_lists(mcp::OtherLists&& lists) {
+  others_are_suspect_ = false;
   if (!catalog_) return;
   mcp::Catalog catalog = *catalog_;
   catalog.others_asked = true;

@@ -6,6 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import children, until
+from mcp_client import MODERN, HttpClient
 from scripted import Scripted
 
 
@@ -66,6 +67,41 @@ def test_a_list_that_kills_its_server_is_asked_for_once(box):
     until(lambda: service.status("s")["state"] == "stopped", "the back-off to end")
     assert [service.call("s_echo", text=text) for text in "ab"] == ["a", "b"]
     assert (len(server.pids), len(server.received("resources/list"))) == (2, 1)
+
+
+SLOW_RESOURCES = """
+    server.capabilities["resources"] = {}
+    server.tool(lambda arguments, request: os._exit(3), "crash")
+    listed = {"resources": [{"name": "r", "uri": "s://r"}]}
+    server.on("resources/list")(lambda request: listed if os.path.exists("answer") else None)
+"""
+
+
+def crash_while_it_lists(service, server, lists):
+    server.await_received("resources/list", lists)
+    error = service.fail("s_crash")["error"]
+    until(lambda: service.status("s")["state"] == "stopped", "the back-off to end")
+    return error
+
+
+def test_a_call_that_kills_its_server_does_not_cost_the_list_that_was_under_way(box):
+    server = Scripted(box, "s", SLOW_RESOURCES)
+    service = box.serve({"s": server.entry})
+    service.tools()
+    assert "will not be again" not in crash_while_it_lists(service, server, 1)
+    (box.folder / "answer").touch()
+    resources = HttpClient(service, version=MODERN).result("resources/list")["resources"]
+    assert [resource["uri"] for resource in resources] == ["s://r"]
+
+
+def test_a_list_that_is_under_way_at_a_second_death_is_blamed_whatever_else_is_open(box):
+    server = Scripted(box, "s", SLOW_RESOURCES)
+    service = box.serve({"s": server.entry})
+    service.tools()
+    crash_while_it_lists(service, server, 1)
+    listing = HttpClient(service, version=MODERN).begin("resources/list")
+    assert "will not be again" in crash_while_it_lists(service, server, 2)
+    assert listing.reply()["result"]["resources"] == []
 
 
 def test_calls_that_a_server_never_answers_leave_the_budget_to_others(box):
