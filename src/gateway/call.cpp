@@ -261,12 +261,13 @@ void Call::be_patient() {
   patience_->start_at(queued_since_.value_or(context_.clock.now()) + *call_.request.timeout);
 }
 
-// A start that is under way does not count against the call.
+// A start that is under way does not count against the call, nor does the end of the process that
+// it replaces.
 void Call::on_patience_ended() {
   const Duration waited = *call_.request.timeout;
   if (turn_.waiting()) return fail(kept_waiting());
-  if (demand_.waiting() && entry_->state() == pool::Entry::State::waiting)
-    fail(entry_->held_back(waited));
+  if (!demand_.waiting() || entry_->state() != pool::Entry::State::waiting) return;
+  entry_->awaits_predecessor() ? patience_->start(waited) : fail(entry_->held_back(waited));
 }
 
 // A change that was announced is waited for. A mere doubt is not worth a busy server's time.

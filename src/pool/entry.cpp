@@ -212,6 +212,10 @@ Failure Entry::held_back(Duration waited) const {
           Stage::spawn};
 }
 
+bool Entry::awaits_predecessor() const {
+  return family_.pool_.room_.awaits_predecessor(*this);
+}
+
 void Entry::on_held_back() {
   if (!std::exchange(wait_logged_, true))
     context().log(Level::warn, "waits to start: {}", family_.pool_.room_.hindrance(*this));

@@ -70,6 +70,7 @@ class Entry final : client::Client::Listener, Pinned {
   bool evict(Duration idle);
   // Why it is `waiting`, for one who has waited that long.
   Failure held_back(Duration waited) const;
+  bool awaits_predecessor() const;
   void count_call() { ++calls_; }
 
   // What has been observed: nothing, until there has been demand.

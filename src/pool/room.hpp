@@ -23,6 +23,8 @@ class Room : Pinned {
   // A process has come up, or the limits have changed.
   void reconsider();
 
+  // Whether the process that the entry replaces is still ending.
+  bool awaits_predecessor(const Entry& entry) const;
   // Why an entry that is queued is still waiting, as a clause.
   std::string hindrance(const Entry& entry) const;
   // Processes that are starting, running or stopping, and connections to remote servers.
@@ -39,7 +41,6 @@ class Room : Pinned {
   Use use(Counting counting) const;
   Use use_with(const Entry& entry, Counting counting) const;
   bool fits(Use use) const;
-  bool awaits_predecessor(const Entry& entry) const;
   bool stop_one();
   void measure();
   void review();

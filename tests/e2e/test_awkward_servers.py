@@ -190,3 +190,15 @@ def test_infinity_in_a_schema_costs_no_tool(box):
     (tool,) = box.serve({"s": server.entry}).tools()
     parameters = tool["definition"]["function"]["parameters"]
     assert json.dumps(parameters) == '{"type": "object", "maximum": null, "properties": {}}'
+
+
+def test_a_call_after_a_reload_outwaits_an_earlier_process_that_is_slow_to_end(box):
+    server = Scripted(box, "s", "server.serve()\ntime.sleep(60)")
+    service = box.serve({"s": server.entry})
+    assert service.call("s_echo", text="old") == "old"
+    box.config({"s": {**server.entry, "env": {"EDITION": "2"}, "timeout_ms": 200}})
+    until(lambda: "reloaded the config" in service.log, "the reload")
+    # On a slow machine it may time out, but only once it has been sent.
+    answer = service.post({"tool": "s_echo", "params": {"text": "new"}}).json
+    assert answer == {"plain_text_response": "new"} or answer["kind"] == "timeout"
+    assert server.await_received("tools/call", 2)[1]["params"]["arguments"] == {"text": "new"}
