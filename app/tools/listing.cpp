@@ -101,6 +101,11 @@ class Listing final : public Task {
     const mcp::ToolList& list = server.entry()->catalog()->list;
     const std::string prefix = fmt::format("mcpkeep: warning: server {}: ", quote(server.name()));
     for (const std::string& note : list.notes) audience_.say(Say::line, prefix + note);
+    if (const std::size_t count = server.link().offer().withheld().size()) {
+      audience_.say(Say::line,
+                    fmt::format("{}its pin withholds {}: see `{}`", prefix, counted(count, "tool"),
+                                server.config().pin->review_command()));
+    }
     if (!list.cut_short.empty())
       audience_.say(Say::line, prefix + "the list is cut short: " + list.cut_short);
   }
