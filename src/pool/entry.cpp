@@ -228,6 +228,7 @@ void Entry::on_measured(std::size_t bytes) {
 
 void Entry::start() {
   state_ = State::starting;
+  if (family_.pool_.on_starting) family_.pool_.on_starting();
   lists_others_ = wants_refresh_ || !waiting_for(Need::catalog).empty() ||
                   !waiting_for(Need::all_lists).empty() || !waiting_for(Need::greeting).empty();
   ++family_.starts_;

@@ -42,6 +42,8 @@ class Pool : Pinned {
   Room& room() { return room_; }
   // Called, if set, whenever a process has ended.
   std::function<void()> on_ended;
+  // Likewise when a start begins. It must only take note.
+  std::function<void()> on_starting;
 
   // Fails every call, now and later, and stops all servers in parallel.
   void close();
