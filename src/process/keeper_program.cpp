@@ -1,5 +1,6 @@
 #include "process/keeper_program.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -50,6 +51,12 @@ KeeperProgram keeper_program() {
     const std::string folder = path.substr(0, path.rfind('/'));
     program.paths.push_back(folder + "/mcp-keeper");
     program.paths.push_back(folder + "/../libexec/mcpkeep/mcp-keeper");
+  }
+  // In the library, the program is somebody else's.
+  if (Dl_info library{}; ::dladdr(mcpkeep_keeper_begin, &library) != 0) {
+    const std::string path = library.dli_fname;
+    if (const std::size_t name = path.rfind("/libmcpkeep.so"); name != path.npos && path[0] == '/')
+      program.paths.push_back(path.substr(0, name) + "/../libexec/mcpkeep/mcp-keeper");
   }
   program.paths.emplace_back(MCPKEEP_INSTALLED_KEEPER);
   return program;
