@@ -7,6 +7,13 @@ option(MCPKEEP_BENCH "Build the benchmark" OFF)
 option(MCPKEEP_LIBFUZZER "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
 option(MCPKEEP_WERROR "Treat warnings as errors" OFF)
 set(MCPKEEP_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+# The tests link the layers themselves.
+include(CMakeDependentOption)
+cmake_dependent_option(MCPKEEP_LIBRARY "Build the shared library" ON "NOT MCPKEEP_TESTS" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Flags.cmake)
@@ -15,12 +22,26 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(fmt 9 REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
-find_package(CLI11 2.1 REQUIRED)
 find_package(tomlplusplus 3.3 REQUIRED)
 
 add_subdirectory(keeper)
-add_subdirectory(src)
+# Only the layers that a target needs are built.
+add_subdirectory(src EXCLUDE_FROM_ALL)
+if(MCPKEEP_LIBRARY)
+  include(cmake/Library.cmake)
+endif()
+
+# A project that includes this one gets the library, and installs only what its programs need to run.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  install(TARGETS mcpkeep_library LIBRARY NAMELINK_SKIP)
+  return()
+endif()
+
 add_subdirectory(app)
+if(MCPKEEP_LIBRARY)
+  include(cmake/Install.cmake)
+  include(cmake/Packages.cmake)
+endif()
 
 if(MCPKEEP_TESTS)
   enable_testing()

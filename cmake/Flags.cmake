@@ -7,8 +7,16 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 find_program(MCPKEEP_CCACHE ccache)
-if(MCPKEEP_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+if(PROJECT_IS_TOP_LEVEL AND MCPKEEP_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${MCPKEEP_CCACHE})
+endif()
+
+# The program and the shared library are linked from the same objects. With their symbols hidden,
+# calls between them are as direct as in a program alone.
+if(MCPKEEP_LIBRARY)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+  set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 endif()
 
 # Designated initializers leave members to their defaults on purpose.

@@ -6,6 +6,7 @@ function(mcpkeep_layer name)
   add_library(mcpkeep_${name} STATIC ${sources})
   list(TRANSFORM layer_USES PREPEND mcpkeep_)
   target_link_libraries(mcpkeep_${name} PUBLIC ${layer_USES})
+  set_property(GLOBAL APPEND PROPERTY MCPKEEP_LAYERS ${name})
 endfunction()
 
 mcpkeep_layer(base)
@@ -21,8 +22,9 @@ mcpkeep_layer(process USES io)
 mcpkeep_layer(http USES io wire)
 mcpkeep_layer(transport USES client process http)
 mcpkeep_layer(front USES gateway http)
-mcpkeep_layer(host USES front transport)
-mcpkeep_layer(daemon USES host)
+mcpkeep_layer(host USES gateway transport)
+mcpkeep_layer(daemon USES host front)
+mcpkeep_layer(api USES host)
 
 target_include_directories(mcpkeep_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers PRIVATE OpenSSL::Crypto)
@@ -31,7 +33,6 @@ set_source_files_properties(base/version.cpp PROPERTIES
 target_link_libraries(mcpkeep_config PRIVATE tomlplusplus::tomlplusplus)
 target_link_libraries(mcpkeep_io PUBLIC Threads::Threads)
 target_link_libraries(mcpkeep_http PRIVATE Boost::headers)
-
 
 target_include_directories(mcpkeep_process PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(mcpkeep_process mcp-keeper)
@@ -43,3 +44,6 @@ set_source_files_properties(process/keeper_program.cpp PROPERTIES
 # These set macros for a library's header.
 set_source_files_properties(config/toml.cpp base/digest.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
+
+target_include_directories(mcpkeep_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(mcpkeep_api PRIVATE MCPKEEP_BUILDING)

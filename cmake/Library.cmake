@@ -1,0 +1,18 @@
+# libmcpkeep: the api layer and whichever layers it uses. It is a shared object that exports the
+# public API alone, so the fmt, toml++ and Boost inside it never meet a program's own.
+add_library(mcpkeep_library SHARED $<TARGET_OBJECTS:mcpkeep_api>)
+add_library(mcpkeep::mcpkeep ALIAS mcpkeep_library)
+target_link_libraries(mcpkeep_library PRIVATE mcpkeep_api)
+target_compile_features(mcpkeep_library INTERFACE cxx_std_20)
+target_include_directories(mcpkeep_library INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_options(mcpkeep_library PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+# A minor release may add members to the public structs, so it has a name of its own.
+set_target_properties(mcpkeep_library PROPERTIES
+  OUTPUT_NAME mcpkeep
+  EXPORT_NAME mcpkeep
+  LINKER_LANGUAGE CXX
+  LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

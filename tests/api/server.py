@@ -1,0 +1,38 @@
+"""The server of the library's tests. Its arguments: a folder for notes, its era, and any others."""
+
+import json
+import os
+import signal
+import sys
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, os.path.join(os.path.dirname(__file__), "../e2e/servers"))
+from mcp_server import Server  # noqa: E402
+from talker import Talker  # noqa: E402
+
+server = Server()
+talker = Talker(server, sys.argv[2] == "modern")
+server.tool(lambda arguments, _: arguments["text"], "echo", description="Says it again")
+server.tool(lambda arguments, _: arguments, "reply")
+server.tool(lambda *_: json.dumps([sys.argv[3:], os.environ.get("GIVEN")]), "launch")
+
+
+@server.tool
+def complain(arguments, _):
+    sys.stderr.write(arguments["text"] * arguments.get("times", 1))
+    sys.stderr.flush()
+    return ""
+
+
+@server.tool
+def deafen(*_):
+    os.close(0)
+    talker.release()
+    signal.pause()
+
+
+server.serve()
+if "stubborn" in sys.argv:
+    signal.pause()
+sys.stderr.write("bye\n")
+sys.exit(7)
