@@ -1,3 +1,5 @@
+find_package(CLI11 2.1 REQUIRED)
+
 # The parts of the commands stand in folders, as a library that the fuzz targets can link too.
 file(GLOB parts CONFIGURE_DEPENDS */*.cpp)
 add_library(mcpkeep_shell STATIC ${parts})
@@ -10,6 +12,16 @@ target_link_libraries(mcpkeep PRIVATE mcpkeep_shell CLI11::CLI11)
 # Each build has a daemon of its own, which is found by this mark.
 target_link_options(mcpkeep PRIVATE LINKER:--build-id)
 set_target_properties(mcpkeep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS mcpkeep)
 # The parser's header is slow to compile, and this file seldom changes.
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The man page and the completions come from the commands' own descriptions.
+if(MCPKEEP_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET mcpkeep POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E make_directory share
+    COMMAND mcpkeep manual > share/mcpkeep.1
+    COMMAND mcpkeep completion bash > share/mcpkeep
+    COMMAND mcpkeep completion zsh > share/_mcpkeep
+    COMMAND mcpkeep completion fish > share/mcpkeep.fish
+    WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

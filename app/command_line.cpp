@@ -121,7 +121,7 @@ std::string overview(const std::vector<Command::Description>& descriptions) {
       "mcpkeep starts MCP servers when they are needed, shares them, and leaves none behind.\n\n"
       "Usage: mcpkeep COMMAND [OPTIONS]\n\nCommands:\n";
   for (const Command::Description& description : descriptions) {
-    text += fmt::format("  {:9}{}\n", description.name, description.summary);
+    text += fmt::format("  {:12}{}\n", description.name, description.summary);
   }
   return text +
          "\n`mcpkeep COMMAND --help` describes one, and `mcpkeep --version` prints the version.\n\n"
@@ -132,9 +132,11 @@ std::string overview(const std::vector<Command::Description>& descriptions) {
 
 }  // namespace
 
-int dispatch(const std::vector<std::unique_ptr<Command>>& commands,
-             std::vector<std::string> arguments, Invocation invocation) {
+int dispatch(std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,
+             Invocation invocation) {
   std::vector<Command::Description> descriptions;
+  commands.push_back(completion_command(descriptions));
+  commands.push_back(manual_command(descriptions));
   descriptions.reserve(commands.size());
   for (const auto& command : commands) descriptions.push_back(command->describe());
   if (arguments.size() == 2 && arguments[0] == "help") arguments = {arguments[1], "--help"};

@@ -9,7 +9,11 @@
 namespace mcpkeep::app {
 
 // Runs the command that `arguments` name, or prints help or a usage error. Returns the exit code.
-int dispatch(const std::vector<std::unique_ptr<Command>>& commands,
-             std::vector<std::string> arguments, Invocation invocation);
+int dispatch(std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,
+             Invocation invocation);
+
+// `dispatch` adds these two, which tell of all commands. They read `commands` only when they run.
+std::unique_ptr<Command> completion_command(const std::vector<Command::Description>& commands);
+std::unique_ptr<Command> manual_command(const std::vector<Command::Description>& commands);
 
 }  // namespace mcpkeep::app
