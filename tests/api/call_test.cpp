@@ -78,7 +78,7 @@ TEST_F(Library, OtherRequestsPassButCannotGetRoundThePolicy) {
   EXPECT_EQ(*host.request("s", "resources/read", R"({"uri": "x://a"})"),
             R"({"contents": [{"uri": "x://a", "text": "s"}]})");
   EXPECT_EQ(host.request("s", "no/such").error().rpc_error,
-            R"({"code":-32601,"message":"Method not found"})");
+            R"({"code": -32601, "message": "Method not found"})");
   EXPECT_TRUE(host.request("s", "tools/call", R"({"name": "release"})"));
   EXPECT_EQ(kind_of(host.request("s", "tools/call", R"({"name": "pid"})")), "unknown_tool");
   EXPECT_EQ(kind_of(host.request("s", "tools/call")), "unknown_tool");

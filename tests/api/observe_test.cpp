@@ -40,7 +40,7 @@ TEST_F(Library, EvictionNamesTheIdleAndTheirOwnStatusIsKept) {
   await_received("\"hold\"", "busy");
   const ServerStatus running = status(host);
   EXPECT_EQ(std::tie(running.state, running.pid, running.calls, running.tools, running.server_info),
-            std::tuple("running", pid, 1U, 13U, R"({"name":"scripted","version":"1.0"})"));
+            std::tuple("running", pid, 1U, 13U, R"({"name": "scripted", "version": "1.0"})"));
   EXPECT_EQ(status(host, 1).open_calls, 1U);
 
   const Subscription subscription = host.subscribe(changes.putter());
@@ -82,7 +82,9 @@ TEST_F(Library, SubscribersHearOfToolsAndOfACrashAndItsBackOffsEnd) {
   EXPECT_EQ(std::tie(error.kind, error.stage, error.exit->code, error.stderr_tail),
             std::tuple("exited", "call", 1, "ouch"));
   EXPECT_EQ(await_state(changes, "stopped").last_failure->kind, "exited");
-  EXPECT_TRUE(log.take().message.starts_with("Server \"s\" exited with status 1"));
+  const LogEntry logged = log.take();
+  EXPECT_EQ(logged.server + ": " + logged.message.substr(0, 31),
+            "s: The server exited with status 1");
 }
 
 TEST_F(Library, StderrReachesItsFollowersToTheLastLine) {

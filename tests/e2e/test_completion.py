@@ -22,13 +22,12 @@ TOOLS = f"""
 
 @pytest.fixture
 def servers(box):
-    """The tools of `known` are in the cache. `fresh` has never run."""
+    """Each test lists `known` once, from its shell, as the cache goes by the environment."""
     box.environment["PATH"] = f"{Path(BINARY).parent}:{box.environment['PATH']}"
     known, fresh = Scripted(box, "known", TOOLS, deny_tools=["hidden"]), Scripted(box, "fresh")
     box.config({"known": known.entry, "fresh one": fresh.entry,
                 "off": {"command": "true", "disabled": True}}, "mcp.json")
     box.config({"elsewhere": fresh.entry}, "other file.json")
-    assert box.run("tools", "known").returncode == 0
     yield
     assert (len(known.pids), fresh.pids, (box.folder / "x").exists()) == (1, [], False)
 
@@ -43,6 +42,7 @@ class Shell:
                                  stdin=slave, stdout=slave, stderr=slave)
         os.close(slave)
         self.enter(f"PS1='re''ady>'; show() {{ printf '%s\\0' \"$@\" >words; }}; {setup}")
+        self.enter("mcpkeep tools known")
 
     def enter(self, keys):
         os.write(self.master, keys.encode() + b"; echo do''ne\n")
@@ -57,9 +57,8 @@ class Shell:
         return self.words.read_text().split("\0")[1:-1]
 
     def close(self):
-        os.write(self.master, b"exit\n")
-        self.process.wait(DEADLINE)
         os.close(self.master)
+        self.process.wait(DEADLINE)
 
 
 @pytest.mark.parametrize("command, setup", [
@@ -96,7 +95,9 @@ def test_fish_completes_without_starting_a_server(box, servers):
         "tools -c oth": ["other file.json"],
         "check other\\ file.json ": ["elsewhere"],
     }
-    script = "mcpkeep completion fish | source; for l in $argv; complete -C $l; echo ---; end"
+    script = """mcpkeep tools known >/dev/null
+                mcpkeep completion fish | source
+                for line in $argv; complete -C $line; echo ---; end"""
     done = box.run("--no-config", "-c", script, *("mcpkeep " + keys for keys in expected),
                    binary="fish")
     assert done.stderr == ""

@@ -40,8 +40,8 @@ def example(box):
     return shutil.copytree(ROOT / "examples", box.folder / "examples")
 
 
-def check_embed(box, example, program):
-    done = box.run(example / "mcp.json", "hello", "greet", '{"who": "you"}', binary=program)
+def check_embed(box, example, program, *words):
+    done = box.run(*words, example / "mcp.json", "hello", "greet", '{"who": "you"}', binary=program)
     assert (done.returncode, done.stdout, done.stderr) == (0, "Hello, you!\n", "")
 
 
@@ -52,7 +52,7 @@ def check_prefix(box, example, prefix):
     assert run("file", "-b", program).endswith(", stripped\n")
     assert box.run("--version", binary=program).stdout == f"mcpkeep {VERSION}\n"
     done = box.run("call", "hello", "greet", "who=you", binary=program, cwd=example)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "Hello, you!\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "Hello, you!", "")
 
 
 def test_an_installed_prefix_works_after_it_has_been_moved(box, example):
@@ -65,6 +65,9 @@ def test_an_installed_prefix_works_after_it_has_been_moved(box, example):
         "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror")
     run("cmake", "--build", build)
     check_embed(box, example, build / "embed")
+    # Where the keeper cannot run from memory, the library finds the installed one.
+    check_embed(box, example, shutil.which("strace"), "-f", "-o", os.devnull,
+                "-e", "inject=memfd_create:error=ENOSYS", build / "embed")
     failed = box.run(example / "mcp.json", "hello", "wave", "{}", binary=build / "embed")
     assert (failed.returncode, failed.stderr) == (1, 'Server "hello" has no tool "wave".\n')
 
