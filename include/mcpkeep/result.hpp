@@ -49,8 +49,9 @@ class [[nodiscard]] Result {
   T* operator->() { return &checked(*this); }
   const T* operator->() const { return &checked(*this); }
 
-  // If there is a value, this throws std::bad_variant_access.
-  const Error& error() const { return std::get<1>(state_); }
+  // If there is a value, these throw std::bad_variant_access.
+  const Error& error() const& { return std::get<1>(state_); }
+  Error error() && { return std::get<1>(std::move(state_)); }
 
  private:
   template <typename Self>
