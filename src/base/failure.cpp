@@ -64,6 +64,16 @@ std::string_view name_of(FailureKind kind) {
     case FailureKind::spawn_failed: return "spawn_failed";
     case FailureKind::cannot_confine: return "cannot_confine";
     case FailureKind::disconnected: return "disconnected";
+    case FailureKind::name_not_found: return "name_not_found";
+    case FailureKind::unreachable: return "unreachable";
+    case FailureKind::tls_failed: return "tls_failed";
+    case FailureKind::unauthorized: return "unauthorized";
+    case FailureKind::forbidden: return "forbidden";
+    case FailureKind::url_not_found: return "url_not_found";
+    case FailureKind::rate_limited: return "rate_limited";
+    case FailureKind::server_error: return "server_error";
+    case FailureKind::http_error: return "http_error";
+    case FailureKind::html_page: return "html_page";
     case FailureKind::limit_exceeded: return "limit_exceeded";
     case FailureKind::shutting_down: return "shutting_down";
   }
@@ -79,6 +89,16 @@ std::string_view name_of(Stage stage) {
     case Stage::call: return "call";
   }
   return {};
+}
+
+bool is_out_of_reach(FailureKind kind) {
+  return kind == FailureKind::name_not_found || kind == FailureKind::unreachable ||
+         kind == FailureKind::tls_failed;
+}
+
+bool is_turned_away(FailureKind kind) {
+  return kind == FailureKind::unauthorized || kind == FailureKind::forbidden ||
+         kind == FailureKind::url_not_found || kind == FailureKind::rate_limited;
 }
 
 std::string signal_name(int signal) {
@@ -104,7 +124,9 @@ std::string describe(const Failure& failure) {
   if (failure.kind == FailureKind::invalid_request) return printable_lines(failure.reason);
   std::string text = cause(failure);
   if (failure.kind != FailureKind::unknown_tool) {
-    text += failure.may_have_run ? " The call may have run." : " The call was not sent.";
+    text += failure.may_have_run           ? " The call may have run."
+            : is_turned_away(failure.kind) ? " The call has not run."
+                                           : " The call was not sent.";
   }
   if (failure.retry_after > Duration::zero()) {
     text += fmt::format(" Backing off: next attempt in {}s.",

@@ -32,6 +32,16 @@ enum class FailureKind {
   spawn_failed,
   cannot_confine,
   disconnected,
+  name_not_found,
+  unreachable,
+  tls_failed,
+  unauthorized,
+  forbidden,
+  url_not_found,
+  rate_limited,
+  server_error,
+  http_error,
+  html_page,
   limit_exceeded,
   shutting_down,
 };
@@ -40,6 +50,11 @@ enum class Stage { config, spawn, handshake, list, call };
 
 std::string_view name_of(FailureKind kind);
 std::string_view name_of(Stage stage);
+
+// No connection to a remote server came about.
+bool is_out_of_reach(FailureKind kind);
+// A remote server would not look at the request.
+bool is_turned_away(FailureKind kind);
 
 // How a server's process ended.
 struct ExitStatus {

@@ -1,12 +1,42 @@
 // All that decides how a remote server is reached. Nothing is taken from our own process later.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace mcpkeep {
 
+// The way out to the network, and whom to trust there. Empty means none, or the system's own.
+struct Route {
+  std::string ca_file;
+  std::string ca_folder;
+  std::string http_proxy;
+  std::string https_proxy;
+  std::string no_proxy;
+
+  bool operator==(const Route&) const = default;
+};
+
+struct OAuthSettings {
+  std::string folder;   // of the stored logins; empty if the entry uses none
+  std::string command;  // the one that logs in, quoted for a shell
+  std::string client_id;
+  std::string client_secret;
+  std::string client_metadata_url;
+  std::vector<std::string> scopes;
+  std::uint16_t callback_port = 0;
+
+  bool operator==(const OAuthSettings&) const = default;
+};
+
 struct Remote {
-  std::string url;
+  std::string url;         // valid, and without a user or password
+  bool sse_first = false;  // HTTP+SSE is tried before Streamable HTTP
+  std::vector<std::pair<std::string, std::string>> headers;
+  Route route;
+  OAuthSettings oauth;
 
   bool operator==(const Remote&) const = default;
 };
