@@ -1,0 +1,65 @@
+// One stored login while servers use it: keeps its token at hand, and refreshes it. A lock on disk
+// lets one refresh serve every mcpkeep process. Loop thread only.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/alive.hpp"
+#include "io/worker.hpp"
+#include "oauth/fetch.hpp"
+#include "oauth/store.hpp"
+
+namespace mcpkeep::oauth {
+
+class Account : Pinned {
+ public:
+  Account(io::Worker& worker, http::Client& client, const Remote& remote);
+
+  // Whether `login` can be used as it is. If not, `update` makes it so.
+  bool is_current() const;
+  // Calls `done` later, from the loop. A refresh goes by `route`, if this call starts the work.
+  void update(const Route& route, std::function<void()> done);
+  bool is_updating() const { return !waiting_.empty(); }
+
+  const std::optional<Login>& login() const { return login_; }
+  // Why the last update brought no new token, if something went wrong. It is `unauthorized` if only
+  // a new login can help.
+  const std::optional<Failure>& trouble() const { return trouble_; }
+
+  // The server has refused a request that had this token, or none.
+  void reject(const std::string& token);
+  // Keeps it for the next login.
+  void note(const Challenge& challenge);
+
+ private:
+  struct Look;
+
+  void look();
+  void on_looked(Look found);
+  void refresh();
+  void on_refreshed(const Fetched& fetched);
+  void save(Login login);
+  void finish();
+
+  io::Worker& worker_;
+  http::Client& client_;
+  Store store_;
+  Route route_;
+  std::optional<Login> login_;
+  std::optional<Failure> trouble_;
+  std::optional<std::string> rejected_;
+  Time current_until_ = Time::min();
+  Time no_refresh_until_ = Time::min();
+  Time began_;
+  std::vector<std::function<void()>> waiting_;
+  std::shared_ptr<Fd> lock_;  // shared with the job that saves, which may outlive us
+  std::optional<Fetch> fetch_;
+  Timer look_again_;
+  Alive alive_;
+};
+
+}  // namespace mcpkeep::oauth

@@ -1,0 +1,35 @@
+// The code flow with PKCE, from what was discovered to a login. The user's part lies between its
+// two steps. Errors continue `Server "NAME" …`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "oauth/discovery.hpp"
+#include "oauth/store.hpp"
+
+namespace mcpkeep::oauth {
+
+struct Authorization {
+  std::string url;  // for the user's browser
+  std::string redirect_uri;
+  std::string state;
+  std::string verifier;
+  bool needs_issuer = false;  // in the redirect
+  Login login;                // all of it but the tokens
+
+  // Whether a redirect with this query answers this request, for better or worse.
+  bool is_answered_by(std::string_view query) const;
+};
+
+// Registers a client if need be. `noted` is what the server has asked for since `previous`.
+Result<Authorization> begin_authorization(const Discovery& found, const OAuthSettings& settings,
+                                          const std::optional<Login>& previous,
+                                          const Challenge& noted, std::string redirect_uri,
+                                          const Ask& ask);
+
+Result<Login> finish_authorization(const Authorization& authorization, std::string_view query,
+                                   const Ask& ask);
+
+}  // namespace mcpkeep::oauth

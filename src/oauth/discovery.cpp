@@ -1,0 +1,181 @@
+#include "oauth/discovery.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace mcpkeep::oauth {
+namespace {
+
+// It changes nothing and opens no session, in either era.
+constexpr std::string_view harmless_request = R"({"jsonrpc":"2.0","id":1,"method":"ping"})";
+
+std::string without_last_slash(std::string path) {
+  if (path.ends_with('/')) path.pop_back();
+  return path;
+}
+
+Url with_path(Url url, std::string path) {
+  url.path = std::move(path);
+  url.query.clear();
+  return url;
+}
+
+Error sentence_of(const Failure& failure, std::string_view lead) {
+  std::string text = std::string(lead) + failure.reason;
+  for (const std::string& hint : failure.hints) text += ". " + hint.substr(0, hint.size() - 1);
+  return {text};
+}
+
+class Discoverer {
+ public:
+  Discoverer(const Remote& remote, Url home, const Ask& ask)
+      : remote_(remote), home_(std::move(home)), ask_(ask) {}
+
+  Result<Discovery> run(const Challenge& noted) {
+    if (auto error = knock()) return *error;
+    if (found_.challenge.resource_metadata.empty())
+      found_.challenge.resource_metadata = noted.resource_metadata;
+    if (auto error = read_resource()) return *error;
+    if (auto error = read_issuer()) return *error;
+    return std::move(found_);
+  }
+
+ private:
+  Fetched send(const Url& url, const char* method, std::string_view accept) const {
+    http::Outgoing request{.method = method, .url = url, .innermost = found_.zone};
+    request.is_repeatable = true;
+    request.add("Accept", accept);
+    if (method == std::string_view("POST")) {
+      request.add("Content-Type", "application/json");
+      request.body = harmless_request;
+    }
+    for (const auto& [name, value] : remote_.headers) {
+      if (url.has_origin_of(home_) && !equals_ignoring_case(name, "Accept") &&
+          !equals_ignoring_case(name, "Content-Type")) {
+        request.add(name, value);
+      }
+    }
+    return ask_(std::move(request));
+  }
+
+  // Asks without a token, to hear the challenge.
+  std::optional<Error> knock() {
+    found_.zone = http::Zone::special;
+    auto answer = send(home_, "POST", "application/json, text/event-stream");
+    if (!answer) return sentence_of(answer.error(), "");
+    // Not even a server that is there may point us to such an address.
+    found_.zone = std::min(answer->zone, http::Zone::loopback);
+    if (answer->head.status == 404 || answer->head.status == 405)
+      answer = send(home_, "GET", "text/event-stream");
+    if (answer) found_.challenge = challenge_of(answer->head).value_or(Challenge{});
+    was_refused_ = answer && (answer->head.status == 401 || answer->head.status == 403);
+    return std::nullopt;
+  }
+
+  // The first JSON object at any of the places, if there is one.
+  Result<std::optional<Answer>, Failure> first_of(const std::vector<Url>& places) {
+    for (const Url& place : places) {
+      auto answer = send(place, "GET", "application/json");
+      if (!answer) return answer.error();
+      const int status = answer->head.status;
+      if (status >= 500 || status == 429)
+        return Failure{FailureKind::server_error, "failed: " + answer->complaint()};
+      if (!answer->head.is_success() || !answer->object()) continue;
+      found_.zone = std::min(found_.zone, answer->zone);
+      return std::optional(std::move(*answer));
+    }
+    return std::optional<Answer>();
+  }
+
+  std::optional<Error> read_resource() {
+    const std::string known = "/.well-known/oauth-protected-resource";
+    const std::string path = without_last_slash(home_.path);
+    std::vector<Url> places;
+    if (const std::string& named = found_.challenge.resource_metadata; !named.empty()) {
+      auto url = http::vet_discovered(resolve_url(home_, named), found_.zone);
+      if (!url) return Error{"names a URL for its metadata that " + url.error().message};
+      places.push_back(std::move(*url));
+    }
+    if (!path.empty()) places.push_back(with_path(home_, known + path));
+    places.push_back(with_path(home_, known));
+    const auto answer = first_of(places);
+    if (!answer) return sentence_of(answer.error(), "has metadata at a server that ");
+    if (!*answer) {
+      // Under revision 2025-03-26, each server is its own issuer.
+      found_.resource = home_.origin() + home_.path;
+      found_.issuer = home_.origin();
+      is_own_issuer_ = true;
+      return std::nullopt;
+    }
+    const json::View metadata = (*answer)->object();
+    found_.resource = metadata["resource"].string();
+    if (!is_resource_of(found_.resource, home_)) {
+      return Error{fmt::format("has metadata for another resource than its URL, {}",
+                               quote(found_.resource))};
+    }
+    for (const json::View scope : metadata["scopes_supported"].elements())
+      add_scopes(found_.resource_scopes, scope.string());
+    found_.issuer = (*metadata["authorization_servers"].elements()).string();
+    if (found_.issuer.empty()) return Error{"names no authorization server in its metadata"};
+    return std::nullopt;
+  }
+
+  std::optional<Error> read_issuer() {
+    const auto url = http::vet_discovered(parse_url(found_.issuer), found_.zone);
+    if (!url) return Error{"names an authorization server whose URL " + url.error().message};
+    const auto answer = first_of(metadata_places(*url));
+    if (!answer) return sentence_of(answer.error(), "has an authorization server that ");
+    if (!*answer && !is_own_issuer_) {
+      return Error{
+          fmt::format("names an authorization server without metadata, {}", quote(found_.issuer))};
+    }
+    if (!*answer) {
+      return Error{was_refused_
+                       ? R"(offers no OAuth login: if it takes a key, give that in its "headers")"
+                       : "neither asks for a login nor offers one"};
+    }
+    found_.metadata = json::Text((*answer)->object());
+    const std::string claimed = found_.metadata.view()["issuer"].string();
+    if (is_own_issuer_ && claimed == found_.issuer + "/") found_.issuer = claimed;
+    if (claimed == found_.issuer) return std::nullopt;
+    return Error{fmt::format("names the authorization server {}, whose metadata is that of {}",
+                             quote(found_.issuer), quote(claimed))};
+  }
+
+  const Remote& remote_;
+  Url home_;
+  const Ask& ask_;
+  Discovery found_;
+  bool was_refused_ = false;
+  bool is_own_issuer_ = false;
+};
+
+}  // namespace
+
+Result<Discovery> discover(const Remote& remote, const Challenge& noted, const Ask& ask) {
+  auto home = parse_url(remote.url);
+  if (!home) return Error{"has a URL that " + home.error().message};
+  if (!home->is_secure && http::zone_of_host(home->host) != http::Zone::loopback)
+    return Error{"cannot be given a token: its URL has no HTTPS"};
+  return Discoverer(remote, std::move(*home), ask).run(noted);
+}
+
+bool is_resource_of(std::string_view resource, const Url& url) {
+  const auto own = parse_url(resource);
+  return own && own->userinfo.empty() && own->has_origin_of(url) &&
+         (url.path + "/").starts_with(without_last_slash(own->path) + "/");
+}
+
+std::vector<Url> metadata_places(const Url& issuer) {
+  const std::string path = without_last_slash(issuer.path);
+  std::vector places = {with_path(issuer, "/.well-known/oauth-authorization-server" + path),
+                        with_path(issuer, "/.well-known/openid-configuration" + path)};
+  if (!path.empty())
+    places.push_back(with_path(issuer, path + "/.well-known/openid-configuration"));
+  return places;
+}
+
+}  // namespace mcpkeep::oauth

@@ -1,0 +1,33 @@
+// Finds the authorization server of a remote server. Every URL on the way comes from a stranger.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "oauth/challenge.hpp"
+#include "oauth/fetch.hpp"
+
+namespace mcpkeep::oauth {
+
+// Makes one request and waits for its answer.
+using Ask = std::function<Fetched(http::Outgoing)>;
+
+struct Discovery {
+  std::string resource;  // what tokens are asked for
+  Challenge challenge;
+  Scopes resource_scopes;
+  std::string issuer;
+  json::Text metadata;                     // the issuer's
+  http::Zone zone = http::Zone::internet;  // where that came from
+};
+
+// `noted` is what the server has asked for earlier. An error continues `Server "NAME" …`.
+Result<Discovery> discover(const Remote& remote, const Challenge& noted, const Ask& ask);
+
+// Whether a token for `resource` is one for the server at `url`.
+bool is_resource_of(std::string_view resource, const Url& url);
+
+// Where an issuer's metadata may be, in the order in which to look.
+std::vector<Url> metadata_places(const Url& issuer);
+
+}  // namespace mcpkeep::oauth
