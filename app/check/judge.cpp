@@ -66,7 +66,8 @@ std::vector<const mcp::Tool*> permitted(const mcp::ToolList& list,
 }  // namespace
 
 Code code_of_failed_start(const Failure& failure) {
-  if (failure.stage == Stage::spawn) return Code::spawn_failed;
+  if (failure.stage == Stage::spawn || is_out_of_reach(failure.kind)) return Code::spawn_failed;
+  if (is_turned_away(failure.kind)) return Code::no_handshake;
   if (failure.kind == FailureKind::bad_reply) return Code::malformed;
   if (failure.stage != Stage::list) return Code::no_handshake;
   const bool answered =

@@ -62,6 +62,7 @@ std::optional<Fault> preflight(const config::Server& server, const Expectations&
   if (!server.problem.empty()) {
     return Fault{Code::no_entry, {FailureKind::bad_config, "cannot be used: " + server.problem}};
   }
+  if (server.remote) return std::nullopt;
   const Launch& launch = server.launch;
   const std::optional<Failure> obstacle = process::diagnose(launch);
   const bool has_directory = config::exists(launch.directory + "/.");

@@ -88,6 +88,12 @@ void Client::on_unmatched_reply(const wire::Message& reply) {
   if (state_ == State::ready && std::exchange(owes_list_, false)) refresh();
 }
 
+void Client::on_renewed() {
+  if (!interests_) return;
+  interests_->restate();
+  refresh_all();
+}
+
 void Client::on_closed(Failure& failure) {
   if (failure.stage != Stage::spawn) failure.stage = stage();
   const bool blame_probe =
@@ -163,11 +169,13 @@ void Client::on_list(Result<mcp::ToolList, Failure> list) {
     list_again_.start(context_.limits.list_timeout_ms);
   std::optional<mcp::Catalog> catalog;
   if (list) {
+    connection_->vet_tools(*list);
     catalog = mcp::Catalog{greeting_, std::move(*list)};
   } else if (state_ == State::ready) {
     context_.log(Level::warn, "keeps its old list of tools: asked for the new one, it {}",
                  list.error().reason);
-  } else if (!greeting_.capability("tools") && !options_.strict_listing) {
+  } else if (!greeting_.capability("tools") && !options_.strict_listing &&
+             !stands_in_the_way(list.error().kind)) {
     context_.log(Level::debug, "declares no tools, and asked for them it {}", list.error().reason);
     catalog = mcp::Catalog{greeting_};
     if (owes_list_)

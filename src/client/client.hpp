@@ -87,6 +87,7 @@ class Client final : Connection::Listener, Pinned {
   void on_notification(json::View method, json::View params) override;
   bool on_request(const wire::Message& request) override { return listener_.on_request(request); }
   void on_unmatched_reply(const wire::Message& reply) override;
+  void on_renewed() override;
   void on_closed(Failure& failure) override;
 
   void open(const Opening& opening);

@@ -84,6 +84,7 @@ void Connection::notify(std::string_view method, std::string_view params) {
 
 void Connection::speak_modern() {
   modern_meta_ = mcp::modern_meta_members();
+  transport_->agree(mcp::modern_version);
 }
 
 void Connection::explain(Failure& failure, Time since) const {
@@ -166,8 +167,21 @@ void Connection::on_writable() {
   }
 }
 
+void Connection::on_unanswered(std::int64_t id, Failure failure) {
+  const auto found = sent_.find(id);
+  if (found == sent_.end()) return;
+  Call& call = *found->second;
+  if (failure.kind == FailureKind::bad_reply) mention_unmatched(failure, call.started_);
+  if (call.request.purpose == Purpose::caller)
+    context_.log(Level::warn, "given a {}, it {}", call.request.method, failure.reason);
+  // A server that has lost the connection may still be at work.
+  const bool may_go_on = failure.may_have_run && failure.kind == FailureKind::disconnected;
+  release(call, may_go_on ? Ending::abandoned : Ending::settled)(std::move(failure));
+}
+
 void Connection::on_closed(Failure failure) {
-  if (!ended_ && last_cancellation_ && context_.clock.now() - *last_cancellation_ < last_moments) {
+  if (!ended_ && !transport_->is_remote() && last_cancellation_ &&
+      context_.clock.now() - *last_cancellation_ < last_moments) {
     failure.hints.emplace_back(
         "It had just been sent notifications/cancelled, which some servers cannot take: "
         "\"send_cancellations\": false turns that off.");
@@ -251,7 +265,7 @@ bool Connection::refuse(const wire::Sniffed& message, Failure failure) {
   Call* const call = find(message.id.view());
   if (call == nullptr) return false;
   failure.may_have_run = true;
-  failure.next = "The server keeps running.";
+  if (!transport_->is_remote()) failure.next = "The server keeps running.";
   finish(*call, std::move(failure));
   return true;
 }
@@ -307,30 +321,37 @@ Call* Connection::find(json::View id) const {
   return found != sent_.end() ? found->second : nullptr;
 }
 
+// What a pipe has accepted, it will write.
+bool Connection::is_past_recall(const Call& call) const {
+  return call.sent_ && (!transport_->is_remote() || call.delivery() != Transport::Delivery::unsent);
+}
+
 void Connection::expire(Call& call) {
   const char* const setting = call.request.purpose == Purpose::caller ? " (timeout_ms)" : "";
   Failure failure{FailureKind::timeout, fmt::format("timed out: no answer within {}{}",
                                                     duration_text(*call.request.timeout), setting)};
-  if (call.delivery() != Transport::Delivery::read) {
+  if (!transport_->is_remote() && call.delivery() != Transport::Delivery::read) {
     failure.hints.emplace_back("It is busy or not reading its stdin.");
   }
   explain(failure, call.started_);
-  failure.next = call.sent_ ? "The server keeps running, and a late reply will be dropped."
-                            : "The server keeps running.";
+  if (!transport_->is_remote()) {
+    failure.next = call.sent_ ? "The server keeps running, and a late reply will be dropped."
+                              : "The server keeps running.";
+  }
   if (call.request.purpose == Purpose::caller)
     context_.log(Level::warn, "a {} {}", call.request.method, failure.reason);
   give_up(call, std::move(failure));
 }
 
 void Connection::give_up(Call& call, Failure failure) {
-  // What the transport has accepted, it will write.
-  failure.may_have_run = call.sent_.has_value();
+  failure.may_have_run = is_past_recall(call);
   tell_cancelled(call, failure.kind == FailureKind::timeout ? "timed out" : "the caller has gone");
   release(call, Ending::abandoned)(std::move(failure));
 }
 
 void Connection::tell_cancelled(const Call& call, std::string_view reason) {
-  if (!call.sent_ || call.request.purpose == Purpose::handshake || !options_.send_cancellations) {
+  if (!is_past_recall(call) || call.request.purpose == Purpose::handshake ||
+      !options_.send_cancellations) {
     return;
   }
   last_cancellation_ = context_.clock.now();
@@ -357,6 +378,7 @@ void Connection::finish(Call& call, Outcome outcome) {
 Call::Done Connection::release(Call& call, Ending ending) {
   if (call.sent_) {
     sent_.erase(call.sent_->id);
+    transport_->release(call.sent_->mark, ending == Ending::settled);
     queued_bytes_ -= call.sent_->kept_bytes;
   } else {
     queue_.erase(call.queued_);

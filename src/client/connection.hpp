@@ -27,6 +27,8 @@ class Connection final : Transport::Listener, Pinned {
     virtual bool on_request(const wire::Message&) { return false; }
     // A reply that belongs to no open call: late, repeated, or with a wrong id.
     virtual void on_unmatched_reply(const wire::Message& reply) = 0;
+    // The server may have forgotten what it was told, and may have other lists by now.
+    virtual void on_renewed() {}
     // Comes before the open calls fail with `failure`, so it can say what happens next.
     virtual void on_closed(Failure& failure) = 0;
 
@@ -55,6 +57,8 @@ class Connection final : Transport::Listener, Pinned {
 
   // Adds the modern era's `_meta` to all later requests.
   void speak_modern();
+  void speak_legacy(std::string_view version) { transport_->agree(version); }
+  void vet_tools(mcp::ToolList& list) { transport_->vet_tools(list); }
 
   // Asks the server to end. Nothing more is written to it.
   void stop() { transport_->stop(); }
@@ -82,6 +86,8 @@ class Connection final : Transport::Listener, Pinned {
   bool on_text(std::string_view text) override;
   void on_dropped(const wire::DroppedLine& line) override;
   void on_writable() override;
+  void on_unanswered(std::int64_t id, Failure failure) override;
+  void on_renewed() override { listener_.on_renewed(); }
   void on_closed(Failure failure) override;
 
   bool receive(json::View value);
@@ -95,6 +101,7 @@ class Connection final : Transport::Listener, Pinned {
 
   void dispatch(Call& call);
   Call* find(json::View id) const;
+  bool is_past_recall(const Call& call) const;
   void expire(Call& call);
   void give_up(Call& call, Failure failure);
   void tell_cancelled(const Call& call, std::string_view reason);

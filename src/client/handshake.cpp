@@ -53,6 +53,11 @@ Failure blame_setting(Failure failure, std::string_view protocol) {
 
 }  // namespace
 
+bool stands_in_the_way(FailureKind kind) {
+  // A server may answer a method that it does not know with 404.
+  return is_out_of_reach(kind) || (is_turned_away(kind) && kind != FailureKind::url_not_found);
+}
+
 Handshake::Handshake(const Context& context, Connection& connection, Opening opening, Done done)
     : connection_(connection),
       opening_(std::move(opening)),
@@ -107,6 +112,10 @@ void Handshake::on_probe(Outcome outcome) {
     return;
   }
   if (initialize_.open()) return;
+  if (!outcome && stands_in_the_way(outcome.error().kind))
+    return finish(std::move(outcome.error()));
+  // It has refused the very version that it names, which a server may do while it is replaced.
+  if (!outcome && probes_ == 1 && offers(versions, mcp::modern_version)) return probe();
   const bool is_modern = outcome ? versions.is_array() : is_version_error(outcome.error());
   if (is_modern && versions.is_array() && (opening_.only || !newest_legacy(versions))) {
     Failure failure = unsupported(versions);
@@ -164,7 +173,10 @@ void Handshake::on_initialize(Outcome outcome) {
   if (outcome) return greeted(*outcome);
   if (late_discovery_) return finish(*late_discovery_);
   Failure& failure = outcome.error();
-  if (failure.kind != FailureKind::rpc_error) return finish(std::move(failure));
+  const bool is_refusal = failure.kind == FailureKind::rpc_error ||
+                          failure.kind == FailureKind::http_error ||
+                          failure.kind == FailureKind::url_not_found;
+  if (!is_refusal) return finish(std::move(failure));
 
   // Some servers refuse a version instead of answering with their own.
   const auto older = newest_legacy(error_of(failure)["data"]["supported"]);
@@ -192,6 +204,7 @@ void Handshake::greeted(json::View result) {
   if (std::ranges::find(mcp::legacy_versions, version) == mcp::legacy_versions.end()) {
     return finish(unsupported(answered));
   }
+  connection_.speak_legacy(version);
   connection_.notify("notifications/initialized");
   finish(mcp::Greeting{mcp::Era::legacy, version, json::Text(result)});
 }

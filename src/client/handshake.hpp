@@ -21,6 +21,9 @@ struct Opening {
   std::string capabilities = "{}";  // for `initialize`
 };
 
+// Whether a failure says nothing of the request, as any other would have met the same.
+bool stands_in_the_way(FailureKind kind);
+
 class Handshake : Pinned {
  public:
   using Done = std::function<void(Result<mcp::Greeting, Failure>)>;  // may destroy the handshake

@@ -1,5 +1,7 @@
 #include "client/interests.hpp"
 
+#include <algorithm>
+
 #include "json/write.hpp"
 
 namespace mcpkeep::client {
@@ -7,6 +9,9 @@ namespace {
 
 // A server that ends each subscription at once must not keep us busy.
 constexpr Duration listen_delay{5000};
+// After a connection that broke, doubling.
+constexpr Duration first_relisten_delay{1000};
+constexpr Duration longest_listen_delay{60'000};
 
 }  // namespace
 
@@ -48,6 +53,12 @@ void Interests::set_log_level(mcp::LogLevel level) {
   tell("logging/setLevel", "level", name_of(level));
 }
 
+void Interests::restate() {
+  if (greeting_.era == mcp::Era::modern) return listen();
+  if (const auto level = std::exchange(level_, std::nullopt)) set_log_level(*level);
+  for (const std::string& uri : std::exchange(uris_, {})) subscribe(uri, Asked::no);
+}
+
 void Interests::flush() {
   if (changed_.running()) listen();
 }
@@ -73,8 +84,15 @@ void Interests::listen() {
   Call& call = listen_.emplace_back(context_.clock, context_.budget);
   call.request = {"subscriptions/listen", R"({"notifications":)" + wanted + "}",
                   Request::Purpose::upkeep};
-  connection_.start(call, [this](const Outcome& outcome) {
+  connection_.start(call, [this, began = context_.clock.now()](const Outcome& outcome) {
+    if (context_.clock.now() - began > longest_listen_delay) broken_listens_ = 0;
     if (outcome) return listen_again_.start(listen_delay);
+    const FailureKind kind = outcome.error().kind;
+    if (kind == FailureKind::disconnected || kind == FailureKind::server_error ||
+        kind == FailureKind::rate_limited || is_out_of_reach(kind)) {
+      const Duration delay = first_relisten_delay * (1 << std::min(broken_listens_++, 8));
+      return listen_again_.start(std::min(delay, longest_listen_delay));
+    }
     context_.log(Level::warn, "will not announce changes to its tools: it {}",
                  outcome.error().reason);
   });

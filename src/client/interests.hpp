@@ -29,6 +29,8 @@ class Interests : Pinned {
 
   // Writes what has been held back to be sent together, so that a call can follow it.
   void flush();
+  // Tells the server all of it again.
+  void restate();
 
  private:
   void listen();
@@ -42,6 +44,7 @@ class Interests : Pinned {
   std::optional<mcp::LogLevel> level_;
   std::list<Call> told_;    // whose answers nobody needs
   std::list<Call> listen_;  // one, or two while it is being replaced
+  int broken_listens_ = 0;
   Timer changed_;
   Timer listen_again_;
 };

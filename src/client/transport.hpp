@@ -1,4 +1,4 @@
-// The way to one server. It carries messages and knows nothing of their meaning.
+// The way to one server. It carries messages, and knows no more of their meaning than that takes.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +10,7 @@
 
 #include "base/failure.hpp"
 #include "base/text.hpp"
+#include "mcp/catalog.hpp"
 #include "wire/lines.hpp"
 
 namespace mcpkeep::client {
@@ -24,6 +25,10 @@ class Transport {
     virtual void on_dropped(const wire::DroppedLine& line) = 0;
     // The transport is no longer congested.
     virtual void on_writable() = 0;
+    // The request with that id will get no reply. Others may.
+    virtual void on_unanswered(std::int64_t id, Failure failure) = 0;
+    // The server may have forgotten what it was told, and may have other lists by now.
+    virtual void on_renewed() = 0;
     // The server could not be started or has ended. Nothing follows.
     virtual void on_closed(Failure failure) = 0;
 
@@ -55,6 +60,15 @@ class Transport {
     return shortened(text, limit);
   }
   virtual std::optional<int> pid() const = 0;
+
+  // The rest is for a transport on which each request has a way of its own.
+  virtual bool is_remote() const { return false; }
+  // The request's call has ended. One that is still unsent stays so.
+  virtual void release(Mark, bool /*is_answered*/) {}
+  // The handshake has ended with this revision.
+  virtual void agree(std::string_view /*version*/) {}
+  // Sees each list of tools, and takes out those that it could not call.
+  virtual void vet_tools(mcp::ToolList&) {}
 };
 
 // Starts a server and returns the way to it, which is congested until the server is there.

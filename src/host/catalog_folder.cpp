@@ -10,6 +10,7 @@
 #include "base/file.hpp"
 #include "base/limits.hpp"
 #include "host/catalog_format.hpp"
+#include "oauth/store.hpp"
 
 namespace mcpkeep::host {
 namespace {
@@ -74,7 +75,11 @@ int CatalogFolder::make_secret() {
 }
 
 std::string CatalogFolder::file_of(const pool::CatalogKey& key) const {
-  const std::string identity = fmt::format("{}:{}{}", key.client.size(), key.client, key.server);
+  std::string identity = fmt::format("{}:{}{}", key.client.size(), key.client, key.server);
+  if (key.remote && !key.remote->oauth.folder.empty()) {
+    const auto login = oauth::Store(*key.remote).load();
+    if (login && *login) identity += " login " + (*login)->id;
+  }
   return fmt::format("{}/{}.json", path_, to_hex(hmac_sha256(secret_, identity).substr(0, 16)));
 }
 

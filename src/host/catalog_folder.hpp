@@ -1,7 +1,8 @@
 // The catalog cache on disk: one file for each launch. It blocks, and is for one thread.
 //
-// A file's name is a keyed hash of the launch, whose arguments and environment hold secrets. Its
-// modification time is when the server last gave that list.
+// A file's name is a keyed hash of the launch, whose arguments and environment hold secrets, or
+// of a remote server's URL, headers and login. Its modification time is when the server last gave
+// that list.
 #pragma once
 
 #include <optional>

@@ -1,0 +1,394 @@
+#include "transport/remote.hpp"
+
+#include <algorithm>
+
+#include "transport/remote_failure.hpp"
+#include "transport/remote_link.hpp"
+
+namespace mcpkeep::transport {
+namespace {
+
+// Each takes a connection, and a server can ask for any number of replies.
+constexpr std::size_t most_one_way = 16;
+// Until a server answers, nothing tells whether it has read a request. It has had time after this.
+constexpr Duration time_to_read{3000};
+
+constexpr std::string_view own_headers[] = {
+    "Accept",     "Content-Type", "Mcp-Session-Id",      "Last-Event-ID",
+    "Mcp-Method", "Mcp-Name",     "MCP-Protocol-Version"};
+
+// The secrets among these are found as they are among a process's variables.
+LastWords words_for(const Remote& remote, const std::string& token) {
+  Launch given;
+  given.environment.insert(remote.headers.begin(), remote.headers.end());
+  given.environment.emplace(":url", remote.url);
+  given.environment.emplace(":token", "Bearer " + token);
+  return {given, 0};
+}
+
+}  // namespace
+
+RemoteLink::Errand::Errand(RemoteLink& owner, Mark own_mark, Role own_role, std::string message)
+    : link(owner),
+      mark(own_mark),
+      role(own_role),
+      text(std::move(message)),
+      charge(owner.context_.budget),
+      timer(owner.context_.clock, [this] { link.on_timer(*this); }) {
+  const auto members = json::pick(json::View::trusted(text), {"id", "method", "params"}).values;
+  id = members[0];
+  method = members[1].string();
+  params = members[2];
+  charge.set(text.size());
+}
+
+RemoteLink::RemoteLink(Remotes& remotes, const Context& context, const Remote& remote,
+                       Listener& listener)
+    : remotes_(remotes),
+      context_(context),
+      remote_(remote),
+      listener_(listener),
+      account_(remotes.account_of(remote)),
+      words_(words_for(remote, "")),
+      prefers_sse_(remote.sse_first),
+      pump_(context.clock, [this] { pump(); }),
+      stream_wait_(context.clock, [this] { pump(); }) {
+  auto url = parse_url(remote.url);
+  if (!url) {
+    close({FailureKind::bad_config, "has a URL that " + url.error().message});
+    return;
+  }
+  endpoint_.url = home_ = std::move(*url);
+  context_.log(Level::info, "connecting to {}", home_.origin());
+}
+
+RemoteLink::~RemoteLink() {
+  if (state_ == State::open) end_session();
+}
+
+// What the connection asks
+
+client::Transport::Mark RemoteLink::send(std::string message) {
+  const Mark mark = ++last_mark_;
+  if (state_ != State::open) return mark;
+  Errand& errand = add(mark, Role::request, std::move(message));
+  if (!errand.id || errand.method.empty()) errand.role = Role::one_way;
+  if (errand.method == "initialize") {
+    initialize_ = errand.text;
+    initialize_mark_ = mark;
+    if (prefers_sse_ && !has_tried_sse_) begin_sse();
+  } else if (errand.method == "notifications/initialized") {
+    // Requests may overtake each other, and some servers refuse one that comes before this.
+    gate_ = mark;
+  } else if (errand.method == "notifications/cancelled" && is_modern()) {
+    retire(errand);  // closing the response says it
+  }
+  return mark;
+}
+
+// A message is kept until its reply, in case it is turned away.
+bool RemoteLink::congested() const {
+  return state_ != State::open || is_blocked_ || bytes_ > context_.limits.max_queue_bytes / 2;
+}
+
+client::Transport::Delivery RemoteLink::delivery(Mark mark) const {
+  const Errand* const errand = find(mark);
+  if (errand != nullptr && errand->is_resuming) return Delivery::read;
+  if (errand == nullptr || !errand->response || !errand->response->is_written())
+    return Delivery::unsent;
+  const bool has_had_time = context_.clock.now() - errand->launched > time_to_read;
+  return errand->response->head().is_success() || has_had_time ? Delivery::read : Delivery::written;
+}
+
+void RemoteLink::release(Mark mark, bool is_answered) {
+  if (Errand* const errand = find(mark)) is_answered ? settle(*errand) : retire(*errand);
+}
+
+void RemoteLink::agree(std::string_view version) {
+  version_ = version;
+  if (!is_modern()) return;
+  end_session();
+  if (Errand* const stream = find(stream_mark)) retire(*stream);
+  sse_endpoint_.reset();
+}
+
+void RemoteLink::vet_tools(mcp::ToolList& list) {
+  if (!is_modern()) return;
+  mirrors_.clear();
+  std::erase_if(list.tools, [&](const mcp::Tool& tool) {
+    auto mirrors = mcp::mirrors_of(tool.definition.view()["inputSchema"]);
+    if (mirrors && !mirrors->empty()) mirrors_.emplace(tool.name, std::move(*mirrors));
+    constexpr std::size_t most_notes = 100;
+    if (!mirrors && list.notes.size() < most_notes) {
+      list.notes.push_back(
+          fmt::format("tool {} is withheld: {}", quote(tool.name), mirrors.error().message));
+    }
+    return !mirrors;
+  });
+  for (const auto& [mark, errand] : errands_) {
+    if (errand->timer.running() && errand->waits_for == Wait::tools) hold(*errand);
+  }
+}
+
+void RemoteLink::stop() {
+  close({FailureKind::disconnected, "was disconnected"});
+}
+
+// Errands
+
+RemoteLink::Errand& RemoteLink::add(Mark mark, Role role, std::string text) {
+  bytes_ += text.size();
+  Errand& errand = *(errands_[mark] = std::make_unique<Errand>(*this, mark, role, std::move(text)));
+  hold(errand);
+  return errand;
+}
+
+RemoteLink::Errand* RemoteLink::find(Mark mark) const {
+  const auto found = errands_.find(mark);
+  return found != errands_.end() ? found->second.get() : nullptr;
+}
+
+void RemoteLink::hold(Errand& errand) {
+  errand.timer.stop();
+  if (errand.response) {
+    errand.response->cancel();
+    spent_.push_back(std::move(errand.response));
+  }
+  posting_.erase(errand.mark);
+  held_.insert(errand.mark);
+  pump_.soon();
+}
+
+void RemoteLink::retire(Errand& errand) {
+  if (find(errand.mark) != &errand) return;
+  errand.timer.stop();
+  if (errand.response) errand.response->cancel();
+  held_.erase(errand.mark);
+  posting_.erase(errand.mark);
+  if (gate_ == errand.mark) gate_.reset();
+  if (errand.mark == stream_mark) stream_wait_.stop();
+  bytes_ -= errand.text.size();
+  retired_.push_back(std::move(errands_.extract(errand.mark).mapped()));
+  pump_.soon();
+}
+
+void RemoteLink::fail(Errand& errand, Failure failure) {
+  explain(failure);
+  switch (errand.role) {
+    case Role::request:
+      failure.may_have_run = failure.may_have_run || errand.is_resuming;
+      retire(errand);
+      if (const auto id = errand.id.integer()) listener_.on_unanswered(*id, std::move(failure));
+      return;
+    case Role::one_way:
+      context_.log(Level::debug, "sent {}, it {}",
+                   errand.method.empty() ? "a reply" : errand.method, failure.reason);
+      return end_one_way(errand);
+    case Role::reopening: return close(std::move(failure));
+    case Role::stream: return on_stream_ended(errand, failure);
+    case Role::sse: return on_sse_ended(errand, std::move(failure));
+  }
+}
+
+// Sending
+
+void RemoteLink::pump() {
+  retired_.clear();
+  spent_.clear();
+  while (state_ == State::open && !held_.empty()) {
+    const Mark next = gate_.value_or(*held_.begin());
+    if (!held_.contains(next) || must_wait(*find(next))) break;
+    if (account_ != nullptr && !account_->is_current()) {
+      if (std::exchange(awaits_account_, true)) break;
+      account_->update(remote_.route, alive_.guard([this] {
+        awaits_account_ = false;
+        pump();
+      }));
+      break;
+    }
+    if (follow_login()) continue;
+    held_.erase(next);
+    launch(*find(next));
+  }
+  is_blocked_ = !held_.empty();
+  if (!congested()) return listener_.on_writable();
+  if (state_ != State::closing) return;
+  state_ = State::closed;
+  listener_.on_closed(ending_);
+}
+
+bool RemoteLink::must_wait(const Errand& errand) const {
+  if (errand.role == Role::one_way) return posting_.size() >= most_one_way;
+  // What a call makes the server say on the stream is lost if that is not open yet.
+  return errand.role == Role::request && stream_wait_.running() &&
+         !errand.method.ends_with("/list");
+}
+
+// A session and its lists belong to one login. True if anything is to be done about that first.
+bool RemoteLink::follow_login() {
+  if (account_ == nullptr) return false;
+  const std::optional<oauth::Login>& login = account_->login();
+  const std::string_view id = login ? std::string_view(login->id) : "";
+  const std::string_view token = login ? std::string_view(login->access_token) : "";
+  const bool is_other = id != login_ && !version_.empty();
+  if (is_other) end_session();
+  login_ = id;
+  if (token != token_) words_ = words_for(remote_, token_ = token);
+  if (!is_other) return false;
+  context_.log(Level::info, "its login has changed");
+  if (is_modern()) {
+    listener_.on_renewed();
+  } else if (sse_endpoint_) {
+    close({.kind = FailureKind::disconnected,
+           .reason = "was disconnected: its login has changed",
+           .retry_after = Duration::zero()});
+  } else {
+    reopen();
+  }
+  return true;
+}
+
+void RemoteLink::launch(Errand& errand) {
+  const Time now = context_.clock.now();
+  const bool is_probe = errand.method == "server/discover";
+  if (is_probe && prefers_sse_)
+    return fail(errand,
+                {FailureKind::http_error, "is set to HTTP+SSE, which is of the legacy era"});
+  if (std::exchange(errand.wants_other_token, false) && errand.token == token_) {
+    auto [failure, head] = *errand.unauthorized;
+    advise_on_access(failure, head, remote_, account_);
+    return fail(errand, std::move(failure));
+  }
+  if (errand.role == Role::request && !errand.is_resuming && now < not_before_) {
+    return fail(errand, {.kind = FailureKind::rate_limited,
+                         .reason = "has had too many requests, and has asked for a pause",
+                         .retry_after = std::chrono::ceil<Duration>(not_before_ - now)});
+  }
+  if (errand.is_resuming && errand.session && errand.session != sessions_)
+    return fail(errand, {FailureKind::disconnected, "ended its session before the reply"});
+
+  const bool in_session = !is_probe && (errand.method != "initialize" || errand.is_resuming);
+  http::Outgoing request =
+      request_to(target_of(errand), errand.is_get() ? "GET" : "POST", in_session);
+  if (errand.is_get()) {
+    request.add("Accept", "text/event-stream");
+    if (!errand.bookmark.last_id.empty()) request.add("Last-Event-ID", errand.bookmark.last_id);
+  } else {
+    request.add("Accept", "application/json, text/event-stream");
+    request.add("Content-Type", "application/json");
+    request.body = errand.text;
+    if (is_probe) request.add("MCP-Protocol-Version", mcp::modern_version);
+    if (is_probe || is_modern()) mirror(errand, request);
+  }
+  request.is_repeatable = errand.is_get() || !in_session || errand.method.ends_with("/list") ||
+                          errand.method == "subscriptions/listen";
+  errand.token = token_;
+  errand.session = in_session && !session_.empty() ? std::optional(sessions_) : std::nullopt;
+  errand.launched = now;
+
+  using enum Response::Expecting;
+  const bool is_stream = errand.role == Role::stream || errand.role == Role::sse;
+  const bool only_posts = errand.role == Role::one_way || sse_endpoint_;
+  errand.response = std::make_unique<Response>(remotes_.client(), context_, remote_.route, request,
+                                               is_stream    ? messages
+                                               : only_posts ? nothing
+                                                            : reply,
+                                               errand.bookmark, errand);
+  if (errand.role == Role::one_way) posting_.insert(errand.mark);
+  // A request has its call's deadline, and a stream may be silent for ever.
+  if (errand.role != Role::request && errand.role != Role::stream)
+    errand.wait(Wait::deadline, context_.limits.http_timeout_ms);
+}
+
+const RemoteLink::Target& RemoteLink::target_of(const Errand& errand) const {
+  if (errand.redirected) return *errand.redirected;
+  return sse_endpoint_ && !errand.is_get() ? *sse_endpoint_ : endpoint_;
+}
+
+http::Outgoing RemoteLink::request_to(const Target& target, const char* method,
+                                      bool in_session) const {
+  http::Outgoing request{.method = method, .url = target.url, .innermost = target.innermost};
+  if (target.url.has_origin_of(home_)) {
+    for (const auto& header : remote_.headers) {
+      const auto is_it = [&](std::string_view own) {
+        return equals_ignoring_case(own, header.first);
+      };
+      if (std::ranges::none_of(own_headers, is_it)) request.add(header.first, header.second);
+    }
+    if (!token_.empty()) request.add("Authorization", "Bearer " + token_);
+  }
+  if (!in_session) return request;
+  if (!version_.empty()) request.add("MCP-Protocol-Version", version_);
+  if (!session_.empty() && target.url.has_origin_of(endpoint_.url))
+    request.add("Mcp-Session-Id", session_);
+  return request;
+}
+
+void RemoteLink::mirror(const Errand& errand, http::Outgoing& request) const {
+  const std::string& method = errand.method;
+  if (method.empty() || !is_field_value(method)) return;
+  request.add("Mcp-Method", method);
+  const auto [name, uri, task, arguments] =
+      json::pick(errand.params, {"name", "uri", "taskId", "arguments"}).values;
+  const json::View subject = method == "tools/call" || method == "prompts/get" ? name
+                             : method == "resources/read"                      ? uri
+                             : method.starts_with("tasks/")                    ? task
+                                                                               : json::View();
+  if (subject.is_string()) request.add("Mcp-Name", mcp::mirrored_value(subject));
+  const auto mirrors = method == "tools/call" ? mirrors_.find(name.string()) : mirrors_.end();
+  if (mirrors == mirrors_.end()) return;
+  for (const auto& [header, value] : mcp::mirrored_arguments(mirrors->second, arguments))
+    request.add(header, value);
+}
+
+// Sessions
+
+void RemoteLink::begin_sse() {
+  has_tried_sse_ = true;
+  add(stream_mark, Role::sse, {});
+  gate_ = stream_mark;
+}
+
+void RemoteLink::reopen() {
+  if (gate_ && find(*gate_)->role == Role::reopening) return;
+  if (gate_) retire(*find(*gate_));
+  if (Errand* const stream = find(stream_mark)) retire(*stream);
+  session_.clear();
+  ++sessions_;
+  had_stream_ = false;
+  gate_ = add(++last_mark_, Role::reopening, initialize_).mark;
+}
+
+void RemoteLink::end_session() {
+  if (session_.empty()) return;
+  http::Outgoing request = request_to(endpoint_, "DELETE", true);
+  request.is_repeatable = true;
+  remotes_.take_leave(remote_.route, std::move(request));
+  session_.clear();
+}
+
+// The errands stay, as it may still be asked how far each has come.
+void RemoteLink::close(Failure failure) {
+  if (state_ != State::open) return;
+  state_ = State::closing;
+  ending_ = std::move(failure);
+  for (const auto& [mark, errand] : errands_) {
+    errand->timer.stop();
+    if (errand->response) errand->response->cancel();
+  }
+  stream_wait_.stop();
+  end_session();
+  pump_.soon();
+}
+
+bool RemoteLink::is_modern() const {
+  return version_ == mcp::modern_version;
+}
+
+std::unique_ptr<client::Transport> open_remote(Remotes& remotes, const Context& context,
+                                               const Remote& remote,
+                                               client::Transport::Listener& listener) {
+  return std::make_unique<RemoteLink>(remotes, context, remote, listener);
+}
+
+}  // namespace mcpkeep::transport

@@ -1,0 +1,26 @@
+// What it means when a remote server answers with something other than a message.
+#pragma once
+
+#include <string_view>
+
+#include "base/failure.hpp"
+#include "http/client.hpp"
+#include "oauth/account.hpp"
+#include "transport/last_words.hpp"
+
+namespace mcpkeep::transport {
+
+// For a response with any status. `page` is the start of its body.
+Failure failure_of(const http::Head& head, std::string_view page, const LastWords& words);
+
+// Adds to a 401 or 403 what the user can do about it. `account` may be null.
+void advise_on_access(Failure& failure, const http::Head& head, const Remote& remote,
+                      const oauth::Account* account);
+
+// The JSON-RPC message that a page is, or nothing.
+wire::Message message_in(std::string_view page);
+
+// Whether the answer to a request that named a session says that there is no such session.
+bool says_session_is_gone(int status, std::string_view page);
+
+}  // namespace mcpkeep::transport

@@ -1,0 +1,189 @@
+// The remote transport. Each message is an errand, which takes one HTTP request, or another after
+// each answer which proves that the server has not acted on it. remote.cpp sends them, and
+// remote_answers.cpp deals with what comes back. Loop thread only.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/alive.hpp"
+#include "mcp/mirror.hpp"
+#include "transport/last_words.hpp"
+#include "transport/remote.hpp"
+#include "transport/remote_response.hpp"
+
+namespace mcpkeep::transport {
+
+class RemoteLink final : public client::Transport, Pinned {
+ public:
+  RemoteLink(Remotes& remotes, const Context& context, const Remote& remote, Listener& listener);
+  ~RemoteLink() override;
+
+  Mark send(std::string message) override;
+  bool congested() const override;
+  Delivery delivery(Mark mark) const override;
+  void stop() override;
+  void explain(Failure& failure) const override { words_.explain(failure, {}); }
+  std::string excerpt(std::string_view text, std::size_t limit) const override {
+    return words_.excerpt(text, limit);
+  }
+  std::optional<int> pid() const override { return std::nullopt; }
+  bool is_remote() const override { return true; }
+  void release(Mark mark, bool is_answered) override;
+  void agree(std::string_view version) override;
+  void vet_tools(mcp::ToolList& list) override;
+
+ private:
+  enum class State { open, closing, closed };
+  enum class Role {
+    request,
+    one_way,    // a notification, or a reply of ours
+    reopening,  // `initialize` once more, for a new session
+    stream,     // the GET for messages that belong to no request
+    sse,        // the GET of HTTP+SSE, which is the session
+  };
+  // What an errand's timer is running for.
+  enum class Wait { deadline, end_of_stream, retry, tools };
+
+  // There is one stream at most, and it leaves before all else.
+  static constexpr Mark stream_mark = 0;
+
+  struct Target {
+    Url url;
+    http::Zone innermost = http::Zone::special;
+  };
+
+  struct Errand final : Response::Listener, Pinned {
+    Errand(RemoteLink& owner, Mark own_mark, Role own_role, std::string message);
+
+    void on_accepted() override { link.on_accepted(*this); }
+    void on_message(std::string_view type, std::string_view data) override {
+      link.on_message(*this, type, data);
+    }
+    void on_dropped(const wire::DroppedLine& message) override {
+      link.listener_.on_dropped(message);
+    }
+    void on_end(std::optional<Failure> failure) override { link.on_end(*this, std::move(failure)); }
+
+    bool is_get() const { return role == Role::stream || role == Role::sse || is_resuming; }
+    void wait(Wait what, Duration delay) {
+      waits_for = what;
+      timer.start(delay);
+    }
+
+    RemoteLink& link;
+    Mark mark;
+    Role role;
+    std::string text;
+    std::string method;
+    json::View id;  // both point into the text
+    json::View params;
+    Charge charge;
+
+    // Of the last HTTP request.
+    std::optional<Target> redirected;
+    std::string token;
+    std::optional<std::uint64_t> session;  // its number, if one was named
+    Time launched;
+
+    // Each cure is tried once.
+    std::optional<std::pair<Failure, http::Head>> unauthorized;
+    bool wants_other_token = false;
+    bool has_had_new_session = false;
+    std::string header_mismatch;  // the server's reply, if that was one
+    int redirects = 0;
+
+    bool is_resuming = false;  // the server has the request, and only its reply is asked for
+    bool is_answered = false;
+    int failures = 0;  // of streams, in a row
+    wire::Bookmark bookmark;
+    Wait waits_for = Wait::deadline;
+    Timer timer;
+    std::unique_ptr<Response> response;
+  };
+
+  // remote.cpp
+  Errand& add(Mark mark, Role role, std::string text);
+  Errand* find(Mark mark) const;
+  void hold(Errand& errand);
+  void retire(Errand& errand);
+  void fail(Errand& errand, Failure failure);
+  void pump();
+  bool must_wait(const Errand& errand) const;
+  bool follow_login();
+  void launch(Errand& errand);
+  http::Outgoing request_to(const Target& target, const char* method, bool in_session) const;
+  void mirror(const Errand& errand, http::Outgoing& request) const;
+  void begin_sse();
+  void reopen();
+  void end_session();
+  void close(Failure failure);
+  bool is_modern() const;
+
+  // remote_answers.cpp
+  void on_accepted(Errand& errand);
+  void on_message(Errand& errand, std::string_view type, std::string_view text);
+  void on_endpoint(Errand& errand, std::string_view reference);
+  bool on_reopened(Errand& errand, std::string_view text);
+  void on_end(Errand& errand, std::optional<Failure> failure);
+  void on_timer(Errand& errand);
+  void redirect(Errand& errand);
+  void on_refused(Errand& errand);
+  void on_no_access(Errand& errand, Failure failure);
+  void on_unanswered(Errand& errand, std::optional<Failure> failure);
+  void on_stream_ended(Errand& errand, const Failure& failure);
+  void on_sse_ended(Errand& errand, Failure failure);
+  void end_one_way(Errand& errand);
+  void settle(Errand& errand);
+  const Target& target_of(const Errand& errand) const;
+
+  Remotes& remotes_;
+  const Context& context_;
+  Remote remote_;
+  Listener& listener_;
+  oauth::Account* account_;
+  Url home_;  // credentials go to its origin alone
+  Target endpoint_;
+  LastWords words_;
+  State state_ = State::open;
+  Failure ending_{FailureKind::disconnected, "was disconnected"};
+
+  Mark last_mark_ = stream_mark;
+  std::map<Mark, std::unique_ptr<Errand>> errands_;
+  std::set<Mark> held_;       // waiting to leave
+  std::set<Mark> posting_;    // the one-way messages under way
+  std::optional<Mark> gate_;  // nothing else leaves until this one is through
+  std::size_t bytes_ = 0;
+  bool is_blocked_ = false;
+  // Kept until the next turn, as their callbacks may be running.
+  std::vector<std::unique_ptr<Errand>> retired_;
+  std::vector<std::unique_ptr<Response>> spent_;
+
+  std::string version_;  // once the handshake has agreed on one
+  std::string initialize_;
+  Mark initialize_mark_ = stream_mark;
+  std::string session_;
+  std::uint64_t sessions_ = 0;
+  bool had_stream_ = false;  // in this session
+  bool prefers_sse_;
+  bool has_tried_sse_ = false;
+  std::optional<Failure> before_sse_;  // how Streamable HTTP had failed
+  std::optional<Target> sse_endpoint_;
+  std::map<std::string, std::vector<mcp::Mirror>, std::less<>> mirrors_;
+
+  std::string login_;  // the id of the one that the session was opened with
+  std::string token_;
+  bool awaits_account_ = false;
+  Time not_before_ = Time::min();
+  bool has_logged_stray_ = false;
+
+  Timer pump_;
+  Timer stream_wait_;
+  Alive alive_;
+};
+
+}  // namespace mcpkeep::transport

@@ -1,0 +1,45 @@
+#include "transport/remotes.hpp"
+
+#include <algorithm>
+
+namespace mcpkeep::transport {
+namespace {
+
+constexpr Duration farewell_limit{2000};
+constexpr Duration quiet_limit{8000};
+constexpr Duration quiet_interval{10};
+
+}  // namespace
+
+Remotes::Remotes(io::Loop& loop, io::Worker& worker, const Limits& limits)
+    : worker_(worker),
+      client_(loop, limits.max_header_bytes),
+      check_(loop.clock(), [this] { check_quiet(); }) {}
+
+oauth::Account* Remotes::account_of(const Remote& remote) {
+  if (remote.oauth.folder.empty()) return nullptr;
+  return &accounts_.try_emplace(oauth::Store(remote).path(), worker_, client_, remote)
+              .first->second;
+}
+
+void Remotes::take_leave(const Route& route, http::Outgoing request) {
+  const auto place = farewells_.emplace(farewells_.end());
+  place->route = route;
+  place->fetch.emplace(client_, place->route, std::move(request), farewell_limit,
+                       [this, place](const oauth::Fetched&) { farewells_.erase(place); });
+}
+
+void Remotes::when_quiet(std::function<void()> done) {
+  quiet_ = std::move(done);
+  quiet_by_ = client_.clock().now() + quiet_limit;
+  check_.soon();
+}
+
+void Remotes::check_quiet() {
+  const auto is_updating = [](const auto& account) { return account.second.is_updating(); };
+  const bool is_busy = !farewells_.empty() || std::ranges::any_of(accounts_, is_updating);
+  if (is_busy && client_.clock().now() < quiet_by_) return check_.start(quiet_interval);
+  if (quiet_) std::exchange(quiet_, nullptr)();
+}
+
+}  // namespace mcpkeep::transport

@@ -1,0 +1,47 @@
+// What all remote transports share, and the work that outlasts one of them. Loop thread only.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/limits.hpp"
+#include "oauth/account.hpp"
+
+namespace mcpkeep::transport {
+
+class Remotes : Pinned {
+ public:
+  Remotes(io::Loop& loop, io::Worker& worker, const Limits& limits);
+
+  http::Client& client() { return client_; }
+  // Null if the entry uses no login.
+  oauth::Account* account_of(const Remote& remote);
+
+  // Sends a request whose answer nobody needs, and gives it a moment.
+  void take_leave(const Route& route, http::Outgoing request);
+
+  // Calls `done` from the loop when those have ended, and so has any refresh, whose new token would
+  // otherwise be lost. That takes a few seconds at most.
+  void when_quiet(std::function<void()> done);
+
+ private:
+  struct Farewell {
+    Route route;
+    std::optional<oauth::Fetch> fetch;
+  };
+
+  void check_quiet();
+
+  io::Worker& worker_;
+  http::Client client_;
+  std::map<std::string, oauth::Account> accounts_;  // by their file
+  std::list<Farewell> farewells_;
+  std::function<void()> quiet_;
+  Time quiet_by_;
+  Timer check_;
+};
+
+}  // namespace mcpkeep::transport
