@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "base/launch.hpp"
+
+namespace mcpkeep::app {
+
+// Starts $BROWSER, or on a desktop xdg-open, with the URL as one argument and no shell. False if
+// there is none to start.
+bool open_browser(const std::string& url, const Environment& environment);
+
+}  // namespace mcpkeep::app
