@@ -19,7 +19,8 @@ mcpkeep_layer(gateway USES pool)
 mcpkeep_layer(io USES base)
 mcpkeep_layer(process USES io)
 mcpkeep_layer(http USES io wire)
-mcpkeep_layer(transport USES client process http)
+mcpkeep_layer(oauth USES http)
+mcpkeep_layer(transport USES client process oauth)
 mcpkeep_layer(front USES gateway http)
 mcpkeep_layer(host USES front transport)
 mcpkeep_layer(daemon USES host)
@@ -30,8 +31,9 @@ set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mcpkeep_config PRIVATE tomlplusplus::tomlplusplus)
 target_link_libraries(mcpkeep_io PUBLIC Threads::Threads)
-target_link_libraries(mcpkeep_http PRIVATE Boost::headers)
-
+target_link_libraries(mcpkeep_http PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+# Only its header: the library is loaded when it is first needed.
+target_include_directories(mcpkeep_http SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 
 target_include_directories(mcpkeep_process PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(mcpkeep_process mcp-keeper)

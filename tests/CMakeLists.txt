@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
-foreach(layer base json wire mcp config client pool gateway io process http transport front host daemon)
+foreach(layer base json wire mcp config client pool gateway io process http oauth transport front host daemon)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()
