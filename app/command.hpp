@@ -64,6 +64,8 @@ std::unique_ptr<Command> stop_command();
 std::unique_ptr<Command> daemon_command();
 std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> adopt_command();
+std::unique_ptr<Command> login_command();
+std::unique_ptr<Command> logout_command();
 
 // Prints `mcpkeep: MESSAGE` on stderr and returns `code`.
 int complain(std::string_view message, int code);

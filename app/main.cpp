@@ -65,6 +65,8 @@ int run(std::vector<std::string> arguments) {
   commands.push_back(daemon_command());
   commands.push_back(doctor_command());
   commands.push_back(adopt_command());
+  commands.push_back(login_command());
+  commands.push_back(logout_command());
   return dispatch(commands, std::move(arguments), std::move(invocation));
 }
 

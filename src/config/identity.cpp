@@ -78,6 +78,19 @@ void add_launch(Identity& identity, const Server& server, Sameness sameness) {
   if (launch.umask) identity.emplace_back("umask", std::to_string(*launch.umask));
 }
 
+void add_remote(Identity& identity, const Remote& remote, Sameness sameness) {
+  identity.emplace_back("url", remote.url);
+  for (const auto& [name, value] : remote.headers) identity.emplace_back("headers." + name, value);
+  identity.emplace_back("$XDG_STATE_HOME", remote.oauth.folder);
+  // A catalog is as good as the trust that it was fetched with.
+  identity.emplace_back("ca_file", remote.route.ca_file);
+  identity.emplace_back("$SSL_CERT_DIR", remote.route.ca_folder);
+  identity.emplace_back("$http_proxy", remote.route.http_proxy);
+  identity.emplace_back("$https_proxy", remote.route.https_proxy);
+  identity.emplace_back("$no_proxy", remote.route.no_proxy);
+  if (sameness == Sameness::process && remote.sse_first) identity.emplace_back("type", "sse");
+}
+
 }  // namespace
 
 Identity identity_of(const Server& server, Sameness sameness) {
@@ -86,7 +99,7 @@ Identity identity_of(const Server& server, Sameness sameness) {
                                     : server.protocol == Protocol::modern ? "modern"
                                                                           : "auto");
   if (server.remote) {
-    identity.emplace_back("url", server.remote->url);
+    add_remote(identity, *server.remote, sameness);
   } else {
     add_launch(identity, server, sameness);
   }

@@ -10,37 +10,12 @@
 #include "config/keys.hpp"
 #include "config/paths.hpp"
 #include "config/program.hpp"
+#include "config/remote.hpp"
 #include "config/timeouts.hpp"
 #include "config/words.hpp"
 
 namespace mcpkeep::config {
 namespace {
-
-Field first_present(const Entry& entry, std::initializer_list<std::string_view> keys) {
-  for (const std::string_view key : keys) {
-    if (entry[key]) return entry[key];
-  }
-  return {};
-}
-
-void refuse_remote(Entry& entry) {
-  const Field type = first_present(entry, {"type", "transportType", "transport"});
-  const Field url = first_present(entry, {"url", "httpUrl", "serverUrl"});
-  const std::string kind = lowered(entry.text(type).value_or(""));
-  const bool has_url = url && !url.value.equals("");
-  if (kind == "stdio" || kind == "local") {
-    if (entry["command"] || !has_url) return;
-  } else if (kind.empty()) {
-    if (!has_url) return;
-    if (entry["command"]) entry.fail_key(url, "stands beside \"command\"; keep one of the two");
-  } else if (kind.find("http") == std::string::npos && kind != "sse" && kind != "ws" &&
-             kind != "remote" && !has_url) {
-    entry.warn_key(type, "is not a known transport, so it is taken as \"stdio\"");
-    return;
-  }
-  entry.fail(has_url ? url : type,
-             "remote servers are not supported yet; give the \"command\" of a stdio bridge to it");
-}
 
 // Whether the value asks for no more than leaving the key out does.
 bool is_unrestricted(const Entry& entry, const Field& field) {
@@ -149,7 +124,7 @@ Server read_server(Entry& entry) {
                 .origin = {file.name, file.document.line_of(entry.whole().value)}};
   server.disabled = entry.boolean(entry["disabled"]).value_or(false);
   if (!entry.boolean(entry["enabled"]).value_or(true)) server.disabled = true;
-  refuse_remote(entry);
+  server.remote = read_remote(entry);
   refuse_unsupported(entry);
   server.protocol = chosen<Protocol>(
       entry, "protocol",
@@ -176,7 +151,7 @@ Server read_server(Entry& entry) {
   }
   server.tools = read_filter(entry);
   read_timeouts(entry, server);
-  if (entry.problem().empty()) server.launch = read_launch(entry, server.share);
+  if (entry.problem().empty() && !server.remote) server.launch = read_launch(entry, server.share);
   server.problem = entry.problem();
   if (!server.problem.empty()) server.launch = {};
   return server;

@@ -1,6 +1,7 @@
 #include "host/host.hpp"
 
 #include "base/text.hpp"
+#include "transport/remote.hpp"
 #include "transport/stdio.hpp"
 
 namespace mcpkeep::host {
@@ -24,6 +25,7 @@ Host::Host(HostOptions options)
       context_{loop_.clock(), budget_, limits_, std::move(options.log)},
       worker_(loop_),
       keepers_(loop_, worker_, options.open_files),
+      remotes_(loop_, worker_, limits_),
       store_(worker_, context_.log, options.cache_folder),
       pool_(context_, {std::bind_front(&Host::dial, this), store_, log_catalog,
                        std::bind_front(&Host::measure, this)}) {}
@@ -48,13 +50,14 @@ void Host::measure(std::vector<int> pids, std::function<void(const pool::Sizes&)
 
 std::unique_ptr<client::Transport> Host::dial(const config::Server& server, const Context& context,
                                               client::Transport::Listener& listener) {
+  if (server.remote) return transport::open_remote(remotes_, context, *server.remote, listener);
   return transport::open_stdio({loop_, worker_, keepers_}, context, server.launch,
                                server.stop_grace, listener);
 }
 
 void Host::close(std::function<void()> done) {
   pool_.close();
-  keepers_.when_all_ended(std::move(done));
+  keepers_.when_all_ended([this, done = std::move(done)] { remotes_.when_quiet(done); });
 }
 
 }  // namespace mcpkeep::host

@@ -12,6 +12,7 @@
 #include "io/loop.hpp"
 #include "pool/pool.hpp"
 #include "process/process.hpp"
+#include "transport/remotes.hpp"
 
 namespace mcpkeep::host {
 
@@ -42,7 +43,7 @@ class Host : Pinned {
                                           client::Transport::Listener& listener);
 
   // Fails the pool's calls and stops its servers. Calls `done` from the loop once no process of any
-  // server is left, those from `dial` included.
+  // server is left, those from `dial` included, and remote sessions have been ended.
   void close(std::function<void()> done);
 
  private:
@@ -53,6 +54,7 @@ class Host : Pinned {
   Context context_;
   io::Worker worker_;
   process::Keepers keepers_;
+  transport::Remotes remotes_;
   DiskStore store_;
   pool::Pool pool_;
 };
