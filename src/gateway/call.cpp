@@ -275,8 +275,9 @@ void Call::on_outcome(Outcome outcome) {
   }
   // The server was already dead, and has seen nothing of this call. A new one may have it.
   const Failure& failure = outcome.error();
-  if (failure.kind == FailureKind::exited && !failure.may_have_run && rounds_ == 0 &&
-      !call_.request.params.empty() && !std::exchange(requeued_, true)) {
+  if ((failure.kind == FailureKind::exited || failure.kind == FailureKind::disconnected) &&
+      !failure.may_have_run && rounds_ == 0 && !call_.request.params.empty() &&
+      !std::exchange(requeued_, true)) {
     return resume({});
   }
   fail(std::move(outcome.error()));

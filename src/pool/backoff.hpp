@@ -16,6 +16,9 @@ class Backoff {
     delay_ = std::clamp(2 * delay_, shortest, longest);
     until_ = now + delay_;
   }
+  // For a server that has said when to come back.
+  void hold_until(Time until) { until_ = until; }
+  Duration delay() const { return delay_; }
   void reset() { *this = {}; }
 
   Duration remaining(Time now) const {

@@ -271,8 +271,8 @@ void Entry::on_failed(Failure& failure) {
   // The era that we opened with may be why it did not start.
   if (state_ == State::starting && failure.stage == Stage::handshake) {
     // A server that lived on may have been confused by the probe.
-    const bool suspects_probe =
-        opening().first == mcp::Era::modern && failure.kind != FailureKind::exited;
+    const bool suspects_probe = opening().first == mcp::Era::modern &&
+                                failure.kind != FailureKind::exited && !family_.server_.remote;
     era_ = suspects_probe ? std::optional(mcp::Era::legacy) : std::nullopt;
   }
   const bool died_of_list = client_->is_listing_others();
@@ -288,6 +288,7 @@ void Entry::on_failed(Failure& failure) {
   } else {
     backoff_.on_failure(now);
   }
+  if (failure.retry_after) backoff_.hold_until(now + *failure.retry_after);
   failure.retry_after = backoff();
   failure.next = "The next call starts it again.";
   exit_logged_ = failure.exit.has_value();
@@ -298,7 +299,7 @@ void Entry::on_failed(Failure& failure) {
                              ? fmt::format("Backing off: next attempt in {}s.", backoff() / 1s)
                              : failure.next);
   context().log(Level::error, "{}", describe_cause(logged));
-  if (guests_.await_updates()) revival_.start(backoff());
+  if (guests_.await_updates()) revival_.start(std::max(backoff(), backoff_.delay()));
   if (died_of_list) give_up_on_others();
   family_.turns_.reconsider();
   fail_demands(failure);
