@@ -89,10 +89,12 @@ bool Handshake::opened_with_probe_that_was_read() const {
 
 void Handshake::probe() {
   ++probes_;
+  if (connection_.transport().is_remote()) probe_read_ = false;
   probe_.request = {"server/discover",
                     fmt::format(R"({{"_meta":{{{}}}}})", mcp::modern_meta_members()),
                     Request::Purpose::handshake};
-  if (!opening_.only) patience_.start(refusal_ ? silence : look_interval);
+  const bool is_piped = !connection_.transport().is_remote();
+  if (!opening_.only) patience_.start(refusal_ && is_piped ? silence : look_interval);
   connection_.start(probe_, [this](Outcome outcome) { on_probe(std::move(outcome)); });
 }
 
@@ -131,7 +133,7 @@ void Handshake::on_probe(Outcome outcome) {
 
 void Handshake::on_patience() {
   if (late_discovery_) return finish(*late_discovery_);
-  if (probe_read_ || refusal_)
+  if (probe_read_ || (refusal_ && !connection_.transport().is_remote()))
     return probe_came_to_nothing({FailureKind::timeout, "stayed silent"});
   probe_read_ = probe_.delivery() == Transport::Delivery::read;
   patience_.start(probe_read_ ? silence : look_interval);
@@ -202,7 +204,11 @@ void Handshake::greeted(json::View result) {
   const json::View answered = result["protocolVersion"];
   const std::string version = answered.has_value() ? answered.string() : "2024-11-05";
   if (std::ranges::find(mcp::legacy_versions, version) == mcp::legacy_versions.end()) {
-    return finish(unsupported(answered));
+    const bool may_be_modern = version == mcp::modern_version && probes_ == 0 && !opening_.only &&
+                               connection_.transport().is_remote();
+    if (!may_be_modern) return finish(unsupported(answered));
+    refusal_ = unsupported(answered);
+    return probe();
   }
   connection_.speak_legacy(version);
   connection_.notify("notifications/initialized");

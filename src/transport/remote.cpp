@@ -251,9 +251,6 @@ bool RemoteLink::follow_login() {
 void RemoteLink::launch(Errand& errand) {
   const Time now = context_.clock.now();
   const bool is_probe = errand.method == "server/discover";
-  if (is_probe && prefers_sse_)
-    return fail(errand,
-                {FailureKind::http_error, "is set to HTTP+SSE, which is of the legacy era"});
   if (std::exchange(errand.wants_other_token, false) && errand.token == token_) {
     auto [failure, head] = *errand.unauthorized;
     advise_on_access(failure, head, remote_, account_);

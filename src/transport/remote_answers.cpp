@@ -156,7 +156,10 @@ void RemoteLink::on_refused(Errand& errand) {
   const http::Head& head = errand.response->head();
   const std::string& page = errand.response->page();
   Failure failure = failure_of(head, page, words_);
-  if (head.status == 401 || head.status == 403) return on_no_access(errand, std::move(failure));
+  // A server of HTTP+SSE may answer a POST to this URL in any way.
+  if (prefers_sse_ && errand.method == "server/discover" && head.status == 403)
+    failure.kind = FailureKind::http_error;
+  if (head.status == 401 || failure.kind == FailureKind::forbidden) return on_no_access(errand, std::move(failure));
   if (head.status == 429) {
     not_before_ = std::max(not_before_, context_.clock.now() + head.retry_after.value_or(0ms));
     return fail(errand, std::move(failure));
