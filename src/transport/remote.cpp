@@ -17,10 +17,10 @@ constexpr std::string_view own_headers[] = {
     "Accept",     "Content-Type", "Mcp-Session-Id",      "Last-Event-ID",
     "Mcp-Method", "Mcp-Name",     "MCP-Protocol-Version"};
 
-// The secrets among these are found as they are among a process's variables.
+// Secrets are found as they are among a process's variables. Any header may be one.
 LastWords words_for(const Remote& remote, const std::string& token) {
   Launch given;
-  given.environment.insert(remote.headers.begin(), remote.headers.end());
+  for (const auto& [name, value] : remote.headers) given.environment.emplace("KEY " + name, value);
   given.environment.emplace(":url", remote.url);
   given.environment.emplace(":token", "Bearer " + token);
   return {given, 0};

@@ -159,7 +159,8 @@ void RemoteLink::on_refused(Errand& errand) {
   // A server of HTTP+SSE may answer a POST to this URL in any way.
   if (prefers_sse_ && errand.method == "server/discover" && head.status == 403)
     failure.kind = FailureKind::http_error;
-  if (head.status == 401 || failure.kind == FailureKind::forbidden) return on_no_access(errand, std::move(failure));
+  if (head.status == 401 || failure.kind == FailureKind::forbidden)
+    return on_no_access(errand, std::move(failure));
   if (head.status == 429) {
     not_before_ = std::max(not_before_, context_.clock.now() + head.retry_after.value_or(0ms));
     return fail(errand, std::move(failure));
@@ -290,10 +291,15 @@ void RemoteLink::on_stream_ended(Errand& errand, const Failure& failure) {
     return retire(errand);
   }
   if (!errand.response || !errand.response->is_stream()) ++errand.failures;
+  // Some servers end each stream at once. One that names a time means to be polled.
+  const bool was_brief =
+      !errand.bookmark.retry && context_.clock.now() - errand.launched < usual_retry;
+  const int setbacks = std::max(errand.failures, was_brief ? errand.brief_streams : 0);
+  errand.brief_streams = was_brief ? errand.brief_streams + 1 : 0;
   errand.unauthorized.reset();
   stream_wait_.stop();
   pump_.soon();
-  errand.wait(Wait::retry, std::max(retry_delay(errand.bookmark, errand.failures),
+  errand.wait(Wait::retry, std::max(retry_delay(errand.bookmark, setbacks),
                                     failure.retry_after.value_or(0ms)));
 }
 

@@ -100,6 +100,7 @@ class RemoteLink final : public client::Transport, Pinned {
     bool is_resuming = false;  // the server has the request, and only its reply is asked for
     bool is_answered = false;
     int failures = 0;  // of streams, in a row
+    int brief_streams = 0;
     wire::Bookmark bookmark;
     Wait waits_for = Wait::deadline;
     Timer timer;

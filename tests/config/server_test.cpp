@@ -91,16 +91,6 @@ TEST_F(Keys, AProblemNamesTheLineOfTheValue) {
   EXPECT_EQ(with("\n\"args\": [\n\"a\",\n2]").problem.substr(0, 12), "mcp.json:4: ");
 }
 
-TEST_F(Keys, ARemoteEntryIsNotSupportedYet) {
-  for (const char* members :
-       {R"("url": "u")", R"("httpUrl": "u")", R"("serverUrl": "u")", R"("type": "sse")",
-        R"("type": "remote", "url": "u")", R"("transport": {"type": "streamableHttp"})"}) {
-    EXPECT_EQ(entry(members).problem,
-              "mcp.json:1: remote servers are not supported yet; give the \"command\" of a stdio "
-              "bridge to it");
-  }
-}
-
 TEST_F(Keys, ARestrictionThatCannotBeHonouredFailsTheEntry) {
   for (const auto& [key, value] : Cases{{"pin", "true"},
                                         {"max_concurrency", "1"},

@@ -376,7 +376,7 @@ def test_large_messages_pass_both_ways(box, web):
 def test_a_call_that_times_out_is_cancelled_in_the_way_of_its_era(box, web, era):
     server = web(era)
     server.bent["tools/call"] = lambda request: (request.begin(), request.await_close())
-    service = box.serve({"s": {**server.entry, "timeout_ms": 1500}})
+    service = box.serve({"s": {**server.entry, "timeout_ms": 4000}})
     failure = service.fail("s_echo")
     assert essence(failure) == ("timeout", True)
     assert "stdin" not in failure["error"]
@@ -459,6 +459,23 @@ def test_the_proxy_variables_are_honoured(box, web, closed_port):
     assert "through the proxy" in refused and "word" not in refused
     assert call(http_proxy=dead, no_proxy="example.test, 127.0.0.0/8").returncode == 0
     assert call(https_proxy=dead).returncode == 0
+
+
+def test_each_client_of_the_daemon_goes_by_its_own_proxy_variables(box, web):
+    server, proxy = web(MODERN), web(MODERN)
+    config = box.config({"s": server.entry})
+    # The first client starts the daemon, which so inherits the variable.
+    box.environment["http_proxy"] = proxy.origin
+    first = StdioClient(box, "-c", config, version=MODERN)
+    assert first.call("s_echo", text="first") == "first"
+    del box.environment["http_proxy"]
+    for word in ("second", "third"):
+        assert StdioClient(box, "-c", config, version=MODERN).call("s_echo", text=word) == word
+    assert len(box.daemons()) == 1
+    assert [len(site.received("tools/call")) for site in (proxy, server)] == [1, 2]
+    assert len(server.received("server/discover")) == 1
+    listed = box.run("ps")
+    assert listed.returncode == 0 and "running" in listed.stdout
 
 
 # HTTP+SSE

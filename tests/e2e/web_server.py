@@ -33,8 +33,9 @@ class Request(http.server.BaseHTTPRequestHandler):
         self.message = json.loads(self.body) if is_json else {}
         self.method = self.message.get("method", self.command)
         site = self.server.site
+        handler = site.bent.get(self.method, site.serve)
         site.seen.append(Seen(self))
-        site.bent.get(self.method, site.serve)(self)
+        handler(self)
 
     do_GET = do_POST = do_DELETE = do_CONNECT = serve
 
