@@ -16,6 +16,7 @@ import calls
 import growth
 import memory
 import neighbours
+import remote
 import startup
 from report import Report
 from rig import MB, Failure, Rig, Scale
@@ -26,6 +27,7 @@ SECTIONS = {
     "megabyte": calls.large_calls,
     "growth": growth.growth,
     "adopted": adopted.adopted,
+    "remote": remote.remote,
     "idle": memory.idle,
     "neighbours": neighbours.neighbours,
     "large": memory.large,

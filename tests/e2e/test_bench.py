@@ -54,6 +54,7 @@ def tables(done):
     ("many", [*FRONTS, "attached `stdio`, an editor each"]),
     ("megabyte", FRONTS),
     ("growth", ["A call, µs", "Start and first list, ms", "A list, ms", "A search, ms"]),
+    ("remote", ["1", "32"]),
     ("idle", ["Before use", "After use"]),
     ("neighbours", ["Quiet", "One hung, one flooding, one crashing"]),
     ("large", 4 * ["To the server"] + 4 * ["From the server"]),
