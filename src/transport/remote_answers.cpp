@@ -299,8 +299,8 @@ void RemoteLink::on_stream_ended(Errand& errand, const Failure& failure) {
   errand.unauthorized.reset();
   stream_wait_.stop();
   pump_.soon();
-  errand.wait(Wait::retry, std::max(retry_delay(errand.bookmark, setbacks),
-                                    failure.retry_after.value_or(0ms)));
+  errand.wait(Wait::retry,
+              std::max(retry_delay(errand.bookmark, setbacks), failure.retry_after.value_or(0ms)));
 }
 
 void RemoteLink::on_sse_ended(Errand& errand, Failure failure) {

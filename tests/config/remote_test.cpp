@@ -63,7 +63,7 @@ TEST_F(RemoteEntry, TheRouteAndTheStoreAreTheCallers) {
 
 TEST_F(RemoteEntry, EachSpellingOfAClientIsRead) {
   const OAuthSettings expected{home + "/.local/state/mcpkeep/logins",
-                               "mcpkeep login s -c " + project + "/mcp.json",
+                               "mcpkeep login s -c '" + project + "/mcp.json'",
                                "i",
                                "x",
                                "",
@@ -79,7 +79,7 @@ TEST_F(RemoteEntry, EachSpellingOfAClientIsRead) {
 TEST_F(RemoteEntry, TheLoginCommandIsSafeToPaste) {
   const Config config = load_text(R"J({"mcpServers": {"it's $(x)": {"url": "https://a.test"},
                                                      "-x": {"url": "https://a.test"}}})J");
-  const std::string option = " -c " + project + "/mcp.json";
+  const std::string option = " -c '" + project + "/mcp.json'";
   EXPECT_EQ(config.servers.at(0).remote.value().oauth.command,
             R"(mcpkeep login 'it'\''s $(x)')" + option);
   EXPECT_EQ(config.servers.at(1).remote.value().oauth.command, "mcpkeep login" + option + " -- -x");

@@ -86,7 +86,7 @@ def test_mcpkeep_works_in_front_of_mcpkeep(box, protocol):
     outer = box.serve(entries, limits={"list_wait_ms": 50_000})
     assert outer.call("one_echo", text="twice kept") == "twice kept"
     assert outer.names() == ["one_echo"]
-    assert outer.fail("all_s_echo")["kind"] == "unknown_tool"
+    assert outer.post({"tool": "all_s_echo", "params": {}}).json["kind"] == "unknown_tool"
     assert outer.stop() == inner.stop() == 0
     # From the cache, with nothing there to ask.
     assert box.serve(entries).names() == ["one_echo"]

@@ -1,4 +1,5 @@
 // The servers here are a table, so nothing connects.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <map>
@@ -78,12 +79,12 @@ TEST_F(Strangers, NorCanTheIssuersName) {
 TEST_F(Strangers, NorAPublicIssuerOfAServerOnLoopback) {
   answers[remote.url].zone = answers[resource_place].zone = http::Zone::loopback;
   remote.oauth.client_id.clear();
-  for (const std::string key :
-       {"authorization_endpoint", "token_endpoint", "registration_endpoint"}) {
-    describe_issuer(",\"" + key + R"(":"http://localhost/")");
+  for (const char* key : {"authorization_endpoint", "token_endpoint", "registration_endpoint"}) {
+    describe_issuer(fmt::format(R"(,"{}":"http://localhost/")", key));
     EXPECT_EQ(outcome(),
-              "has an authorization server that names a URL as its " + key +
-                  " that leads from a public address to a loopback one, http://localhost");
+              fmt::format("has an authorization server that names a URL as its {} that leads from "
+                          "a public address to a loopback one, http://localhost",
+                          key));
   }
 }
 

@@ -43,7 +43,7 @@ TEST(EventFramer, AnIdCountsOnceItsEventIsWhole) {
 
 TEST(EventFramer, AnIdThatNoHeaderCanHoldEndsResumption) {
   for (const std::string& id : {std::string("a\x01"), std::string(4097, 'a')})
-    EXPECT_EQ(EventTranscript("id: 1\n\nid: " + id + "\n\n", 100, 64).bookmark.last_id, "");
+    EXPECT_EQ(EventTranscript(("id: 1\n\nid: " + id).append("\n\n"), 100, 64).bookmark.last_id, "");
 }
 
 TEST(EventFramer, AnEventOverTheLimitCostsOnlyItself) {

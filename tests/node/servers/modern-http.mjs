@@ -46,7 +46,7 @@ async function serve(request, response) {
   const gone = new AbortController();
   response.on("close", () => response.writableEnded || gone.abort());
   const answer = await handler.fetch(
-    new Request(`http://127.0.0.1${request.url}`, {
+    new globalThis.Request(`http://127.0.0.1${request.url}`, {
       method: request.method,
       headers: Object.entries(request.headers).filter(([name]) => !name.startsWith(":")),
       body: request.method === "POST" ? Readable.toWeb(request) : undefined,
