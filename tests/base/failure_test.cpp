@@ -60,7 +60,9 @@ TEST(Failure, TheNamesThatCallersMatchOnAreFixed) {
             "invalid_request unknown_tool tool_error rpc_error needs_input bad_reply timeout "
             "cancelled exited unsupported_version bad_config program_not_found "
             "interpreter_not_found not_a_program directory_not_found permission_denied "
-            "spawn_failed limit_exceeded shutting_down config spawn handshake list call");
+            "spawn_failed cannot_confine disconnected name_not_found unreachable tls_failed "
+            "unauthorized forbidden url_not_found rate_limited server_error http_error html_page "
+            "limit_exceeded shutting_down config spawn handshake list call");
 }
 
 }  // namespace
