@@ -16,6 +16,7 @@ import calls
 import growth
 import memory
 import neighbours
+import remote
 import startup
 import team
 from report import Report
@@ -27,6 +28,7 @@ SECTIONS = {
     "megabyte": calls.large_calls,
     "growth": growth.growth,
     "adopted": adopted.adopted,
+    "remote": remote.remote,
     "idle": memory.idle,
     "neighbours": neighbours.neighbours,
     "large": memory.large,

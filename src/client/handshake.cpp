@@ -53,6 +53,11 @@ Failure blame_setting(Failure failure, std::string_view protocol) {
 
 }  // namespace
 
+bool stands_in_the_way(FailureKind kind) {
+  // A server may answer a method that it does not know with 404.
+  return is_out_of_reach(kind) || (is_turned_away(kind) && kind != FailureKind::url_not_found);
+}
+
 Handshake::Handshake(const Context& context, Connection& connection, Opening opening, Done done)
     : connection_(connection),
       opening_(std::move(opening)),
@@ -84,10 +89,12 @@ bool Handshake::opened_with_probe_that_was_read() const {
 
 void Handshake::probe() {
   ++probes_;
+  if (connection_.transport().is_remote()) probe_read_ = false;
   probe_.request = {"server/discover",
                     fmt::format(R"({{"_meta":{{{}}}}})", mcp::modern_meta_members()),
                     Request::Purpose::handshake};
-  if (!opening_.only) patience_.start(refusal_ ? silence : look_interval);
+  const bool is_piped = !connection_.transport().is_remote();
+  if (!opening_.only) patience_.start(refusal_ && is_piped ? silence : look_interval);
   connection_.start(probe_, [this](Outcome outcome) { on_probe(std::move(outcome)); });
 }
 
@@ -107,6 +114,10 @@ void Handshake::on_probe(Outcome outcome) {
     return;
   }
   if (initialize_.open()) return;
+  if (!outcome && stands_in_the_way(outcome.error().kind))
+    return finish(std::move(outcome.error()));
+  // It has refused the very version that it names, which a server may do while it is replaced.
+  if (!outcome && probes_ == 1 && offers(versions, mcp::modern_version)) return probe();
   const bool is_modern = outcome ? versions.is_array() : is_version_error(outcome.error());
   if (is_modern && versions.is_array() && (opening_.only || !newest_legacy(versions))) {
     Failure failure = unsupported(versions);
@@ -122,7 +133,7 @@ void Handshake::on_probe(Outcome outcome) {
 
 void Handshake::on_patience() {
   if (late_discovery_) return finish(*late_discovery_);
-  if (probe_read_ || refusal_)
+  if (probe_read_ || (refusal_ && !connection_.transport().is_remote()))
     return probe_came_to_nothing({FailureKind::timeout, "stayed silent"});
   probe_read_ = probe_.delivery() == Transport::Delivery::read;
   patience_.start(probe_read_ ? silence : look_interval);
@@ -164,7 +175,10 @@ void Handshake::on_initialize(Outcome outcome) {
   if (outcome) return greeted(*outcome);
   if (late_discovery_) return finish(*late_discovery_);
   Failure& failure = outcome.error();
-  if (failure.kind != FailureKind::rpc_error) return finish(std::move(failure));
+  const bool is_refusal = failure.kind == FailureKind::rpc_error ||
+                          failure.kind == FailureKind::http_error ||
+                          failure.kind == FailureKind::url_not_found;
+  if (!is_refusal) return finish(std::move(failure));
 
   // Some servers refuse a version instead of answering with their own.
   const auto older = newest_legacy(error_of(failure)["data"]["supported"]);
@@ -190,8 +204,13 @@ void Handshake::greeted(json::View result) {
   const json::View answered = result["protocolVersion"];
   const std::string version = answered.has_value() ? answered.string() : "2024-11-05";
   if (std::ranges::find(mcp::legacy_versions, version) == mcp::legacy_versions.end()) {
-    return finish(unsupported(answered));
+    const bool may_be_modern = version == mcp::modern_version && probes_ == 0 && !opening_.only &&
+                               connection_.transport().is_remote();
+    if (!may_be_modern) return finish(unsupported(answered));
+    refusal_ = unsupported(answered);
+    return probe();
   }
+  connection_.speak_legacy(version);
   connection_.notify("notifications/initialized");
   finish(mcp::Greeting{mcp::Era::legacy, version, json::Text(result)});
 }
