@@ -16,9 +16,10 @@ struct CallBody {
   std::string tool;
   json::View params;  // an object, or absent
   bool stream;
+  bool raw;  // the answer has the result as the server gave it
 };
 
-Result<CallBody> parse(std::string_view body, const Limits& limits) {
+Result<json::View> scan_call_body(std::string_view body, const Limits& limits) {
   if (body.starts_with(byte_order_mark)) body.remove_prefix(byte_order_mark.size());
   const auto scanned = json::scan(body, limits.max_json_depth);
   if (!scanned) {
@@ -33,8 +34,27 @@ Result<CallBody> parse(std::string_view body, const Limits& limits) {
   }
   // Some servers die of such bytes, and to replace them would change what the caller meant.
   if (scanned->has_bad_utf8) return Error{"The body is not valid JSON: it is not UTF-8."};
+  return scanned->value;
+}
 
-  const auto picked = json::pick(scanned->value, {"tool", "params", "stream", "arguments"});
+Result<CallBody> parse_named(std::string_view name, const http::Request& request,
+                             const Limits& limits) {
+  CallBody call{.tool = http::percent_decoded(name), .raw = request.has_switch("raw")};
+  if (trimmed(request.body).empty()) return call;
+  const auto value = scan_call_body(request.body, limits);
+  if (!value) return value.error();
+  if (!value->is_object()) return Error{"The body must be a JSON object: the tool's arguments."};
+  call.params = *value;
+  return call;
+}
+
+Result<CallBody> parse(const http::Request& request, const Limits& limits) {
+  constexpr std::string_view named = "/tools/";
+  if (const std::string_view path = request.path(); path.starts_with(named))
+    return parse_named(path.substr(named.size()), request, limits);
+  const auto value = scan_call_body(request.body, limits);
+  if (!value) return value.error();
+  const auto picked = json::pick(*value, {"tool", "params", "stream", "arguments"});
   const auto& [tool, params, stream, arguments] = picked.values;
   if (!picked.duplicate.empty())
     return Error{fmt::format("The body has \"{}\" twice.", picked.duplicate)};
@@ -69,7 +89,8 @@ http::Response failed(const Failure& failure, bool stream) {
   return {200, "data: " + out.take() + "\n\n", "text/event-stream", "Cache-Control: no-cache\r\n"};
 }
 
-http::Response answered(json::View result, bool stream, std::string_view server) {
+http::Response answered(json::View result, bool stream, bool raw, std::string_view server) {
+  if (raw) return {200, fmt::format(R"({{"result":{}}})", result.text())};
   const std::string_view opening = stream ? R"(data: {"chunk":)" : R"({"plain_text_response":)";
   std::string body;
   body.reserve(result.text().size() + 64);
@@ -108,19 +129,20 @@ struct PendingCall final : http::Pending {
 
 void record_unserved(gateway::Caller& caller, const http::Request& request, FailureKind kind) {
   if (!caller.gateway().traffic.audit) return;
-  const auto parsed = parse(request.body, caller.gateway().context().limits);
+  const auto parsed = parse(request, caller.gateway().context().limits);
   const CallBody asked = parsed ? *parsed : CallBody();
   record_refusal(caller, {nullptr, asked.tool, asked.params, {}, trace_of(request)}, kind);
 }
 
 void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
                const http::Request& request, http::Exchange& exchange) {
-  const auto asked = parse(request.body, gateway.context().limits);
+  const auto asked = parse(request, gateway.context().limits);
   if (!asked) {
     record_unserved(caller, request, FailureKind::invalid_request);
     return exchange.respond(http::error_response(400, asked.error().message));
   }
   const bool stream = asked->stream;
+  const bool raw = asked->raw;
 
   if (with_broker && asked->tool == gateway::broker_tool().name) {
     // The broker itself was found, so whatever it cannot find is its error, for the model to read.
@@ -129,8 +151,8 @@ void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_bro
     pending.broker = std::make_unique<gateway::BrokerCall>(gateway, caller, pending.call);
     return pending.broker->start(
         {.arguments = asked->params},
-        [&exchange, stream, server = std::move(server)](gateway::Outcome outcome) {
-          exchange.respond(outcome ? answered(*outcome, stream, server)
+        [&exchange, stream, raw, server = std::move(server)](gateway::Outcome outcome) {
+          exchange.respond(outcome ? answered(*outcome, stream, raw, server)
                                    : failed(outcome.error(), stream));
         });
   }
@@ -151,8 +173,8 @@ void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_bro
       .arguments = asked->params ? asked->params : json::View::trusted("{}")};
   PendingCall::keep(gateway.context(), request, exchange)
       .call.start(
-          caller.link(server), call, [&exchange, stream, &server](gateway::Outcome outcome) {
-            if (outcome) return exchange.respond(answered(*outcome, stream, server.name()));
+          caller.link(server), call, [&exchange, stream, raw, &server](gateway::Outcome outcome) {
+            if (outcome) return exchange.respond(answered(*outcome, stream, raw, server.name()));
             const Failure& failure = outcome.error();
             exchange.respond(failure.kind == FailureKind::unknown_tool ? not_found(failure)
                                                                        : failed(failure, stream));

@@ -1,4 +1,4 @@
-// POST /tools, as llama.cpp's clients expect it.
+// POST /tools, as llama.cpp's clients expect it, and POST /tools/NAME, whose body is the arguments.
 #pragma once
 
 #include <string_view>

@@ -25,6 +25,13 @@ std::optional<std::string_view> Request::query(std::string_view name) const {
   return std::nullopt;
 }
 
+bool Request::has_switch(std::string_view name) const {
+  if (const auto value = query(name)) return equals_ignoring_case(*value, "true") || value == "1";
+  const std::size_t mark = target.find('?');
+  return mark != std::string::npos &&
+         std::ranges::count(split(std::string_view(target).substr(mark + 1), '&'), name) > 0;
+}
+
 std::optional<std::string_view> Request::field(std::string_view name) const {
   for (std::string_view rest = fields; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));

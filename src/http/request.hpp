@@ -20,6 +20,8 @@ struct Request {
   std::string_view path() const;
   // The value of `name` in the query, not decoded.
   std::optional<std::string_view> query(std::string_view name) const;
+  // Whether the query has `name` alone, or set to `true` or `1`.
+  bool has_switch(std::string_view name) const;
   // The first of that name, which is given in lower case.
   std::optional<std::string_view> field(std::string_view name) const;
 };
