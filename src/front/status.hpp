@@ -2,10 +2,14 @@
 #pragma once
 
 #include "gateway/gateway.hpp"
-#include "http/response.hpp"
+#include "http/handler.hpp"
 
 namespace mcpkeep::front {
 
-http::Response status_of_servers(gateway::Gateway& gateway, const gateway::Caller& caller);
+using Measure = decltype(pool::Services::measure);
+
+// `measure` must outlive the exchange.
+void report_servers(gateway::Gateway& gateway, gateway::Caller& caller, const Measure& measure,
+                    http::Exchange& exchange);
 
 }  // namespace mcpkeep::front

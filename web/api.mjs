@@ -1,0 +1,87 @@
+// Requests to mcpkeep. Paths are relative, so the page also works under a proxy's prefix.
+
+/**
+ * @typedef {object} Server A row of /api/servers.
+ * @property {string} name
+ * @property {string} state
+ * @property {number} starts
+ * @property {number} clients
+ * @property {number} calls
+ * @property {number} failed_calls
+ * @property {number} open_calls
+ * @property {number[]} latencies_us
+ * @property {number} [pid]
+ * @property {number} [copies]
+ * @property {number} [memory_bytes]
+ * @property {{protocol_version: string, server_info: any, tools: number, notes: string[]}} [catalog]
+ * @property {{error: string, kind: string, stage: string, retry_after_ms?: number}} [last_failure]
+ *
+ * @typedef {{tool: string, definition: any}} Tool
+ */
+
+export class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+const item = "mcpkeep-key";
+
+/** Storage may be forbidden. The key then lasts until the page is left. */
+function storage() {
+  try {
+    return sessionStorage;
+  } catch {
+    return undefined;
+  }
+}
+
+let key = storage()?.getItem(item) ?? "";
+
+export const hasKey = () => key !== "";
+
+/** @param {string} text */
+export function setKey(text) {
+  key = text;
+  if (key) storage()?.setItem(item, key);
+  else storage()?.removeItem(item);
+}
+
+/**
+ * @param {string} server
+ * @param {string} rest
+ */
+export const pathOf = (server, rest) => `api/servers/${encodeURIComponent(server)}/${rest}`;
+
+/**
+ * @param {string} path
+ * @param {RequestInit} options
+ */
+export async function request(path, options = {}) {
+  const headers = new Headers(key ? { Authorization: `Bearer ${key}` } : {});
+  if (options.body) headers.set("Content-Type", "application/json");
+  const response = await fetch(path, { ...options, headers, cache: "no-store" });
+  if (response.ok) return response;
+  const body = await response.json().catch(() => undefined);
+  throw new Refusal(response.status, body?.message ?? body?.error?.message ?? `The answer had the status ${response.status}.`);
+}
+
+/**
+ * Yields the data of an event stream, as many events at a time as have arrived.
+ * @param {Response} response
+ */
+export async function* events(response) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = ""; reader; ) {
+    const { value, done } = await reader.read();
+    if (done) return;
+    const whole = (rest + value).split("\n\n");
+    rest = whole.pop() ?? "";
+    yield whole.filter((event) => event.startsWith("data: ")).map((event) => JSON.parse(event.slice(6)));
+  }
+}
