@@ -30,6 +30,7 @@ class Serve final : public Command {
          {"--host", "HOST", &host_, "The address to listen on (127.0.0.1)"},
          {"--port", "N", &port_, "The port, or 0 for any that is free (7427)"},
          {"--warmup", "", &warmup_, "Start every server first, instead of on demand"},
+         {"--no-ui", "", &no_ui_, "Do not serve the status page at /"},
          {"--cors-origins", "ORIGINS", &origins_,
           "Web pages that may call us, beside those on localhost; commas between them. Also "
           "LLAMA_ARG_CORS_ORIGINS"},
@@ -90,6 +91,7 @@ class Serve final : public Command {
     if (plan.guard.on_loopback) plan.guard.hosts.push_back(name);
     plan.with_broker = *with_broker;
     plan.warmup = warmup_;
+    plan.with_page = !no_ui_;
     plan.operations = std::move(*operations);
     if (const auto error = operations_.open(plan.operations))
       return complain(error->message, exit_failure);
@@ -168,6 +170,7 @@ class Serve final : public Command {
   std::vector<std::string> origins_;
   std::vector<std::string> hosts_;
   bool warmup_ = false;
+  bool no_ui_ = false;
   bool unauthenticated_ = false;
 };
 

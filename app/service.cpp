@@ -8,6 +8,7 @@
 #include "base/folders.hpp"
 #include "base/text.hpp"
 #include "daemon/desk.hpp"
+#include "front/api.hpp"
 #include "front/routes.hpp"
 #include "gateway/survey.hpp"
 #include "host/view.hpp"
@@ -37,6 +38,9 @@ class Service : Pinned {
             host_.loop(), [this](int signal) { on_signal(signal); }, [this] { reload(); }),
         last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
     gateway_.before_greeting = std::bind_front(&host::View::look_for_builds, &view_);
+    front::add_api(routes_, gateway_, std::bind_front(&host::Host::measure, &host_),
+                   plan_.with_broker);
+    if (plan_.with_page) front::add_page(routes_);
     operations_.add_routes(routes_);
     desk_.views.push_back(&view_);
     desk_.on_quit = [this] { stop("`mcpkeep stop`"); };

@@ -22,6 +22,7 @@ struct ServicePlan {
   front::Guard guard;
   bool with_broker = false;
   bool warmup = false;
+  bool with_page = true;
   OperationPlan operations;
 };
 

@@ -37,6 +37,15 @@ target_link_libraries(mcpkeep_http PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 # Only its header: the library is loaded when it is first needed.
 target_include_directories(mcpkeep_http SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 
+file(GLOB web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/[a-z]*)
+set(web_source ${CMAKE_CURRENT_BINARY_DIR}/web_files.cpp)
+add_custom_command(OUTPUT ${web_source} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/web -DOUTPUT=${web_source}
+          -P ${PROJECT_SOURCE_DIR}/cmake/WebFiles.cmake
+  DEPENDS ${web_files} ${PROJECT_SOURCE_DIR}/cmake/WebFiles.cmake)
+target_sources(mcpkeep_front PRIVATE ${web_source})
+set_source_files_properties(${web_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 target_include_directories(mcpkeep_process PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(mcpkeep_process mcp-keeper)
 set_source_files_properties(process/keeper_program.cpp PROPERTIES

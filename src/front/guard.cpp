@@ -19,14 +19,18 @@ std::string_view without_port(std::string_view authority) {
   return has_port ? authority.substr(0, colon) : authority;
 }
 
+bool is_dotted_quad(std::string_view host) {
+  const auto parts = split(host, '.');
+  return parts.size() == 4 && std::ranges::all_of(parts, is_number);
+}
+
 bool is_local(std::string_view authority) {
   const std::string_view host = without_port(authority);
   if (host == "127.0.0.1" || host == "[::1]" || equals_ignoring_case(host, "localhost"))
     return true;
   // Browsers never ask DNS about these.
   if (host.ends_with(".localhost")) return host.find_first_of("/@?#: \\") == std::string_view::npos;
-  const auto parts = split(host, '.');
-  return parts.size() == 4 && parts[0] == "127" && std::ranges::all_of(parts, is_number);
+  return host.starts_with("127.") && is_dotted_quad(host);
 }
 
 bool is_local_page(std::string_view origin) {
@@ -43,13 +47,26 @@ bool lists(const std::vector<std::string>& allowed, std::string_view value) {
   });
 }
 
+// The status page, at an address or under a name that no other site can have pointed at us. Where
+// there are keys any name will do, as such a site has none.
+bool is_own_page(std::string_view origin, std::string_view host,
+                 const std::vector<std::string>& hosts, bool has_keys) {
+  if (origin != fmt::format("http://{}", host) && origin != fmt::format("https://{}", host))
+    return false;
+  const std::string_view name = without_port(host);
+  return has_keys || name.starts_with('[') || is_dotted_quad(name) ||
+         std::ranges::any_of(hosts, [&](std::string_view item) {
+           return equals_ignoring_case(item, name) || equals_ignoring_case(item, host);
+         });
+}
+
 http::Handler::Screening forbid(const std::string& message) {
   return {http::error_response(403, message)};
 }
 
 }  // namespace
 
-http::Handler::Screening Guard::screen(const http::Request& head) const {
+http::Handler::Screening Guard::screen(const http::Request& head, bool has_keys) const {
   const auto host = head.field("host");
   if (host && (on_loopback || !hosts.empty()) && !is_local(*host) && !lists(hosts, *host) &&
       !lists(hosts, without_port(*host))) {
@@ -59,11 +76,14 @@ http::Handler::Screening Guard::screen(const http::Request& head) const {
   const auto origin = head.field("origin");
   if (!origin) {
     if (head.field("sec-fetch-site") != "cross-site" || lists(origins, "*")) return {};
+    // A link to the status page, which does nothing by being opened and cannot be framed.
+    if (head.path() == "/" && head.field("sec-fetch-mode") == "navigate") return {};
     return forbid(
         "A browser's cross-site request without an Origin is not allowed. --cors-origins '*' "
         "admits every site.");
   }
-  if (!is_local_page(*origin) && !lists(origins, *origin)) {
+  if (!is_local_page(*origin) && !lists(origins, *origin) &&
+      !(host && is_own_page(*origin, *host, hosts, has_keys))) {
     return forbid(fmt::format(
         "The origin {} is not allowed. Name it in --cors-origins to admit it.", quote(*origin)));
   }

@@ -14,7 +14,7 @@ struct Guard {
   std::vector<std::string> hosts;    // beside localhost; `*` is any
   bool on_loopback = true;           // elsewhere, we cannot know our own names
 
-  http::Handler::Screening screen(const http::Request& head) const;
+  http::Handler::Screening screen(const http::Request& head, bool has_keys) const;
 };
 
 // The answer to OPTIONS, from a page that has passed the guard.

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "front/status.hpp"
 #include "front/tools_call.hpp"
 #include "front/tools_list.hpp"
 
@@ -44,23 +43,22 @@ Routes::Routes(gateway::Gateway& gateway, Guard guard, bool with_broker, std::st
        [&gateway, with_broker](const Request&, Caller& caller, Exchange& exchange) {
          list_tools(gateway, caller, with_broker, exchange);
        }});
-  add({"POST", "/tools", key,
-       [&gateway, with_broker](const Request& request, Caller& caller, Exchange& exchange) {
-         call_tool(gateway, caller, with_broker, request, exchange);
-       }});
+  for (const char* path : {"/tools", "/tools/*"}) {
+    add({"POST", path, key,
+         [&gateway, with_broker](const Request& request, Caller& caller, Exchange& exchange) {
+           call_tool(gateway, caller, with_broker, request, exchange);
+         }});
+  }
   for (const char* path : {"/mcp", "/mcp/**"}) add({"*", path, key, nullptr});
   for (const char* path : {"/health", "/v1/health"}) {
     add({"GET", path, anyone, [](const Request&, Caller&, Exchange& exchange) {
            exchange.respond({200, R"({"status":"ok"})"});
          }});
   }
-  add({"GET", "/api/servers", key, [&gateway](const Request&, Caller& caller, Exchange& exchange) {
-         exchange.respond(status_of_servers(gateway, caller));
-       }});
 }
 
 http::Handler::Screening Routes::screen(const http::Request& head) {
-  Screening screening = guard_.screen(head);
+  Screening screening = guard_.screen(head, keyring_.is_locked());
   if (screening.refusal) return screening;
   if (keyring_.refresh) keyring_.refresh();
   screening.refusal = judge(head);
@@ -98,7 +96,7 @@ void Routes::handle(const http::Request& request, http::Exchange& exchange) {
   if (holder == nullptr) return route->answer(request, keyring_.stranger(), exchange);
   if (!route->answer) return mcp_.handle(request, *holder, holder->track(exchange));
   if (auto refusal = holder->spend(1)) {
-    if (route->method == "POST" && route->path == "/tools")
+    if (route->method == "POST" && route->path.starts_with("/tools"))
       record_unserved(holder->caller(), request, FailureKind::limit_exceeded);
     return exchange.respond(std::move(*refusal));
   }

@@ -30,7 +30,7 @@ struct Route {
 
 class Routes final : public http::Handler {
  public:
-  // With health, /tools, /mcp and /api/servers. `session_secret` may be empty.
+  // With health, /tools and /mcp. `session_secret` may be empty.
   Routes(gateway::Gateway& gateway, Guard guard, bool with_broker, std::string session_secret = {});
 
   void add(Route route) { routes_.push_back(std::move(route)); }
