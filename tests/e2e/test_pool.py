@@ -11,6 +11,7 @@ from timing import HOLDING, await_state, background, gated, open_gate, starts, t
 DYING = 'server.tool(lambda *_: os._exit(9), "die")'
 # It starts only once the servers a, b and c all have a process.
 MEETING = gated('for name in "abc": gate(f"../server-{name}/starts")')
+UNUSED = {"clients": 0, "open_calls": 0, "calls": 0, "failed_calls": 0, "latencies_us": []}
 PATIENT = {"list_wait_ms": DEADLINE * 1000}
 
 
@@ -21,7 +22,7 @@ def entries(servers):
 def test_nothing_is_started_or_known_until_there_is_demand(box):
     service = box.serve({"s": Scripted(box, "s").entry})
     assert service.request("GET", "/health").status == 200
-    expected = [{"name": "s", "state": "stopped", "starts": 0}]
+    expected = [{"name": "s", "state": "stopped", "starts": 0, **UNUSED}]
     assert [service.request("GET", "/api/servers").json for _ in range(2)] == [expected] * 2
     assert children(service.pid) == []
 
@@ -37,10 +38,15 @@ def test_the_status_has_what_was_observed(box):
         "notes": [],
     }
     known = {"name": "s", "starts": 1, "catalog": catalog}
-    assert service.status("s") == {**known, "state": "running", "pid": server.pids[0]}
+
+    def observed():
+        status = service.status("s")
+        return {key: status[key] for key in status.keys() - {*UNUSED, "memory_bytes"}}
+
+    assert observed() == {**known, "state": "running", "pid": server.pids[0]}
     service.fail("s_die")
     await_state(service, "s", "stopped")
-    status = service.status("s")
+    status = observed()
     failure = status.pop("last_failure")
     assert status == {**known, "state": "stopped"}
     assert (failure["error"], failure["exit_code"]) == ('Server "s" exited with status 9.', 9)

@@ -1,8 +1,12 @@
 import js from "@eslint/js";
 
-const globals = ["AbortController", "Buffer", "URL", "clearTimeout", "console", "fetch", "process", "setTimeout"];
+const readonly = (names) => Object.fromEntries(names.map((name) => [name, "readonly"]));
+const node = ["AbortController", "Buffer", "URL", "clearTimeout", "console", "fetch", "process", "setTimeout"];
 
 export default [
   js.configs.recommended,
-  { languageOptions: { globals: Object.fromEntries(globals.map((name) => [name, "readonly"])) } },
+  { languageOptions: { globals: readonly(node) } },
+  // tsc knows the browser's globals, and checks them.
+  { files: ["web/*.mjs"], rules: { "no-undef": "off" } },
+  { files: ["tests/node/page/*.mjs"], languageOptions: { globals: readonly(["document", "getComputedStyle", "window"]) } },
 ];

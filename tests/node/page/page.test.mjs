@@ -1,0 +1,308 @@
+// The status page in Chromium. tests/e2e/test_page.py starts the services, and names them in PLAN.
+// The tests run in order, and each leaves the servers to the next.
+import assert from "node:assert/strict";
+import { createServer } from "node:http";
+import { after, test } from "node:test";
+import { launch } from "./browser.mjs";
+
+const plan = JSON.parse(process.env.PLAN);
+const { markup } = plan;
+const patience = 60_000;
+const browser = await launch("--host-resolver-rules=MAP tools.example 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1");
+after(() => browser.close());
+
+const servers = async (url = plan.url) => (await fetch(`${url}/api/servers`)).json();
+const statusOf = async (name) => (await servers()).find((server) => server.name === name);
+
+// Waits until `read` gives the expected value.
+async function becomes(read, expected) {
+  for (const end = Date.now() + patience; ; ) {
+    try {
+      return assert.deepEqual(await read(), expected);
+    } catch (error) {
+      if (Date.now() > end) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+}
+
+// Every test also holds the page to asking no other origin, breaking no policy and throwing nothing.
+function scenario(name, url, body, options = {}) {
+  test(name, async () => {
+    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+    try {
+      const page = await context.newPage();
+      page.setDefaultTimeout(patience);
+      const faults = [];
+      page.on("pageerror", (error) => faults.push(error.message));
+      page.on("console", (line) => /Content.Security|Trusted/i.test(line.text()) && faults.push(line.text()));
+      page.on("request", (request) => request.url().startsWith(url) || request.url().startsWith("data:") || faults.push(request.url()));
+      await page.goto(url);
+      await body(page);
+      assert.deepEqual(faults, []);
+    } finally {
+      await context.close();
+    }
+  });
+}
+
+const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+const row = (page, name) => page.locator("tr.server", { has: page.getByRole("button", { name, exact: true }) });
+const cell = (page, name, column) => () => row(page, name).locator(`.${column}`).textContent();
+const texts = (page, selector) => () => page.locator(selector).allTextContents();
+const focused = (page) => () => page.evaluate(() => document.activeElement.labels?.[0]?.textContent ?? document.activeElement.ariaLabel ?? document.activeElement.textContent);
+const field = (page, name) => page.locator(".field", { has: page.getByText(name, { exact: true }) }).locator("input, textarea, select");
+const polled = (page) => page.waitForResponse("**/api/servers");
+
+async function choose(page, server, tool) {
+  await press(page, server);
+  await page.getByLabel("Search tools").fill(tool);
+  await page.keyboard.press("Enter");
+}
+
+scenario("opening the page, or a row, starts nothing", plan.url, async (page) => {
+  await becomes(texts(page, ".opener"), ["everything", "desk", markup, "dying", "off"]);
+  assert.deepEqual(await texts(page, "td.state")(), ["stopped", "stopped", "stopped", "stopped", "disabled"]);
+  await press(page, "desk");
+  await page.getByText("Its tools are not known until it has run once.").waitFor();
+  await page.getByRole("tab", { name: "Log" }).click();
+  await polled(page);
+  assert.deepEqual((await servers()).map((server) => server.starts), [0, 0, 0, 0, 0]);
+});
+
+scenario("a reference server's tools are searched and tried, and its image is an image", plan.url, async (page) => {
+  await press(page, "everything");
+  await press(page, "Start it and list its tools");
+  await page.getByLabel("Search tools").fill("two NUMBERS");
+  await becomes(texts(page, ".list code"), ["get-sum"]);
+  await page.keyboard.press("Enter");
+  await field(page, "a").fill("40");
+  await field(page, "b").fill("2.5");
+  await press(page, "Call");
+  await becomes(texts(page, ".result pre"), ["The sum of 40 and 2.5 is 42.5."]);
+
+  await page.getByLabel("Search tools").fill("tiny-image");
+  await page.keyboard.press("Enter");
+  await press(page, "Call");
+  await becomes(() => page.locator(".result img").evaluate((image) => [image.naturalWidth, image.naturalHeight]), [20, 20]);
+
+  await becomes(cell(page, "everything", "calls"), "2");
+  assert.equal(await cell(page, "everything", "state")(), "running");
+  assert.match(await cell(page, "everything", "memory")(), /^\d+ MiB$/);
+  assert.match(await row(page, "everything").getByRole("img").getAttribute("aria-label"), /^Median .* of the last 2$/);
+});
+
+scenario("a form sends what was typed, and nothing for what was not", plan.url, async (page) => {
+  await press(page, "desk");
+  await press(page, "Start it and list its tools");
+  await page.getByLabel("Search tools").fill("book");
+  await page.keyboard.press("Enter");
+  await field(page, "seats").fill("1.5");
+  await field(page, "extras").fill("[1,");
+  await press(page, "Call");
+  assert.deepEqual(await texts(page, ".field:has(:invalid) code")(), ["who", "seats", "extras"]);
+  assert.equal((await statusOf("desk")).calls, 0);
+
+  await field(page, "who").fill('A "B"\nC');
+  await field(page, "seats").fill("12345678901234567891");
+  await field(page, "extras").fill("[1, null]");
+  await field(page, "cabin").selectOption("first");
+  await field(page, "window").selectOption("false");
+  await field(page, "city").fill("Oslo");
+  await press(page, "Call");
+  const sent = String.raw`{"who": "A \"B\"\nC", "seats": 12345678901234567891, "cabin": "first", "window": false, "to": {"city": "Oslo"}, "extras": [1, null]}`;
+  await becomes(texts(page, ".result figure pre"), [sent]);
+  assert.match(await page.locator(".result details pre").textContent(), /"seats": 12345678901234567891,/);
+
+  await press(page, "Edit as JSON");
+  assert.equal(await page.getByLabel("Arguments as JSON").inputValue(), sent);
+  await page.getByLabel("Arguments as JSON").fill('{"other": 1}');
+  await press(page, "Call");
+  await becomes(texts(page, ".result figure pre"), ['{"other": 1}']);
+});
+
+scenario("an open call shows in its row, and can be cancelled", plan.url, async (page) => {
+  await choose(page, "desk", "hang");
+  await press(page, "Call");
+  await becomes(cell(page, "desk", "state"), "running · 1 open");
+  await press(page, "Cancel");
+  await page.getByText("Cancelled. It may have run.").waitFor();
+  await becomes(cell(page, "desk", "state"), "running");
+});
+
+scenario("markup in names, schemas, results, logs and failures stays text", plan.url, async (page) => {
+  const isClean = async () => assert.equal(await page.locator("main :is(script, marquee, a, [onerror])").count(), 0);
+  await press(page, markup);
+  await press(page, "Start it and list its tools");
+  await page.getByLabel("Search tools").fill("marquee");
+  await becomes(texts(page, ".list button > *"), [markup, markup]);
+  await page.keyboard.press("Enter");
+  assert.deepEqual(await texts(page, ".trial :is(h2, .about, label code, option:last-child, .field p)")(), Array(5).fill(markup));
+  await press(page, "Call");
+  await becomes(async () => (await texts(page, ".result pre")())[0], markup);
+  assert.equal(await page.locator(".result img").count(), 0);
+  await isClean();
+
+  await page.getByRole("tab", { name: "Log" }).click();
+  await becomes(texts(page, '.log [data-level="stderr"] span'), [`red ${markup} \\u202e`]);
+  await isClean();
+
+  await page.getByRole("tab", { name: "Tools" }).click();
+  await page.getByLabel("Search tools").fill("die");
+  await page.keyboard.press("Enter");
+  await press(page, "Call");
+  await page.locator(".result").getByText("exited with status 3").waitFor();
+  await becomes(() => row(page, markup).locator(".failure samp").textContent(), markup);
+  await page.getByRole("tab", { name: "Details" }).click();
+  await page.locator("dd").getByText(`${markup} 1`, { exact: true }).waitFor();
+  await isClean();
+});
+
+test("the policy stops markup and other origins even for the page's own code", async () => {
+  const page = await browser.newPage();
+  await page.goto(plan.url);
+  await assert.rejects(page.evaluate(() => (document.body.innerHTML = "<b>")), /TrustedHTML/);
+  const other = plan.url.replace("127.0.0.1", "localhost");
+  await assert.rejects(page.evaluate((url) => fetch(`${url}/health`), other), /Failed to fetch/);
+  await page.close();
+});
+
+scenario("a server is restarted and stopped, while its log is followed", plan.url, async (page) => {
+  const { pid } = await statusOf("desk");
+  await press(page, "desk");
+  await page.getByRole("tab", { name: "Log" }).click();
+  const lines = texts(page, '.log [data-level="stderr"] span');
+  await becomes(lines, [`I am ${pid}`]);
+  await press(page, "Restart");
+  await page.getByText("Restarted", { exact: true }).waitFor();
+  await becomes(lines, [`I am ${pid}`, `I am ${(await statusOf("desk")).pid}`]);
+  await press(page, "Stop");
+  await becomes(cell(page, "desk", "state"), "stopped");
+  assert.equal((await statusOf("desk")).pid, undefined);
+});
+
+scenario("a failure is shown with its cause", plan.url, async (page) => {
+  await press(page, "dying");
+  await press(page, "Restart");
+  await page.getByRole("alert").getByText("TOKEN is not set").first().waitFor();
+  await becomes(texts(page, "tbody:has(.panel) .failure > *"), ["Exited with status 1 during the handshake.", "TOKEN is not set"]);
+});
+
+scenario("all of it works by keyboard", plan.url, async (page) => {
+  const after = async (keys, expected) => {
+    for (const key of keys) await page.keyboard.press(key);
+    await becomes(focused(page), expected);
+  };
+  await row(page, "desk").waitFor();
+  await after(["/"], "Filter servers");
+  await page.keyboard.type("de");
+  assert.deepEqual(await texts(page, ".opener:visible")(), ["desk"]);
+  await after(["Backspace", "Backspace", "ArrowDown", "ArrowDown", "Enter"], "desk");
+  await page.getByLabel("Search tools").waitFor();
+  await after(["Tab"], "Tools");
+  await after(["ArrowRight"], "Log");
+  await after(["Tab"], "Restart");
+  await after(["Tab", "Tab"], "Search tools");
+  await after(["ArrowDown", "ArrowDown", "Enter"], "whostring, required");
+  await page.keyboard.type("a/b");
+  await polled(page);
+  await after(["Control+Enter"], "whostring, required");
+  await becomes(texts(page, ".result figure pre"), ['{"who": "a/b"}']);
+  await after(["Shift+Tab"], "book");
+  // A new start has the list fetched and drawn again.
+  await page.locator(".list button").first().evaluate((item) => (item.id = "old"));
+  await fetch(`${plan.url}/api/servers/desk/restart`, { method: "POST" });
+  await page.locator("#old").waitFor({ state: "detached" });
+  await after([], "book");
+  await after(["Escape"], "desk");
+  assert.equal(await page.locator(".panel").count(), 0);
+});
+
+scenario("it is dark or light as the system is, and fits a narrow screen", plan.url, async (page) => {
+  const ground = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  assert.equal(await ground(), "rgb(19, 21, 25)");
+  await page.emulateMedia({ colorScheme: "light" });
+  assert.equal(await ground(), "rgb(255, 255, 255)");
+  await choose(page, "desk", "book");
+  await field(page, "city").waitFor();
+  const beyond = await page.locator("body *").evaluateAll((all) =>
+    all.filter((element) => element.getBoundingClientRect().right > 340).map((element) => element.outerHTML),
+  );
+  assert.deepEqual(beyond, []);
+}, { colorScheme: "dark", viewport: { width: 340, height: 700 } });
+
+scenario("it says when mcpkeep does not answer, and recovers", plan.url, async (page) => {
+  await row(page, "desk").waitFor();
+  await page.context().setOffline(true);
+  await page.getByText("mcpkeep does not answer.").waitFor();
+  await page.context().setOffline(false);
+  await page.getByText("mcpkeep does not answer.").waitFor({ state: "hidden" });
+});
+
+scenario("under a name of --allowed-hosts it loads and calls", plan.url.replace("127.0.0.1", "tools.example"), async (page) => {
+  await choose(page, "desk", "echo");
+  await press(page, "Call");
+  await page.getByText(/^Done in/).waitFor();
+});
+
+scenario("it asks for the key, and a limited one sees only its own", plan.locked.url, async (page) => {
+  const enter = async (key) => {
+    await becomes(focused(page), "API key");
+    await page.keyboard.type(`${key}\n`);
+  };
+  await enter("wrong");
+  await page.getByText("That key was refused.").waitFor();
+  await enter(plan.locked.admin);
+  await becomes(texts(page, ".opener"), ["a", "b"]);
+  await page.reload();
+  await press(page, "b");
+  await press(page, "Restart");
+  await becomes(cell(page, "b", "state"), "running");
+
+  await press(page, "Forget key");
+  await enter(plan.locked.limited);
+  await becomes(texts(page, ".opener"), ["a"]);
+  await press(page, "a");
+  await page.getByRole("tab", { name: "Log" }).click();
+  await page.getByRole("alert").getByText("admin").waitFor();
+});
+
+scenario("with 100 servers and 5,000 tools it draws only what is needed", plan.crowd, async (page) => {
+  await becomes(async () => (await page.locator("#summary").textContent()).split(" · ").slice(0, 2), ["0 of 100 servers running", "5,000 tools"]);
+  await press(page, "s0");
+  await page.getByText("2,325 more: search to find them.").waitFor();
+  assert.equal(await page.locator(".list button").count(), 200);
+  await page.getByLabel("Search tools").fill("t2524");
+  assert.deepEqual(await texts(page, ".list code")(), ["t2524"]);
+
+  await page.evaluate(() => {
+    window.changes = 0;
+    const count = (records) => (window.changes += records.length);
+    new window.MutationObserver(count).observe(document.body, { subtree: true, childList: true, characterData: true });
+  });
+  await polled(page);
+  await polled(page);
+  assert.equal(await page.evaluate(() => window.changes), 0);
+});
+
+test("a page of another localhost origin holds an MCP session", async (context) => {
+  const site = createServer((_, response) => response.setHeader("Content-Type", "text/html").end("<p>Another site"));
+  await new Promise((resolve) => site.listen(0, "127.0.0.1", resolve));
+  context.after(() => site.close());
+  const page = await browser.newPage();
+  await page.goto(`http://localhost:${site.address().port}/`);
+  const seen = await page.evaluate(async (url) => {
+    const headers = { "Content-Type": "application/json", Accept: "application/json, text/event-stream" };
+    const post = (message) => fetch(url, { method: "POST", headers, body: JSON.stringify({ jsonrpc: "2.0", ...message }) });
+    const params = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "page", version: "1" } };
+    const greeting = await post({ id: 1, method: "initialize", params });
+    headers["Mcp-Session-Id"] = greeting.headers.get("Mcp-Session-Id");
+    headers["Mcp-Protocol-Version"] = "2025-11-25";
+    await post({ method: "notifications/initialized" });
+    const reply = await post({ id: 2, method: "tools/call", params: { name: "desk_echo", arguments: { text: "across" } } });
+    const { result } = JSON.parse(/\{.*\}/.exec(await reply.text())[0]);
+    return [result.content, (await fetch(url, { method: "DELETE", headers })).ok];
+  }, `${plan.url}/mcp`);
+  assert.deepEqual(seen, [[{ type: "text", text: "across" }], true]);
+  await page.close();
+});
