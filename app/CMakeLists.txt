@@ -4,7 +4,7 @@ find_package(CLI11 2.1 REQUIRED)
 file(GLOB parts CONFIGURE_DEPENDS */*.cpp)
 add_library(mcpkeep_shell STATIC ${parts})
 target_include_directories(mcpkeep_shell PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(mcpkeep_shell PUBLIC mcpkeep_daemon)
+target_link_libraries(mcpkeep_shell PUBLIC mcpkeep_daemon mcpkeep_serve)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mcpkeep ${sources})

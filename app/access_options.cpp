@@ -56,11 +56,11 @@ void AccessOptions::describe(std::vector<Option>& options) {
 Result<Access> AccessOptions::settle(const config::Caller& caller) const {
   const auto secret = session_secret(caller);
   if (!secret) return secret.error();
-  Access access{.sources = {host::KeyStore(caller.environment)}, .session_secret = *secret};
+  Access access{.sources = {serve::KeyStore(caller.environment)}, .session_secret = *secret};
   if (auto error = take_admin_keys(caller, access)) return *error;
   const auto named = access.sources.store.read();
   if (!named) return named.error();
-  host::add_named_keys(access.keys, *named);
+  serve::add_named_keys(access.keys, *named);
   if (secret_file_ && is_lasting_file(caller, *secret_file_))
     access.files.push_back(from_directory_of(caller, *secret_file_));
   return access;
@@ -74,25 +74,25 @@ std::optional<Error> AccessOptions::take_admin_keys(const config::Caller& caller
   for (const std::string& value : values) {
     const std::vector<std::string> keys = comma_separated({value});
     if (keys.empty()) return Error{"--api-key or LLAMA_API_KEY is given, but holds no key"};
-    host::add_admin_keys(access.sources.fixed, keys);
+    serve::add_admin_keys(access.sources.fixed, keys);
   }
   access.keys = access.sources.fixed;
 
   std::vector<std::string> files = key_files_;
   if (const auto file = variable(caller, "LLAMA_ARG_API_KEY_FILE")) files.push_back(*file);
   for (const std::string& file : files) {
-    const auto text = read_file(file, host::largest_key_list);
+    const auto text = read_file(file, serve::largest_key_list);
     if (!text) {
       return Error{fmt::format("cannot read --api-key-file {}: {}", quote(file),
                                errno_text(text.error().number))};
     }
-    const std::vector<std::string> keys = host::keys_in_lines(*text);
+    const std::vector<std::string> keys = serve::keys_in_lines(*text);
     if (keys.empty()) return Error{fmt::format("--api-key-file {} holds no key", quote(file))};
-    host::add_admin_keys(access.keys, keys);
+    serve::add_admin_keys(access.keys, keys);
     if (is_lasting_file(caller, file)) {
       access.files.push_back(access.sources.lists.emplace_back(from_directory_of(caller, file)));
     } else {
-      host::add_admin_keys(access.sources.fixed, keys);
+      serve::add_admin_keys(access.sources.fixed, keys);
     }
   }
   return std::nullopt;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "command.hpp"
-#include "host/key_watch.hpp"
+#include "serve/key_watch.hpp"
 
 namespace mcpkeep::app {
 
@@ -15,7 +15,7 @@ namespace mcpkeep::app {
 void blank_keys(std::span<char*> arguments);
 
 struct Access {
-  host::KeySources sources;
+  serve::KeySources sources;
   front::Keys keys;                // what those give now
   std::string session_secret;      // or empty
   std::vector<std::string> files;  // those that were named, as absolute paths

@@ -10,8 +10,8 @@
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "command.hpp"
-#include "host/key_store.hpp"
 #include "option_values.hpp"
+#include "serve/key_store.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -29,12 +29,12 @@ std::string rights_of(const gateway::Key& key) {
   return parts.empty() ? "every tool" : printable_line(fmt::format("{}", fmt::join(parts, "; ")));
 }
 
-std::string table_of_keys(const host::NamedKeys& keys) {
+std::string table_of_keys(const serve::NamedKeys& keys) {
   if (keys.empty()) return "No keys. `mcpkeep key add NAME` makes one.\n";
   std::size_t width = 4;
-  for (const host::NamedKey& named : keys) width = std::max(width, named.key.name.size());
+  for (const serve::NamedKey& named : keys) width = std::max(width, named.key.name.size());
   std::string text = fmt::format("{:{}}  {:10}  RIGHTS\n", "NAME", width, "CREATED");
-  for (const host::NamedKey& named : keys) {
+  for (const serve::NamedKey& named : keys) {
     text += fmt::format("{:{}}  {:10}  {}\n", named.key.name, width,
                         printable_line(named.created.substr(0, 10)), rights_of(named.key));
   }
@@ -68,7 +68,7 @@ class KeyCommand final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const host::KeyStore store(invocation.caller.environment);
+    const serve::KeyStore store(invocation.caller.environment);
     if (action_ != "add" && action_ != "list" && action_ != "remove")
       return complain_of_usage("key", "say `key add NAME`, `key list` or `key remove NAME`");
     if ((action_ == "list") == name_.has_value())
@@ -83,7 +83,7 @@ class KeyCommand final : public Command {
   bool has_limits() const { return !servers_.empty() || !tools_.empty() || read_only_ || rate_; }
 
   Result<gateway::Key> described_key() const {
-    if (std::string problem = host::problem_with_key_name(*name_); !problem.empty())
+    if (std::string problem = serve::problem_with_key_name(*name_); !problem.empty())
       return Error{std::move(problem)};
     if (admin_ && has_limits()) return Error{"an admin key has no limits"};
     gateway::Key key{.name = *name_, .is_admin = admin_, .is_read_only = read_only_};
@@ -97,13 +97,13 @@ class KeyCommand final : public Command {
     return key;
   }
 
-  int add(const host::KeyStore& store) const {
+  int add(const serve::KeyStore& store) const {
     const auto key = described_key();
     if (!key) return complain_of_usage("key", key.error().message);
     const std::string text = "mcpkeep_" + random_hex(random_bytes_of_key);
-    const host::NamedKey named{*key, to_hex(sha256(text)),
-                               fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
-    const auto error = store.change([&](host::NamedKeys& keys) -> std::optional<Error> {
+    const serve::NamedKey named{*key, to_hex(sha256(text)),
+                                fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)))};
+    const auto error = store.change([&](serve::NamedKeys& keys) -> std::optional<Error> {
       if (std::ranges::any_of(keys, [&](const auto& other) { return other.key.name == *name_; }))
         return Error{fmt::format("there is a key {} already. Remove it first", quote(*name_))};
       keys.push_back(named);
@@ -111,7 +111,7 @@ class KeyCommand final : public Command {
     });
     if (error) return complain(error->message, exit_failure);
     json::Writer out;
-    host::write_public_part(out.begin_object().key("key").string(text), named);
+    serve::write_public_part(out.begin_object().key("key").string(text), named);
     const int code = print_key_report((json_ ? out.end_object().take() : text) + '\n',
                                       ". Remove the key, and add it again");
     if (code != 0 || json_) return code;
@@ -120,22 +120,22 @@ class KeyCommand final : public Command {
                     0);
   }
 
-  int list(const host::KeyStore& store) const {
+  int list(const serve::KeyStore& store) const {
     const auto keys = store.read();
     if (!keys) return complain(keys.error().message, exit_failure);
     if (!json_) return print_key_report(table_of_keys(*keys));
     json::Writer out;
     out.begin_array();
-    for (const host::NamedKey& named : *keys) {
-      host::write_public_part(out.begin_object(), named);
+    for (const serve::NamedKey& named : *keys) {
+      serve::write_public_part(out.begin_object(), named);
       out.end_object();
     }
     return print_key_report(out.end_array().take() + '\n');
   }
 
-  int remove(const host::KeyStore& store) const {
+  int remove(const serve::KeyStore& store) const {
     bool was_last = false;
-    const auto error = store.change([&](host::NamedKeys& keys) -> std::optional<Error> {
+    const auto error = store.change([&](serve::NamedKeys& keys) -> std::optional<Error> {
       // What was given may be a key itself, so it is not repeated.
       if (std::erase_if(keys, [&](const auto& named) { return named.key.name == *name_; }) == 0)
         return Error{"there is no key of that name. `mcpkeep key list` gives the names"};

@@ -30,7 +30,7 @@ Result<OperationPlan> OperationOptions::plan() const {
 
 std::optional<Error> OperationOptions::open(OperationPlan& plan) const {
   if (!audit_log) return std::nullopt;
-  auto file = host::AuditFile::open(*audit_log);
+  auto file = serve::AuditFile::open(*audit_log);
   if (!file) return file.error();
   plan.audit_file = std::move(*file);
   return std::nullopt;

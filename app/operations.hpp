@@ -3,14 +3,14 @@
 
 #include "command.hpp"
 #include "front/routes.hpp"
-#include "host/audit_log.hpp"
-#include "host/drain.hpp"
-#include "host/scrapes.hpp"
+#include "serve/audit_log.hpp"
+#include "serve/drain.hpp"
+#include "serve/scrapes.hpp"
 
 namespace mcpkeep::app {
 
 struct OperationPlan {
-  std::optional<host::AuditFile> audit_file;
+  std::optional<serve::AuditFile> audit_file;
   bool audits_arguments = false;
   Duration drain{};
 };
@@ -45,9 +45,9 @@ class Operations : Pinned {
   gateway::Gateway& gateway_;
   Duration drain_limit_;
   bool is_stopping_ = false;
-  std::optional<host::AuditLog> audit_;
-  host::Scrapes scrapes_;
-  std::optional<host::Drain> drain_;
+  std::optional<serve::AuditLog> audit_;
+  serve::Scrapes scrapes_;
+  std::optional<serve::Drain> drain_;
 };
 
 }  // namespace mcpkeep::app

@@ -119,7 +119,7 @@ class Service : Pinned {
   Operations operations_;
   daemon::Desk desk_;
   front::Routes routes_;
-  host::KeyWatch keys_;
+  serve::KeyWatch keys_;
   gateway::Survey warmup_;
   std::optional<http::Server> server_;
   io::StopSignals signals_;

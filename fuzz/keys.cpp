@@ -1,21 +1,21 @@
 // The files of API keys, and signed session ids. The input is tried as each.
 #include "front/mcp_session_id.hpp"
-#include "host/key_format.hpp"
 #include "json/scan.hpp"
 #include "require.hpp"
+#include "serve/key_format.hpp"
 
 namespace mcpkeep::fuzz {
 namespace {
 
 void check_keys(std::string_view text) {
-  for (const std::string& key : host::keys_in_lines(text))
+  for (const std::string& key : serve::keys_in_lines(text))
     require(!key.empty() && key.find('\n') == std::string::npos, "a key is a part of one line");
-  const auto named = host::parse_named_keys(text);
+  const auto named = serve::parse_named_keys(text);
   if (!named) return;
-  const auto again = host::parse_named_keys(host::format_named_keys(*named));
+  const auto again = serve::parse_named_keys(serve::format_named_keys(*named));
   require(again && *again == *named, "keys are read as they were written");
   front::Keys keys;
-  host::add_named_keys(keys, *named);
+  serve::add_named_keys(keys, *named);
   require(keys.size() == named->size(), "each key has a digest of its own");
 }
 

@@ -24,6 +24,7 @@ mcpkeep_layer(oauth USES http)
 mcpkeep_layer(transport USES client process oauth)
 mcpkeep_layer(front USES gateway http)
 mcpkeep_layer(host USES gateway transport)
+mcpkeep_layer(serve USES host front)
 mcpkeep_layer(daemon USES host front)
 mcpkeep_layer(api USES host)
 

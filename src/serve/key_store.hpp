@@ -6,9 +6,9 @@
 #include <string>
 
 #include "base/launch.hpp"
-#include "host/key_format.hpp"
+#include "serve/key_format.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 
 // A gateway judges no request by a look at the file that is older than this, and a change is
 // reported only after this long. So a change holds for every request that follows it.
@@ -32,4 +32,4 @@ class KeyStore {
   std::string path_;
 };
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

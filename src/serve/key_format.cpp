@@ -1,4 +1,4 @@
-#include "host/key_format.hpp"
+#include "serve/key_format.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "json/scan.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 namespace {
 
 constexpr int key_file_format = 1;
@@ -161,4 +161,4 @@ void add_admin_keys(front::Keys& keys, const std::vector<std::string>& texts) {
   }
 }
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

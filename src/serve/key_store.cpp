@@ -1,4 +1,4 @@
-#include "host/key_store.hpp"
+#include "serve/key_store.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -14,7 +14,7 @@
 #include "base/text.hpp"
 #include "config/side_files.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 namespace {
 
 constexpr std::size_t largest_key_store = 16 * mebibyte;
@@ -77,4 +77,4 @@ std::optional<Error> KeyStore::change(
   return std::nullopt;
 }
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

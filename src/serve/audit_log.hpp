@@ -12,7 +12,7 @@
 #include "gateway/gateway.hpp"
 #include "io/worker.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 
 // The file, and the lines that are on their way into it. It blocks.
 class AuditFile {
@@ -68,4 +68,4 @@ class AuditLog : Pinned {
   Alive alive_;
 };
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

@@ -10,12 +10,12 @@
 #include "host/host.hpp"
 #include "http/handler.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 
 class Scrapes : Pinned {
  public:
   // `more` gives further metrics, which are for admins only. This must outlive the exchanges.
-  Scrapes(Host& host, gateway::Gateway& gateway, std::function<std::string()> more)
+  Scrapes(host::Host& host, gateway::Gateway& gateway, std::function<std::string()> more)
       : host_(host), gateway_(gateway), more_(std::move(more)) {}
 
   void answer(const gateway::Caller& caller, http::Exchange& exchange);
@@ -26,7 +26,7 @@ class Scrapes : Pinned {
   void on_measured(const pool::Sizes& sizes);
   std::string own_metrics() const;
 
-  Host& host_;
+  host::Host& host_;
   gateway::Gateway& gateway_;
   std::function<std::string()> more_;
   std::list<Scrape*> waiting_;
@@ -34,4 +34,4 @@ class Scrapes : Pinned {
   Alive alive_;
 };
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

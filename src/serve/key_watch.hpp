@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "host/host.hpp"
-#include "host/key_store.hpp"
+#include "serve/key_store.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 
 inline constexpr std::size_t largest_key_list = mebibyte;
 
@@ -22,7 +22,7 @@ struct KeySources {
 class KeyWatch : Pinned {
  public:
   // `first` is what the sources gave at the start. It holds until `follow`.
-  KeyWatch(Host& host, front::Keyring& keyring, KeySources sources, front::Keys first);
+  KeyWatch(host::Host& host, front::Keyring& keyring, KeySources sources, front::Keys first);
   ~KeyWatch() { keyring_.refresh = nullptr; }
 
   void follow();
@@ -46,4 +46,4 @@ class KeyWatch : Pinned {
   Timer again_;
 };
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

@@ -1,18 +1,18 @@
-#include "host/key_watch.hpp"
+#include "serve/key_watch.hpp"
 
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "config/side_files.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 namespace {
 
 constexpr Duration key_retry{1000};
 
 }  // namespace
 
-KeyWatch::KeyWatch(Host& host, front::Keyring& keyring, KeySources sources, front::Keys first)
+KeyWatch::KeyWatch(host::Host& host, front::Keyring& keyring, KeySources sources, front::Keys first)
     : log_(host.context().log),
       keyring_(keyring),
       sources_(std::move(sources)),
@@ -77,4 +77,4 @@ void KeyWatch::read_store() {
   if (!reported_.empty() || (is_blind_ && keyring_.is_locked())) again_.start(key_retry);
 }
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

@@ -1,4 +1,4 @@
-#include "host/scrapes.hpp"
+#include "serve/scrapes.hpp"
 
 #include <ctime>
 
@@ -6,7 +6,7 @@
 #include "front/metrics.hpp"
 #include "process/own_memory.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 
 struct Scrapes::Scrape final : http::Pending, Pinned {
   Scrape(std::list<Scrape*>& list_in, const gateway::Caller& caller_in, http::Exchange& exchange_in)
@@ -58,4 +58,4 @@ std::string Scrapes::own_metrics() const {
   return text + fmt::format("process_cpu_seconds_total {}.{:09}\n", cpu.tv_sec, cpu.tv_nsec);
 }
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

@@ -1,4 +1,4 @@
-#include "host/audit_log.hpp"
+#include "serve/audit_log.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -13,7 +13,7 @@
 #include "io/signals.hpp"
 #include "json/write.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 namespace {
 
 // Lines are gathered for this long, so that a call costs no wake-up of its own.
@@ -187,4 +187,4 @@ void AuditLog::on_written(int reopening_error, int error) {
   if (error != 0 || !waiting_.empty()) timer_.start(is_broken ? audit_retry : audit_delay);
 }
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

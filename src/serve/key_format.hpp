@@ -9,7 +9,7 @@
 #include "front/keyring.hpp"
 #include "json/write.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 
 struct NamedKey {
   gateway::Key key;    // without its account
@@ -36,4 +36,4 @@ std::vector<std::string> keys_in_lines(std::string_view text);
 void add_named_keys(front::Keys& keys, const NamedKeys& named);
 void add_admin_keys(front::Keys& keys, const std::vector<std::string>& texts);
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

@@ -1,11 +1,11 @@
-#include "host/drain.hpp"
+#include "serve/drain.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "base/text.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 namespace {
 
 // With no new request for this long, the balancer is taken to have noticed.
@@ -50,4 +50,4 @@ void Drain::finish() {
   if (done_) std::exchange(done_, nullptr)();
 }
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve

@@ -7,7 +7,7 @@
 #include "gateway/gateway.hpp"
 #include "http/server.hpp"
 
-namespace mcpkeep::host {
+namespace mcpkeep::serve {
 
 class Drain : Pinned {
  public:
@@ -32,4 +32,4 @@ class Drain : Pinned {
   Timer deadline_;
 };
 
-}  // namespace mcpkeep::host
+}  // namespace mcpkeep::serve
