@@ -9,6 +9,13 @@ target_link_libraries(mcpkeep_shell PUBLIC mcpkeep_daemon mcpkeep_serve)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mcpkeep ${sources})
 target_link_libraries(mcpkeep PRIVATE mcpkeep_shell CLI11::CLI11)
+# SHA-256 is all that is used of libcrypto. Loaded whole, it costs each attached client 0.4 MB of
+# private memory.
+find_library(MCPKEEP_STATIC_CRYPTO libcrypto.a)
+if(MCPKEEP_STATIC_CRYPTO)
+  target_link_options(mcpkeep PRIVATE LINKER:--as-needed)
+  target_link_options(mcpkeep PRIVATE "SHELL:-u SHA256_Init -u CRYPTO_memcmp" ${MCPKEEP_STATIC_CRYPTO})
+endif()
 # Each build has a daemon of its own, which is found by this mark.
 target_link_options(mcpkeep PRIVATE LINKER:--build-id)
 set_target_properties(mcpkeep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

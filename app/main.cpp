@@ -1,5 +1,5 @@
 #include <fcntl.h>
-#include <malloc.h>
+
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +10,7 @@
 
 #include "access_options.hpp"
 #include "command_line.hpp"
+#include "io/spare_memory.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -27,15 +28,6 @@ void raise_open_files(Invocation& invocation) {
   invocation.open_files = invocation.original_open_files = limit.rlim_cur;
   limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 20));
   if (::setrlimit(RLIMIT_NOFILE, &limit) == 0) invocation.open_files = limit.rlim_cur;
-}
-
-// Left to itself, glibc keeps the memory of large messages, and reserves 64 MiB for each thread.
-void tune_allocator() {
-#ifdef __GLIBC__
-  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 4 << 20);
-  ::mallopt(M_ARENA_MAX, 1);
-#endif
 }
 
 int run(std::vector<std::string> arguments) {
@@ -79,7 +71,7 @@ int run(std::vector<std::string> arguments) {
 int main(int count, char** arguments) {
   using namespace mcpkeep::app;
   open_standard_descriptors();
-  tune_allocator();
+  mcpkeep::io::tune_allocator();
   try {
     std::vector<std::string> words(arguments + std::min(count, 1), arguments + count);
     blank_keys({arguments, arguments + count});

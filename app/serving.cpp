@@ -6,7 +6,7 @@ namespace mcpkeep::app {
 
 host::HostOptions host_options(const Limits& limits, const Log& log, const Invocation& invocation) {
   return {limits, log, host::default_cache_folder(invocation.caller.environment),
-          invocation.original_open_files};
+          invocation.original_open_files, true};
 }
 
 Duration longest_shutdown(gateway::Gateway& gateway) {

@@ -84,6 +84,7 @@ def one_message(
         # The next reply shows that the loop is done with the large one.
         send(service, 1)
         cpu = service.cpu() - cpu
+        time.sleep(3 * rig.scale.seconds)
         after = service.resident()
         return {"cpu": cpu, "peak": max(service.peak() - resident, 1), "after": after}
 

@@ -20,7 +20,10 @@ bool Charge::grow_to(std::size_t bytes) {
 void Charge::set(std::size_t bytes) {
   if (bytes <= Budget::free_bytes) bytes = 0;
   if (bytes_ == 0 && bytes != 0) budget_.charges_.push_back(this);
-  if (bytes_ != 0 && bytes == 0) std::erase(budget_.charges_, this);
+  if (bytes_ != 0 && bytes == 0) {
+    std::erase(budget_.charges_, this);
+    if (budget_.on_released) budget_.on_released();
+  }
   budget_.used_ = budget_.used_ - bytes_ + bytes;
   bytes_ = bytes;
 }

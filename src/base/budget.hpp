@@ -24,6 +24,9 @@ class Budget : Pinned {
   void set_limit(std::size_t limit) { limit_ = limit; }
   std::size_t used() const { return used_; }
 
+  // Called, if set, when a buffer ceases to count.
+  std::function<void()> on_released;
+
  private:
   friend class Charge;
 

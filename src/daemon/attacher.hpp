@@ -11,6 +11,7 @@
 #include "daemon/line.hpp"
 #include "io/loop.hpp"
 #include "io/outbox.hpp"
+#include "io/spare_memory.hpp"
 #include "wire/lines.hpp"
 
 namespace mcpkeep::daemon {
@@ -64,6 +65,7 @@ class Attacher : Pinned {
   Log::Sink log_;
   Limits limits_;
   Budget budget_{SIZE_MAX};
+  io::SpareMemory spare_memory_{loop_.clock(), budget_};
   Ledger ledger_;
   Lines editor_lines_;
   Lines daemon_lines_;

@@ -10,6 +10,7 @@
 #include "host/disk_store.hpp"
 #include "io/file_watch.hpp"
 #include "io/loop.hpp"
+#include "io/spare_memory.hpp"
 #include "pool/pool.hpp"
 #include "process/process.hpp"
 #include "transport/remotes.hpp"
@@ -21,6 +22,7 @@ struct HostOptions {
   Log log;
   std::string cache_folder;      // empty for no cache
   std::uint64_t open_files = 0;  // the servers' soft limit, if we have raised our own
+  bool is_the_program = false;   // so the allocator is ours to trim
 };
 
 class Host : Pinned {
@@ -51,6 +53,7 @@ class Host : Pinned {
   io::Loop loop_;
   io::FileEvents file_events_{loop_};
   Budget budget_;
+  std::optional<io::SpareMemory> spare_memory_;
   Context context_;
   io::Worker worker_;
   process::Keepers keepers_;

@@ -137,7 +137,8 @@ struct Loop::Core {
   std::vector<Watch::State*> always_ready;
   // Kept to the end of the turn, as its events may still name them, and their calls may be running.
   std::vector<std::unique_ptr<Watch::State>> ended;
-  std::vector<char> buffer = std::vector<char>(largest_read);
+  // Not filled, so that only the pages that are used become resident.
+  std::unique_ptr<char[]> buffer = std::make_unique_for_overwrite<char[]>(largest_read);
   std::mutex mutex;  // guards `posted`, which other threads fill
   std::vector<std::function<void()>> posted;
 };
@@ -169,8 +170,8 @@ void Loop::post(std::function<void()> action) {
 }
 
 std::optional<std::string_view> Loop::read(int fd, std::size_t most) {
-  const ssize_t count = ::read(fd, core_->buffer.data(), std::min(most, largest_read));
-  if (count > 0) return std::string_view(core_->buffer.data(), count);
+  const ssize_t count = ::read(fd, core_->buffer.get(), std::min(most, largest_read));
+  if (count > 0) return std::string_view(core_->buffer.get(), count);
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) return std::string_view();
   return std::nullopt;
 }

@@ -39,6 +39,11 @@ void LineFramer::hold(std::string_view bytes) {
   if (dropping_) {
     dropping_->feed(bytes);
   } else {
+    // Doubling would copy a long line once more in all. Room that is not used is not resident.
+    constexpr std::size_t long_line = std::size_t{128} * 1024;
+    constexpr std::size_t room_for_it = std::size_t{2} * 1024 * 1024;
+    if (partial_.size() + bytes.size() > long_line && partial_.capacity() < room_for_it)
+      partial_.reserve(room_for_it);
     partial_ += bytes;
   }
 }
