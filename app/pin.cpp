@@ -45,7 +45,8 @@ Result<PresentTools, int> list_present(const PinRequest& request, const Invocati
   gateway::Survey survey(session.context());
   PresentTools present{.style = session.console().style()};
   const auto fail = [&](const Failure& failure) {
-    const std::string object = tell_failure(session.console(), failure);
+    const auto [line, object] = report_of(failure);
+    session.console().tell(line);
     if (request.json) session.console().print_json(json::View::trusted(object));
     session.finish(exit_code_for(failure));
   };

@@ -2,8 +2,20 @@
 
 #include "base/text.hpp"
 #include "command.hpp"
+#include "front/failure_json.hpp"
 
 namespace mcpkeep::app {
+
+FailureReport report_of(Failure failure) {
+  // The command ends here, and the next one does not wait for a back-off.
+  failure.retry_after.reset();
+  failure.next.clear();
+  const bool is_call = failure.stage == Stage::call;
+  const std::string text = is_call ? describe(failure) : describe_cause(failure);
+  json::Writer out;
+  front::write_failure(out.begin_object(), failure, text);
+  return {"mcpkeep: " + text, out.end_object().take()};
+}
 
 int exit_code_for(const Failure& failure) {
   const bool is_usage =

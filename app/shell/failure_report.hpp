@@ -8,6 +8,12 @@
 
 namespace mcpkeep::app {
 
+struct FailureReport {
+  std::string line;    // for stderr
+  std::string object;  // the same as JSON
+};
+FailureReport report_of(Failure failure);
+
 // A name that is wrong is a mistake of usage.
 int exit_code_for(const Failure& failure);
 

@@ -1,7 +1,7 @@
 #include "task/task.hpp"
 
 #include "call/calling.hpp"
-#include "front/failure_json.hpp"
+#include "shell/failure_report.hpp"
 #include "tools/listing.hpp"
 
 namespace mcpkeep::app {
@@ -18,15 +18,9 @@ void adjust(config::Config& config, const Assignment& assignment) {
 }
 
 std::string tell_failure(Audience& audience, Failure failure) {
-  // The command ends here, and the next one does not wait for a back-off.
-  failure.retry_after.reset();
-  failure.next.clear();
-  const bool is_call = failure.stage == Stage::call;
-  const std::string text = is_call ? describe(failure) : describe_cause(failure);
-  audience.say(Audience::Say::line, "mcpkeep: " + text);
-  json::Writer out;
-  front::write_failure(out.begin_object(), failure, text);
-  return out.end_object().take();
+  auto [line, object] = report_of(std::move(failure));
+  audience.say(Audience::Say::line, line);
+  return object;
 }
 
 }  // namespace mcpkeep::app

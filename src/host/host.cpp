@@ -39,7 +39,9 @@ Host::Host(HostOptions options)
       store_(worker_, context_.log, options.cache_folder),
       pool_(context_, {std::bind_front(&Host::dial, this), store_, log_catalog,
                        std::bind_front(&Host::measure, this),
-                       std::bind_front(save_file, std::ref(worker_))}) {}
+                       std::bind_front(save_file, std::ref(worker_))}) {
+  if (options.is_the_program) spare_memory_.emplace(loop_.clock(), budget_);
+}
 
 void Host::set_limits(const Limits& limits) {
   limits_ = limits;
