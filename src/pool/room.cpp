@@ -23,6 +23,17 @@ Room::Room(const Context& context, const Services& services)
     : context_(context), services_(services), timer_(context.clock, [this] { measure(); }) {}
 
 bool Room::admit(Entry& entry) {
+  // One of this name that no client holds is the entry as it was before an edit, or in a project
+  // that has been closed. Run directly it would have ended, and freed its port or lock.
+  const Family& wanted = entry.family();
+  for (const Entry* other : occupants_) {
+    Family& family = other->family();
+    if (!is_process(entry) || wanted.holders().empty() || !family.holders().empty() ||
+        family.server().name != wanted.server().name)
+      continue;
+    family.parting_ = Parting::retire;
+    family.on_holder_changed();
+  }
   const bool is_free = !is_process(entry) || (!has_budget() && !awaits_predecessor(entry));
   (is_free ? occupants_ : queue_).push_back(&entry);
   if (!is_free) timer_.soon();
@@ -73,7 +84,8 @@ bool Room::fits(Use use) const {
 // may take an hour.
 bool Room::awaits_predecessor(const Entry& entry) const {
   return std::ranges::any_of(occupants_, [&](const Entry* other) {
-    return other->family().is_retired() && !other->busy() &&
+    const bool has_lost_its_client = other->scope() != 0 && other->guests_.empty();
+    return (other->family().is_retired() || has_lost_its_client) && !other->busy() &&
            other->family().server().name == entry.family().server().name;
   });
 }
