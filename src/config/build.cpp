@@ -12,8 +12,11 @@
 
 #include "base/digest.hpp"
 #include "base/fd.hpp"
+#include "base/file.hpp"
+#include "base/login_file.hpp"
 #include "base/text.hpp"
 #include "config/paths.hpp"
+#include "json/scan.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -74,6 +77,15 @@ std::vector<std::string> words_given_to(const Launch& launch) {
   return words;
 }
 
+// Another account sees another server. The id outlasts the refreshes of its tokens.
+std::string login_id(const Remote& remote) {
+  if (remote.oauth.folder.empty()) return {};
+  const auto text = read_file(login_stem(remote) + ".json", 4 * mebibyte);
+  if (!text) return {};
+  const auto login = json::scan(*text, 16);
+  return login ? login->value["id"].string() : "";
+}
+
 Result<std::string> tree_stamp(const std::string& folder) {
   namespace fs = std::filesystem;
   std::vector<std::string> stamps;
@@ -107,6 +119,8 @@ Result<std::string> Builds::of(const Server& server) {
     // A process whose folder has been removed and made again is still in the old one.
     stamps = fmt::format("{};{}{}", look(server.launch.directory).inode,
                          program_stamp(server.launch), script_stamps(server.launch));
+  } else {
+    stamps = login_id(*server.remote);
   }
   for (const std::string& path : server.watch) {
     if (!look(path).is_folder) {
@@ -152,7 +166,19 @@ std::string Builds::script_stamps(const Launch& launch) {
   std::string stamps;
   std::vector<std::string> folders = {launch.directory};
   bool script_is_due = is_interpreter(launch.command);
+  // A shell or `env` looks for its program on the PATH, and a shell knows the home folder.
+  const std::string_view command = base_name(launch.command);
+  const bool runs_others = command == "env" || (is_interpreter(command) && command.ends_with("sh"));
+  Launch inner = runs_others ? launch : Launch();
   for (std::string& word : words_given_to(launch)) {
+    for (const std::string_view home : {"~/", "$HOME/", "${HOME}/"}) {
+      if (runs_others && word.starts_with(home))
+        word.replace(0, home.size() - 1, value_of(launch.environment, "HOME"));
+    }
+    if (runs_others && word.find_first_of("/=") == std::string::npos) {
+      inner.command = word;
+      stamps += program_stamp(inner);
+    }
     if (gives_program_otherwise(word)) script_is_due = false;
     const bool is_option = word.starts_with('-');
     if (is_option && word.find('=') == std::string::npos) continue;

@@ -7,9 +7,9 @@
 
 #include <cerrno>
 
-#include "base/digest.hpp"
 #include "base/file.hpp"
 #include "base/limits.hpp"
+#include "base/login_file.hpp"
 #include "base/text.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
@@ -69,9 +69,7 @@ Result<Login> decode_login(std::string_view text) {
 }
 
 Store::Store(const Remote& remote)
-    : folder_(remote.oauth.folder),
-      stem_(folder_ + "/" + to_hex(sha256(remote.url).substr(0, 16))),
-      path_(stem_ + ".json") {}
+    : folder_(remote.oauth.folder), stem_(login_stem(remote)), path_(stem_ + ".json") {}
 
 Result<std::optional<Login>> Store::load() const {
   const auto text = read_file(path_, largest_login);
