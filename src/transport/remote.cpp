@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/base64.hpp"
 #include "transport/remote_failure.hpp"
 #include "transport/remote_link.hpp"
 
@@ -17,10 +18,32 @@ constexpr std::string_view own_headers[] = {
     "Accept",     "Content-Type", "Mcp-Session-Id",      "Last-Event-ID",
     "Mcp-Method", "Mcp-Name",     "MCP-Protocol-Version"};
 
-// Secrets are found as they are among a process's variables. Any header may be one.
+void add_pieces(std::vector<std::string>& secrets, std::string_view text, std::string_view gaps) {
+  const auto is_lower = [](char c) { return c >= 'a' && c <= 'z'; };
+  while (!text.empty()) {
+    const std::string_view piece = text.substr(0, text.find_first_of(gaps));
+    const bool is_word = piece.size() <= 12 && std::ranges::all_of(piece, is_lower);
+    if (!is_word) secrets.emplace_back(piece);
+    text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  }
+}
+
+// Secrets are found as they are among a process's variables. Any header may be one, as may a part
+// of one, or of the URL's path or query.
 LastWords words_for(const Remote& remote, const std::string& token) {
   Launch given;
-  for (const auto& [name, value] : remote.headers) given.environment.emplace("KEY " + name, value);
+  for (const auto& [name, value] : remote.headers) {
+    given.environment.emplace("KEY " + name, value);
+    add_pieces(given.secrets, value, " ;,=");
+    constexpr std::string_view basic = "Basic ";
+    if (!value.starts_with(basic)) continue;
+    const std::string pair = decode_base64(value.substr(basic.size())).value_or("");
+    const std::size_t colon = pair.find(':');
+    // Without a password, the user is the token.
+    given.secrets.push_back(pair.ends_with(':') ? pair.substr(0, colon) : pair.substr(colon + 1));
+  }
+  if (const auto url = parse_url(remote.url))
+    add_pieces(given.secrets, url->path + url->query, "/?&=;");
   given.environment.emplace(":url", remote.url);
   given.environment.emplace(":token", "Bearer " + token);
   return {given, 0};

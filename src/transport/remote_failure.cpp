@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cctype>
+
 #include "base/text.hpp"
 #include "json/scan.hpp"
 
@@ -109,13 +112,19 @@ wire::Message message_in(std::string_view page) {
 
 bool says_session_is_gone(int status, std::string_view page) {
   const wire::Message message = message_in(page);
+  std::string text(page);
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const auto has = [&](std::string_view words) { return text.find(words) != std::string::npos; };
+  // An error with an id may be a tool's own, which can well speak of a session of another kind.
+  constexpr std::string_view phrases[] = {"session id", "session-id", "session not found",
+                                          "session has been terminated"};
   const bool names_session =
-      page.find("session") != std::string_view::npos || page.find("Session") != std::string::npos;
+      message.id.has_value() ? std::ranges::any_of(phrases, has) : has("session");
   // With any other code it is the request's own answer, and the request may have run.
   const std::int64_t code = message.error["code"].integer().value_or(-32000);
   const bool is_of_transport = code == -32000 || code == -32001 || code == wire::invalid_request;
   if (message.result) return false;
-  if (status == 404) return !message.id.has_value() || is_of_transport;
+  if (status == 404) return !message.id.has_value() || (is_of_transport && names_session);
   // The reference server, and the many that copy its example, say it this way.
   return status == 400 && names_session && is_of_transport;
 }

@@ -179,7 +179,7 @@ class RemoteLink final : public client::Transport, Pinned {
   std::string login_;  // the id of the one that the session was opened with
   std::string token_;
   bool awaits_account_ = false;
-  Time not_before_ = Time::min();
+  Time& not_before_ = remotes_.not_before(remote_);
   bool has_logged_stray_ = false;
 
   Timer pump_;

@@ -1,5 +1,7 @@
 #include "transport/remotes.hpp"
 
+#include "base/digest.hpp"
+
 #include <algorithm>
 
 namespace mcpkeep::transport {
@@ -20,6 +22,13 @@ oauth::Account* Remotes::account_of(const Remote& remote) {
   if (remote.oauth.folder.empty()) return nullptr;
   return &accounts_.try_emplace(oauth::Store(remote).path(), worker_, client_, remote)
               .first->second;
+}
+
+Time& Remotes::not_before(const Remote& remote) {
+  std::string who = remote.url;
+  for (const auto& [name, value] : remote.headers)
+    who.append("\n").append(name).append(":").append(value);
+  return pauses_.try_emplace(sha256(who), Time::min()).first->second;
 }
 
 void Remotes::take_leave(const Route& route, http::Outgoing request) {

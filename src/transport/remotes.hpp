@@ -20,6 +20,10 @@ class Remotes : Pinned {
   // Null if the entry uses no login.
   oauth::Account* account_of(const Remote& remote);
 
+  // When a server that has asked for a pause may be sent requests again. It holds for all who reach
+  // it with the same headers, and outlasts their connections.
+  Time& not_before(const Remote& remote);
+
   // Sends a request whose answer nobody needs, and gives it a moment.
   void take_leave(const Route& route, http::Outgoing request);
 
@@ -38,6 +42,7 @@ class Remotes : Pinned {
   io::Worker& worker_;
   http::Client client_;
   std::map<std::string, oauth::Account> accounts_;  // by their file
+  std::map<std::string, Time> pauses_;
   std::list<Farewell> farewells_;
   std::function<void()> quiet_;
   Time quiet_by_;
