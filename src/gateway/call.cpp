@@ -234,9 +234,20 @@ void Call::take_turn() {
 // The policy may have changed during the wait, and another replica may list other tools.
 void Call::on_turn(pool::Entry* entry) {
   if (entry == nullptr) return resume({});
+  const bool is_vetted = entry == entry_ && context_.clock.now() == *queued_since_;
   entry_ = entry;
   if (call_.request.timeout && context_.clock.now() >= *queued_since_ + *call_.request.timeout)
     return fail(kept_waiting());
+  if (!is_vetted && is_tool_call() && link_->server().config().pin &&
+      !entry->meets(Need::current)) {
+    // A change that it has announced meanwhile must be held against the pin first.
+    turn_.leave();
+    const auto listed = [this](const Failure* failure) {
+      if (failure != nullptr) return fail(*failure);
+      demand_.was_recalled() ? resume({}) : take_turn();
+    };
+    return entry->await(demand_, Need::current, listed, given_size_);
+  }
   if (is_tool_call() && link_->offer().tool(*name_, spelling_) == nullptr &&
       (!passes_unlisted_ || withholds_tools(link_->server().config(), link_->caller().key()))) {
     return fail(link_->server().unknown_tool(link_->offer(), *name_, spelling_));
