@@ -13,6 +13,8 @@
 #include "doctor/subject.hpp"
 #include "process/diagnose.hpp"
 
+#include "json/write.hpp"
+
 namespace mcpkeep::app::adopt {
 namespace {
 
@@ -147,7 +149,18 @@ std::vector<std::string> front_for(const Item& item, const config::File& file,
   const auto set = [&words](std::string_view key, const auto& value) {
     words.insert(words.end(), {"--set", fmt::format("{}={}", key, value)});
   };
-  if (needs_own_process(item)) set("share", "client");
+  if (item.server.share == config::Share::all) {
+    // The client sets the entry's variables, so to us they look like any others.
+    json::Writer names;
+    names.begin_array();
+    for (const auto& [name, value] : item.server.launch.environment) {
+      if (name != "PWD") names.string(name);
+    }
+    set("share", "all");
+    set("inherit_env", names.end_array().take());
+  } else if (needs_own_process(item)) {
+    set("share", "client");
+  }
   // The client still keeps its own limits. Ours must not come first.
   const config::Server& server = item.server;
   if (server.timeout > usual_call_limit) set("timeout_ms", server.timeout->count());

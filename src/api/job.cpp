@@ -147,7 +147,8 @@ void CallJob::start(const std::string& name, const std::string& tool,
 
 void CallJob::start(const std::string& function, const std::string& arguments) {
   if (function != gateway::broker_tool().name)
-    return send(gateway().owner_of(function), function, gateway::Spelling::published, arguments);
+    return send(gateway().owner_of(function, gateway().plain_caller()), function,
+                gateway::Spelling::published, arguments);
   const json::View given = object(arguments, "The arguments");
   if (!given) return;
   const auto server = gateway().server_named(given["server"].string());

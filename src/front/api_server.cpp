@@ -73,6 +73,7 @@ class PendingOrder final : public http::Pending {
   explicit PendingOrder(const ServerRequest& asked)
       : gateway_(asked.gateway),
         server_(asked.server),
+        link_(asked.caller.link(asked.server)),
         exchange_(asked.exchange),
         steering_(gateway_.pool(), gateway_.context().clock) {}
 
@@ -87,6 +88,8 @@ class PendingOrder final : public http::Pending {
  private:
   void steer(decltype(&pool::Steering::stop) order) {
     if (server_.family() == nullptr) return exchange_.respond(cannot_run(server_.unusable()));
+    // Without an entry, a restart would start one that belongs to no key, and so serves nobody.
+    link_.seat();
     // Earlier builds may still be finishing their calls.
     std::vector<pool::Family*> families = gateway_.pool().families();
     std::erase_if(families,
@@ -100,6 +103,7 @@ class PendingOrder final : public http::Pending {
 
   gateway::Gateway& gateway_;
   gateway::Server& server_;
+  gateway::Link& link_;
   http::Exchange& exchange_;
   pool::Steering steering_;
   Alive alive_;

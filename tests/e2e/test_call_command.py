@@ -85,7 +85,7 @@ def test_the_types_are_the_running_servers_and_not_the_caches(box):
     server = typed(box)
     box.run("tools")
     server.mutate("server.tool(lambda a, _: json.dumps(a), 'show', inputSchema="
-                   "{'type': 'object', 'allOf': [{'properties': {'text': {'type': 'integer'}}}]})")
+                  "{'type': 'object', 'allOf': [{'properties': {'text': {'type': 'integer'}}}]})")
     assert box.run("call", "s", "show", "text=5").stdout == '{"text": 5}'
 
 
