@@ -32,7 +32,7 @@ def test_the_sources_keep_to_their_layers():
         ("base", '"json/view.hpp"', "base may not use json"),
         ("pool", '"io/loop.hpp"', "pool may not use io"),
         ("http", '"mcp/tool.hpp"', "http may not use mcp"),
-        ("front", "<boost/asio.hpp>", "only io sees Asio"),
+        ("front", "<boost/asio.hpp>", "only http sees Boost and libcurl"),
         ("client", "<unistd.h>", "client does no I/O"),
         ("extra", "<string>", "extra is not a layer"),
     ],
