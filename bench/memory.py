@@ -37,7 +37,8 @@ def idle(rig: Rig, report: Report) -> None:
             rows.append([f"{name}, before use", "1", "", "", figure(bridges[-1]), "", ""])
 
     def rest(service: Listener, when: str) -> None:
-        time.sleep(rig.scale.seconds)
+        # Half a second after a large message, it wakes once to give the memory back.
+        time.sleep(4 * rig.scale.seconds)
         before = service.wakeups()
         time.sleep(4 * rig.scale.seconds)
         wakeups = (service.wakeups() - before) / (4 * rig.scale.seconds)
