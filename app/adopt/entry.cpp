@@ -158,6 +158,10 @@ std::vector<std::string> front_for(const Item& item, const config::File& file,
     }
     set("share", "all");
     set("inherit_env", names.end_array().take());
+    // The client applies "cwd" too. Without this the server would run in the home folder.
+    const json::View entry = item.member.value;
+    if (!entry["cwd"].string().empty() || !entry["transport"]["cwd"].string().empty())
+      set("cwd", ".");
   } else if (needs_own_process(item)) {
     set("share", "client");
   }

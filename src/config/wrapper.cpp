@@ -140,8 +140,12 @@ bool is_about_keeping(std::string_view key) {
 
 json::View seen_through(json::View entry, Document& document) {
   const auto spelling = spelling_of(entry);
-  const auto wrapper = spelling ? wrapper_of(*spelling) : std::nullopt;
+  auto wrapper = spelling ? wrapper_of(*spelling) : std::nullopt;
   if (!wrapper) return entry;
+  // This only keeps the folder that the client starts the wrapper in, which the entry names.
+  std::erase_if(wrapper->settings, [&](const Wrapper::Setting& setting) {
+    return setting.key == "cwd" && setting.value == "." && has_key(entry, "cwd");
+  });
   constexpr std::size_t most_settings = 64;
   if (wrapper->settings.size() > most_settings) return entry;
   for (const auto& [key, value] : wrapper->settings) {
