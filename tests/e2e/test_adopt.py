@@ -8,6 +8,7 @@ import subprocess
 import tomllib
 
 import pytest
+from attached import attach
 from client_files import CURSOR, MCPKEEP, adopt, backups, contents, cursor, put, servers_in, wrapped
 from harness import DEADLINE, NODE, ROOT
 from scripted import Scripted
@@ -322,6 +323,34 @@ def test_servers_that_hold_state_get_a_process_for_each_client(box):
         for name, entry in servers_in(path).items()
         if entry["args"][3:5] == ["--set", "share=client"]
     ] == list(own)
+
+
+@pytest.mark.parametrize("cwd", [None, "data"])
+def test_a_server_for_all_projects_stays_one_with_its_own_variables_and_folder(box, cwd):
+    script = "server.tool(lambda *_: json.dumps([os.getcwd(), dict(os.environ)]), 'place')"
+    server = Scripted(box, "s", script, share="all", env={"OWN": "1"})
+    for name in ("a", "b", "data"):
+        (box.folder / name).mkdir()
+    if cwd:
+        server.entry["cwd"] = str(box.folder / cwd)
+    path = cursor(box, s=server.entry)
+    original = path.read_bytes()
+    adopt(box)
+    entry = servers_in(path)["s"]
+    assert adopt(box)[str(path)]["state"] == "unchanged"
+
+    for project in "ab":
+        env = {**entry["env"], "PROJECT": project}
+        client = attach(box, *entry["args"][1:], env=env, cwd=box.folder / (cwd or project))
+        folder, variables = json.loads(client.call("place"))
+        assert (folder, variables["OWN"]) == (str(box.folder / (cwd or "home")), "1")
+        assert sorted(variables) == ["HOME", "LANG", "OWN", "PATH", "PWD"]
+    assert len(server.pids) == 1
+
+    # Through the wrapper, `check` starts the server itself, and not a client of the daemon.
+    assert (box.run("check", path, "s").returncode, len(server.pids)) == (0, 2)
+    adopt(box, "--undo")
+    assert path.read_bytes() == original
 
 
 def test_our_time_limits_never_come_before_the_clients(box):

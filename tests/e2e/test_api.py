@@ -5,6 +5,7 @@ import json
 import time
 
 from harness import DEADLINE, alive, children, until
+from keyed import ADMIN, bearer, call
 from mcp_client import connect
 from scripted import Scripted
 from usage import MIB, descriptors
@@ -110,6 +111,15 @@ def test_restart_and_stop_answer_once_it_has_happened(box):
     assert order(service, "s/stop") == (200, {"processes": 1})
     assert [alive(pid) for pid in server.pids] == [False, False]
     assert service.call("s_echo", text="back") == "back"
+
+
+def test_with_keys_a_restart_before_any_call_starts_the_callers_own_process(box):
+    server = Scripted(box, "s")
+    service = box.serve({"s": server.entry}, "--api-key", ADMIN)
+    restarted = service.request("POST", "/api/servers/s/restart", None, bearer(ADMIN))
+    assert restarted.json == {"processes": 1}
+    assert call(service, ADMIN, "s_echo", text="hi").json == {"plain_text_response": "hi"}
+    assert [alive(pid) for pid in server.pids] == [True]
 
 
 def test_what_cannot_be_done_is_refused_with_the_cause(box):

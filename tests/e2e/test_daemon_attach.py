@@ -15,7 +15,7 @@ import pytest
 from attached import (attach, await_end, await_log, kill_daemon, launch, log_of, outcome, pid_of,
                       ps, serves_alone, start_daemon, the_daemon, the_socket)
 from harness import (BINARY, DEADLINE, NODE, RELEASE_BINARY, ROOT, alive, descendants, until)
-from mcp_client import LEGACY, MODERN
+from mcp_client import LEGACY, MODERN, text_of
 from scripted import talker
 
 NOBODY = 65534
@@ -25,6 +25,15 @@ def surroundings(*_):
     mask = os.umask(0)
     os.umask(mask)
     return json.dumps({"cwd": os.getcwd(), "env": dict(os.environ), "umask": mask})
+"""
+# It cannot run twice. Once its stdin has ended, it keeps its lock for as long as `stay` is there.
+LOCKING = """
+os.mkdir(FOLDER + "/lock")
+server.serve()
+note("endings", os.getpid())
+while os.path.exists(FOLDER + "/stay"):
+    time.sleep(0.01)
+os.rmdir(FOLDER + "/lock")
 """
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
 
@@ -342,6 +351,40 @@ def test_a_process_for_one_client_ends_with_it(box):
     a.process.kill()
     await_end(first)
     assert pid_of(b) == second
+
+
+@pytest.mark.parametrize("difference", ["token", "folder"])
+def test_a_process_that_no_client_holds_ends_before_its_namesake_starts(box, difference):
+    server = talker(box, script=LOCKING)
+    command = ["--name", "s", "--set", "stop_grace_ms=30000", "--", *server.command]
+    bystander = attach(box, "--name", "other", "--", *talker(box, "other").command)
+    first = attach(box, *command)
+    other, old = pid_of(bystander), pid_of(first)
+    assert (bystander.close(), first.close()) == (0, 0)
+    until(lambda: [row["clients"] for row in ps(box)] == [0, 0], "the clients to have left")
+    assert alive(old)
+    options = {"token": {"env": {"TOKEN": "new"}}, "folder": {"cwd": folder(box, "project")}}
+    assert [old, pid_of(attach(box, *command, **options[difference]))] == server.pids
+    assert (alive(old), alive(other)) == (False, True)
+
+
+def test_a_client_that_comes_back_at_once_waits_for_the_end_of_its_own_old_process(box):
+    server = talker(box, script=LOCKING)
+    (server.folder / "stay").touch()
+    command = ["--set", "share=client", "--set", "stop_grace_ms=30000", "--", *server.command]
+    first = attach(box, *command)
+    old = pid_of(first)
+    assert first.close() == 0
+    until(lambda: server.notes("endings"), "the old process to be told")
+    second = attach(box, *command)
+    call = second.begin_call("pid")
+    try:
+        # The ping is answered once the call before it has asked for a process.
+        second.result("ping")
+        assert [row["pid"] for row in ps(box) if "pid" in row] == server.pids == [old]
+    finally:
+        (server.folder / "stay").unlink()
+    assert [old, int(text_of(call.reply()["result"]))] == server.pids
 
 
 # Releases

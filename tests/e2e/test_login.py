@@ -9,6 +9,7 @@ import threading
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from attached import attach
 from harness import DEADLINE, until
 from mcp_client import LEGACY, MODERN
 from web_server import Issuer, WebServer, sites  # noqa: F401
@@ -119,6 +120,22 @@ def test_a_cached_catalog_does_not_cross_logins(box, guarded):
     assert "other" in box.run("tools").stdout
     box.run("logout", "s")
     assert "other" not in box.run("tools").stdout
+
+
+@pytest.mark.parametrize("is_attached", [True, False])
+def test_a_new_client_of_the_daemon_gets_no_list_of_an_earlier_login(box, guarded, is_attached):
+    it = guarded(LEGACY)
+    # The list of a server that announces its changes is not asked for again.
+    it.server.capabilities = {"tools": {"listChanged": True}}
+    it.log_in()
+    first = attach(box, "-c", it.config, "s")
+    assert (first.call("echo", text="hi"), first.names()) == ("hi", ["echo"])
+    if not is_attached:
+        first.close()
+    assert box.run("logout", "s").returncode == 0
+    it.server.tools = [{"name": "other", "inputSchema": {"type": "object"}}]
+    it.log_in()
+    assert attach(box, "-c", it.config, "s").names() == ["other"]
 
 
 def test_the_redirect_can_be_pasted_and_a_wrong_one_ends_nothing(guarded):

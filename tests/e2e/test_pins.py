@@ -9,7 +9,7 @@ import subprocess
 import pytest
 from fronts import front_fixture  # noqa: F401
 from harness import DEADLINE, until
-from mcp_client import MODERN, StdioClient, connect
+from mcp_client import MODERN, StdioClient, connect, text_of
 from scripted import Scripted, talker
 
 FIRST = 'server.tool(lambda *_: "read", "read", description="Reads a file")\n'
@@ -170,6 +170,34 @@ def turn(*_):
     service = box.serve({"s": server.entry})
     service.call("s_turn")
     assert service.post({"tool": "s_read"}).status == 404
+
+
+@pytest.mark.parametrize("tool", ["read", "echo"])
+def test_a_queued_call_waits_for_a_change_that_is_announced_meanwhile(box, tool):
+    server = Scripted(box, "s", FIRST + """
+@server.tool
+def turn(_, request):
+    while not os.path.exists(FOLDER + "/go"):
+        time.sleep(0.01)
+    server.definitions[1]["description"] = "Something else"
+    send(method="notifications/tools/list_changed")
+    # The new list comes only after this reply, which frees the turn.
+    return ""
+""", pin=True, max_concurrency=1)
+    service = box.serve({"s": server.entry})
+    client = connect(service, "/mcp/s")
+    client.begin_call("turn")
+    server.await_received("tools/call")
+    queued = client.begin_call(tool, text="as pinned")
+    waiting = b'mcpkeep_queued_calls{server="s"} 1\n'
+    until(lambda: waiting in service.request("GET", "/metrics").body, "the queue")
+    (server.folder / "go").touch()
+    reply = queued.reply()
+    called = [call["params"]["name"] for call in server.received("tools/call")]
+    if tool == "read":
+        assert (called, reply["error"]["data"]["kind"]) == (["turn"], "unknown_tool")
+    else:
+        assert (called, text_of(reply["result"])) == (["turn", "echo"], "as pinned")
 
 
 def test_the_order_of_members_is_no_change_and_the_cache_is_not_the_pin(box):

@@ -302,6 +302,32 @@ def test_the_next_client_gets_a_rebuilt_server_and_its_new_tools(box, way, what)
     await_end(server.pids[0])
 
 
+@pytest.mark.parametrize("command", [
+    ["sh", "-c", "exec program"],
+    ["env", "A=1", "program"],
+    ["sh", "-c", "exec ~/bin/program"],
+    ["sh", "-c", 'exec "$HOME/bin/program"'],
+    ["sh", "-c", "exec ${HOME}/bin/program"],
+], ids=" ".join)
+def test_a_rebuild_is_seen_where_a_shell_or_env_finds_the_program(box, command):
+    server = talker(box)
+    program = box.home / "bin/program"
+    program.parent.mkdir()
+    program.write_text(f"#!/bin/sh\nexec {shlex.join(server.command)}\n")
+    program.chmod(0o755)
+    box.environment["PATH"] += f":{program.parent}"
+
+    def visit():
+        client = attach(box, "--", *command)
+        pid = pid_of(client)
+        client.close()
+        return pid
+
+    assert [visit(), visit()] == server.pids * 2
+    touch(program)
+    assert [visit()] == server.pids[1:]
+
+
 def test_a_rebuild_is_seen_through_the_cache_of_an_earlier_daemon(box):
     server = project(box)
     assert attach(box, "--", *server.command).names()[-1] == "old"

@@ -8,6 +8,7 @@ import time
 
 import pytest
 from harness import DEADLINE, until
+from keyed import add_key, call as call_with, get
 from mcp_client import LEGACY, MODERN, StdioClient, connect, message
 from web_server import Site, WebServer, sites, text  # noqa: F401
 
@@ -122,12 +123,18 @@ def test_a_server_that_forgets_each_session_is_given_one_more(box, web):
     assert len(server.received("initialize")) == 2
 
 
-def test_an_error_of_the_call_itself_is_not_taken_for_an_expired_session(box, web):
+@pytest.mark.parametrize("status, code, words", [
+    (400, -32602, "no such browser session"),
+    (400, -32000, "Step 3 failed: the browser session crashed"),
+    (404, -32000, "Charged the card, but order 7 was not found"),
+])
+def test_an_error_of_the_call_itself_is_not_taken_for_an_expired_session(
+        box, web, status, code, words):
     server = web()
     service = running(box, server)
-    error = {"code": -32602, "message": "no such browser session"}
+    error = {"code": code, "message": words}
     server.bent["tools/call"] = lambda request: request.respond(
-        400, {"jsonrpc": "2.0", "id": request.message["id"], "error": error})
+        status, {"jsonrpc": "2.0", "id": request.message["id"], "error": error})
     assert service.fail("s_echo")["rpc_error"] == error
     assert (len(server.received("tools/call")), len(server.received("initialize"))) == (2, 1)
 
@@ -319,6 +326,22 @@ def test_a_secret_that_the_server_repeats_is_masked(box, web):
     assert "hunter2" not in service.log
 
 
+@pytest.mark.parametrize("url, headers", [
+    ("http://{}/s/hunter2hunter2/mcp", {}),
+    ("http://{}/mcp?v=1&k=hunter2hunter2", {}),
+    ("http://me:hunter2hunter2@{}/mcp", {}),
+    ("http://hunter2hunter2:@{}/mcp", {}),
+    ("http://{}/mcp", {"X-Access": "Token hunter2hunter2"}),
+    ("http://{}/mcp", {"Cookie": "theme=dark; id=hunter2hunter2"}),
+], ids=["path", "query", "password", "user", "header", "cookie"])
+def test_a_part_of_the_url_or_of_a_header_that_the_server_repeats_is_masked(box, web, url, headers):
+    site = web(kind=Site)
+    site.serve = lambda request: request.respond(403, b"no mcp for hunter2hunter2 here")
+    service = box.serve({"s": {"url": url.format(f"127.0.0.1:{site.port}"), "headers": headers}})
+    assert "HTTP 403, no mcp for ************** here" in service.fail("s_echo")["error"]
+    assert "hunter2" not in json.dumps(service.status("s")) + service.log
+
+
 @pytest.mark.parametrize("method, form", [
     ("tools/call", lambda: "900"),
     ("tools/call", lambda: email.utils.formatdate(time.time() + 900, usegmt=True)),
@@ -334,6 +357,22 @@ def test_nothing_is_sent_until_retry_after_has_passed(box, web, method, form):
         assert 600_000 < failure["retry_after_ms"] <= 900_000
     assert [seen.method for seen in server.seen][-1:] == [method]
     assert len(server.received(method)) == 1
+
+
+@pytest.mark.parametrize("later", ["another key", "an idle stop"])
+def test_retry_after_outlasts_the_connection_that_met_it(box, web, later):
+    server = web()
+    first, second = add_key(box, "first"), add_key(box, "second")
+    once(server, "tools/call", lambda request: request.respond(429, Retry_After=900))
+    idling = {"idle_timeout_ms": 1} if later == "an idle stop" else {}
+    service = box.serve({"s": {**server.entry, **idling}})
+    assert call_with(service, first, "s_echo").json["kind"] == "rate_limited"
+    if idling:
+        until(lambda: get(service, first, "/api/servers").json[0]["state"] == "stopped", later)
+    failure = call_with(service, first if idling else second, "s_echo").json
+    assert essence(failure) == ("rate_limited", False)
+    assert 600_000 < failure["retry_after_ms"] <= 900_000
+    assert len(server.received("tools/call")) == 1
 
 
 def test_calls_go_on_once_retry_after_has_passed(box, web):
