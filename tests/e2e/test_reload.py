@@ -392,11 +392,11 @@ def test_an_entry_that_is_kept_while_broken_brings_no_old_build_back(box):
 
 def test_entries_that_watch_different_files_do_not_replace_each_other(box):
     server = project(box)
-    watching = box.config({"s": {**server.entry, "watch": ["server-s/src"]}}, "watching.json")
-    plain = box.config({"s": server.entry})
+    # Under one name, the process that no client holds would make way for the other.
+    config = box.config({"a": {**server.entry, "watch": ["server-s/src"]}, "b": server.entry})
     pids = []
-    for config in (watching, plain) * 2:
-        client = attach(box, "-c", config, "s")
+    for name in "abab":
+        client = attach(box, "-c", config, name)
         pids.append(pid_of(client))
         client.close()
     assert pids == server.pids * 2
