@@ -11,9 +11,8 @@
 #include "config/paths.hpp"
 #include "config/words.hpp"
 #include "doctor/subject.hpp"
-#include "process/diagnose.hpp"
-
 #include "json/write.hpp"
+#include "process/diagnose.hpp"
 
 namespace mcpkeep::app::adopt {
 namespace {

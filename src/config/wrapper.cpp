@@ -142,9 +142,12 @@ json::View seen_through(json::View entry, Document& document) {
   const auto spelling = spelling_of(entry);
   auto wrapper = spelling ? wrapper_of(*spelling) : std::nullopt;
   if (!wrapper) return entry;
-  // This only keeps the folder that the client starts the wrapper in, which the entry names.
+  // These only keep the folder and the variables that the client gives the wrapper, and which the
+  // entry itself names.
   std::erase_if(wrapper->settings, [&](const Wrapper::Setting& setting) {
-    return setting.key == "cwd" && setting.value == "." && has_key(entry, "cwd");
+    const bool only_keeps = (setting.key == "cwd" && setting.value == ".") ||
+                            (setting.key == "inherit_env" && entry["share"].equals("all"));
+    return only_keeps && has_key(entry, setting.key);
   });
   constexpr std::size_t most_settings = 64;
   if (wrapper->settings.size() > most_settings) return entry;

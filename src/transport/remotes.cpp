@@ -1,8 +1,8 @@
 #include "transport/remotes.hpp"
 
-#include "base/digest.hpp"
-
 #include <algorithm>
+
+#include "base/digest.hpp"
 
 namespace mcpkeep::transport {
 namespace {
