@@ -40,7 +40,8 @@ Log with_rotation(const Log& log, std::string folder) {
   return {Level::info, [log, folder = std::move(folder),
                         bytes = std::make_shared<std::size_t>()](const LogRecord& record) {
             log.about(record.server)(record.level, "{}", record.message);
-            if ((*bytes += record.message.size() + 64) < mebibyte) return;
+            *bytes += record.message.size() + 64;
+            if (*bytes < mebibyte) return;
             *bytes = 0;
             open_log_file(folder);
           }};

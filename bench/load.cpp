@@ -96,7 +96,8 @@ std::optional<std::string> last_event(std::string_view response) {
   if (!response.ends_with("\r\n0\r\n\r\n")) return std::nullopt;
   std::string stream;
   for (std::string_view rest = response.substr(response.find("\r\n\r\n") + 4); !rest.empty();) {
-    const std::size_t size = std::strtoull(rest.data(), nullptr, 16);
+    std::size_t size = 0;
+    std::from_chars(rest.data(), rest.data() + rest.size(), size, 16);
     rest.remove_prefix(rest.find('\n') + 1);
     stream += rest.substr(0, size);
     rest.remove_prefix(std::min(size + 2, rest.size()));

@@ -42,8 +42,8 @@ extern const Passes portable_passes;
 const Passes* avx2_passes();
 
 inline const Passes& fastest_passes() {
-  static const Passes& fastest = avx2_passes() != nullptr ? *avx2_passes() : portable_passes;
-  return fastest;
+  static const Passes* const vectorised = avx2_passes();
+  return vectorised != nullptr ? *vectorised : portable_passes;
 }
 
 }  // namespace mcpkeep::json
