@@ -26,7 +26,10 @@ void tune_allocator() {
 }
 
 SpareMemory::SpareMemory(Clock& clock, Budget& budget) : budget_(budget), quiet_(clock, give_back) {
-  budget.on_released = [this] { quiet_.start(spare_for); };
+  budget.on_released = [this] {
+    // Near the limit, the holes that growing buffers leave would add up to as much again.
+    budget_.used() > budget_.limit() / 2 ? quiet_.soon() : quiet_.start(spare_for);
+  };
 }
 
 }  // namespace mcpkeep::io
