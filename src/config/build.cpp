@@ -168,7 +168,12 @@ std::string Builds::script_stamps(const Launch& launch) {
   bool script_is_due = is_interpreter(launch.command);
   // A shell or `env` looks for its program on the PATH, and a shell knows the home folder.
   const std::string_view command = base_name(launch.command);
-  const bool runs_others = command == "env" || (is_interpreter(command) && command.ends_with("sh"));
+  const auto gives_line = [](const std::string& word) {
+    return word.starts_with('-') && word.ends_with('c');
+  };
+  const bool runs_others =
+      command == "env" || (is_interpreter(command) && command.ends_with("sh") &&
+                           std::ranges::any_of(launch.args, gives_line));
   Launch inner = runs_others ? launch : Launch();
   for (std::string& word : words_given_to(launch)) {
     for (const std::string_view home : {"~/", "$HOME/", "${HOME}/"}) {
