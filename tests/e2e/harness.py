@@ -44,6 +44,14 @@ def alive(pid):
     return state_of(pid) not in (None, "Z", "X")
 
 
+def has_busy_side_thread(pid):
+    try:
+        threads = set(os.listdir(f"/proc/{pid}/task")) - {str(pid)}
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    return any(state_of(f"{pid}/task/{thread}") in ("R", "D") for thread in threads)
+
+
 def children(pid):
     found = []
     for task in Path(f"/proc/{pid}/task").glob("*"):
@@ -85,6 +93,10 @@ class Service:
 
     @property
     def log(self):
+        """A thread of its own writes it, and is given time for what it has been handed."""
+        end = time.monotonic() + 2
+        while has_busy_side_thread(self.pid) and time.monotonic() < end:
+            time.sleep(0.002)
         return self.log_file.read_text()
 
     def request(self, method, path, body=None, headers=None):
