@@ -10,16 +10,17 @@ namespace mcpkeep {
 
 class Alive : Pinned {
  public:
-  // The result calls `callback` unless this has been destroyed. Call it on the loop thread only.
+  // The result calls `callback` unless this has been destroyed. Both are for the loop thread only.
   template <typename Callback>
   auto guard(Callback callback) const {
+    if (!token_) token_ = std::make_shared<char>();
     return [token = std::weak_ptr(token_), callback = std::move(callback)](auto&&... args) mutable {
       if (!token.expired()) callback(std::forward<decltype(args)>(args)...);
     };
   }
 
  private:
-  std::shared_ptr<char> token_ = std::make_shared<char>();
+  mutable std::shared_ptr<char> token_;  // made on first use, which most calls never come to
 };
 
 }  // namespace mcpkeep

@@ -2,8 +2,8 @@
 
 namespace mcpkeep {
 
-bool Charge::grow_to(std::size_t bytes) {
-  while (bytes > Budget::free_bytes && budget_.used_ - bytes_ + bytes > budget_.limit_) {
+bool Charge::make_room(std::size_t bytes) {
+  while (budget_.used_ - bytes_ + bytes > budget_.limit_) {
     Charge* largest = nullptr;
     for (Charge* other : budget_.charges_) {
       const std::size_t to_beat = largest != nullptr ? largest->bytes_ : bytes;
@@ -13,12 +13,10 @@ bool Charge::grow_to(std::size_t bytes) {
     largest->set(0);
     largest->shed_();
   }
-  set(bytes);
   return true;
 }
 
-void Charge::set(std::size_t bytes) {
-  if (bytes <= Budget::free_bytes) bytes = 0;
+void Charge::count(std::size_t bytes) {
   if (bytes_ == 0 && bytes != 0) budget_.charges_.push_back(this);
   if (bytes_ != 0 && bytes == 0) {
     std::erase(budget_.charges_, this);

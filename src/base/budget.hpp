@@ -48,12 +48,20 @@ class Charge : Pinned {
 
   // Makes room for a buffer of `bytes`. False, with the charge unchanged, if that would be the
   // largest.
-  [[nodiscard]] bool grow_to(std::size_t bytes);
+  [[nodiscard]] bool grow_to(std::size_t bytes) {
+    if (bytes > Budget::free_bytes && !make_room(bytes)) return false;
+    set(bytes);
+    return true;
+  }
 
   // Records the size without asking: for shrinking, and for bytes taken over from another charge.
-  void set(std::size_t bytes);
+  void set(std::size_t bytes) {
+    if (bytes_ != 0 || bytes > Budget::free_bytes) count(bytes > Budget::free_bytes ? bytes : 0);
+  }
 
  private:
+  bool make_room(std::size_t bytes);
+  void count(std::size_t bytes);
   bool can_give_way() const { return shed_ && (!may_shed_ || may_shed_()); }
 
   Budget& budget_;

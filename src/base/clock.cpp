@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace mcpkeep {
 
@@ -11,15 +12,22 @@ std::string duration_text(Duration duration) {
   return fmt::format("{} s", static_cast<double>(duration.count()) / 1000);
 }
 
+const Clock::Start* Clock::earliest() const {
+  if (at_once_.empty()) return later_.empty() ? nullptr : later_.data();
+  return later_.empty() || at_once_.front().before(later_.front()) ? at_once_.data()
+                                                                   : later_.data();
+}
+
 std::optional<Time> Clock::next() const {
-  if (heap_.empty()) return std::nullopt;
-  return heap_.front()->deadline_;
+  const Start* const first = earliest();
+  return first != nullptr ? std::optional(first->deadline) : std::nullopt;
 }
 
 void Clock::fire_due() {
   const std::uint64_t last = starts_;
-  while (!heap_.empty() && heap_.front()->deadline_ <= now_ && heap_.front()->order_ <= last) {
-    Timer& timer = *heap_.front();
+  for (const Start* first = earliest();
+       first != nullptr && first->deadline <= now_ && first->order <= last; first = earliest()) {
+    Timer& timer = *first->timer;
     erase(timer);
     const auto action = timer.action_;  // a copy, as the action may destroy its timer
     action();
@@ -36,35 +44,35 @@ void Clock::advance(Duration duration) {
 }
 
 void Clock::insert(Timer& timer) {
-  timer.order_ = ++starts_;
-  heap_.push_back(&timer);
-  settle(heap_.size() - 1);
+  Heap& heap = timer.deadline_ <= now_ ? at_once_ : later_;
+  timer.heap_ = &heap;
+  heap.push_back({timer.deadline_, ++starts_, &timer});
+  settle(heap, heap.size() - 1);
 }
 
 void Clock::erase(Timer& timer) {
-  const std::size_t slot = timer.slot_;
-  heap_[slot] = heap_.back();
-  heap_.pop_back();
-  timer.slot_ = Timer::no_slot;
-  if (slot < heap_.size()) settle(slot);
+  Heap& heap = *std::exchange(timer.heap_, nullptr);
+  heap[timer.slot_] = heap.back();
+  heap.pop_back();
+  if (timer.slot_ < heap.size()) settle(heap, timer.slot_);
 }
 
-// Moves the timer in `slot` up or down to where it belongs.
-void Clock::settle(std::size_t slot) {
-  Timer* const timer = heap_[slot];
+// Moves what is in `slot` up or down to where it belongs.
+void Clock::settle(Heap& heap, std::size_t slot) {
+  const Start moving = heap[slot];
   const auto pull = [&](std::size_t from) {
-    heap_[slot] = heap_[from];
-    heap_[slot]->slot_ = slot;
+    heap[slot] = heap[from];
+    heap[slot].timer->slot_ = slot;
     slot = from;
   };
-  while (slot > 0 && timer->before(*heap_[(slot - 1) / 2])) pull((slot - 1) / 2);
-  for (std::size_t child = 2 * slot + 1; child < heap_.size(); child = 2 * slot + 1) {
-    if (child + 1 < heap_.size() && heap_[child + 1]->before(*heap_[child])) ++child;
-    if (!heap_[child]->before(*timer)) break;
+  while (slot > 0 && moving.before(heap[(slot - 1) / 2])) pull((slot - 1) / 2);
+  for (std::size_t child = 2 * slot + 1; child < heap.size(); child = 2 * slot + 1) {
+    if (child + 1 < heap.size() && heap[child + 1].before(heap[child])) ++child;
+    if (!heap[child].before(moving)) break;
     pull(child);
   }
-  heap_[slot] = timer;
-  timer->slot_ = slot;
+  heap[slot] = moving;
+  moving.timer->slot_ = slot;
 }
 
 void Timer::start_at(Time deadline) {
@@ -73,8 +81,12 @@ void Timer::start_at(Time deadline) {
   clock_.insert(*this);
 }
 
-void Timer::stop() {
-  if (running()) clock_.erase(*this);
+void Watchdog::on_timer() {
+  if (!due_) return;
+  if (*due_ > clock_.now()) return timer_.start_at(*due_);
+  due_.reset();
+  const auto action = action_;  // a copy, as the action may destroy this
+  action();
 }
 
 }  // namespace mcpkeep

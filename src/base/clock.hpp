@@ -1,4 +1,4 @@
-// Time and the one deadline heap. The clock never looks at the system: its owner (the loop, or a
+// Time and its deadlines. The clock never looks at the system: its owner (the loop, or a
 // test) tells it the time, which then stands still until it is told again. Loop thread only.
 #pragma once
 
@@ -40,13 +40,28 @@ class Clock : Pinned {
  private:
   friend class Timer;
 
+  // Its key is kept here, so that sorting it does not touch its neighbours' timers.
+  struct Start {
+    Time deadline;
+    std::uint64_t order;
+    Timer* timer;
+
+    bool before(const Start& other) const {
+      return deadline != other.deadline ? deadline < other.deadline : order < other.order;
+    }
+  };
+  using Heap = std::vector<Start>;
+
+  const Start* earliest() const;
   void insert(Timer& timer);
-  void erase(Timer& timer);
-  void settle(std::size_t slot);
+  static void erase(Timer& timer);
+  static void settle(Heap& heap, std::size_t slot);
 
   Time now_;
   std::uint64_t starts_ = 0;
-  std::vector<Timer*> heap_;
+  Heap later_;
+  // Those that were due when they started. Each would pass through the whole height of the other.
+  Heap at_once_;
 };
 
 // Calls its action once per start, and never after it is stopped or destroyed. The action may
@@ -62,22 +77,42 @@ class Timer : Pinned {
   void soon() {
     if (!running() || deadline_ > clock_.now()) start_at(clock_.now());
   }
-  void stop();
-  bool running() const { return slot_ != no_slot; }
+  void stop() {
+    if (running()) Clock::erase(*this);
+  }
+  bool running() const { return heap_ != nullptr; }
+  Time deadline() const { return deadline_; }
 
  private:
   friend class Clock;
-  static constexpr std::size_t no_slot = SIZE_MAX;
-
-  bool before(const Timer& other) const {
-    return deadline_ != other.deadline_ ? deadline_ < other.deadline_ : order_ < other.order_;
-  }
 
   Clock& clock_;
   std::function<void()> action_;
   Time deadline_;
-  std::uint64_t order_ = 0;
-  std::size_t slot_ = no_slot;
+  Clock::Heap* heap_ = nullptr;
+  std::size_t slot_ = 0;
+};
+
+// A timer that is put off or stopped far more often than it fires, which then costs nothing. The
+// price is that the loop may wake once at a deadline that no longer holds.
+class Watchdog : Pinned {
+ public:
+  Watchdog(Clock& clock, std::function<void()> action)
+      : clock_(clock), action_(std::move(action)), timer_(clock, [this] { on_timer(); }) {}
+
+  void start(Duration delay) {
+    due_ = clock_.now() + delay;
+    if (!timer_.running() || timer_.deadline() > *due_) timer_.start_at(*due_);
+  }
+  void stop() { due_.reset(); }
+
+ private:
+  void on_timer();
+
+  Clock& clock_;
+  std::function<void()> action_;
+  std::optional<Time> due_;
+  Timer timer_;
 };
 
 }  // namespace mcpkeep

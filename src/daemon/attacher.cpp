@@ -2,13 +2,13 @@
 
 #include "base/text.hpp"
 #include "front/mcp_stdio.hpp"
-#include "io/sockets.hpp"
 
 namespace mcpkeep::daemon {
 namespace {
 
 // A daemon that dies again and again is started no more often than this, but for a new request.
 constexpr Duration reconnection_gap{1000};
+constexpr Duration leaving_patience{10'000};
 
 Result<Attached, NotAttached> attach_on(Result<Line, NoLine> line, const Attachment& attachment,
                                         bool& is_gone) {
@@ -20,8 +20,12 @@ Result<Attached, NotAttached> attach_on(Result<Line, NoLine> line, const Attachm
   if (!answer) return NotAttached{NotAttached::Cause::no_daemon, "it does not answer"};
   if (const json::View error = answer->view()["error"])
     return NotAttached{NotAttached::Cause::bad_config, error.string()};
+  std::vector<Fd> pipes = line->take_handed();
+  if (pipes.size() != 2)
+    return NotAttached{NotAttached::Cause::no_daemon, "its pipes did not arrive"};
   const auto limit = answer->view()["max_message_bytes"].integer();
-  return Attached{std::move(*line), static_cast<std::size_t>(limit.value_or(1))};
+  return Attached{std::move(pipes[0]), std::move(pipes[1]),
+                  static_cast<std::size_t>(limit.value_or(1))};
 }
 
 }  // namespace
@@ -47,7 +51,7 @@ Attacher::Attacher(io::Loop& loop, Attachment attachment, Attached attached, Fd 
       input_(std::in_place, loop, std::move(input), [this] { read_editor(); }),
       output_(loop, std::move(output), nullptr, [this] { flush_editor(); }),
       reconnection_(loop.clock(), [this] {
-        if (!daemon_ && !reconnect()) resume();
+        if (!replies_ && !reconnect()) resume();
       }) {
   editor_lines_.take = [this](std::string_view line) {
     if (batch_.empty()) batch_.reserve(line.size() + 1);
@@ -62,18 +66,14 @@ Attacher::Attacher(io::Loop& loop, Attachment attachment, Attached attached, Fd 
 // Having a daemon
 
 void Attacher::adopt(Attached attached) {
-  auto [socket, unread] = attached.line.release();
   daemon_is_leaving_ = false;
   daemon_framer_.emplace(SIZE_MAX / 4, budget_, daemon_lines_);
-  daemon_.emplace(
-      loop_, std::move(socket),
-      [this] {
-        if (!read_daemon()) on_lost();
-      },
-      [this] {
-        if (!flush_daemon()) on_lost();
-      });
-  daemon_framer_->feed(unread);
+  replies_.emplace(loop_, std::move(attached.replies), [this] {
+    if (!read_daemon()) on_lost();
+  });
+  requests_.emplace(loop_, std::move(attached.requests), nullptr, [this] {
+    if (!flush_daemon()) on_lost();
+  });
   to_daemon_.push(ledger_.replay());
   flush_daemon();
 }
@@ -99,9 +99,12 @@ bool Attacher::reconnect() {
 }
 
 void Attacher::on_lost() {
-  // Its last replies may still be in the socket.
-  while (io::wait_until_ready(daemon_->fd(), io::Readiness::to_read, {}) && read_daemon()) continue;
-  daemon_.reset();
+  // One that is leaving takes no more requests, but still has replies to give.
+  const Time deadline = std::chrono::steady_clock::now() + leaving_patience;
+  while (io::wait_until_ready(replies_->fd(), io::Readiness::to_read, deadline) && read_daemon())
+    continue;
+  requests_.reset();
+  replies_.reset();
   daemon_framer_.reset();
   to_daemon_.clear();
   if (!input_)
@@ -128,8 +131,9 @@ Failure Attacher::loss(std::string reason, bool may_have_run) const {
 void Attacher::read_editor() {
   const auto bytes = loop_.read(input_->fd());
   editor_framer_.feed(bytes.value_or("\n"));
+  width_.on_passing(std::max(editor_framer_.pending().size(), batch_.size()));
   send_batch();
-  if (!bytes && !daemon_ && ledger_.has_open_requests()) reconnect();
+  if (!bytes && !replies_ && ledger_.has_open_requests()) reconnect();
   if (!bytes) input_.reset();
   resume();
 }
@@ -146,15 +150,9 @@ void Attacher::refuse(const wire::DroppedLine& line) {
 // the next one gets it all.
 void Attacher::send_batch() {
   for (int attempt = 0; !batch_.empty(); ++attempt) {
-    if (daemon_ && daemon_is_leaving_) {
-      constexpr Duration patience{10'000};
-      const Time deadline = std::chrono::steady_clock::now() + patience;
-      while (io::wait_until_ready(daemon_->fd(), io::Readiness::to_read, deadline) && read_daemon())
-        continue;
-      on_lost();
-    }
-    if (!daemon_ && !reconnect()) return;
-    const auto written = to_daemon_.empty() ? io::write_some(daemon_->fd(), batch_) : 0;
+    if (replies_ && daemon_is_leaving_) on_lost();
+    if (!replies_ && !reconnect()) return;
+    const auto written = to_daemon_.empty() ? io::write_to_pipe(requests_->fd(), batch_) : 0;
     if (!written && attempt == 0) {
       on_lost();
       continue;
@@ -171,8 +169,8 @@ void Attacher::send_batch() {
 }
 
 bool Attacher::flush_daemon() {
-  const io::Outbox::Flush flushed = to_daemon_.flush(daemon_->fd());
-  if (flushed == io::Outbox::Flush::blocked) daemon_->wait_writable();
+  const io::Outbox::Flush flushed = to_daemon_.flush(requests_->fd());
+  if (flushed == io::Outbox::Flush::blocked) requests_->wait_writable();
   resume();
   return flushed != io::Outbox::Flush::broken;
 }
@@ -180,9 +178,10 @@ bool Attacher::flush_daemon() {
 // From the daemon
 
 bool Attacher::read_daemon() {
-  const auto bytes = loop_.read(daemon_->fd());
+  const auto bytes = loop_.read(replies_->fd());
   if (!bytes) return false;
   daemon_framer_->feed(*bytes);
+  width_.on_passing(daemon_framer_->pending().size());
   tell_editor(std::exchange(answers_, {}));
   return true;
 }
@@ -213,10 +212,10 @@ void Attacher::flush_editor() {
 // Neither side is read while the other is behind. The daemon's own limits then apply.
 void Attacher::resume() {
   if (input_ && to_daemon_.empty()) input_->wait_readable();
-  if (daemon_ && to_editor_.empty()) daemon_->wait_readable();
+  if (replies_ && to_editor_.empty()) replies_->wait_readable();
   if (input_) return;
-  if (daemon_ && to_daemon_.empty()) io::finish_writing(daemon_->fd());
-  if (!daemon_ && to_editor_.empty()) loop_.stop();
+  if (to_daemon_.empty()) requests_.reset();
+  if (!replies_ && to_editor_.empty()) loop_.stop();
 }
 
 }  // namespace mcpkeep::daemon

@@ -11,13 +11,15 @@
 #include "daemon/line.hpp"
 #include "io/loop.hpp"
 #include "io/outbox.hpp"
+#include "io/pipes.hpp"
 #include "io/spare_memory.hpp"
 #include "wire/lines.hpp"
 
 namespace mcpkeep::daemon {
 
 struct Attached {
-  Line line;
+  Fd requests;
+  Fd replies;
   std::size_t max_message_bytes;
 };
 
@@ -79,7 +81,9 @@ class Attacher : Pinned {
   Time last_loss_ = Time::min();
   std::optional<io::Watch> input_;
   io::Watch output_;
-  std::optional<io::Watch> daemon_;
+  std::optional<io::Watch> requests_;  // closed after the last
+  std::optional<io::Watch> replies_;   // open for as long as there is a daemon
+  io::PipeWidth width_{loop_.clock(), {&requests_, &replies_}};
   Timer reconnection_;
 };
 

@@ -2,6 +2,7 @@
 #include "daemon/desk.hpp"
 #include "daemon/errands.hpp"
 #include "front/mcp_stdio.hpp"
+#include "io/pipes.hpp"
 
 namespace mcpkeep::daemon {
 namespace {
@@ -42,15 +43,17 @@ class Editor final : public Errand {
         front::endpoint_for(view_->gateway(), attachment_.server, attachment_.is_broker);
     if (!endpoint) return visit_.refuse(endpoint.error().message);
 
-    Fd output = visit_.take_socket();
-    Fd input = io::duplicate(output.get());
-    if (!input) return visit_.end();
-    stdio_.emplace(desk_.host().loop(), view_->gateway(), *endpoint, std::move(input),
-                   std::move(output), [this] { ending_.soon(); });
+    auto requests = io::open_pipe();
+    auto replies = io::open_pipe();
+    if (!requests || !replies ||
+        !visit_.hand_over(
+            fmt::format(R"("max_message_bytes":{})", view_->limits().max_message_bytes),
+            {requests->writing.get(), replies->reading.get()})) {
+      return visit_.end();
+    }
+    stdio_.emplace(desk_.host().loop(), view_->gateway(), *endpoint, std::move(requests->reading),
+                   std::move(replies->writing), [this] { ending_.soon(); });
     stdio_->number_questions_from(attachment_.questions);
-    stdio_->send_aside(
-        fmt::format(R"({{"done":true,"max_message_bytes":{}}})", view_->limits().max_message_bytes),
-        front::Stream::Weight::vital);
     for (const LogRecord& record : std::exchange(early_, {})) tell(record);
     desk_.views.push_back(&*view_);
     view_->on_applied = [this] { desk_.on_change(); };

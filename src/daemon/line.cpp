@@ -1,7 +1,5 @@
 #include "daemon/line.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -104,7 +102,7 @@ std::optional<json::Text> Line::receive(std::optional<Duration> patience) {
     searched_ = unread_.size();
     if (!io::wait_until_ready(fd(), io::Readiness::to_read, deadline)) return std::nullopt;
     std::array<char, 16 * kibibyte> bytes;
-    const ssize_t count = ::read(fd(), bytes.data(), bytes.size());
+    const std::ptrdiff_t count = io::read_some(fd(), bytes, handed_);
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) break;
     if (count > 0) unread_.append(bytes.data(), count);
   }

@@ -43,12 +43,15 @@ class Line {
   int fd() const { return socket_.get(); }
   // For going on in the loop: the socket, and what has been read beyond the last object.
   std::pair<Fd, std::string> release() { return {std::move(socket_), unread_.substr(start_)}; }
+  // The descriptors that have come with the objects.
+  std::vector<Fd> take_handed() { return std::move(handed_); }
 
  private:
   explicit Line(Fd socket) : socket_(std::move(socket)) {}
 
   Fd socket_;
   std::string unread_;
+  std::vector<Fd> handed_;
   std::size_t start_ = 0;
   std::size_t searched_ = 0;
   bool has_ended_ = false;

@@ -4,9 +4,10 @@
 //   >  {"request":NAME,…}
 //   <  any number of objects, and then {"done":true,…} or {"done":true,"error":TEXT}
 //
-// After "attach" has been answered, the lines are MCP's in both directions, but for those from the
-// daemon that start with a mark. Each build has a daemon of its own, so only "ps", "logs",
-// "restart", "stop" and "quit" cross releases: their members are only ever added to.
+// The answer to "attach" brings two pipes, which cost a call a sixth less than the socket would.
+// The lines in them are MCP's, but for those from the daemon that start with a mark. Each build has
+// a daemon of its own, so only "ps", "logs", "restart", "stop" and "quit" cross releases: their
+// members are only ever added to.
 #pragma once
 
 #include <optional>

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "daemon/desk.hpp"
+#include "io/local_sockets.hpp"
 #include "json/scan.hpp"
 
 namespace mcpkeep::daemon {
@@ -11,6 +12,10 @@ namespace {
 constexpr std::size_t longest_request = 1024 * mebibyte;
 constexpr std::size_t deepest_request = 10'016;
 constexpr std::chrono::minutes request_timeout{1};
+
+std::string last_line(std::string_view members) {
+  return fmt::format(R"({{"done":true{}{}}})", members.empty() ? "" : ",", members);
+}
 
 }  // namespace
 
@@ -59,7 +64,7 @@ void Visit::send(std::string line) {
 }
 
 void Visit::finish(std::string_view members) {
-  send(fmt::format(R"({{"done":true{}{}}})", members.empty() ? "" : ",", members));
+  send(last_line(members));
   is_finished_ = true;
   if (outbox_.empty()) end();
 }
@@ -77,10 +82,11 @@ void Visit::flush() {
   if (flushed == io::Outbox::Flush::broken || is_finished_) end();
 }
 
-Fd Visit::take_socket() {
-  Fd socket = io::duplicate(socket_->fd());
+bool Visit::hand_over(std::string_view members, const std::array<int, 2>& descriptors) {
+  const bool is_sent =
+      outbox_.empty() && io::hand_over(socket_->fd(), last_line(members) + '\n', descriptors);
   socket_.reset();
-  return socket;
+  return is_sent;
 }
 
 void Visit::on_shutdown() {

@@ -1,6 +1,7 @@
 // One connection to a desk, and its one request. Loop thread only.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -45,8 +46,9 @@ class Visit final : wire::LineFramer::Sink, Pinned {
   void finish(std::string_view members = {});
   void refuse(std::string_view error);
 
-  // For an errand that goes on in another protocol, and then calls `end`.
-  Fd take_socket();
+  // For an errand that goes on through these, and then calls `end`: sends them with the last line,
+  // and closes the socket. False if the visitor has gone.
+  bool hand_over(std::string_view members, const std::array<int, 2>& descriptors);
   void end() { ending_.soon(); }
 
   void on_shutdown();

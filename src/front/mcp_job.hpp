@@ -39,7 +39,7 @@ class Job : Pinned {
 
   Peer& peer() const { return *peer_; }
   const Context& context() const { return peer_->gateway.context(); }
-  const std::string& method() const { return method_; }
+  std::string_view method() const { return method_; }
 
   // A result of our own, in the legacy era's form. `server` is who it speaks for, if not for us.
   void reply(std::string_view result, const mcp::Greeting* server = nullptr);

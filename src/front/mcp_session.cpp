@@ -105,13 +105,14 @@ void Session::receive_batch(json::View batch, std::unique_ptr<Outlet> outlet,
 // Requests
 
 void Session::on_request(const Incoming& request, std::unique_ptr<Outlet> outlet, Vet vet) {
-  if (request.version || request.method == "server/discover") {
+  const std::string_view method = request.method;
+  if (request.version || method == "server/discover") {
     if (const auto error = check_modern(request)) return refuse(*outlet, request.id, *error);
     if (Relay::is_retry(request))
       return Relay::resume(parking_, jobs_, endpoint_, key_, request, std::move(outlet));
-  } else if (request.method == "initialize") {
+  } else if (method == "initialize") {
     begin_legacy(request.params);
-  } else if (request.method == "ping") {
+  } else if (method == "ping") {
     return outlet->finish(
         fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{{}}}})", request.id.text()),
         std::nullopt);

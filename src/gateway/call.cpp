@@ -123,7 +123,9 @@ std::optional<Failure> Call::take(const Request& request) {
   members.reserve(size + (size > envelope_bytes ? envelope_bytes : 128));
   if (request.arguments) append_member(members, R"("arguments")", request.arguments);
   for (const json::Member& member : request.params.members()) {
-    const std::string key = member.key.string();
+    std::string unescaped;
+    std::string_view key = member.key.escaped();
+    if (key.find('\\') != std::string_view::npos) key = unescaped = member.key.string();
     if ((name_ && could_mean_name(key)) || (request.arguments && key == "arguments")) continue;
     if (key == "_meta") {
       upstream.meta = passed_meta(member.value);

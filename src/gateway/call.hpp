@@ -82,7 +82,7 @@ class Call : Pinned {
   void fail(Failure failure);
   void finish(Outcome outcome);
   void leave();
-  bool is_tool_call() const { return method_ == "tools/call"; }
+  bool is_tool_call() const { return std::string_view(method_) == "tools/call"; }
 
   const Context& context_;
   Link* link_ = nullptr;

@@ -41,6 +41,8 @@ bool may_forward(std::string_view method, const SharedKey& key) {
 }
 
 bool could_mean_name(std::string_view member) {
+  if (member == "name") return true;
+  if (member == "arguments" || member == "_meta") return false;
   return skeleton_of(member.substr(0, member.find('\0'))) == "name";
 }
 

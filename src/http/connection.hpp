@@ -80,7 +80,7 @@ class Connection final : Exchange, Pinned {
   bool input_ended_ = false;
   std::size_t progress_ = 0;  // bytes of body since the deadline was set
   std::unique_ptr<Pending> pending_;
-  Timer deadline_;
+  Watchdog deadline_;
   Timer resume_;
   io::Watch watch_;
 };

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cstring>
 #include <filesystem>
 #include <thread>
 
@@ -30,6 +31,20 @@ sockaddr_un address_in(const std::string& folder, const Fd& fd, const std::strin
   path.copy(address.sun_path, sizeof address.sun_path - 1);
   return address;
 }
+
+// Bytes, and room for two descriptors beside them.
+struct Parcel : Pinned {
+  explicit Parcel(std::span<char> bytes) : part{bytes.data(), bytes.size()} {
+    message.msg_iov = &part;
+    message.msg_iovlen = 1;
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+  }
+
+  iovec part;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(2 * sizeof(int))> control{};
+  msghdr message{};
+};
 
 }  // namespace
 
@@ -118,14 +133,35 @@ Result<std::pair<Fd, Fd>, int> socket_pair() {
   return std::pair(Fd(ends[0]), Fd(ends[1]));
 }
 
-Fd duplicate(int fd) {
-  return Fd(::fcntl(fd, F_DUPFD_CLOEXEC, 0));
-}
-
 std::optional<std::size_t> write_some(int socket, std::string_view bytes) {
   const ssize_t count = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
   if (count < 0 && errno != EAGAIN && errno != EINTR) return std::nullopt;
   return std::max<ssize_t>(count, 0);
+}
+
+bool hand_over(int socket, std::string_view bytes, const std::array<int, 2>& descriptors) {
+  std::string copy(bytes);
+  Parcel parcel(copy);
+  cmsghdr* const rights = CMSG_FIRSTHDR(&parcel.message);
+  rights->cmsg_len = CMSG_LEN(sizeof descriptors);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(rights), descriptors.data(), sizeof descriptors);
+  return ::sendmsg(socket, &parcel.message, MSG_NOSIGNAL) == std::ssize(bytes);
+}
+
+std::ptrdiff_t read_some(int socket, std::span<char> buffer, std::vector<Fd>& handed) {
+  Parcel parcel(buffer);
+  const ssize_t count = ::recvmsg(socket, &parcel.message, MSG_CMSG_CLOEXEC);
+  const cmsghdr* const rights = count > 0 ? CMSG_FIRSTHDR(&parcel.message) : nullptr;
+  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return count;
+  // There are fewer than were sent if we have too many open.
+  for (std::size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
+    handed.emplace_back(fd);
+  }
+  return count;
 }
 
 bool wait_until_ready(int fd, Readiness readiness, Time deadline) {

@@ -1,7 +1,10 @@
 // Unix sockets in a folder that only their user can enter. The errors are errno values.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -49,10 +52,14 @@ LocalPeer peer_of(int socket);
 
 // Both are non-blocking.
 Result<std::pair<Fd, Fd>, int> socket_pair();
-Fd duplicate(int fd);
 
 // One write: how much was taken, or nothing if the other side has gone.
 std::optional<std::size_t> write_some(int socket, std::string_view bytes);
+
+// A short message with two descriptors. False unless all of it was taken.
+bool hand_over(int socket, std::string_view bytes, const std::array<int, 2>& descriptors);
+// One read, as by read(2). Descriptors that came with the bytes are added to `handed`.
+std::ptrdiff_t read_some(int socket, std::span<char> buffer, std::vector<Fd>& handed);
 
 enum class Readiness { to_read, to_write };
 // Blocks. False if the time has run out first.

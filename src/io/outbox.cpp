@@ -28,6 +28,11 @@ Outbox::Flush Outbox::flush(int fd) {
   const ssize_t written = count == 1 ? ::write(fd, parts[0].iov_base, parts[0].iov_len)
                                      : ::writev(fd, parts.data(), static_cast<int>(count));
   if (written < 0) return errno == EAGAIN || errno == EINTR ? Flush::blocked : Flush::broken;
+  if (offset_ == 0 && static_cast<std::size_t>(written) == held_) {
+    total_written_ += held_;
+    clear();
+    return Flush::done;
+  }
   consume(written);
   return empty() ? Flush::done : Flush::blocked;
 }

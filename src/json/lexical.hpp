@@ -1,6 +1,10 @@
 // The pieces of JSON's grammar that the scanner, the views and the writer share.
 #pragma once
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -10,14 +14,24 @@
 namespace mcpkeep::json {
 
 inline bool is_space(char c) {
-  return c == ' ' || c == '\n' || c == '\r' || c == '\t';
+  return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t');
 }
 
 // The number of leading bytes that stand for themselves in a string: ASCII, and neither a control
 // character, a quote nor a backslash.
-inline std::size_t plain_run(std::string_view text) {
+[[gnu::always_inline]] inline std::size_t plain_run(std::string_view text) {
   constexpr std::uint64_t ones = 0x0101010101010101;
   std::size_t at = 0;
+#ifdef __SSE2__
+  // Every x86-64 has these. Compared with its sign, a byte that is not ASCII is below the space.
+  for (; at + 16 <= text.size(); at += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i_u*>(text.data() + at));
+    const auto marks = static_cast<unsigned>(_mm_movemask_epi8(
+        _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ')) | _mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')) |
+        _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\'))));
+    if (marks != 0) return at + std::countr_zero(marks);
+  }
+#endif
   for (; at + 8 <= text.size(); at += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, text.data() + at, 8);
@@ -38,7 +52,7 @@ inline std::size_t plain_run(std::string_view text) {
 }
 
 // Most strings are keys and names, which end before a call of a faster loop would have paid.
-inline constexpr std::size_t short_string_bytes = 32;
+inline constexpr std::size_t short_string_bytes = 64;
 
 // The length of the valid string that `text` starts with, quotes included.
 inline std::size_t string_length(std::string_view text) {

@@ -1,5 +1,6 @@
 #include "json/scan.hpp"
 
+#include <algorithm>
 #include <string>
 
 #include "json/lexical.hpp"
@@ -10,7 +11,9 @@ namespace {
 
 class Scanner {
  public:
-  Scanner(std::string_view text, std::size_t max_depth) : text_(text), max_depth_(max_depth) {}
+  // The stack is the caller's, so that the compiler can keep all of a scanner in registers.
+  Scanner(std::string_view text, std::size_t max_depth, std::string& stack)
+      : text_(text), max_depth_(max_depth), closers_(stack) {}
 
   Result<Scanned, ScanError> run() {
     skip_space();
@@ -120,7 +123,7 @@ class Scanner {
 
   bool string() {
     ++at_;
-    at_ += plain_run(text_.substr(at_, short_string_bytes));
+    at_ += plain_run({text_.data() + at_, std::min(text_.size() - at_, short_string_bytes)});
     return take('"') || rest_of_string();
   }
 
@@ -138,15 +141,16 @@ class Scanner {
   std::string_view text_;
   std::size_t max_depth_;
   std::size_t at_ = 0;
-  std::string closers_;  // one for each open container
+  std::string& closers_;  // one for each open container
   Scanned scanned_;
   ScanError error_{};
 };
 
 }  // namespace
 
-Result<Scanned, ScanError> scan(std::string_view text, std::size_t max_depth) {
-  return Scanner(text, max_depth).run();
+[[gnu::flatten]] Result<Scanned, ScanError> scan(std::string_view text, std::size_t max_depth) {
+  std::string stack;
+  return Scanner(text, max_depth, stack).run();
 }
 
 Position position_of(std::string_view text, std::size_t offset) {

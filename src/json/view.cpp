@@ -1,5 +1,6 @@
 #include "json/view.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -9,23 +10,35 @@
 namespace mcpkeep::json {
 namespace {
 
+// Between the tokens of valid JSON, only white space is as low as the space.
+bool separates(char c) {
+  return c == ',' || c == ':' || c <= ' ';
+}
+
 // Takes the next key or value from the inside of a container. Absent at its end.
-View take(std::string_view& rest) {
-  const auto separates = [](char c) { return c == ',' || c == ':' || is_space(c); };
-  while (!rest.empty() && separates(rest.front())) rest.remove_prefix(1);
-  if (rest.empty()) return {};
-  std::size_t length = 1;
-  if (rest.front() == '"') {
-    const std::size_t run = plain_run(rest.substr(1, short_string_bytes));
-    length = rest[1 + run] == '"' ? run + 2 : fastest_passes().string_length(rest);
-  } else if (rest.front() == '{' || rest.front() == '[') {
-    length = fastest_passes().container_length(rest);
+[[gnu::always_inline]] inline View take(std::string_view& rest) {
+  const char* start = rest.data();
+  const char* const end = start + rest.size();
+  while (start != end && separates(*start)) ++start;
+  const std::string_view text(start, end);
+  std::size_t length = 0;
+  if (text.starts_with('"')) {
+    const std::size_t run = plain_run({start + 1, std::min(text.size() - 1, short_string_bytes)});
+    length = text[1 + run] == '"' ? run + 2 : fastest_passes().string_length(text);
+  } else if (text.starts_with('{') || text.starts_with('[')) {
+    length = fastest_passes().container_length(text);
   } else {
-    while (length < rest.size() && !separates(rest[length])) ++length;
+    while (length < text.size() && !separates(text[length])) ++length;
   }
-  const View value = View::trusted(rest.substr(0, length));
-  rest.remove_prefix(length);
-  return value;
+  rest = {start + length, end};
+  return View::trusted({start, length});
+}
+
+// The place of `key` among `keys`, or their number.
+std::size_t place_of(std::string_view key, std::span<const std::string_view> keys) {
+  std::size_t place = 0;
+  while (place < keys.size() && keys[place] != key) ++place;
+  return place;
 }
 
 std::string_view inside(View container) {
@@ -69,9 +82,9 @@ std::string View::string() const {
 bool View::equals(std::string_view value) const {
   if (!is_string()) return false;
   const std::string_view raw = escaped();
-  if (!raw.empty() && !value.empty() && raw[0] != value[0] && raw[0] != '\\') return false;
   // Escapes only lengthen a string, and by six times at most.
   if (raw.size() < value.size() || raw.size() > 6 * value.size()) return false;
+  if (!raw.empty() && raw[0] != value[0] && raw[0] != '\\') return false;
   return raw.find('\\') == std::string_view::npos ? raw == value : string() == value;
 }
 
@@ -103,9 +116,34 @@ Members::Members(View object) {
 }
 
 Members& Members::operator++() {
-  member_.key = take(rest_);
-  member_.value = take(rest_);
+  if (rest_.empty()) {
+    member_ = {};
+    return *this;
+  }
+  std::string_view rest = rest_;
+  member_.key = take(rest);
+  member_.value = take(rest);
+  rest_ = rest;
   return *this;
+}
+
+Remarks pick_into(View object, std::span<const std::string_view> keys, std::span<View> values) {
+  Remarks remarks;
+  std::size_t duplicate = keys.size();
+  for (const auto& [key, value] : object.members()) {
+    const std::string_view raw = key.escaped();
+    std::size_t place = place_of(raw, keys);
+    if (place == keys.size() && raw.find('\\') != std::string_view::npos)
+      place = place_of(key.string(), keys);
+    if (place == keys.size()) {
+      remarks.has_others = true;
+      continue;
+    }
+    if (values[place]) duplicate = std::min(duplicate, place);
+    values[place] = value;
+  }
+  if (duplicate < keys.size()) remarks.duplicate = keys[duplicate];
+  return remarks;
 }
 
 Elements::Elements(View array) {

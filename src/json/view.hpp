@@ -40,7 +40,7 @@ class View {
   std::string string() const;
   // A string's text between the quotes, still escaped.
   std::string_view escaped() const {
-    return is_string() ? text_.substr(1, text_.size() - 2) : std::string_view();
+    return is_string() ? std::string_view(text_.data() + 1, text_.size() - 2) : std::string_view();
   }
   // Whether this is a string whose value, after unescaping, is `value`.
   bool equals(std::string_view value) const;
@@ -118,33 +118,24 @@ inline Elements View::elements() const {
   return Elements(*this);
 }
 
-template <std::size_t N>
-struct Picked {
-  std::array<View, N> values;  // in the order of the keys
+struct Remarks {
   // The first of the keys that stood twice. Routing must refuse it: readers disagree.
   std::string_view duplicate;
   bool has_others = false;
 };
 
-// Looks up several members in one pass.
+template <std::size_t N>
+struct Picked : Remarks {
+  std::array<View, N> values;  // in the order of the keys
+};
+
+Remarks pick_into(View object, std::span<const std::string_view> keys, std::span<View> values);
+
+// Looks up several members in one pass. The keys hold no backslash.
 template <std::size_t N>
 Picked<N> pick(View object, const std::string_view (&keys)[N]) {
   Picked<N> picked;
-  std::size_t duplicate = N;
-  for (const Member& member : object.members()) {
-    std::string unescaped;
-    std::string_view key = member.key.escaped();
-    if (key.find('\\') != std::string_view::npos) key = unescaped = member.key.string();
-    std::size_t i = 0;
-    while (i < N && keys[i] != key) ++i;
-    if (i == N) {
-      picked.has_others = true;
-      continue;
-    }
-    if (picked.values[i] && i < duplicate) duplicate = i;
-    picked.values[i] = member.value;
-  }
-  if (duplicate < N) picked.duplicate = keys[duplicate];
+  if (object.is_object()) static_cast<Remarks&>(picked) = pick_into(object, keys, picked.values);
   return picked;
 }
 

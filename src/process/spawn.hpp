@@ -59,9 +59,6 @@ void reap(int keeper);
 // For a server whose keeper was killed.
 void kill_group(int server);
 
-// As far as the system allows, and what is in it.
-void resize_pipe(int pipe, std::size_t bytes);
-
 // How many bytes written to a pipe are still in it.
 std::size_t unread_bytes(int pipe);
 

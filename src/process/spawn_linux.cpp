@@ -253,10 +253,6 @@ void kill_group(int server) {
   ::kill(-server, SIGKILL);
 }
 
-void resize_pipe(int pipe, std::size_t bytes) {
-  ::fcntl(pipe, F_SETPIPE_SZ, static_cast<int>(bytes));
-}
-
 std::size_t unread_bytes(int pipe) {
   int count = 0;
   return ::ioctl(pipe, FIONREAD, &count) == 0 ? count : 0;

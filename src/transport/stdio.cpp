@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "io/outbox.hpp"
+#include "io/pipes.hpp"
 #include "io/signals.hpp"
 #include "process/diagnose.hpp"
 #include "transport/last_words.hpp"
@@ -23,11 +24,6 @@ constexpr int lines_per_turn = 32;
 
 // Past this, calls wait where they can still be taken back.
 constexpr std::size_t largest_batch = 16 * kibibyte;
-// A user's pipes together may hold 64 MiB, after which each new one of any program's gets two
-// pages. So ours are wide only while large messages pass.
-constexpr std::size_t narrow_pipe = 64 * kibibyte;
-constexpr std::size_t wide_pipe = 256 * kibibyte;
-constexpr Duration wide_for = 500ms;
 // Past the grace period: the keeper's SIGTERM and SIGKILL, and time for them to work.
 constexpr Duration ending_limit = 3s;
 
@@ -53,7 +49,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     message += '\n';
     const Mark mark = std::exchange(accepted_, accepted_ + message.size());
     if (state_ != State::starting && state_ != State::open) return mark;
-    if (message.size() > wide_pipe) widen_pipes();
+    width_.on_passing(message.size());
     outbox_.push(std::move(message));
     if (state_ == State::open && !is_blocked_) write_.soon();
     charge_.set(outbox_.held());
@@ -150,16 +146,6 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     }
   }
 
-  void widen_pipes() {
-    if (!narrowing_.running()) resize_pipes(wide_pipe);
-    narrowing_.start(wide_for);
-  }
-
-  void resize_pipes(std::size_t bytes) {
-    if (input_) process::resize_pipe(input_->fd(), bytes);
-    if (output_) process::resize_pipe(output_->fd(), bytes);
-  }
-
   void read_output() {
     const auto bytes = system_.loop.read(output_->fd());
     if (!bytes) {
@@ -191,7 +177,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
       taken = ends ? end + 1 : bytes.size();
     }
     output_bytes_ += taken;
-    if (unfinished_bytes_ > wide_pipe) widen_pipes();
+    width_.on_passing(unfinished_bytes_);
     framer_.feed(bytes.substr(0, taken));
     return taken;
   }
@@ -344,7 +330,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   Timer drain_;
   bool is_blocked_ = false;
   Timer write_;  // the messages of one turn leave in one write, and wake the server once
-  Timer narrowing_{context_.clock, [this] { resize_pipes(narrow_pipe); }};
+  io::PipeWidth width_{context_.clock, {&input_, &output_}};
   Duration stop_limit_;
   Timer stuck_;
   process::Process process_;

@@ -70,7 +70,7 @@ void LineFramer::end_line() {
 void LineFramer::deliver(std::string_view line) {
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   if (line.ends_with('\r')) line.remove_suffix(1);
-  if (!trimmed(line).empty()) sink_.on_line(line);
+  if (line.starts_with('{') || !trimmed(line).empty()) sink_.on_line(line);
 }
 
 void LineFramer::Dropping::feed(std::string_view bytes) {

@@ -14,10 +14,11 @@ Message classify(json::View value) {
   // Hand-written servers forget "jsonrpc". Without it, anything unusual makes the line a log.
   const bool plain_shape =
       !picked.has_others && (method.is_string() || result.is_object() || error.is_object());
-  if (!version.equals("2.0") && !plain_shape) return {};
+  const bool has_version = version.equals("2.0");
+  if (!has_version && !plain_shape) return {};
 
   Message message{Message::Kind::none, id, method, params, result};
-  message.has_version = version.equals("2.0");
+  message.has_version = has_version;
   if (error.has_value()) message.error = error;
   if (result.has_value() || message.error || (id && !method.has_value())) {
     message.kind = Message::Kind::reply;
