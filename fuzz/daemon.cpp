@@ -40,7 +40,7 @@ void receive(daemon::Ledger& ledger, json::View message) {
   std::string line;
   json::append_compact(line, message);
   std::string out;
-  ledger.on_received(line, out);
+  if (ledger.on_received(line, out)) out.append(line) += '\n';
   check_lines(out, false);
 }
 

@@ -10,6 +10,15 @@ namespace {
 constexpr Duration reconnection_gap{1000};
 constexpr Duration leaving_patience{10'000};
 
+void add_line(std::string& lines, std::string_view line, wire::LineFramer& framer) {
+  if (lines.capacity() <= line.size() && lines.empty()) {
+    lines = framer.keep(line);
+  } else {
+    lines += line;
+  }
+  lines += '\n';
+}
+
 Result<Attached, NotAttached> attach_on(Result<Line, NoLine> line, const Attachment& attachment,
                                         bool& is_gone) {
   is_gone = !line && line.error().is_gone;
@@ -49,14 +58,11 @@ Attacher::Attacher(io::Loop& loop, Attachment attachment, Attached attached, Fd 
       limits_{.max_message_bytes = attached.max_message_bytes},
       editor_framer_(limits_.max_message_bytes, budget_, editor_lines_),
       input_(std::in_place, loop, std::move(input), [this] { read_editor(); }),
-      output_(loop, std::move(output), nullptr, [this] { flush_editor(); }),
+      output_(std::in_place, loop, std::move(output), nullptr, [this] { flush_editor(); }),
       reconnection_(loop.clock(), [this] {
         if (!replies_ && !reconnect()) resume();
       }) {
-  editor_lines_.take = [this](std::string_view line) {
-    if (batch_.empty()) batch_.reserve(line.size() + 1);
-    batch_.append(line) += '\n';
-  };
+  editor_lines_.take = [this](std::string_view line) { add_line(batch_, line, editor_framer_); };
   editor_lines_.drop = [this](const wire::DroppedLine& line) { refuse(line); };
   daemon_lines_.take = [this](std::string_view line) { on_daemon_line(line); };
   daemon_lines_.drop = [](const wire::DroppedLine&) {};  // it has no limit
@@ -163,7 +169,8 @@ void Attacher::send_batch() {
       rest.remove_prefix(end + 1);
     }
     if (written == batch_.size() && batch_.capacity() <= io::largest_read) return batch_.clear();
-    to_daemon_.push(std::exchange(batch_, {}).erase(0, written.value_or(0)));
+    to_daemon_.push(std::exchange(batch_, {}));
+    to_daemon_.consume(written.value_or(0));
     if (!flush_daemon()) on_lost();
   }
 }
@@ -192,8 +199,7 @@ void Attacher::on_daemon_line(std::string_view line) {
     daemon_is_leaving_ = true;
     return;
   }
-  if (answers_.empty()) answers_.reserve(line.size() + 1);
-  ledger_.on_received(line, answers_);
+  if (ledger_.on_received(line, answers_)) add_line(answers_, line, *daemon_framer_);
 }
 
 void Attacher::tell_editor(std::string lines) {
@@ -203,9 +209,9 @@ void Attacher::tell_editor(std::string lines) {
 }
 
 void Attacher::flush_editor() {
-  const io::Outbox::Flush flushed = to_editor_.flush(output_.fd());
+  const io::Outbox::Flush flushed = to_editor_.flush(output_->fd());
   if (flushed == io::Outbox::Flush::broken) return loop_.stop();
-  if (flushed == io::Outbox::Flush::blocked) output_.wait_writable();
+  if (flushed == io::Outbox::Flush::blocked) output_->wait_writable();
   resume();
 }
 

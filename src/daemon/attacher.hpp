@@ -80,10 +80,10 @@ class Attacher : Pinned {
   bool daemon_is_leaving_ = false;
   Time last_loss_ = Time::min();
   std::optional<io::Watch> input_;
-  io::Watch output_;
+  std::optional<io::Watch> output_;    // always there
   std::optional<io::Watch> requests_;  // closed after the last
   std::optional<io::Watch> replies_;   // open for as long as there is a daemon
-  io::PipeWidth width_{loop_.clock(), {&requests_, &replies_}};
+  io::PipeWidth width_{loop_.clock(), {&input_, &output_, &requests_, &replies_}};
   Timer reconnection_;
 };
 

@@ -105,15 +105,15 @@ void Ledger::forget_subscription(const std::string& uri) {
   }
 }
 
-void Ledger::on_received(std::string_view line, std::string& out) {
+bool Ledger::on_received(std::string_view line, std::string& out) {
   const auto [id, rest] = split_at_id(line);
-  if (id == replay_id) return;
+  if (id == replay_id) return false;
   if (id == replayed_list_id) {
     if (!rest.starts_with(R"(,"result")") || tools_digest_ == std::hash<std::string_view>()(rest))
-      return;
+      return false;
     tools_digest_.reset();
     out.append(wire::notification("notifications/tools/list_changed", {})) += '\n';
-    return;
+    return false;
   }
   if (rest.starts_with(R"(,"method")")) {
     const std::int64_t number = json::View::trusted(id).integer().value_or(0);
@@ -124,10 +124,10 @@ void Ledger::on_received(std::string_view line, std::string& out) {
   } else if (line.starts_with('[')) {
     for (const json::View reply : json::View::trusted(line).elements())
       settle(reply["id"].text(), {});
-  } else if (!is_news(json::View::trusted(line))) {
-    return;
+  } else {
+    return is_news(json::View::trusted(line));
   }
-  out.append(line) += '\n';
+  return true;
 }
 
 // A subscription that is made again is acknowledged again.

@@ -19,8 +19,8 @@ class Ledger {
  public:
   // A line that is on its way to the daemon.
   void on_sent(std::string_view line);
-  // Appends to `out` what the editor is to get for a line from the daemon.
-  void on_received(std::string_view line, std::string& out);
+  // Whether the editor is to get this line from the daemon. What it gets instead is added to `out`.
+  bool on_received(std::string_view line, std::string& out);
 
   // For the editor: the failures of the requests that cannot be made again, and the end of the
   // questions that it was asked.

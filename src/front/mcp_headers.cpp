@@ -18,15 +18,8 @@ RpcError mismatch(std::string_view header, bool is_there) {
 // Nothing, if it is missing, given twice, or wrongly encoded.
 std::optional<std::string> value_of(const http::Request& http, std::string name) {
   for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
-  const auto value = http.field(name);
+  const auto value = http.only_field(name);
   if (!value) return std::nullopt;
-  const auto after = static_cast<std::size_t>(value->data() - http.fields.data());
-  for (std::size_t at = http.fields.find('\n', after); at != std::string::npos;
-       at = http.fields.find('\n', at + 1)) {
-    const std::string_view line = std::string_view(http.fields).substr(at + 1);
-    if (line.size() > name.size() && line[name.size()] == ':' && line.starts_with(name))
-      return std::nullopt;
-  }
   constexpr std::string_view opening = "=?base64?";
   if (!value->starts_with(opening) || !value->substr(opening.size()).ends_with("?="))
     return std::string(*value);
@@ -59,25 +52,29 @@ std::optional<RpcError> check_arguments(const http::Request& http, json::View sc
 }  // namespace
 
 std::optional<RpcError> check_mirrored_headers(const http::Request& http, const Incoming& request) {
-  const auto check = [&](std::string_view name, const auto& matches) -> std::optional<RpcError> {
+  const auto check = [&](std::string_view name, std::string_view in_lower_case,
+                         const auto& matches) -> std::optional<RpcError> {
+    const auto plain = http.only_field(in_lower_case);
+    if (plain && !plain->starts_with("=?") && matches(*plain)) return std::nullopt;
     const auto header = value_of(http, std::string(name));
     if (header && matches(*header)) return std::nullopt;
     return mismatch(name, header.has_value());
   };
-  if (auto error = check("MCP-Protocol-Version",
+  if (auto error = check("MCP-Protocol-Version", "mcp-protocol-version",
                          [&](const auto& text) { return request.version.equals(text); }))
     return error;
   // A client of an unknown revision may not know the other headers, and needs to hear what we
   // speak.
   if (!request.version.equals(mcp::modern_version)) return std::nullopt;
-  if (auto error = check("Mcp-Method", [&](const auto& text) { return text == request.method; }))
+  if (auto error = check("Mcp-Method", "mcp-method",
+                         [&](const auto& text) { return text == request.method; }))
     return error;
-  const json::View subject = request.method == "resources/read" ? request.uri
-                             : request.method == "tools/call" || request.method == "prompts/get"
-                                 ? request.name
-                                 : json::View();
+  const std::string_view method = request.method;
+  const json::View subject = method == "resources/read"                          ? request.uri
+                             : method == "tools/call" || method == "prompts/get" ? request.name
+                                                                                 : json::View();
   if (!subject.is_string()) return std::nullopt;
-  return check("Mcp-Name", [&](const auto& text) { return subject.equals(text); });
+  return check("Mcp-Name", "mcp-name", [&](const auto& text) { return subject.equals(text); });
 }
 
 Vet vet_mirrored_arguments(const http::Request& http) {

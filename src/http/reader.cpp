@@ -44,6 +44,7 @@ class HeadParser final : public beast::http::basic_parser<true> {
     reading_.request.method.assign(method.data(), method.size());
     reading_.request.target.assign(target.data(), target.size());
     reading_.request.is_1_0 = version == 10;
+    reading_.request.marks = 0;
   }
 
   void on_field_impl(Field field, Piece name, Piece value, Code& error) override {
@@ -56,11 +57,13 @@ class HeadParser final : public beast::http::basic_parser<true> {
     }
     std::string& fields = reading_.request.fields;
     const std::size_t start = fields.size();
-    fields.append(name.data(), name.size());
-    for (std::size_t i = start; i < fields.size(); ++i) {
-      if (fields[i] >= 'A' && fields[i] <= 'Z') fields[i] += 'a' - 'A';
-    }
-    (fields += ':').append(value.data(), value.size()) += '\n';
+    fields.resize(start + name.size() + value.size() + 2);
+    char* out = std::ranges::transform(name, &fields[start], [](char c) {
+                  return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
+                }).out;
+    *out++ = ':';
+    *std::copy(value.begin(), value.end(), out) = '\n';
+    reading_.request.marks |= Request::mark_of({&fields[start], name.size()});
   }
 
   void on_header_impl(Code& error) override {

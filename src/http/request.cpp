@@ -7,6 +7,20 @@
 
 namespace mcpkeep::http {
 
+namespace {
+
+std::optional<std::string_view> find_field(std::string_view lines, std::string_view name) {
+  while (lines.size() > name.size()) {
+    const std::size_t end = lines.find('\n');
+    if (lines[name.size()] == ':' && lines.starts_with(name))
+      return lines.substr(name.size() + 1, end - name.size() - 1);
+    lines.remove_prefix(end + 1);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
 std::string_view Request::path() const {
   std::string_view path = target;
   path = path.substr(0, path.find('?'));
@@ -33,14 +47,14 @@ bool Request::has_switch(std::string_view name) const {
 }
 
 std::optional<std::string_view> Request::field(std::string_view name) const {
-  for (std::string_view rest = fields; !rest.empty();) {
-    const std::string_view line = rest.substr(0, rest.find('\n'));
-    if (line.size() > name.size() && line[name.size()] == ':' && line.starts_with(name)) {
-      return line.substr(name.size() + 1);
-    }
-    rest.remove_prefix(line.size() + 1);
-  }
-  return std::nullopt;
+  return (marks & mark_of(name)) != 0 ? find_field(fields, name) : std::nullopt;
+}
+
+std::optional<std::string_view> Request::only_field(std::string_view name) const {
+  const auto value = field(name);
+  if (!value) return std::nullopt;
+  const std::string_view rest(value->data() + value->size() + 1, fields.data() + fields.size());
+  return find_field(rest, name) ? std::nullopt : value;
 }
 
 std::string percent_decoded(std::string_view text) {

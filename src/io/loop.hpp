@@ -12,7 +12,7 @@
 
 namespace mcpkeep::io {
 
-inline constexpr std::size_t largest_read = std::size_t{256} * 1024;  // all that a wide pipe holds
+inline constexpr std::size_t largest_read = std::size_t{256} * 1024;
 
 class Loop : Pinned {
  public:

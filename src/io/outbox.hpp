@@ -15,6 +15,8 @@ class Outbox {
 
   void push(std::string piece);
   Flush flush(int fd);
+  // Counts so many bytes as written.
+  void consume(std::size_t count);
   void clear();
 
   bool empty() const { return first_ == pieces_.size(); }
@@ -23,8 +25,6 @@ class Outbox {
   std::uint64_t total_written() const { return total_written_; }
 
  private:
-  void consume(std::size_t count);
-
   std::vector<std::string> pieces_;
   std::size_t first_ = 0;   // the first piece that is not all written
   std::size_t offset_ = 0;  // in that piece

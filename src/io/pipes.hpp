@@ -1,10 +1,11 @@
 // Pipes, and their width. Loop thread only.
 #pragma once
 
-#include <array>
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/clock.hpp"
 #include "base/fd.hpp"
@@ -26,10 +27,10 @@ std::optional<std::size_t> write_to_pipe(int pipe, std::string_view bytes);
 // pages. So ours are wide only while large messages pass.
 class PipeWidth : Pinned {
  public:
-  // Each pipe is there at some times and not at others.
-  using Pipes = std::array<const std::optional<Watch>*, 2>;
+  // Each is there at some times and not at others. What is no pipe is left alone.
+  using Place = const std::optional<Watch>*;
 
-  PipeWidth(Clock& clock, Pipes pipes);
+  PipeWidth(Clock& clock, std::initializer_list<Place> pipes);
 
   // So many bytes of one message are on their way.
   void on_passing(std::size_t bytes) {
@@ -37,10 +38,15 @@ class PipeWidth : Pinned {
   }
 
  private:
-  void widen();
-  void resize(std::size_t bytes) const;
+  struct Known {
+    Place pipe;
+    int former_size = 0;  // while it is widened
+  };
 
-  Pipes pipes_;
+  void widen();
+  void narrow();
+
+  std::vector<Known> pipes_;
   Timer narrowing_;
 };
 

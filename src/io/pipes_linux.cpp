@@ -10,7 +10,9 @@
 namespace mcpkeep::io {
 namespace {
 
-constexpr std::size_t narrow_pipe = std::size_t{64} * 1024;
+// The most that Linux allows by default. A quarter of it costs a megabyte's call an eighth more, as
+// the writer and the reader then wait for each other's copies.
+constexpr int wide_pipe = 1024 * 1024;
 constexpr Duration wide_for{500};
 
 }  // namespace
@@ -27,18 +29,27 @@ std::optional<std::size_t> write_to_pipe(int pipe, std::string_view bytes) {
   return std::max<ssize_t>(count, 0);
 }
 
-PipeWidth::PipeWidth(Clock& clock, Pipes pipes)
-    : pipes_(pipes), narrowing_(clock, [this] { resize(narrow_pipe); }) {}
-
-void PipeWidth::widen() {
-  if (!narrowing_.running()) resize(largest_read);
-  narrowing_.start(wide_for);
+PipeWidth::PipeWidth(Clock& clock, std::initializer_list<Place> pipes)
+    : narrowing_(clock, [this] { narrow(); }) {
+  for (const Place pipe : pipes) pipes_.push_back({pipe});
 }
 
-// As far as the system allows, and what is in them.
-void PipeWidth::resize(std::size_t bytes) const {
-  for (const std::optional<Watch>* pipe : pipes_) {
-    if (*pipe) ::fcntl((*pipe)->fd(), F_SETPIPE_SZ, static_cast<int>(bytes));
+// Both go as far as the system allows, and what is in the pipe.
+void PipeWidth::widen() {
+  const bool is_wide = narrowing_.running();
+  narrowing_.start(wide_for);
+  if (is_wide) return;
+  for (auto& [pipe, former_size] : pipes_) {
+    const int size = *pipe ? ::fcntl((*pipe)->fd(), F_GETPIPE_SZ) : 0;
+    if (size > 0 && size < wide_pipe && ::fcntl((*pipe)->fd(), F_SETPIPE_SZ, wide_pipe) > 0)
+      former_size = size;
+  }
+}
+
+void PipeWidth::narrow() {
+  for (auto& [pipe, former_size] : pipes_) {
+    if (former_size != 0 && (!*pipe || ::fcntl((*pipe)->fd(), F_SETPIPE_SZ, former_size) > 0))
+      former_size = 0;
   }
 }
 

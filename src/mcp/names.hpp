@@ -11,10 +11,11 @@
 
 #include <cstddef>
 #include <functional>
-#include <map>
+
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace mcpkeep::mcp {
@@ -35,13 +36,18 @@ class Names {
     std::string tag;
   };
 
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  using Index = std::unordered_map<std::string, std::size_t, Hash, std::equal_to<>>;
+
   std::optional<std::size_t> owner_by_tag(std::string_view name) const;
   std::optional<std::size_t> owner_by_prefix(std::string_view name) const;
 
   std::size_t max_length_;
   std::vector<Server> servers_;
-  std::map<std::string, std::size_t, std::less<>> by_prefix_;
-  std::map<std::string, std::size_t, std::less<>> by_tag_;
+  Index by_prefix_;
+  Index by_tag_;
 };
 
 }  // namespace mcpkeep::mcp

@@ -64,7 +64,21 @@ void LineFramer::end_line() {
   }
   // A finished line can no longer be shed, and whatever is made from it takes over its share.
   charge_.set(0);
-  deliver(std::exchange(partial_, {}));
+  finished_.swap(partial_);
+  deliver(finished_);
+  std::string().swap(finished_);
+}
+
+std::string LineFramer::keep(std::string_view line) {
+  std::string kept;
+  if (line.data() == finished_.data()) {
+    kept.swap(finished_);
+    kept.resize(line.size());
+  } else {
+    kept.reserve(line.size() + 1);  // most often, a line feed is added
+    kept = line;
+  }
+  return kept;
 }
 
 void LineFramer::deliver(std::string_view line) {

@@ -38,6 +38,10 @@ class LineFramer : Pinned {
 
   void feed(std::string_view bytes);
 
+  // For a sink that is to keep the line that it has been given. A long one is not copied, so the
+  // view is valid no longer.
+  std::string keep(std::string_view line);
+
   // The unfinished line, or the start of it if it is being dropped.
   std::string_view pending() const { return dropping_ ? dropping_->start : partial_; }
 
@@ -59,6 +63,7 @@ class LineFramer : Pinned {
   std::size_t max_line_bytes_;
   Sink& sink_;
   std::string partial_;
+  std::string finished_;  // while it is delivered
   Charge charge_;
   std::optional<Dropping> dropping_;
 };

@@ -29,7 +29,7 @@ class LedgerTest : public testing::Test {
  protected:
   std::string receive(std::string_view line) {
     std::string out;
-    ledger.on_received(line, out);
+    if (ledger.on_received(line, out)) out.append(line) += '\n';
     return out;
   }
 
