@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from calls import Subject, measured
 from memory import GROWTH
 from report import Report, column, in_turn, ratios, spread
 from rig import Listener, Rig, expect
@@ -59,10 +58,9 @@ def growth(rig: Rig, report: Report) -> None:
 
     def calls(service: Listener, size: Size) -> dict[str, float]:
         connections = size.servers * CONNECTIONS_EACH
-        options = {"servers": size.servers, "flying": FLYING}
-        run = partial(rig.load, service, "tools", callers=connections, sessions=(), **options)
-        # Long, as each sample opens its connections anew.
-        return measured(Subject("", run, service.cpu), 7 * rig.scale.seconds)
+        options = {"servers": size.servers, "flying": FLYING, "cpu": service.pid}
+        figures = rig.load(service, "tools", 3 * rig.scale.seconds, connections, (), **options)
+        return {"cpu": figures["cpu"] / figures["calls"]}
 
     options = "--warmup", "--tools", "mcp"
     with rig.serve(sizes[0].config, *options) as few, rig.serve(sizes[1].config, *options) as many:
@@ -71,7 +69,7 @@ def growth(rig: Rig, report: Report) -> None:
             expect_all_tools(service, size)
             warm_up()
         time.sleep(rig.scale.seconds)
-        under_load = in_turn(rig.scale.slow_rounds, *samplers)
+        under_load = in_turn(rig.scale.rounds, *samplers)
     at_rest = in_turn(rig.scale.slow_rounds, *(partial(without_calls, rig, size) for size in sizes))
 
     rows = []

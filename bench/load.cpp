@@ -8,6 +8,7 @@
 //   flying=N   only so many calls are open at a time, and the callers take turns
 //   servers=N  the calls go round the servers echo0, echo1, … in the place of `echo`
 //   prefix=0   the tool is called by its own name
+//   cpu=PID    the figures leave out each caller's first call, and add that process's CPU time
 // BENCH_API_KEY, if it is set, is sent with each call over HTTP.
 #include <sys/socket.h>
 
@@ -37,7 +38,7 @@ struct Plan {
   Route route;
   std::size_t port;
   std::map<std::string, std::size_t, std::less<>> options = {
-      {"bytes", 0}, {"flying", SIZE_MAX}, {"servers", 0}, {"prefix", 1}};
+      {"bytes", 0}, {"flying", SIZE_MAX}, {"servers", 0}, {"prefix", 1}, {"cpu", 0}};
 };
 
 struct Channel {
@@ -127,8 +128,9 @@ class Load {
   }
 
   void run(std::size_t callers, std::chrono::milliseconds duration) {
-    const Clock::time_point begin = Clock::now();
-    end_ = begin + duration;
+    begin();
+    end_ = begun_ + duration;
+    first_calls_ = plan_.options["cpu"] != 0 ? callers : 0;
     for (std::size_t caller = 0; caller < callers; ++caller) resting_.push_back(caller);
     while (!resting_.empty() && open_.size() < plan_.options["flying"]) send();
     std::array<epoll_event, 64> events{};
@@ -142,10 +144,25 @@ class Load {
         plan_.route == Route::stdio ? take_lines(channel) : take_response(event.data.fd);
       }
     }
-    print(Clock::now() - begin);
+    print(Clock::now() - begun_);
   }
 
  private:
+  void begin() {
+    latencies_.clear();
+    begun_ = Clock::now();
+    cpu_before_ = cpu_seconds();
+  }
+
+  double cpu_seconds() {
+    clockid_t clock = 0;
+    timespec used{};
+    if (::clock_getcpuclockid(static_cast<pid_t>(plan_.options["cpu"]), &clock) != 0 ||
+        ::clock_gettime(clock, &used) != 0)
+      die("the process has ended");
+    return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+  }
+
   void add(Channel channel) {
     watch(epoll_.get(), channel.from, static_cast<int>(channels_.size()));
     channels_.push_back(std::move(channel));
@@ -210,7 +227,12 @@ class Load {
     if (!is_right(id, call.mapped().label, reply))
       die("wrong reply to \"" + call.mapped().label + "\": " + std::string(all.substr(0, 1000)));
     resting_.push_back(call.mapped().caller);
-    if (now < end_) send();
+    if (now >= end_) return;
+    if (latencies_.size() == first_calls_) {
+      first_calls_ = 0;
+      begin();
+    }
+    send();
   }
 
   bool holds_text(std::string_view text, const std::string& before, std::string_view after) const {
@@ -237,18 +259,22 @@ class Load {
     const auto seconds = [](Clock::duration time) {
       return std::chrono::duration<double>(time).count();
     };
+    const double cpu = cpu_seconds() - cpu_before_;
     std::ranges::sort(latencies_);
     const std::size_t calls = latencies_.size();
-    std::printf("{\"calls\":%zu,\"seconds\":%.9f,\"p50\":%.9f,\"p99\":%.9f}\n", calls,
+    std::printf("{\"calls\":%zu,\"seconds\":%.9f,\"p50\":%.9f,\"p99\":%.9f,\"cpu\":%.9f}\n", calls,
                 seconds(elapsed), seconds(latencies_[calls / 2]),
-                seconds(latencies_[calls * 99 / 100]));
+                seconds(latencies_[calls * 99 / 100]), cpu);
   }
 
   Plan plan_;
   std::size_t next_id_;
   std::string filler_;
   std::string request_;
+  Clock::time_point begun_;
   Clock::time_point end_;
+  std::size_t first_calls_ = 0;  // to be left out
+  double cpu_before_ = 0;
   Fd epoll_{must(::epoll_create1(0), "epoll_create1")};
   std::vector<Channel> channels_;
   std::vector<std::string> ids_;  // of each connection's latest call

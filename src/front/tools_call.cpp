@@ -89,7 +89,7 @@ http::Response failed(const Failure& failure, bool stream) {
   return {200, "data: " + out.take() + "\n\n", "text/event-stream", "Cache-Control: no-cache\r\n"};
 }
 
-http::Response answered(json::View result, bool stream, bool raw, std::string_view server) {
+http::Response answered(json::View result, bool stream, bool raw, const std::string& server) {
   if (raw) return {200, fmt::format(R"({{"result":{}}})", result.text())};
   const std::string_view opening = stream ? R"(data: {"chunk":)" : R"({"plain_text_response":)";
   std::string body;
@@ -97,7 +97,7 @@ http::Response answered(json::View result, bool stream, bool raw, std::string_vi
   body = opening;
   if (mcp::append_result_text(body, result)) {
     const json::View text = json::View::trusted(std::string_view(body).substr(opening.size()));
-    Failure failure{FailureKind::tool_error, text.string(), Stage::call, true, std::string(server)};
+    Failure failure{FailureKind::tool_error, text.string(), Stage::call, true, server};
     std::string().swap(body);
     return failed(failure, stream);
   }

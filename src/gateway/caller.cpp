@@ -94,6 +94,11 @@ void Caller::on_reconfigured(std::vector<Server*> moved) {
 }
 
 Link& Caller::link(Server& server) {
+  // That one has a link to every server, and each server knows it.
+  return this == &gateway_.plain_caller() ? server.link() : find_or_add(server);
+}
+
+Link& Caller::find_or_add(Server& server) {
   return links_.try_emplace(server.index(), *this, server).first->second;
 }
 

@@ -88,7 +88,9 @@ class Caller : Pinned {
 
  private:
   friend class Gateway;
+  friend class Server;
 
+  Link& find_or_add(Server& server);
   void on_reconfigured(std::vector<Server*> moved);
 
   Gateway& gateway_;

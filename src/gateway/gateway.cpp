@@ -30,7 +30,7 @@ Failure not_configured(std::string_view server) {
 }
 
 Server::Server(Gateway& gateway, std::size_t index)
-    : gateway_(gateway), index_(index), link_(gateway.plain_caller_.link(*this)) {}
+    : gateway_(gateway), index_(index), link_(gateway.plain_caller_.find_or_add(*this)) {}
 
 Server::~Server() {
   if (family_ != nullptr) family_->remove(*this, pool::Parting::linger);

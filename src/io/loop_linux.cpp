@@ -58,6 +58,8 @@ struct Loop::Core {
     const int count = ::epoll_wait(epoll.get(), events.data(), static_cast<int>(events.size()),
                                    has_work ? 0 : -1);
     clock.set(std::chrono::steady_clock::now());
+    // Among thousands of connections, each is out of the processor's cache by its next turn.
+    for (int i = 0; i < count; ++i) __builtin_prefetch(events[i].data.ptr);
     for (int i = 0; i < count; ++i) dispatch(events[i]);
     for (Watch::State* state : std::exchange(always_ready, {})) deliver(*state, state->wanted);
     clock.fire_due();

@@ -1,5 +1,7 @@
 #include "mcp/catalog.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <unordered_set>
 
@@ -28,6 +30,13 @@ json::View Greeting::server_info() const {
   const auto [meta, plain] = json::pick(result.view(), {"_meta", "serverInfo"}).values;
   const json::View stamped = meta[server_info_key];
   return stamped ? stamped : plain;
+}
+
+std::string Greeting::make_stamp() const {
+  const auto [name, own_version] = json::pick(server_info(), {"name", "version"}).values;
+  if (!name.is_string() || !own_version.is_string()) return {};
+  return fmt::format(R"({{"{}":{{"name":{},"version":{}}}}})", server_info_key, name.text(),
+                     own_version.text());
 }
 
 json::View Greeting::capability(std::string_view name) const {

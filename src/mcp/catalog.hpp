@@ -33,8 +33,11 @@ struct Greeting {
   Era era = Era::legacy;
   std::string version;
   json::Text result;  // of `initialize` or `server/discover`
+  // The `_meta` that names the server in each result for a modern client, or empty.
+  std::string stamp = make_stamp();
 
   json::View server_info() const;
+  std::string make_stamp() const;
   json::View capability(std::string_view name) const;
   bool declares(ListKind kind) const {
     return static_cast<bool>(capability(describe(kind).capability));

@@ -100,15 +100,6 @@ void copy_meta_without(Splice& object, json::View meta, std::string_view key) {
   if (rest != "{}") object.key(R"("_meta")") += rest;
 }
 
-void append_identity(Splice& object, const Translation& translation) {
-  const auto [name, version] =
-      json::pick(translation.server.server_info(), {"name", "version"}).values;
-  if (!name.is_string() || !version.is_string()) return;
-  std::string& out = object.key(R"("_meta")");
-  out.append("{\"").append(server_info_key).append(R"(":{"name":)").append(name.text());
-  out.append(R"(,"version":)").append(version.text()).append("}}");
-}
-
 void append_wrapped_schema(std::string& out, json::View schema) {
   out += R"({"type":"object","properties":{"result":)";
   // References from the root must follow it down. The text is compact, and no string holds a bare
@@ -182,7 +173,8 @@ void append_result(std::string& out, json::View result, const Translation& trans
   if (needs_lifetime && !scope) object.key(R"("cacheScope")") += R"("private")";
   if (to_modern && !type) {
     object.key(R"("resultType")") += R"("complete")";
-    if (!meta) append_identity(object, translation);
+    const std::string& stamp = translation.server.stamp;
+    if (!meta && !stamp.empty()) object.key(R"("_meta")") += stamp;
   }
   object.end();
 }

@@ -89,5 +89,43 @@ TEST(Clock, AnActionMayDestroyItsOwnTimerAndOthersThatAreDue) {
   EXPECT_EQ(fired, std::string(40, 'f'));
 }
 
+TEST(Clock, WhatWasDueEarlierFiresBeforeWhatIsStartedForNow) {
+  Clock clock;
+  std::string fired;
+  Timer overdue(clock, [&] { fired += "overdue "; });
+  Timer tied(clock, [&] { fired += "tied "; });
+  Timer at_once(clock, [&] { fired += "at once"; });
+  overdue.start(1ms);
+  tied.start(2ms);
+  clock.set(Time() + 2ms);
+  at_once.soon();
+  clock.fire_due();
+  EXPECT_EQ(fired, "overdue tied at once");
+}
+
+TEST(Watchdog, FiresOnceAtItsLatestDeadlineWhetherThatIsLaterOrSooner) {
+  Clock clock;
+  std::vector<Time> fired;
+  Watchdog watchdog(clock, [&] { fired.push_back(clock.now()); });
+  watchdog.start(10ms);
+  watchdog.start(30ms);
+  clock.advance(100ms);
+  watchdog.start(30ms);
+  watchdog.start(10ms);
+  clock.advance(100ms);
+  EXPECT_TRUE(fired == (std::vector{Time() + 30ms, Time() + 110ms}));
+}
+
+TEST(Watchdog, OneThatIsStoppedNeitherFiresNorGoesOn) {
+  Clock clock;
+  int firings = 0;
+  Watchdog watchdog(clock, [&] { ++firings; });
+  watchdog.start(10ms);
+  watchdog.stop();
+  clock.advance(10ms);
+  EXPECT_EQ(firings, 0);
+  EXPECT_FALSE(clock.next());
+}
+
 }  // namespace
 }  // namespace mcpkeep

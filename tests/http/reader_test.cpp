@@ -42,6 +42,26 @@ TEST(Reader, RequestsFollowOneAnother) {
               read_chunked("abc"), "GET / close||"}));
 }
 
+TEST(Reader, EachRequestHasItsOwnFieldsAndARepeatedOneIsNoOnlyOne) {
+  const Limits limits;
+  Budget budget(mebibyte);
+  RequestReader reader(limits, budget, {});
+  const Request& request = reader.request();
+  std::string_view bytes =
+      "GET / HTTP/1.1\r\nHost: h\r\nTwice: 1\r\nOnce: twice:3\r\ntWICE: 2\r\nLast:\r\n\r\n"
+      "GET / HTTP/1.1\r\nHost: i\r\n\r\n";
+  ASSERT_EQ(reader.read(bytes), RequestReader::Step::head);
+  EXPECT_EQ(request.field("twice"), "1");
+  EXPECT_EQ(request.only_field("twice"), std::nullopt);
+  EXPECT_EQ(request.only_field("once"), "twice:3");
+  EXPECT_EQ(request.only_field("last"), "");
+  EXPECT_EQ(request.field("onc"), std::nullopt);
+  reader.next();
+  ASSERT_EQ(reader.read(bytes), RequestReader::Step::head);
+  EXPECT_EQ(request.field("host"), "i");
+  EXPECT_EQ(request.field("once"), std::nullopt);
+}
+
 TEST(Reader, ATrailerAddsNoField) {
   EXPECT_EQ(read(chunked("0\r\nOrigin: null\r\nHost: other\r\n\r\n")), Events{read_chunked("")});
 }

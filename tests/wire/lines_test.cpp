@@ -23,6 +23,26 @@ TEST(Lines, LoseTheirEndingsAndMarksAndAreNeverBlank) {
             (Events{"one", " t\rwo "}));
 }
 
+TEST(Lines, ASinkKeepsExactlyItsLineAndOneThatCameInPiecesIsNotCopied) {
+  struct Keeper final : LineFramer::Sink {
+    void on_line(std::string_view line) override {
+      kept.push_back(framer.keep(line));
+      moved.push_back(kept.back().data() == line.data());
+    }
+    void on_dropped_line(const DroppedLine&) override {}
+
+    Budget budget{mebibyte};
+    LineFramer framer{1000, budget, *this};
+    Events kept;
+    std::vector<bool> moved;
+  } keeper;
+  const std::string half(50, 'x');
+  for (const std::string& piece : {"whole\n" + half, half + "\r\n\xEF\xBB\xBF" + half, half + "\n"})
+    keeper.framer.feed(piece);
+  EXPECT_EQ(keeper.kept, (Events{"whole", half + half, half + half}));
+  EXPECT_EQ(keeper.moved, (std::vector{false, true, false}));
+}
+
 TEST(Lines, TheLimitDoesNotCountTheEnding) {
   EXPECT_EQ(framed("1234\n1234\r\n12345\nnext\n", 4),
             (Events{"1234", "1234", "too long 5, none: 12345", "next"}));

@@ -1,0 +1,62 @@
+#include "io/pipes.hpp"
+
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include "io/local_sockets.hpp"
+
+namespace mcpkeep::io {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct WatchedPipe {
+  WatchedPipe(Loop& loop, int bytes)
+      : watch(std::in_place, loop, std::move(ends.writing), nullptr) {
+    ::fcntl(watch->fd(), F_SETPIPE_SZ, bytes);
+  }
+  int size() const { return ::fcntl(watch->fd(), F_GETPIPE_SZ); }
+
+  Pipe ends = open_pipe().value();
+  std::optional<Watch> watch;
+};
+
+TEST(PipeWidth, PipesAreWideWhileLargeMessagesPassAndThenAsTheyWere) {
+  Loop loop;
+  Clock clock;
+  const WatchedPipe usual(loop, 65536);
+  const WatchedPipe own(loop, 131072);
+  const std::optional<Watch> closed;
+  PipeWidth width(clock, {&usual.watch, &closed, &own.watch});
+  const auto sizes = [&] { return std::pair(usual.size(), own.size()); };
+
+  width.on_passing(largest_read);
+  EXPECT_EQ(sizes(), std::pair(65536, 131072));
+  for (int message = 0; message < 2; ++message) {
+    width.on_passing(largest_read + 1);
+    clock.advance(499ms);
+    EXPECT_EQ(sizes(), std::pair(1048576, 1048576));
+  }
+  clock.advance(1ms);
+  EXPECT_EQ(sizes(), std::pair(65536, 131072));
+  EXPECT_FALSE(clock.next());
+}
+
+TEST(HandOver, DescriptorsArriveInOrderAndReachNoChild) {
+  const auto sockets = socket_pair();
+  const Pipe pipe = open_pipe().value();
+  ASSERT_TRUE(hand_over(sockets->first.get(), "yours", {pipe.writing.get(), pipe.reading.get()}));
+
+  std::string bytes(16, ' ');
+  std::vector<Fd> handed;
+  EXPECT_EQ(read_some(sockets->second.get(), bytes, handed), 5);
+  ASSERT_EQ(handed.size(), 2U);
+  EXPECT_EQ(write_to_pipe(handed[0].get(), "+ok"), 3U);
+  EXPECT_EQ(::read(handed[1].get(), &bytes[5], 11), 3);
+  EXPECT_EQ(bytes, "yours+ok        ");
+  for (const Fd& fd : handed) EXPECT_EQ(::fcntl(fd.get(), F_GETFD), FD_CLOEXEC);
+}
+
+}  // namespace
+}  // namespace mcpkeep::io
