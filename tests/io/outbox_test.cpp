@@ -15,8 +15,8 @@ namespace {
 using Flush = Outbox::Flush;
 
 // It holds one page, so writes are cut short early.
-struct Pipe {
-  Pipe() {
+struct Ends {
+  Ends() {
     std::array<int, 2> ends{};
     EXPECT_EQ(::pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC), 0);
     out.reset(ends[0]);
@@ -37,7 +37,7 @@ struct Pipe {
 };
 
 TEST(Outbox, PiecesOfAnySizeArriveInOrderThoughWritesAreCutShort) {
-  const Pipe pipe;
+  const Ends pipe;
   Outbox outbox;
   std::string sent;
   std::string received;
@@ -57,7 +57,7 @@ TEST(Outbox, PiecesOfAnySizeArriveInOrderThoughWritesAreCutShort) {
 }
 
 TEST(Outbox, APieceIsHeldUntilAllOfItIsWritten) {
-  const Pipe pipe;
+  const Ends pipe;
   Outbox outbox;
   outbox.push("small");
   outbox.push(std::string(pipe.capacity, 'x'));
@@ -70,7 +70,7 @@ TEST(Outbox, APieceIsHeldUntilAllOfItIsWritten) {
 }
 
 TEST(Outbox, AfterAClearTheNextPieceIsWrittenFromItsStart) {
-  const Pipe pipe;
+  const Ends pipe;
   Outbox outbox;
   outbox.push(std::string(pipe.capacity + 1, 'x'));
   outbox.flush(pipe.in.get());
@@ -86,7 +86,7 @@ TEST(Outbox, AfterAClearTheNextPieceIsWrittenFromItsStart) {
 
 TEST(Outbox, AReaderThatHasGoneBreaksIt) {
   const WithoutSigpipe quiet;
-  Pipe pipe;
+  Ends pipe;
   pipe.out.reset();
   Outbox outbox;
   outbox.push("unheard");
