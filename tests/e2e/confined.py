@@ -1,16 +1,34 @@
 """A scratch home and project, with servers that can be asked what they are able to touch."""
 
 import contextlib
+import functools
 import json
 import os
 import shutil
 import socket
+import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import BINARY, SERVERS, Sandbox
+import pytest
+from harness import BINARY, DEADLINE, SERVERS, Sandbox
 
 NOBODY = 65534
+
+
+@functools.cache
+def refusal_of_namespaces():
+    """Why this system gives nobody the namespaces that confinement needs, or else nothing."""
+    probe = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "true"]
+    done = subprocess.run(probe, capture_output=True, text=True, timeout=DEADLINE)
+    return done.stderr.strip() if done.returncode != 0 else ""
+
+
+def require_namespaces():
+    if refusal := refusal_of_namespaces():
+        cannot_run = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        cannot_run(f"this needs user namespaces, which a chroot or a container may refuse, as may "
+                   f"user.max_user_namespaces or AppArmor: {refusal}")
 
 
 class Site:

@@ -1,5 +1,6 @@
 """What a server may touch. The server "free" is the control: it has no confinement."""
 
+import contextlib
 import json
 import os
 import signal
@@ -7,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from confined import Site
+from confined import Site, refusal_of_namespaces, require_namespaces
 from harness import BINARY, DEADLINE, NODE, alive, children, descendants, until
 
 OFFLINE = {"network": False}
@@ -17,6 +18,7 @@ both_modes = pytest.mark.parametrize("mode", [OFFLINE, WHOLE_HOME], ids=["networ
 
 @pytest.fixture(params=["us", "nobody"] if os.geteuid() == 0 else ["us"])
 def site(request):
+    require_namespaces()
     made = Site(unprivileged=request.param == "nobody")
     yield made
     made.close()
@@ -24,6 +26,7 @@ def site(request):
 
 @pytest.fixture
 def plain_site():
+    require_namespaces()
     made = Site(unprivileged=False)
     yield made
     made.close()
@@ -302,9 +305,13 @@ def test_without_bubblewrap_the_error_says_how_to_get_it_and_path_is_not_searche
     assert result.returncode != 0 and not ran.exists()
 
 
-def test_without_user_namespaces_the_error_says_how_to_get_them(plain_site):
-    plain_site.write_config({"s": OFFLINE})
-    result = call_on_another_system(plain_site, ["--disable-userns"])
+def test_without_user_namespaces_the_error_says_how_to_get_them():
+    with contextlib.closing(Site(unprivileged=False)) as site:
+        site.write_config({"s": OFFLINE})
+        if refusal_of_namespaces():
+            result = site.box.run("call", "-c", site.config, "s", "try", "code=1")
+        else:
+            result = call_on_another_system(site, ["--disable-userns"])
     assert "could not be confined: bwrap: " in result.stderr
     assert "user.max_user_namespaces" in result.stderr
     assert result.returncode != 0 and result.stdout == ""
@@ -332,6 +339,7 @@ def test_protections_are_watched_even_if_the_system_is_out_of_watches(plain_site
 
 
 def test_the_filesystem_server_works_confined(box):
+    require_namespaces()
     notes = box.home / "notes"
     notes.mkdir()
     modules = (NODE / "node_modules").resolve()

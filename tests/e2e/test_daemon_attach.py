@@ -14,11 +14,11 @@ from pathlib import Path
 import pytest
 from attached import (attach, await_end, await_log, kill_daemon, launch, log_of, outcome, pid_of,
                       ps, serves_alone, start_daemon, the_daemon, the_socket)
-from harness import (BINARY, DEADLINE, NODE, RELEASE_BINARY, ROOT, alive, descendants, until)
+from confined import NOBODY, require_namespaces
+from harness import BINARY, DEADLINE, NODE, RELEASE_BINARY, ROOT, alive, descendants, until
 from mcp_client import LEGACY, MODERN, text_of
 from scripted import talker
 
-NOBODY = 65534
 SURROUNDINGS = """
 @server.tool
 def surroundings(*_):
@@ -157,9 +157,9 @@ SANDBOXES = {
 
 def sandbox(kind):
     under, difference = SANDBOXES[kind]
-    if subprocess.run([*under, "true"], capture_output=True, check=False).returncode != 0:
-        pytest.skip(f"this system does not allow {under[0]}")
-    if kind == "no_new_privs" and "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
+    if difference == "namespaces":
+        require_namespaces()
+    elif "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
         pytest.skip("the tests themselves have no_new_privs")
     return under, difference
 
