@@ -5,7 +5,7 @@ import os
 import signal
 from types import SimpleNamespace
 
-from harness import BINARY, alive, children, until
+from harness import BINARY, await_end, children, until
 from mcp_client import StdioClient
 
 CHANGED = "notifications/tools/list_changed"
@@ -41,8 +41,9 @@ def await_log(client, text, count=1):
     until(lambda: log_of(client).count(text) >= count, f"{count} of {text!r} in the log")
 
 
-def await_end(*pids):
-    until(lambda: not any(map(alive, pids)), f"{pids} to end")
+def folder(box, name):
+    (box.folder / name).mkdir()
+    return box.folder / name
 
 
 def serves_alone(client):

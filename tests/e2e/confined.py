@@ -27,8 +27,7 @@ def refusal_of_namespaces():
 def require_namespaces():
     if refusal := refusal_of_namespaces():
         cannot_run = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        cannot_run(f"this needs user namespaces, which a chroot or a container may refuse, as may "
-                   f"user.max_user_namespaces or AppArmor: {refusal}")
+        cannot_run(f"this needs user namespaces, as docs/security.md explains: {refusal}")
 
 
 class Site:

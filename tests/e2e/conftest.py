@@ -1,8 +1,13 @@
+"""The fixtures that several files use."""
+
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("checking", "fronts", "harness", "mcp_client", "remotes")
 
+from fronts import front_fixture  # noqa: E402, F401
 from harness import Sandbox  # noqa: E402
+from remotes import closed_port, web  # noqa: E402, F401
+from web_server import sites  # noqa: E402, F401
 
 
 @pytest.fixture

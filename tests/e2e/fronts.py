@@ -5,13 +5,13 @@ A result is its text. A failure is a dict with the members that docs/errors.md l
 
 import contextlib
 import json
-import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import DEADLINE, until
+from harness import until
 from mcp_client import LEGACY, MODERN, connect
 from scripted import Scripted
+from timing import await_state, open_call
 
 
 class Front:
@@ -63,7 +63,7 @@ class Front:
         return self.threads.submit(self.attempt, tool, **arguments)
 
     def await_state(self, name, state):
-        until(lambda: self.service.status(name)["state"] == state, f"{name} to be {state}")
+        await_state(self.service, name, state)
 
     def await_log(self, text):
         until(lambda: text in self.service.log, f"the log to say {text!r}")
@@ -84,11 +84,7 @@ class ToolsFront(Front):
 
     def open_call(self, tool, /, **arguments):
         """Makes a call and reads no answer. Closing what this returns is the caller's leaving."""
-        body = json.dumps({"tool": tool, "params": arguments}).encode()
-        caller = socket.create_connection(self.service.address, DEADLINE)
-        head = b"POST /tools HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n" % len(body)
-        caller.sendall(head + body)
-        return caller
+        return open_call(self.service, tool, **arguments)
 
 
 class McpFront(Front):

@@ -44,6 +44,10 @@ def alive(pid):
     return state_of(pid) not in (None, "Z", "X")
 
 
+def await_end(*pids):
+    until(lambda: not any(map(alive, pids)), f"the processes {pids} to end")
+
+
 def has_busy_side_thread(pid):
     try:
         threads = set(os.listdir(f"/proc/{pid}/task")) - {str(pid)}
@@ -225,5 +229,5 @@ class Sandbox:
         logs = "".join(log.read_text(errors="replace") for log in self.folder.glob("mcpkeep-*.log"))
         crashes = (99, -signal.SIGABRT, -signal.SIGSEGV, -signal.SIGPIPE)
         assert not [p.args for p in self._started if p.returncode in crashes], logs[-8000:]
-        until(lambda: not any(map(alive, below)), "the servers to end")
+        await_end(*below)
         assert not re.search("Sanitizer|runtime error|Assertion", self.daemon_log), self.daemon_log

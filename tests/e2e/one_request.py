@@ -2,21 +2,19 @@
 
 import json
 
-VERSION = "2026-07-28"
-META = {
-    "io.modelcontextprotocol/protocolVersion": VERSION,
-    "io.modelcontextprotocol/clientCapabilities": {},
-}
+from mcp_client import ACCEPT, KEY, MODERN, message
+
+META = {KEY + "protocolVersion": MODERN, KEY + "clientCapabilities": {}}
 
 
 def request(method, params):
-    return json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    return json.dumps(message(method, params, 1))
 
 
 def ask_over_http(service, path, method, **params):
     """As a modern client."""
-    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-    headers |= {"MCP-Protocol-Version": VERSION, "Mcp-Method": method}
+    headers = {"Content-Type": "application/json", "Accept": ACCEPT}
+    headers |= {"MCP-Protocol-Version": MODERN, "Mcp-Method": method}
     if subject := params.get("name", params.get("uri")):
         headers["Mcp-Name"] = subject
     reply = service.request("POST", path, request(method, {**params, "_meta": META}), headers)
@@ -27,6 +25,6 @@ def ask_over_http(service, path, method, **params):
 def ask_over_stdio(box, options, method, **params):
     """As a legacy client that skips the handshake."""
     done = box.run("stdio", *options, input=request(method, params) + "\n")
-    [reply] = [message for message in map(json.loads, done.stdout.splitlines()) if "id" in message]
+    [reply] = [each for each in map(json.loads, done.stdout.splitlines()) if "id" in each]
     assert "result" in reply, reply
     return reply["result"]

@@ -41,6 +41,11 @@ def metrics(service, headers=None):
     return {series: float(value) for series, _, value in (line.rpartition(" ") for line in lines)}
 
 
+def await_waiting(service, count):
+    """Until the server `s` has that many calls that it has not been sent yet."""
+    until(lambda: metrics(service)['mcpkeep_queued_calls{server="s"}'] == count, f"{count} queued")
+
+
 def program(name):
     """One of the system's, or one that scripts/install has unpacked."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

@@ -54,6 +54,9 @@ class Scripted:
         messages = [json.loads(line) for line in self.notes("received")]
         return [message for message in messages if method in (None, message.get("method"))]
 
+    def methods(self):
+        return [message.get("method") for message in self.received()]
+
     def await_received(self, method, count=1):
         until(lambda: len(self.received(method)) >= count, f"{count} of {method}")
         return self.received(method)

@@ -11,6 +11,7 @@ import pytest
 from attached import attach
 from client_files import CURSOR, MCPKEEP, adopt, backups, contents, cursor, put, servers_in, wrapped
 from harness import DEADLINE, NODE, ROOT
+from real_servers import reference
 from scripted import Scripted
 
 STORAGE = "home/.config/Code/User/globalStorage"
@@ -90,7 +91,6 @@ def test_every_clients_file_is_adopted_once_and_restored_exactly(box):
 
 
 def test_the_official_client_sees_the_same_servers_through_an_adopted_file(box):
-    modules = NODE / "node_modules/@modelcontextprotocol"
     put(box, "my notes/a.txt", "alpha")
     local = Scripted(
         box,
@@ -102,10 +102,7 @@ def test_the_official_client_sees_the_same_servers_through_an_adopted_file(box):
     put(box, "tools/run", f'#!/bin/sh\nexec {" ".join(local.command)} "$@"\n').chmod(0o755)
     path = cursor(
         box,
-        files={
-            "command": "node",
-            "args": [str(modules / "server-filesystem/dist/index.js"), "${env:NOTES}"],
-        },
+        files=reference("filesystem", "${env:NOTES}"),
         **{
             "my.own/été": {
                 "command": "./run",

@@ -5,7 +5,7 @@ import json
 import time
 
 from harness import DEADLINE, alive, children, until
-from keyed import ADMIN, bearer, call
+from keyed import ADMIN, add_key, bearer, call
 from mcp_client import connect
 from scripted import Scripted
 from usage import MIB, descriptors
@@ -138,8 +138,7 @@ def test_what_cannot_be_done_is_refused_with_the_cause(box):
 
 
 def test_a_limited_key_sees_only_its_own_and_steers_nothing(box):
-    added = box.run("key", "add", "guest", "--servers", "a,dying", "--tools", "echo")
-    guest = {"Authorization": f"Bearer {added.stdout.strip()}"}
+    guest = bearer(add_key(box, "guest", "--servers", "a,dying", "--tools", "echo"))
     servers = {name: Scripted(box, name, TALKING).entry for name in "ab"}
     servers["dying"] = Scripted(box, "dying", "sys.exit('for admins')").entry
     service = box.serve(servers)

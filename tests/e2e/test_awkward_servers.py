@@ -5,9 +5,10 @@ import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import children, until
+from harness import DEADLINE, children, until
 from mcp_client import MODERN, HttpClient
 from scripted import Scripted
+from timing import HOLDING, await_state, background, gated, open_gate
 
 
 def test_a_server_that_the_probe_silences_for_good_is_started_again_without_it(box):
@@ -41,7 +42,7 @@ def test_a_server_that_the_probe_confuses_gets_initialize_first_at_the_next_atte
     """)
     service = box.serve({"s": server.entry})
     assert service.fail("s_echo")["stage"] == "handshake"
-    until(lambda: service.status("s")["state"] == "stopped", "the back-off to end")
+    await_state(service, "s", "stopped")
     assert service.call("s_echo", text="hi") == "hi"
     assert len(server.received("server/discover")) == 1
 
@@ -64,7 +65,7 @@ def test_a_list_that_kills_its_server_is_asked_for_once(box):
     service = box.serve({"s": server.entry})
     assert service.names() == ["s_echo"]
     until(lambda: "will not be again" in service.log, "the death")
-    until(lambda: service.status("s")["state"] == "stopped", "the back-off to end")
+    await_state(service, "s", "stopped")
     assert [service.call("s_echo", text=text) for text in "ab"] == ["a", "b"]
     assert (len(server.pids), len(server.received("resources/list"))) == (2, 1)
 
@@ -80,7 +81,7 @@ SLOW_RESOURCES = """
 def crash_while_it_lists(service, server, lists):
     server.await_received("resources/list", lists)
     error = service.fail("s_crash")["error"]
-    until(lambda: service.status("s")["state"] == "stopped", "the back-off to end")
+    await_state(service, "s", "stopped")
     return error
 
 
@@ -130,32 +131,35 @@ def test_a_log_line_shaped_like_a_reply_is_not_the_answer(box):
 
 
 def test_a_change_is_listed_even_if_the_server_was_too_busy_when_first_asked(box):
-    server = Scripted(box, "s", """
+    server = Scripted(box, "s", gated("""
         @server.tool
         def grow(arguments, request):
             server.tool(lambda arguments, request: "", "new")
             send(method="notifications/tools/list_changed")
-            while not os.path.exists(FOLDER + "/free"):
-                time.sleep(0.01)
+            gate()
             return "grown"
-    """)
+    """))
     service = box.serve({"s": server.entry}, limits={"list_timeout_ms": 200})
     with ThreadPoolExecutor(1) as threads:
         growing = threads.submit(service.call, "s_grow")
         until(lambda: "keeps its old list" in service.log, "the refresh to time out")
-        (server.folder / "free").touch()
+        open_gate(server)
         assert growing.result() == "grown"
     until(lambda: service.names() == ["s_echo", "s_grow", "s_new"], "the new tool")
 
 
 def test_a_process_that_cannot_be_ended_does_not_hold_up_its_successor(box):
-    server = Scripted(box, "s", idle_timeout_ms=500, stop_grace_ms=1)
+    server = Scripted(box, "s", HOLDING, idle_timeout_ms=500, stop_grace_ms=1)
     service = box.serve({"s": server.entry})
-    assert service.call("s_echo", text="a") == "a"
+    # The open call keeps it from idling out before its keeper is suspended.
+    call = background(service.call, "s_hold")
+    server.await_received("tools/call")
     (keeper,) = children(service.pid)
     os.kill(keeper, signal.SIGSTOP)
     try:
-        until(lambda: service.status("s")["state"] == "stopping", "the idle stop")
+        open_gate(server)
+        assert call.result(DEADLINE) == "released"
+        await_state(service, "s", "stopping")
         assert service.call("s_echo", text="b") == "b"
         assert "could not be ended within" in service.log
     finally:

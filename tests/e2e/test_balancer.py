@@ -8,6 +8,7 @@ import subprocess
 import time
 
 import pytest
+from certificates import FOR_LOOPBACK, make_certificate
 from harness import DEADLINE, NODE, ROOT, Service, until
 from operating import program
 from scripted import Scripted
@@ -52,11 +53,7 @@ class Cluster:
         self.instances[number] = Service(process, log_file)
 
     def start_balancer(self):
-        subprocess.run(
-            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-            " -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -out tls.pem -keyout tls.pem.key"
-            .split(), cwd=self.box.folder, check=True, capture_output=True,
-        )
+        make_certificate(self.box.folder, "tls", *FOR_LOOPBACK)
         settings = {f"MCPKEEP_INSTANCE_{n}": "%s:%d" % s.address for n, s in self.instances.items()}
         with socket.create_server(("127.0.0.1", 0)) as listener:
             settings["MCPKEEP_LISTEN"] = f"fd@{listener.fileno()}"

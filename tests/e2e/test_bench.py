@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, DEADLINE, ROOT
-from test_real_servers import reference
+from real_servers import reference
 
 PROGRAMS = Path(BINARY).parent / "bench"
 CACHE = Path(BINARY).parent / "CMakeCache.txt"

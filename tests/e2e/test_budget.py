@@ -1,8 +1,8 @@
 """max_processes and memory_budget_mb."""
 
 import pytest
-from attached import attach, await_end, await_log, outcome, pid_of, ps, start_daemon, states
-from harness import alive, until
+from attached import attach, await_log, outcome, pid_of, ps, start_daemon, states
+from harness import alive, await_end, until
 from mcp_client import text_of
 from scripted import talker
 

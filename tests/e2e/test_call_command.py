@@ -7,10 +7,10 @@ import signal
 import subprocess
 
 import pytest
-
 from harness import DEADLINE, NODE, alive, until
 from scripted import Scripted
-from test_command_line import Terminal
+from terminal import Terminal
+from timing import gated, open_gate
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 SCHEMA = {
@@ -319,14 +319,10 @@ def test_ctrl_c_during_the_start_sends_nothing(box):
 
 
 def test_the_result_comes_before_the_servers_end(box):
-    server = serving(box, """
-        server.serve()
-        while not os.path.exists(FOLDER + "/go"):
-            time.sleep(0.01)
-    """, stop_grace_ms=2 * DEADLINE * 1000)
+    server = serving(box, gated("server.serve(); gate()"), stop_grace_ms=2 * DEADLINE * 1000)
     process = box.start("call", "s", "echo", "text=hi", **PIPES)
     assert (process.stdout.read(2), alive(server.pids[0])) == (b"hi", True)
-    (server.folder / "go").touch()
+    open_gate(server)
     assert process.wait(DEADLINE) == 0
 
 

@@ -1,60 +1,13 @@
-"""What every command shares: help, usage errors, and the terminal that the other tests borrow."""
+"""What every command shares: help, usage errors, and a stdout that fails."""
 
 import os
-import pty
 import re
-import select
 import subprocess
-import tty
 
 import pytest
-
 from harness import DEADLINE, ROOT
 
 COMMANDS = ["serve", "check", "tools", "call", "doctor", "adopt"]
-
-
-class Terminal:
-    """Runs mcpkeep with stdout and stderr on one terminal."""
-
-    def __init__(self, box, *arguments, **options):
-        self.master, slave = pty.openpty()
-        tty.setraw(slave)
-        self.process = box.start(*arguments, **{"stdout": slave, "stderr": slave, **options})
-        os.close(slave)
-        self.output = ""
-        self._bytes = b""
-
-    def _read(self):
-        assert select.select([self.master], [], [], DEADLINE)[0], self.output
-        try:
-            more = os.read(self.master, 65536)
-        except OSError:
-            return False
-        self._bytes += more
-        self.output = self._bytes.decode(errors="replace")
-        return bool(more)
-
-    def expect(self, text):
-        while text not in self.output:
-            assert self._read(), self.output
-
-    def finish(self):
-        while self._read():
-            pass
-        os.close(self.master)
-        return self.process.wait(DEADLINE)
-
-    @property
-    def screen(self):
-        """What is left to see, once each carriage return has had its effect."""
-        lines = []
-        for line in self.output.split("\n"):
-            shown = ""
-            for part in line.split("\r"):
-                shown = part + shown[len(part):]
-            lines.append(shown.rstrip(" "))
-        return "\n".join(lines)
 
 
 def test_the_overview_names_every_command(box):
@@ -138,11 +91,3 @@ def test_a_reader_that_has_gone_gets_no_message(box, words, code):
                         stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (process.stderr.read(), process.wait(DEADLINE)) == (b"", code)
-
-
-def test_the_manuals_transcripts_are_what_the_commands_print(box):
-    manual = (ROOT / "docs/commands.md").read_text()
-    transcripts = re.findall(r"^\$ mcpkeep (.*)\n((?:[^$`].*\n)+)", manual, re.M)
-    assert len(transcripts) == 3
-    for words, output in transcripts:
-        assert box.run(*words.split(), cwd=ROOT).stdout == output

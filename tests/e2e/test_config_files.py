@@ -3,19 +3,12 @@
 import json
 
 import pytest
-
-from harness import ROOT
+from client_files import put
+from real_servers import HELLO
 from scripted import Scripted
 
-HELLO = {"command": "sh", "args": [str(ROOT / "examples/hello.sh")]}
 PLAIN = json.dumps({"mcpServers": {"hello": HELLO}}, indent=1)
 OK = "OK: hello -> hello 1.0, 1 tools\n"
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
 
 
 def listed(box, *words, **options):
@@ -61,7 +54,7 @@ def test_later_files_win(box):
     (".codex/config.toml", f'[mcp_servers.hello]\ncommand = "sh"\nargs = {HELLO["args"]}\n'),
 ], ids=lambda value: value if isinstance(value, str) and len(value) < 24 else "")
 def test_a_file_as_people_save_it_works_in_every_command(box, name, content):
-    path = write(box.folder / name, content)
+    path = put(box, name, content)
     assert box.run("check", path, "hello").stdout == OK
     assert listed(box, "-c", path) == ["hello"]
     assert box.run("call", "-c", path, "hello", "greet", "who=you").stdout == "Hello, you!"
@@ -75,16 +68,16 @@ def test_variables_and_the_project_root_reach_the_server(box):
     server = Scripted(box, "s", """
         server.tool(lambda *_: " ".join([os.getcwd(), os.environ["A"], os.environ["B"]]), "where")
     """, env={"A": "${env:OUTER}"}, envFile=".env")
-    write(box.folder / "project/.env", "B=filed\r\n")
+    put(box, "project/.env", "B=filed\r\n")
     config = box.config({"s": server.entry}, "project/.cursor/mcp.json")
     done = box.run("call", "-c", config, "s", "where", env={"OUTER": "passed"})
     assert done.stdout == f"{box.folder}/project passed filed"
 
 
 def test_a_broken_entry_costs_only_itself(box):
-    write(box.folder / "mcp.json",
-          f'{{"mcpServers": {{\n"bad": {{"command": "x", "args": 5}},\n'
-          f'"hello": {json.dumps(HELLO)}}}}}')
+    put(box, "mcp.json",
+        f'{{"mcpServers": {{\n"bad": {{"command": "x", "args": 5}},\n'
+        f'"hello": {json.dumps(HELLO)}}}}}')
     called = box.run("call", "hello", "greet")
     assert (called.returncode, called.stdout, called.stderr) == (0, "Hello, world!", "")
     tools = box.run("tools")
@@ -103,13 +96,13 @@ def test_a_warning_on_one_entry_is_told_only_where_that_entry_is_used(box):
 
 
 def test_yaml_is_said_not_to_be_read_yet(box):
-    done = box.run("check", write(box.folder / "config.yaml", "mcpServers:\n  - name: a\n"), "a")
+    done = box.run("check", put(box, "config.yaml", "mcpServers:\n  - name: a\n"), "a")
     assert done.returncode == 4
     assert done.stdout.startswith("FAIL: ") and "YAML" in done.stdout
 
 
 def test_a_config_over_the_limit_names_the_option(box):
-    path = write(box.folder / "mcp.json", PLAIN)
+    path = put(box, "mcp.json", PLAIN)
     assert box.run("check", path, "hello", "--max-config-bytes", len(PLAIN)).stdout == OK
     done = box.run("check", path, "hello", "--max-config-bytes", len(PLAIN) - 1)
     assert done.returncode == 4 and "--max-config-bytes" in done.stdout

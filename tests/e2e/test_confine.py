@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from confined import Site, refusal_of_namespaces, require_namespaces
-from harness import BINARY, DEADLINE, NODE, alive, children, descendants, until
+from harness import BINARY, DEADLINE, NODE, await_end, children, descendants, until
 
 OFFLINE = {"network": False}
 WHOLE_HOME = {"confine": {"write": ["~"]}}
@@ -235,7 +235,7 @@ def test_nothing_is_left_after_a_sigkill(site, victim):
     tree = descendants(service.pid)
     assert len(tree) == 4
     os.kill(service.pid if victim == "mcpkeep" else tree[1], signal.SIGKILL)
-    until(lambda: not any(map(alive, tree)), "the tree's end")
+    await_end(*tree)
 
 
 def test_a_server_is_given_its_grace_when_mcpkeep_stops(site):

@@ -8,8 +8,8 @@ import signal
 import subprocess
 
 import pytest
-from attached import (attach, await_end, kill_daemon, outcome, pid_of, ps, start_daemon)
-from harness import DEADLINE, alive, until
+from attached import attach, kill_daemon, outcome, pid_of, ps, start_daemon
+from harness import DEADLINE, alive, await_end, until
 from scripted import talker
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -5,11 +5,12 @@ import os
 import signal
 
 import pytest
-from attached import (CHANGED, attach, await_end, await_log, kill_daemon, launch, log_of, pid_of,
-                      the_daemon, the_socket)
-from harness import descendants, until
+from attached import (CHANGED, attach, await_log, kill_daemon, launch, log_of, pid_of, the_daemon,
+                      the_socket)
+from harness import await_end, descendants, until
 from mcp_client import KEY, LEGACY, MODERN, failure_of, text_of
 from scripted import talker
+from timing import gated, open_gate
 
 UPDATED = "notifications/resources/updated"
 FORM = {"mode": "form", "message": "?", "requestedSchema": {"type": "object", "properties": {}}}
@@ -231,8 +232,7 @@ def test_a_daemon_that_was_stopped_comes_back_only_for_a_request(box, era):
 
 
 def test_a_client_that_comes_while_the_daemon_is_stopping_gets_a_new_one(box):
-    script = "server.serve()\nwhile not os.path.exists(FOLDER + '/go'): time.sleep(0.01)"
-    server = talker(box, script=script, stop_grace_ms=60_000)
+    server = talker(box, script=gated("server.serve(); gate()"), stop_grace_ms=60_000)
     pid_of(editor(box, server))
     old = the_daemon(box)
     stopping = box.start("stop")
@@ -240,6 +240,6 @@ def test_a_client_that_comes_while_the_daemon_is_stopping_gets_a_new_one(box):
     assert pid_of(editor(box, server)) == server.pids[1]
     new = the_daemon(box)
     assert stopping.poll() is None
-    (server.folder / "go").touch()
+    open_gate(server)
     await_end(old)
     assert the_daemon(box) == new

@@ -5,9 +5,8 @@ import re
 import subprocess
 
 import pytest
-from attached import (attach, await_end, kill_daemon, outcome, pid_of, ps, states, the_daemon,
-                      the_socket)
-from harness import DEADLINE, alive, until
+from attached import attach, kill_daemon, outcome, pid_of, ps, states, the_daemon, the_socket
+from harness import DEADLINE, alive, await_end, until
 from mcp_client import connect, failure_of
 from scripted import talker
 

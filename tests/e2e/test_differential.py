@@ -9,10 +9,11 @@ import re
 import types
 
 import pytest
-from harness import NODE, Sandbox, until
+from harness import Sandbox, until
 from mcp_client import HttpClient, StdioClient
+from real_servers import reference, reference_program
 
-PROGRAM = str(NODE / "node_modules/@modelcontextprotocol/server-everything/dist/index.js")
+PROGRAM = reference_program("everything")
 SAMPLE, ELICIT, ROOTS = "sampling/createMessage", "elicitation/create", "roots/list"
 LOG, PROGRESS = "notifications/message", "notifications/progress"
 UPDATED = "notifications/resources/updated"
@@ -219,7 +220,7 @@ def over_stdio(box):
 
 
 def over_http(box):
-    service = box.serve({"everything": {"command": "node", "args": [PROGRAM]}})
+    service = box.serve({"everything": reference("everything")})
     return HttpClient(service, "/mcp/everything", **traits())
 
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import pytest
 from harness import BINARY, DEADLINE, ROOT, until
 from mcp_client import HttpClient, StdioClient
+from real_servers import HELLO
 
 PAGES = {str(path.relative_to(ROOT)): path.read_text()
          for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -156,8 +157,7 @@ def arguments_of_entry(text):
 
 
 def test_editors_with_the_recipes_entries_share_one_server(box):
-    hello = {"command": "sh", "args": [str(ROOT / "examples/hello.sh")]}
-    box.config({"hello": hello}, "home/.config/mcpkeep/mcp.json")
+    box.config({"hello": HELLO}, "home/.config/mcpkeep/mcp.json")
     text = recipe("Editors")
     rows = [json.loads(row)[1:] for row in re.findall(r'^\| `(\["stdio".*\])` \|', text, re.M)]
     assert arguments_of_entry(text) == rows[0]

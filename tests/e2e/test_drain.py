@@ -7,7 +7,7 @@ import socket
 import time
 
 import pytest
-from fronts import ToolsFront, front_fixture  # noqa: F401
+from fronts import ToolsFront
 from harness import DEADLINE, until
 from mcp_client import connect, text_of
 from operating import WORKER, begun, metrics, release

@@ -147,13 +147,6 @@ def test_a_broken_entry_names_its_line(box):
     assert "config.json:5" in failure["error"]
 
 
-def test_the_docs_list_exactly_the_kinds_that_the_code_has():
-    source = (ROOT / "src/base/failure.cpp").read_text()
-    kinds = (ROOT / "docs/errors.md").read_text().partition("## Kinds")[2].partition("\n## ")[0]
-    in_code = re.findall(r'case FailureKind::\w+: return "(\w+)"', source)
-    assert in_code and re.findall(r"^\| `(\w+)` \|", kinds, re.MULTILINE) == in_code
-
-
 @pytest.mark.parametrize("level", ["debug", "info", "warn", "error"])
 def test_the_log_has_the_chosen_level_and_those_above(box, level):
     script = "write('banner\\n'); send(id=99, result={}); server.tool(lambda *_: 1 / 0, 'crash')"

@@ -3,8 +3,10 @@
 import json
 
 import pytest
-from fronts import front_fixture, outline  # noqa: F401
+from fronts import outline
 from harness import DEADLINE, until
+from operating import await_waiting
+from timing import gated, open_gate
 
 # `hold` is answered only by `release`, the last first.
 HOLDING = """
@@ -64,7 +66,7 @@ def test_initialize_is_never_cancelled(front):
     )
     assert front.fail("s_echo")["kind"] == "timeout"
     front.await_log("exited with status 0")
-    assert [message["method"] for message in server.received()] == ["initialize"]
+    assert server.methods() == ["initialize"]
 
 
 def test_a_timeout_ends_one_call_and_its_late_reply_is_dropped(front):
@@ -189,15 +191,11 @@ def test_state_lost_to_eviction_shows_in_the_log_and_the_status(front):
 
 
 def test_a_call_that_arrives_while_the_server_stops_waits_for_a_new_one(front):
-    server = front.serve(
-        """
-        server.serve()
-        note("events", "EOF")
-        time.sleep(0.4)
-        """,
-        idle_timeout_ms=100,
-    )
+    script = gated("server.serve(); note('events', 'EOF'); gate()")
+    server = front.serve(script, idle_timeout_ms=100, stop_grace_ms=60_000)
     front.call("s_echo")
     until(lambda: server.notes("events"), "the stop")
-    assert front.call("s_echo", text="hi") == "hi"
-    assert len(server.pids) == 2
+    call = front.begin("s_echo", text="hi")
+    await_waiting(front.service, 1)
+    open_gate(server)
+    assert (call.result(DEADLINE), len(server.pids)) == ("hi", 2)

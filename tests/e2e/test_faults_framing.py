@@ -1,7 +1,7 @@
 """Whatever a server may write on its stdout."""
 
 import pytest
-from fronts import front_fixture, outline  # noqa: F401
+from fronts import outline
 from harness import DEADLINE, until
 
 

@@ -1,7 +1,7 @@
 """Ids and numbers, and what a server may ask of its client."""
 
 import pytest
-from fronts import front_fixture, outline  # noqa: F401
+from fronts import outline
 from harness import DEADLINE, until
 
 # `ask` sends a request and waits for its answer, which it returns as it was written.

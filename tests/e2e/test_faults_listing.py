@@ -4,7 +4,7 @@ import re
 import time
 
 import pytest
-from fronts import front_fixture, outline  # noqa: F401
+from fronts import outline
 from harness import until
 
 
@@ -64,8 +64,7 @@ def test_a_storm_of_changes_costs_few_listings_and_the_last_change_is_seen(front
         """
         @server.tool
         def storm(*_):
-            for step in range(200):
-                send(method="notifications/tools/list_changed")
+            write('{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}\\n' * 200)
             server.tool(lambda *_: "new", "late")
             send(method="notifications/tools/list_changed")
             return ""

@@ -1,18 +1,18 @@
 """Pipes that fill up, stall or break."""
 
 import pytest
-from fronts import front_fixture, outline  # noqa: F401
+from fronts import outline
 from harness import DEADLINE, until
+from timing import gated, open_gate
 from usage import MIB
 
 # After its list of tools it reads nothing until the test lets it.
-DEAF = """
+DEAF = gated("""
 @server.on("tools/list")
 def _(request):
     send(id=request["id"], result={"tools": server.definitions})
-    while not os.path.exists(FOLDER + "/listen"):
-        time.sleep(0.01)
-"""
+    gate()
+""")
 
 
 @pytest.mark.parametrize("unit", ["'e' * 63 + '\\n'", "'e' * 64"], ids=["lines", "no newline"])
@@ -68,7 +68,7 @@ def test_a_deaf_server_times_out_and_later_gets_whole_lines_only(front):
     assert outline(queued.result(DEADLINE)) == ("timeout", "call", False)
     assert "It is busy or not reading its stdin." in queued.result()["error"]
 
-    (server.folder / "listen").touch()
+    open_gate(server)
     server.await_received("notifications/cancelled")
     assert front.call("s_echo", text="again") == "again"
     texts = [call["params"]["arguments"]["text"] for call in server.received("tools/call")]

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import pytest
 from engine_daemon import EngineDaemon
-from fronts import front_fixture, outline  # noqa: F401
-from harness import DEADLINE, alive, children, descendants, state_of, until
+from fronts import outline
+from harness import DEADLINE, alive, await_end, children, descendants, state_of, until
+from operating import await_waiting
 from scripted import Scripted
+from timing import gated, open_gate
 from usage import descriptors
 
 # It outlives the end of its stdin and SIGTERM, but not the test run.
@@ -28,10 +30,6 @@ if os.fork() == 0:
         time.sleep(120)
     os._exit(0)
 """
-
-
-def await_end(*pids):
-    until(lambda: not any(map(alive, pids)), f"processes {pids} to end")
 
 
 def behind_launcher(server):
@@ -154,16 +152,19 @@ def test_a_server_that_exits_when_idle_is_reaped_with_its_keeper(front):
 
 
 def test_orphans_of_a_running_server_do_not_stay_as_zombies(front):
-    front.serve(
+    server = front.serve(
         "server.tool(lambda *_: subprocess.getoutput('true >/dev/null & echo $!'), 'orphan')"
     )
-    orphan = int(front.call("s_orphan"))
-    until(lambda: state_of(orphan) is None, "the orphan to be reaped")
+    orphans = [int(front.call("s_orphan")) for _ in range(3)]
+    until(lambda: not any(map(state_of, orphans)), "the orphans to be reaped")
+    assert alive(*server.pids)
 
 
 def test_callers_that_arrive_during_a_slow_start_share_it(front):
-    server = front.serve("time.sleep(0.5)")
+    server = front.serve(gated("gate()"), limits={"list_wait_ms": 50_000})
     calls = [front.begin("s_echo", text=str(n)) for n in range(12)]
+    await_waiting(front.service, 12)
+    open_gate(server)
     assert front.names() == ["s_echo"]
     assert [call.result(DEADLINE) for call in calls] == [str(n) for n in range(12)]
     assert len(server.pids) == 1

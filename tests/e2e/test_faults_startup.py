@@ -5,8 +5,9 @@ import signal
 import sys
 
 import pytest
-from fronts import front_fixture, outline  # noqa: F401
+from fronts import outline
 from harness import DEADLINE, alive, until
+from timing import gated, open_gate
 
 CRASH = "server.tool(lambda *_: os._exit(1), 'crash')\n"
 GETENV = "server.tool(lambda arguments, _: os.environ.get(arguments['name'], 'unset'), 'getenv')"
@@ -49,15 +50,12 @@ def test_a_protocol_version_that_we_do_not_speak_is_named(front):
 
 def test_a_cold_start_goes_on_after_its_callers_left_and_others_are_served(front):
     front.add("other")
-    server = front.serve(
-        "while not os.path.exists(FOLDER + '/downloaded'): time.sleep(0.01)",
-        limits={"list_wait_ms": 200},
-    )
+    server = front.serve(gated("gate()"), limits={"list_wait_ms": 200})
     with front.open_call("s_echo", text="gave up"):
         until(lambda: server.pids, "the start")
     assert front.call("other_echo", text="fine") == "fine"
     assert front.names() == ["other_echo"]
-    (server.folder / "downloaded").touch()
+    open_gate(server)
     until(lambda: front.names() == ["other_echo", "s_echo"], "the late tools")
     assert (len(server.pids), server.received("tools/call")) == (1, [])
 

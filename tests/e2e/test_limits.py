@@ -9,6 +9,7 @@ import pytest
 from harness import DEADLINE, RELEASE_BINARY, until
 from raw_http import HEALTH, Client, ask, call_body, chunks, head, post
 from scripted import Scripted
+from timing import gated, open_gate
 from usage import MIB, capped, memory
 
 KIB = 1024
@@ -43,7 +44,7 @@ import mcp_server
 mcp_server.note = lambda name, line: note(name, line if len(line) < 200 else "{}")
 sys.setrecursionlimit(5000)
 """
-GATED = "while not os.path.exists(FOLDER + '/go'): time.sleep(0.01)\n"
+GATED = gated("gate()\n")
 
 
 @pytest.fixture
@@ -216,7 +217,7 @@ def test_max_queue_bytes(serve, limit):
         f'Server "s" has {limit} bytes of calls waiting, and may have {limit} (max_queue_bytes). '
         "The call was not sent."
     )
-    (server.folder / "go").touch()
+    open_gate(server)
     assert [c.receive().text for c in clients if c is not refused] == [str(length)] * 8
 
 
@@ -345,7 +346,7 @@ def test_an_idle_connection_is_closed_in_the_end(serve):
 def test_list_wait_ms_is_waited_out_only_by_a_slower_server(serve):
     service, server = serve(GATED, list_wait_ms=200)
     assert service.names() == []
-    (server.folder / "go").touch()
+    open_gate(server)
     until(lambda: service.names() == ["s_echo"], "the late tools")
     assert len(server.pids) == 1
 

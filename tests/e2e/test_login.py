@@ -12,7 +12,7 @@ import pytest
 from attached import attach
 from harness import DEADLINE, until
 from mcp_client import LEGACY, MODERN
-from web_server import Issuer, WebServer, sites  # noqa: F401
+from web_server import Issuer, WebServer
 
 BROWSER = {"BROWSER": "curl -sL"}
 
@@ -51,7 +51,7 @@ class Guarded:
 
 
 @pytest.fixture
-def guarded(box, sites):  # noqa: F811
+def guarded(box, sites):
     return lambda *traits, **settings: Guarded(box, sites, *traits, **settings)
 
 
@@ -171,8 +171,7 @@ def test_the_browser_gets_the_url_as_one_argument(box, guarded):
     assert not (box.folder / "ran").exists()
 
 
-def test_a_registered_client_uses_its_port_and_stays_with_its_issuer(
-        box, guarded, sites):  # noqa: F811
+def test_a_registered_client_uses_its_port_and_stays_with_its_issuer(box, guarded, sites):
     # Bound all along, so that nothing else takes the port. Only a listener would be in the way.
     with socket.socket() as held:
         held.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -277,7 +276,7 @@ def test_a_damaged_login_is_named_and_replaced(guarded):
     assert it.call() == "hi"
 
 
-def test_login_says_why_an_entry_has_none(box, sites):  # noqa: F811
+def test_login_says_why_an_entry_has_none(box, sites):
     url = sites(WebServer()).url
     box.config({
         "local": {"command": "true"},

@@ -3,6 +3,7 @@
 import pytest
 from mcp_client import KEY, LEGACY, MODERN, HttpClient, connect, failure_of
 from scripted import Scripted, talker
+from timing import gated, open_gate
 
 TOOLS = ["echo", "pid", "hold", "release", "log", "ask", "update", "grow", "crash"]
 LISTS = ["tools/list", "prompts/list", "resources/list", "resources/templates/list"]
@@ -102,14 +103,14 @@ def test_a_change_of_a_list_is_announced_in_both_eras(serve, servers, kind):
 
 
 def test_a_broken_or_late_server_hides_no_other_and_the_late_one_is_announced(box):
-    late = Scripted(box, "late", "while not os.path.exists(FOLDER + '/go'): time.sleep(0.01)")
+    late = Scripted(box, "late", gated("gate()"))
     good = Scripted(box, "good")
     entries = {"broken": {"command": "false"}, "late": late.entry, "good": good.entry}
     client = connect(box.serve(entries, limits={"list_wait_ms": 100}), listens=True)
     client.call("good_echo")
     assert (client.names(), client.names("prompts")) == (["good_echo"], [])
     assert client.heard("notifications/tools/list_changed") == []
-    (late.folder / "go").touch()
+    open_gate(late)
     client.await_heard("notifications/tools/list_changed")
     assert client.names() == ["late_echo", "good_echo"]
 

@@ -3,9 +3,11 @@
 import json
 
 import pytest
-from harness import NODE, alive, until
+from harness import alive, until
 from mcp_client import KEY, LEGACY, MODERN, connect, text_of
+from real_servers import reference
 from scripted import talker
+from timing import await_state
 
 LOG, UPDATED = "notifications/message", "notifications/resources/updated"
 SAMPLE, ELICIT, ROOTS = "sampling/createMessage", "elicitation/create", "roots/list"
@@ -44,9 +46,6 @@ class Shared:
 
     def rooted(self, uri, **traits):
         return self.client(capabilities={"roots": {}}, answers=roots(uri), **traits)
-
-    def await_stopped(self):
-        until(lambda: self.service.status("s")["state"] == "stopped", "the server to stop")
 
     def uris(self, method):
         return [request["params"]["uri"] for request in self.server.received(method)]
@@ -355,8 +354,7 @@ def test_a_server_gets_a_moment_to_take_in_its_roots_before_the_call_that_starte
 
 
 def test_the_filesystem_server_keeps_two_clients_to_their_own_roots(box):
-    program = NODE / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
-    service = box.serve({"files": {"command": "node", "args": [str(program)]}})
+    service = box.serve({"files": reference("filesystem")})
     clients = {}
     for name in "ab":
         folder = box.folder / name
@@ -434,7 +432,7 @@ def test_idle_timeout_ms_stops_a_process_though_its_client_is_present(box):
     shared = Shared(box, idle_timeout_ms=100)
     client = shared.client(listens=True)
     before = client.call("pid")
-    shared.await_stopped()
+    await_state(shared.service, "s", "stopped")
     assert client.call("pid") != before
 
 
@@ -482,8 +480,7 @@ def test_a_session_with_its_subscriptions_and_log_level_outlives_the_process(box
     client.result("resources/subscribe", uri="s://one")
     assert client.fail("crash")["kind"] == "exited"
     until(lambda: shared.service.status("s")["state"] == "running", "the subscriber's restart")
-    methods = [message.get("method") for message in shared.server.received()]
-    seen = methods.index("tools/call") + 1
+    seen = shared.server.methods().index("tools/call") + 1
     client.call("update", uri="s://one")
     assert client.await_heard(UPDATED) == [{"uri": "s://one"}]
     told = {m["method"]: m.get("params") for m in shared.server.received()[seen:]}

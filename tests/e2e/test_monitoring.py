@@ -8,10 +8,10 @@ import signal
 import subprocess
 
 import pytest
-from fronts import front_fixture  # noqa: F401
 from harness import DEADLINE, until
+from keyed import ADMIN, add_key, bearer
 from mcp_client import LEGACY, MODERN, connect, text_of
-from operating import WORKER, begun, metrics, program, release
+from operating import WORKER, await_waiting, begun, metrics, program, release
 from scripted import Scripted
 
 PARENT = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
@@ -36,7 +36,7 @@ def test_metrics_count_calls_failures_queues_and_processes(front):
     for tool in ("s_refuse", "s_meta", "s_invented", "nobody_invented"):
         front.attempt(tool)
     calls = [front.begin("s_work", job=job) for job in (1, 2)]
-    until(lambda: metrics(front.service)['mcpkeep_queued_calls{server="s"}'] == 1, "the queue")
+    await_waiting(front.service, 1)
     begun(server, 1)
     after = metrics(front.service)
     assert after.keys() == before.keys()
@@ -235,10 +235,10 @@ def test_an_mcp_requests_own_trace_context_wins_over_the_headers(box, version):
 
 def test_a_limited_key_sees_only_its_servers_and_is_named_in_the_audit_log(box):
     path = box.folder / "audit"
-    key = box.run("key", "add", "ci", "--servers", "s", "--rate", "3/day").stdout.strip()
+    key = add_key(box, "ci", "--servers", "s", "--rate", "3/day")
     servers = {name: Scripted(box, name).entry for name in ("s", "other")}
-    service = box.serve(servers, "--api-key", "the-admin-key", "--audit-log", path)
-    limited, admin = ({"Authorization": f"Bearer {each}"} for each in (key, "the-admin-key"))
+    service = box.serve(servers, "--api-key", ADMIN, "--audit-log", path)
+    limited, admin = bearer(key), bearer(ADMIN)
     assert [service.request("GET", route).status for route in ("/metrics", "/ready")] == [401, 200]
     seen = metrics(service, limited)
     assert seen and all('{server="s"' in series for series in seen)

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from harness import DEADLINE, NODE, children
+from real_servers import reference
 from scripted import Scripted
 
 INTEGER = {"type": "integer"}
@@ -101,10 +102,9 @@ def test_the_document_is_valid_and_true_with_real_and_odd_schemas(box):
         f"server.tool(lambda *_: '', {name!r}, inputSchema={schema!r})"
         for name, (schema, _, _) in SCHEMAS.items()
     )
-    program = NODE / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
     servers = {
         "s": Scripted(box, "s", script).entry,
-        "files": {"command": "node", "args": [str(program), str(box.home)]},
+        "files": reference("filesystem", box.home),
         "gone": {"command": "no-such-program"},
     }
     service = box.serve(servers, "--tools", "mcp", limits={"list_wait_ms": 50_000})

@@ -5,6 +5,7 @@ import os
 import subprocess
 
 from harness import NODE, ROOT
+from real_servers import reference
 from scripted import Scripted
 
 MARKUP = '<marquee>&amp; "/%41</marquee><img src=x onerror=alert(1)>'
@@ -96,10 +97,9 @@ def locked(box):
 
 
 def test_the_page_in_chromium(box):
-    everything = NODE / "node_modules/@modelcontextprotocol/server-everything/dist/index.js"
     dying = "read line; echo TOKEN is not set >&2; exit 1"
     servers = {
-        "everything": {"command": "node", "args": [str(everything)]},
+        "everything": reference("everything"),
         "desk": Scripted(box, "desk", DESK, timeout_ms=600_000).entry,
         MARKUP: Scripted(box, "markup", MARKED_UP).entry,
         "dying": {"command": "sh", "args": ["-c", dying], "protocol": "legacy"},

@@ -7,10 +7,11 @@ import re
 import subprocess
 
 import pytest
-from fronts import front_fixture  # noqa: F401
 from harness import DEADLINE, until
 from mcp_client import MODERN, StdioClient, connect, text_of
+from operating import await_waiting
 from scripted import Scripted, talker
+from timing import gated, open_gate
 
 FIRST = 'server.tool(lambda *_: "read", "read", description="Reads a file")\n'
 SECOND = """
@@ -174,24 +175,22 @@ def turn(*_):
 
 @pytest.mark.parametrize("tool", ["read", "echo"])
 def test_a_queued_call_waits_for_a_change_that_is_announced_meanwhile(box, tool):
-    server = Scripted(box, "s", FIRST + """
+    server = Scripted(box, "s", gated(FIRST + """
 @server.tool
 def turn(_, request):
-    while not os.path.exists(FOLDER + "/go"):
-        time.sleep(0.01)
+    gate()
     server.definitions[1]["description"] = "Something else"
     send(method="notifications/tools/list_changed")
     # The new list comes only after this reply, which frees the turn.
     return ""
-""", pin=True, max_concurrency=1)
+"""), pin=True, max_concurrency=1)
     service = box.serve({"s": server.entry})
     client = connect(service, "/mcp/s")
     client.begin_call("turn")
     server.await_received("tools/call")
     queued = client.begin_call(tool, text="as pinned")
-    waiting = b'mcpkeep_queued_calls{server="s"} 1\n'
-    until(lambda: waiting in service.request("GET", "/metrics").body, "the queue")
-    (server.folder / "go").touch()
+    await_waiting(service, 1)
+    open_gate(server)
     reply = queued.reply()
     called = [call["params"]["name"] for call in server.received("tools/call")]
     if tool == "read":

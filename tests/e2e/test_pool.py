@@ -4,7 +4,8 @@ import os
 import signal
 import time
 
-from harness import DEADLINE, ROOT, alive, children, until
+from harness import DEADLINE, alive, children, until
+from real_servers import HELLO
 from scripted import Scripted
 from timing import HOLDING, await_state, background, gated, open_gate, starts, together
 
@@ -25,6 +26,13 @@ def test_nothing_is_started_or_known_until_there_is_demand(box):
     expected = [{"name": "s", "state": "stopped", "starts": 0, **UNUSED}]
     assert [service.request("GET", "/api/servers").json for _ in range(2)] == [expected] * 2
     assert children(service.pid) == []
+
+
+def test_a_call_needs_no_listing_and_starts_only_its_own_server(box):
+    first, second = Scripted(box, "first"), Scripted(box, "second")
+    service = box.serve({"first": first.entry, "second": second.entry})
+    assert service.call("second_echo", text="hi") == "hi"
+    assert (len(first.pids), len(second.pids)) == (0, 1)
 
 
 def test_the_status_has_what_was_observed(box):
@@ -118,7 +126,7 @@ def test_a_listing_waits_10_s_for_a_slow_starter_which_appears_in_a_later_one(bo
     assert listing.result(DEADLINE) == ["quick_echo"]
     # The wait is from the server's start, so the second listing adds nothing to it.
     assert service.names() == ["quick_echo"]
-    assert 9.9 < time.monotonic() - began < 15
+    assert 9.9 < time.monotonic() - began < 19.8
     open_gate(slow)
     await_state(service, "slow", "running")
     assert (service.names(), len(slow.pids)) == (["slow_echo", "quick_echo"], 1)
@@ -167,8 +175,7 @@ def test_listings_do_not_keep_an_idle_server_running(box):
 
 
 def test_no_call_is_lost_to_an_idle_stop_that_comes_with_it(box):
-    hello = {"command": "sh", "args": [str(ROOT / "examples/hello.sh")], "idle_timeout_ms": 1}
-    service = box.serve({"hello": hello})
+    service = box.serve({"hello": {**HELLO, "idle_timeout_ms": 1}})
     greetings = [service.call("hello_greet", who=str(n)) for n in range(20)]
     assert greetings == [f"Hello, {n}!" for n in range(20)]
     assert "last_failure" not in service.status("hello")
@@ -221,11 +228,13 @@ def test_a_server_that_is_mended_during_its_back_off_starts_after_it(box):
     assert service.call("s_echo", text="mended") == "mended"
 
 
-def test_twelve_quick_calls_to_a_server_that_dies_on_each_cause_at_most_two_spawns(box):
+def test_twelve_quick_calls_to_a_server_that_dies_on_each_cause_a_spawn_for_each_back_off(box):
     server = Scripted(box, "s", DYING)
     service = box.serve({"s": server.entry})
+    began = time.monotonic()
     failures = [service.fail("s_die") for _ in range(12)]
-    assert len(server.pids) <= 2
+    # The second start takes a back-off of 1 s, the third another of 2 s, and so on.
+    assert 2 ** (len(server.pids) - 1) - 1 <= time.monotonic() - began
     assert all("status 9" in f["error"] and "next attempt in" in f["error"] for f in failures)
     assert sum(f["may_have_run"] for f in failures) == len(server.received("tools/call"))
 

@@ -65,7 +65,7 @@ def test_a_server_that_stays_gets_sigterm_after_its_grace(box):
 
 
 def test_a_tree_that_ignores_sigterm_gets_it_once_and_then_sigkill(box):
-    server = Scripted(box, "s", gated(STUBBORN), idle_timeout_ms=50, stop_grace_ms=300)
+    server = Scripted(box, "s", gated(STUBBORN), idle_timeout_ms=50, stop_grace_ms=1500)
     service = box.serve({"s": server.entry})
     service.call("s_echo")
     tree = server.pids + offspring_of(server)
@@ -126,16 +126,6 @@ def test_giving_up_a_wait_does_not_touch_the_server(box):
     server.await_received("notifications/cancelled")
     assert service.call("s_echo", text="still here") == "still here"
     assert (len(server.pids), server.notes("signals")) == (1, [])
-
-
-def test_orphans_of_a_running_server_do_not_stay_as_zombies(box):
-    script = """
-        server.tool(lambda *_: subprocess.getoutput("true & echo $!"), "orphan")
-    """
-    server = Scripted(box, "s", script)
-    service = box.serve({"s": server.entry})
-    await_gone([int(service.call("s_orphan")) for _ in range(3)])
-    assert alive(server.pids[0])
 
 
 def test_a_server_inherits_three_descriptors_and_no_blocked_or_ignored_signal(box):

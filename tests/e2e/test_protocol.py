@@ -5,10 +5,10 @@ import socket
 
 import pytest
 from harness import DEADLINE, alive, until
+from mcp_client import KEY
 from scripted import Scripted
 from timing import HOLDING, background, gated, open_call, open_gate, together
 
-PREFIX = "io.modelcontextprotocol/"
 LEGACY_START = ["initialize", "notifications/initialized", "tools/list"]
 MODERN = """
     del server.handlers["initialize"]
@@ -20,10 +20,6 @@ MODERN = """
 def serve(box, script="", limits=None, **settings):
     server = Scripted(box, "s", script, **settings)
     return server, box.serve({"s": server.entry}, limits=limits)
-
-
-def methods(server):
-    return [message.get("method") for message in server.received()]
 
 
 def answering(version):
@@ -46,7 +42,7 @@ def test_no_call_is_written_before_the_handshake_has_finished(box):
     server.await_received("initialize")
     open_gate(server)
     assert call.result(DEADLINE) == "after"
-    assert methods(server) == [
+    assert server.methods() == [
         "server/discover",
         "initialize",
         "(answered)",
@@ -59,12 +55,12 @@ def test_no_call_is_written_before_the_handshake_has_finished(box):
 def test_a_modern_server_gets_no_handshake_and_the_version_on_every_request(box):
     server, service = serve(box, MODERN, protocol="modern")
     assert service.call("s_echo", text="hi") == "hi"
-    assert methods(server) == ["server/discover", "tools/list", "tools/call"]
+    assert server.methods() == ["server/discover", "tools/list", "tools/call"]
     for message in server.received():
         meta = message["params"]["_meta"]
-        assert meta[PREFIX + "protocolVersion"] == "2026-07-28"
-        assert meta[PREFIX + "clientCapabilities"] == {}
-        assert meta[PREFIX + "clientInfo"]["name"] == "mcpkeep"
+        assert meta[KEY + "protocolVersion"] == "2026-07-28"
+        assert meta[KEY + "clientCapabilities"] == {}
+        assert meta[KEY + "clientInfo"]["name"] == "mcpkeep"
 
 
 def test_a_server_that_has_changed_its_era_since_the_last_run_still_starts(box):
@@ -82,7 +78,7 @@ def test_a_server_that_exits_on_the_probe_gets_one_fresh_start_and_no_failure(bo
     server, service = serve(box, 'server.on("server/discover")(lambda request: os._exit(1))')
     assert service.call("s_echo", text="hi") == "hi"
     assert (len(server.pids), "last_failure" in service.status("s")) == (2, False)
-    assert methods(server) == ["server/discover", *LEGACY_START, "tools/call"]
+    assert server.methods() == ["server/discover", *LEGACY_START, "tools/call"]
 
 
 @pytest.mark.parametrize("version", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
@@ -98,7 +94,7 @@ def test_a_server_that_answers_with_an_unknown_version_is_stopped_and_gets_no_ca
     assert (failure["kind"], failure["stage"]) == ("unsupported_version", "handshake")
     assert '"1999-01-01"' in failure["error"] and failure["may_have_run"] is False
     until(lambda: not alive(server.pids[0]), "it to be stopped")
-    assert methods(server) == ["server/discover", "initialize"]
+    assert server.methods() == ["server/discover", "initialize"]
 
 
 def test_pages_are_followed_by_their_cursors_the_empty_one_included(box):
@@ -231,11 +227,6 @@ def test_a_timeout_fails_that_call_alone_and_its_late_reply_is_dropped(box):
     assert cancellation["params"]["requestId"] == server.received("tools/call")[0]["id"]
     assert service.call("s_after") == "own"
     assert (len(server.pids), len(server.received("tools/call"))) == (1, 2)
-
-
-def test_the_start_does_not_count_towards_a_calls_timeout(box):
-    _, service = serve(box, "time.sleep(2)", timeout_ms=1500)
-    assert service.call("s_echo", text="in time") == "in time"
 
 
 @pytest.mark.parametrize("how", [socket.SHUT_WR, socket.SHUT_RDWR], ids=["half", "whole"])

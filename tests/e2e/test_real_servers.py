@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from harness import NODE, ROOT, alive, until
+from harness import NODE, alive, until
+from real_servers import HELLO, reference
 from timing import open_call, starts, together
 
 # Silent on whatever it does not know, the version probe included.
@@ -23,11 +24,6 @@ while IFS= read -r line; do
   printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$result"
 done
 """
-
-
-def reference(name, *arguments):
-    program = NODE / f"node_modules/@modelcontextprotocol/server-{name}/dist/index.js"
-    return {"command": "node", "args": [str(program), *map(str, arguments)]}
 
 
 def modern(legacy, **settings):
@@ -128,8 +124,7 @@ def test_a_modern_only_server_that_is_set_to_legacy_says_what_it_speaks(serve):
 
 
 def test_the_example_script_serves_many_callers_and_ends_with_its_stdin(serve):
-    hello = {"command": "sh", "args": [str(ROOT / "examples/hello.sh")], "stop_grace_ms": 20_000}
-    service = serve(hello=hello)
+    service = serve(hello={**HELLO, "stop_grace_ms": 20_000})
     names = ["Ada", 'a "b" \\ c', "%s é\n", "$HOME"]
     greetings = together(4, lambda n: service.call("hello_greet", who=names[n]))
     assert greetings == [f"Hello, {name}!" for name in names]

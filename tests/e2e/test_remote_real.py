@@ -6,12 +6,13 @@ import socket
 import subprocess
 
 import pytest
+from certificates import FOR_LOOPBACK, make_certificate
 from harness import DEADLINE, NODE, until
 from mcp_client import LEGACY, MODERN, StdioClient, connect
+from real_servers import PRELOADS, reference_program
 from scripted import Scripted
-from web_server import Site, sites  # noqa: F401
+from web_server import Site
 
-EVERYTHING = NODE / "node_modules/@modelcontextprotocol/server-everything/dist/index.js"
 MODERN_SERVER = NODE / "servers/modern-http.mjs"
 
 
@@ -20,7 +21,7 @@ def start_node(box, *arguments):
     log = box.folder / "node.log"
     with log.open("w") as out:
         process = box.start(
-            "--import", NODE / "loopback.mjs", *arguments, binary="node",
+            *PRELOADS, *arguments, binary="node",
             env={"PORT": "0", "SAY_URL": "1"}, stdout=out, stderr=subprocess.DEVNULL)
 
     def said():
@@ -32,7 +33,7 @@ def start_node(box, *arguments):
 
 @pytest.mark.parametrize("transport, path", [("streamableHttp", "/mcp"), ("sse", "/sse")])
 def test_the_reference_server_works_over_both_transports(box, transport, path):
-    node, origin = start_node(box, EVERYTHING, transport)
+    node, origin = start_node(box, reference_program("everything"), transport)
     entry = {"url": origin + path}
     service = box.serve({"all": entry}, limits={"list_wait_ms": 50_000})
     assert service.call("all_echo", message="hi") == "Echo: hi"
@@ -92,18 +93,6 @@ def test_mcpkeep_works_in_front_of_mcpkeep(box, protocol):
     assert box.serve(entries).names() == ["one_echo"]
 
 
-def make_certificates(folder):
-    def openssl(name, subject, *more):
-        subprocess.run(
-            ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-             "-nodes", "-days", "2", "-subj", f"/CN={subject}", "-keyout", f"{name}.key",
-             "-out", f"{name}.pem", *more], cwd=folder, check=True, capture_output=True)
-
-    openssl("ca", "test authority")
-    openssl("server", "test server", "-CA", "ca.pem", "-CAkey", "ca.key",
-            "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE")
-
-
 def tunnel(request, port):
     with socket.create_connection(("127.0.0.1", port)) as far:
         request.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
@@ -115,9 +104,11 @@ def tunnel(request, port):
             other[ready[0]].sendall(piece)
 
 
-def test_certificates_are_verified(box, sites):  # noqa: F811
-    make_certificates(box.folder)
-    _, origin = start_node(box, MODERN_SERVER, "server.key", "server.pem")
+def test_certificates_are_verified(box, sites):
+    make_certificate(box.folder, "ca")
+    make_certificate(box.folder, "server", "-CA", "ca.pem", "-CAkey", "ca.pem.key", *FOR_LOOPBACK,
+                     "-addext", "basicConstraints=CA:FALSE")
+    _, origin = start_node(box, MODERN_SERVER, "server.pem.key", "server.pem")
     url = origin.replace("http:", "https:")
     config = box.config({
         "trusted": {"url": url, "ca_file": "ca.pem"},

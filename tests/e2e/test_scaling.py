@@ -3,14 +3,10 @@
 import os
 import signal
 
-from fronts import ToolsFront, front_fixture, outline  # noqa: F401
+from fronts import ToolsFront, outline
 from harness import alive, until
 from mcp_client import connect, text_of
-from operating import WORKER, begun, metrics, release
-
-
-def queued(service, count):
-    until(lambda: metrics(service)['mcpkeep_queued_calls{server="s"}'] == count, f"{count} queued")
+from operating import WORKER, await_waiting, begun, release
 
 
 def test_overlapping_calls_get_a_replica_each_and_the_rest_wait(front):
@@ -24,7 +20,7 @@ def test_overlapping_calls_get_a_replica_each_and_the_rest_wait(front):
     for number, attempt in enumerate(attempts):
         calls.append(front.threads.submit(attempt, number))
         begun(server, min(number + 1, 3))
-    queued(front.service, 1)
+    await_waiting(front.service, 1)
     assert [pid for _, pid in begun(server, 3)] == server.pids
     release(server, 1, 3)
     assert [calls[n].result() for n in (1, 3)] == 2 * [str(server.pids[1])]
@@ -46,7 +42,7 @@ def test_a_legacy_session_stays_with_its_process_until_that_dies(box):
     doomed = session.begin_call("s_work", job="doomed")
     begun(server, 2)
     waiting = session.begin_call("s_pid")
-    queued(front.service, 1)
+    await_waiting(front.service, 1)
     os.kill(int(own), signal.SIGKILL)
     assert outline(doomed.reply()["result"]["_meta"]["mcpkeep/failure"]) == ("exited", "call", True)
     assert text_of(waiting.reply()["result"]) == other.result()
@@ -60,7 +56,7 @@ def test_one_client_with_many_calls_does_not_hold_up_another(box):
     begun(server, 1)
     for client, job in [(greedy, "g1"), (greedy, "g2"), (greedy, "g3"), (modest, "m")]:
         calls.append(client.begin_call("s_work", job=job))
-        queued(front.service, len(calls) - 1)
+        await_waiting(front.service, len(calls) - 1)
     release(server, "g0", "g1", "g2", "g3", "m")
     assert {text_of(call.reply()["result"]) for call in calls} == {str(server.pids[0])}
     assert [job for job, _ in begun(server, 5)] == ["g0", "g1", "m", "g2", "g3"]
@@ -93,7 +89,7 @@ def test_a_reload_that_adds_replicas_serves_the_calls_that_wait(box):
     long = front.begin("s_work", job="long")
     begun(server, 1)
     waiting = front.begin("s_pid")
-    queued(front.service, 1)
+    await_waiting(front.service, 1)
     box.config({"s": {**server.entry, "replicas": 2}})
     second = waiting.result()
     release(server, "long")

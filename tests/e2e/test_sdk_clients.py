@@ -10,9 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 from harness import BINARY, DEADLINE, NODE, Sandbox
+from mcp_client import LEGACY, MODERN
 
-LEGACY = "2025-11-25"
-MODERN = "2026-07-28"
 CLIENTS = ["1.x", "2.x-legacy", "2.x-modern"]
 ROUTES = ["http-one", "http-all", "stdio"]
 PAIRINGS = list(itertools.product(CLIENTS, ["legacy", "modern"], ROUTES))

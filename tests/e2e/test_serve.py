@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT
+from real_servers import HELLO
 from scripted import Scripted
-
-HELLO = {"command": "sh", "args": [str(ROOT / "examples/hello.sh")]}
 
 
 def document(**servers):

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import DEADLINE, alive, descendants, until
+from harness import DEADLINE, alive, await_end, descendants, until
 from mcp_client import KEY, LEGACY, MODERN, StdioClient, failure_of, message, text_of
 from scripted import Scripted, talker
 
@@ -279,4 +279,4 @@ def test_sigkill_leaves_nothing_behind(box):
     assert len(below) == 3
     client.process.kill()
     assert client.wait() == -signal.SIGKILL
-    until(lambda: not any(map(alive, below)), "the keeper, the server and its child to end")
+    await_end(*below)

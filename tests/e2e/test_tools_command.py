@@ -7,10 +7,10 @@ import subprocess
 import time
 
 import pytest
-
 from harness import DEADLINE, NODE, alive
 from scripted import Scripted
-from test_command_line import Terminal
+from terminal import Terminal
+from timing import gated, open_gate
 
 SEARCH = {
     "name": "search",
@@ -145,17 +145,14 @@ def test_a_server_that_fails_hides_no_other(box):
 
 
 def test_a_slow_server_is_printed_after_the_others(box):
-    slow = Scripted(box, "slow", """
-        while not os.path.exists(FOLDER + "/go"):
-            time.sleep(0.01)
-    """)
+    slow = Scripted(box, "slow", gated("gate()"))
     box.config({"slow": slow.entry, "quick": Scripted(box, "quick").entry}, "mcp.json",
                list_wait_ms=500)
     box.run("tools", "quick")
     terminal = Terminal(box, "tools", "-c", "mcp.json", env={"NO_COLOR": "1"})
     terminal.expect("quick (1 tool)")
     terminal.expect("Starting slow")
-    (slow.folder / "go").touch()
+    open_gate(slow)
     assert terminal.finish() == 0
     assert terminal.screen == "quick (1 tool)\n  echo()\n\nslow (1 tool)\n  echo()\n"
 

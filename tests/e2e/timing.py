@@ -1,12 +1,12 @@
 """Puts callers and servers in a known order, without relying on the clock."""
 
-import json
 import socket
 import textwrap
 import threading
 from concurrent.futures import Future
 
 from harness import DEADLINE, until
+from raw_http import call_body, post
 
 # For a server's script: `gate(NAME)` returns once the test has called `open_gate`, and the tool
 # `hold` answers then. A server whose test has failed gives up by itself.
@@ -55,12 +55,10 @@ def together(count, function):
     return [future.result(2 * DEADLINE) for future in futures]
 
 
-def open_call(service, tool):
+def open_call(service, tool, /, **params):
     """Sends a call and returns its socket, for a test that will not simply wait for the answer."""
-    body = json.dumps({"tool": tool}).encode()
     connection = socket.create_connection(service.address, DEADLINE)
-    head = f"POST /tools HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
-    connection.sendall(head.encode() + body)
+    connection.sendall(post(call_body(tool, **params)))
     return connection
 
 

@@ -3,12 +3,11 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { SubscribeRequestSchema, UnsubscribeRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
-import { form, question, registerCommon, sampling, text } from "./asking-tools.mjs";
+import { form, json, question, registerCommon, sampling } from "./asking-tools.mjs";
 
 const capabilities = { resources: { subscribe: true } };
 const server = new McpServer({ name: "asking-legacy", version: "1.0" }, { capabilities });
 const peer = server.server;
-const json = (value) => text(JSON.stringify(value));
 
 const subscribed = new Set();
 peer.setRequestHandler(SubscribeRequestSchema, ({ params }) => {

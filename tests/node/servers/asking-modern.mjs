@@ -2,9 +2,7 @@
 import { McpServer, inputRequired } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
-import { form, question, registerCommon, sampling, text } from "./asking-tools.mjs";
-
-const json = (value) => text(JSON.stringify(value));
+import { form, json, question, registerCommon, sampling } from "./asking-tools.mjs";
 
 function ask({ mcpReq }, request) {
   const answer = mcpReq.inputResponses?.answer;

@@ -3,7 +3,8 @@ import { z } from "zod";
 
 const NOTE = "note://today";
 
-export const text = (value) => ({ content: [{ type: "text", text: value }] });
+const text = (value) => ({ content: [{ type: "text", text: value }] });
+export const json = (value) => text(JSON.stringify(value));
 
 export const sampling = (question) => ({
   messages: [{ role: "user", content: { type: "text", text: question } }],

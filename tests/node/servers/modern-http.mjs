@@ -6,12 +6,9 @@ import http2 from "node:http2";
 import { Readable } from "node:stream";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
-
-const text = (value) => ({ content: [{ type: "text", text: value }] });
+import { registerWaiting, text } from "./modern-tools.mjs";
 
 const grown = [];
-let waiting = 0;
-let cancelled = 0;
 let httpVersion = "";
 
 function build() {
@@ -25,16 +22,7 @@ function build() {
     handler.notify.toolsChanged();
     return text("grown");
   });
-  server.registerTool("wait", {}, (context) => {
-    waiting += 1;
-    return new Promise((resolve) => {
-      context.mcpReq.signal.addEventListener("abort", () => {
-        cancelled += 1;
-        resolve(text("cancelled"));
-      });
-    });
-  });
-  server.registerTool("count", {}, () => text(`${waiting} waited, ${cancelled} cancelled`));
+  registerWaiting(server);
   for (const name of grown) server.registerTool(name, {}, () => text(`I am ${name}`));
   return server;
 }

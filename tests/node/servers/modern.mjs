@@ -3,11 +3,7 @@
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
-
-const text = (value) => ({ content: [{ type: "text", text: value }] });
-
-let waiting = 0;
-let cancelled = 0;
+import { registerWaiting, text } from "./modern-tools.mjs";
 
 function build() {
   const server = new McpServer({ name: "modern", version: "1.0" });
@@ -25,16 +21,7 @@ function build() {
     server.registerTool(name, {}, () => text(`I am ${name}`));
     return text("grown");
   });
-  server.registerTool("wait", {}, (context) => {
-    waiting += 1;
-    return new Promise((resolve) => {
-      context.mcpReq.signal.addEventListener("abort", () => {
-        cancelled += 1;
-        resolve(text("cancelled"));
-      });
-    });
-  });
-  server.registerTool("count", {}, () => text(`${waiting} waited, ${cancelled} cancelled`));
+  registerWaiting(server);
   return server;
 }
 

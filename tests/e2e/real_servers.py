@@ -1,0 +1,16 @@
+"""The servers that the tests do not script."""
+
+from harness import NODE, ROOT
+
+HELLO = {"command": "sh", "args": [str(ROOT / "examples/hello.sh")]}
+# Node's options for an official package that listens on a port.
+PRELOADS = ["--import", NODE / "loopback.mjs", "--import", NODE / "node22.mjs"]
+
+
+def reference_program(name):
+    """That of the reference server `everything` or `filesystem`."""
+    return str(NODE / f"node_modules/@modelcontextprotocol/server-{name}/dist/index.js")
+
+
+def reference(name, *arguments):
+    return {"command": "node", "args": [reference_program(name), *map(str, arguments)]}
