@@ -2,7 +2,10 @@
 
 #include <fcntl.h>
 #include <gtest/gtest.h>
+#include <sched.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -22,9 +25,17 @@ std::string output_of(const Launch& launch) {
   return *output;
 }
 
+bool has_user_namespaces() {
+  const pid_t child = ::fork();
+  if (child == 0) ::_exit(::unshare(CLONE_NEWUSER) == 0 ? 0 : 1);
+  int status = 0;
+  return ::waitpid(child, &status, 0) == child && status == 0;
+}
+
 TEST(Spawn, TheServerGetsTheLaunchsUmaskOrElseOurs) {
   const mode_t before = ::umask(0023);
   for (const bool network : {true, false}) {
+    if (!network && !has_user_namespaces()) continue;
     Launch launch{.command = "/bin/sh", .args = {"-c", "umask"}, .directory = "/"};
     launch.confinement.network = network;
     EXPECT_EQ(output_of(launch), "0023\n");
@@ -37,6 +48,7 @@ TEST(Spawn, TheServerGetsTheLaunchsUmaskOrElseOurs) {
 }
 
 TEST(Spawn, AHiddenFileCannotBeReadEvenInAFolderThatIsNamed) {
+  if (!has_user_namespaces()) GTEST_SKIP() << "This system refuses user namespaces.";
   const std::string top = std::filesystem::temp_directory_path() / ("hide-" + random_hex(6));
   std::filesystem::create_directories(top);
   ASSERT_EQ(write_file(top + "/keys", "secret ", 0600), 0);
