@@ -4,7 +4,7 @@ from harness import NODE, ROOT
 
 HELLO = {"command": "sh", "args": [str(ROOT / "examples/hello.sh")]}
 # Node's options for an official package that listens on a port.
-PRELOADS = ["--import", NODE / "loopback.mjs", "--import", NODE / "node22.mjs"]
+PRELOADS = ["--import", NODE / "loopback.mjs", "--import", NODE / "node20.mjs"]
 
 
 def reference_program(name):

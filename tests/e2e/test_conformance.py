@@ -33,8 +33,8 @@ def scored_scenarios(role, revision, count):
 def run_suite(box, role, revision, *options):
     """It leaves a folder for each scenario in `results`. Its own servers stay on loopback."""
     return subprocess.run(
-        ["node", *PRELOADS, SUITE / "dist/index.js", role, "--requirements", revision, *options]
-        + ["-o", box.folder / "results"],
+        ["node", *PRELOADS, "--import", NODE / "glob-stand-in.mjs", SUITE / "dist/index.js", role]
+        + ["--requirements", revision, *options, "-o", box.folder / "results"],
         cwd=box.folder,
         env=box.environment,
         stdin=subprocess.DEVNULL,

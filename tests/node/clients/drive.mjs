@@ -1,6 +1,8 @@
 // Takes an official client through the tools of servers/asking-*.mjs and prints what it saw, as JSON.
 // Its argument is JSON too: `client` ("1.x", "2.x-legacy" or "2.x-modern"), the `prefix` of the tools'
 // names, and either a `url` or the options for a `stdio` transport.
+import "../node20.mjs";
+
 const { client: kind, prefix, url, stdio } = JSON.parse(process.argv[2]);
 
 const NOTE = "note://today";

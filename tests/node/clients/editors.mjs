@@ -1,6 +1,7 @@
 // Three official clients at once, each with its own `mcpkeep stdio` and its own terminal. For each line
 // on stdin they all call server-everything and server-filesystem, and one line of JSON says what they saw.
 // The arguments are the options for a stdio transport, as JSON, and a file to read.
+import "../node20.mjs";
 import { createInterface } from "node:readline";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";

@@ -1,5 +1,6 @@
 // Keeps official clients calling the tool `s_job`, each one call at a time, until stdin ends. Prints a
 // line of JSON for each call. Its arguments are the URL and the API key.
+import "../node20.mjs";
 import * as second from "@modelcontextprotocol/client";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";

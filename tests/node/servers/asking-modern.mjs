@@ -1,4 +1,5 @@
 // A server of the modern era alone on the official 2.x SDK, whose tools answer `input_required`.
+import "../node20.mjs";
 import { McpServer, inputRequired } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";

@@ -1,5 +1,6 @@
 // A server of the modern era alone, on the official SDK, over HTTP. Given a key and a certificate it
 // speaks HTTP/2 over TLS.
+import "../node20.mjs";
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import http2 from "node:http2";

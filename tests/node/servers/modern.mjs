@@ -1,5 +1,6 @@
 // A server of the modern era on the official SDK. Its argument is what it does with a client of the
 // legacy era: "serve" or "reject".
+import "../node20.mjs";
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
