@@ -2,12 +2,16 @@
 
 import subprocess
 
-FOR_LOOPBACK = ("-addext", "subjectAltName=IP:127.0.0.1")
 
+def make_certificates(folder):
+    """Writes an authority's ca.pem, and server.pem and server.key for 127.0.0.1."""
 
-def make_certificate(folder, name, *options):
-    """Writes NAME.pem and NAME.pem.key. It signs itself, unless the options name an authority."""
-    subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-         "-nodes", "-days", "2", "-subj", f"/CN=test {name}", "-keyout", f"{name}.pem.key",
-         "-out", f"{name}.pem", *options], cwd=folder, check=True, capture_output=True)
+    def openssl(name, subject, *more):
+        subprocess.run(
+            ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
+             "-nodes", "-days", "2", "-subj", f"/CN={subject}", "-keyout", f"{name}.key",
+             "-out", f"{name}.pem", *more], cwd=folder, check=True, capture_output=True)
+
+    openssl("ca", "test authority")
+    openssl("server", "test server", "-CA", "ca.pem", "-CAkey", "ca.key",
+            "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE")

@@ -34,6 +34,7 @@ class Site:
     """With `unprivileged`, a test that runs as root hands all of it to another user."""
 
     def __init__(self, unprivileged):
+        require_namespaces()
         # That user can enter neither pytest's folders nor, perhaps, the repository.
         self.folder = Path(tempfile.mkdtemp(prefix="mcpkeep-", dir="/tmp")).resolve()
         self.box = Sandbox(self.folder)

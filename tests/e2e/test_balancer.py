@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from certificates import FOR_LOOPBACK, make_certificate
+from certificates import make_certificates
 from harness import DEADLINE, NODE, ROOT, Service, until
 from operating import program
 from scripted import Scripted
@@ -53,11 +53,12 @@ class Cluster:
         self.instances[number] = Service(process, log_file)
 
     def start_balancer(self):
-        make_certificate(self.box.folder, "tls", *FOR_LOOPBACK)
+        make_certificates(self.box.folder)
+        (self.box.folder / "server.key").rename(self.box.folder / "server.pem.key")
         settings = {f"MCPKEEP_INSTANCE_{n}": "%s:%d" % s.address for n, s in self.instances.items()}
         with socket.create_server(("127.0.0.1", 0)) as listener:
             settings["MCPKEEP_LISTEN"] = f"fd@{listener.fileno()}"
-            settings["MCPKEEP_CERTIFICATE"] = str(self.box.folder / "tls.pem")
+            settings["MCPKEEP_CERTIFICATE"] = str(self.box.folder / "server.pem")
             self.box.start("-db", "-f", ROOT / "deploy/haproxy.cfg", binary=program("haproxy"),
                            env=settings, pass_fds=[listener.fileno()])
             return f"https://127.0.0.1:{listener.getsockname()[1]}/mcp"
@@ -65,7 +66,7 @@ class Cluster:
     def start_load(self, url):
         with (self.box.folder / "calls").open("wb") as calls:
             return self.box.start(NODE / "clients/load.mjs", url, KEY, binary="node", stdout=calls,
-                                  stdin=subprocess.PIPE, env={"NODE_EXTRA_CA_CERTS": "tls.pem"})
+                                  stdin=subprocess.PIPE, env={"NODE_EXTRA_CA_CERTS": "ca.pem"})
 
     def calls(self):
         lines = (self.box.folder / "calls").read_text().split("\n")[:-1]

@@ -1,6 +1,5 @@
 """What a server may touch. The server "free" is the control: it has no confinement."""
 
-import contextlib
 import json
 import os
 import signal
@@ -18,7 +17,6 @@ both_modes = pytest.mark.parametrize("mode", [OFFLINE, WHOLE_HOME], ids=["networ
 
 @pytest.fixture(params=["us", "nobody"] if os.geteuid() == 0 else ["us"])
 def site(request):
-    require_namespaces()
     made = Site(unprivileged=request.param == "nobody")
     yield made
     made.close()
@@ -26,7 +24,6 @@ def site(request):
 
 @pytest.fixture
 def plain_site():
-    require_namespaces()
     made = Site(unprivileged=False)
     yield made
     made.close()
@@ -305,13 +302,11 @@ def test_without_bubblewrap_the_error_says_how_to_get_it_and_path_is_not_searche
     assert result.returncode != 0 and not ran.exists()
 
 
-def test_without_user_namespaces_the_error_says_how_to_get_them():
-    with contextlib.closing(Site(unprivileged=False)) as site:
-        site.write_config({"s": OFFLINE})
-        if refusal_of_namespaces():
-            result = site.box.run("call", "-c", site.config, "s", "try", "code=1")
-        else:
-            result = call_on_another_system(site, ["--disable-userns"])
+def test_without_user_namespaces_the_error_says_how_to_get_them(box):
+    call = [BINARY, "call", "-c", box.config({"s": {"command": "true", **OFFLINE}}), "s", "try"]
+    refusing = ["/usr/bin/bwrap", "--unshare-user", "--dev-bind", "/", "/", "--disable-userns"]
+    program, *words = call if refusal_of_namespaces() else refusing + call
+    result = box.run(*words, binary=program)
     assert "could not be confined: bwrap: " in result.stderr
     assert "user.max_user_namespaces" in result.stderr
     assert result.returncode != 0 and result.stdout == ""

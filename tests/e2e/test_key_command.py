@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from confined import Site, require_namespaces
+from confined import Site
 from harness import DEADLINE, until
 from keyed import ADMIN, add_key, call, get, key_file, names
 from scripted import Scripted
@@ -148,7 +148,6 @@ def test_servers_inherit_no_key_and_no_secret(box):
 
 
 def test_a_confined_server_can_read_no_key_and_no_secret(request):
-    require_namespaces()
     site = Site(unprivileged=False)
     request.addfinalizer(site.close)
     add_key(site.box, "k")

@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from certificates import FOR_LOOPBACK, make_certificate
+from certificates import make_certificates
 from harness import DEADLINE, NODE, until
 from mcp_client import LEGACY, MODERN, StdioClient, connect
 from real_servers import PRELOADS, reference_program
@@ -105,10 +105,8 @@ def tunnel(request, port):
 
 
 def test_certificates_are_verified(box, sites):
-    make_certificate(box.folder, "ca")
-    make_certificate(box.folder, "server", "-CA", "ca.pem", "-CAkey", "ca.pem.key", *FOR_LOOPBACK,
-                     "-addext", "basicConstraints=CA:FALSE")
-    _, origin = start_node(box, MODERN_SERVER, "server.pem.key", "server.pem")
+    make_certificates(box.folder)
+    _, origin = start_node(box, MODERN_SERVER, "server.key", "server.pem")
     url = origin.replace("http:", "https:")
     config = box.config({
         "trusted": {"url": url, "ca_file": "ca.pem"},
