@@ -11,28 +11,12 @@
 #include "adopt/diff.hpp"
 #include "adopt/replace.hpp"
 #include "adopt/surroundings.hpp"
-#include "base/file.hpp"
 #include "base/text.hpp"
 #include "command.hpp"
-#include "config_options.hpp"
-#include "doctor/output.hpp"
+#include "options/config.hpp"
 
 namespace mcpkeep::app::adopt {
 namespace {
-
-// Nothing, if the input ends before a line does.
-std::optional<bool> ask_yes_or_no(std::string_view question) {
-  constexpr std::size_t longest_answer = 256;
-  static_cast<void>(write_patiently(STDERR_FILENO, fmt::format("{} [y/N] ", question)));
-  std::string answer;
-  char c = 0;
-  while (answer.size() < longest_answer && ::read(STDIN_FILENO, &c, 1) == 1 && c != '\n')
-    answer += c;
-  if (c != '\n' || ::isatty(STDIN_FILENO) == 0)
-    static_cast<void>(write_patiently(STDERR_FILENO, "\n"));
-  if (c == 0) return std::nullopt;
-  return equals_ignoring_case(trimmed(answer), "y") || equals_ignoring_case(trimmed(answer), "yes");
-}
 
 // "3 servers in 2 files"
 std::string extent_of(const std::vector<Plan>& plans, Plan::Outcome outcome) {
@@ -49,11 +33,8 @@ bool any_plan_is(const std::vector<Plan>& plans, Plan::Outcome outcome) {
 class Adopt final : public Command {
  public:
   Description describe() override {
-    std::vector<Option> options = {
-        {"FILE", "", &files_,
-         "Only these files. Without any: those of every client, unless Git tracks them"}};
-    config_.describe(options);
-    options[1].help = "The same as FILE";
+    std::vector<Option> options;
+    named_.describe(options, "those of every client, unless Git tracks them");
     options.insert(options.end(),
                    {{"--undo", "", &undo_, "Put the entries back, and keep any later edits"},
                     {"-y,--yes", "", &yes_, "Do not ask"},
@@ -65,12 +46,8 @@ class Adopt final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const auto options = config_.load_options();
+    const auto options = named_.load_options();
     if (!options) return complain_of_usage("adopt", options.error().message);
-    files_.insert(files_.end(), config_.files.begin(), config_.files.end());
-    if (files_.empty() && config_.dialect) {
-      return complain_of_usage("adopt", "--dialect is for files that are named");
-    }
     if (json_ && !yes_ && !dry_run_)
       return complain_of_usage("adopt", "--json needs --yes or --dry-run");
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
@@ -82,25 +59,25 @@ class Adopt final : public Command {
     const auto program = undo_ ? Result<std::string>(std::string()) : own_program(caller);
     if (!program) return complain(program.error().message, exit_failure);
     Backups backups(caller.environment);
-    return carry_out({caller, *options, backups, !files_.empty(), *program}, backups);
+    return carry_out({caller, *options, backups, !named_.files().empty(), *program}, backups);
   }
 
  private:
   int carry_out(const Terms& terms, Backups& backups) const {
-    const Environment& environment = terms.caller.environment;
-    for (const std::string& problem : backups.problems()) complain(problem, exit_failure);
+    for (const std::string& problem : backups.problems()) remark(problem);
     std::vector<Plan> plans = make_plans(terms);
     if (!json_) {
-      const Style style = Console(environment).style();
+      const Style style = style_of_stdout(terms.caller.environment);
       std::string diff;
       for (const Plan& plan : plans) diff += diff_of(plan, style);
-      if (const int error = print_report(std::move(diff), environment)) return unreported(error);
+      if (const int code = print(diff)) return code;
     }
     tell_failures(plans);
     const bool has_work = any_plan_is(plans, Plan::Outcome::pending);
     if (has_work && !dry_run_ && !yes_) {
-      const auto answer = ask_yes_or_no(fmt::format("{} {}?", undo_ ? "Restore" : "Adopt",
-                                                    extent_of(plans, Plan::Outcome::pending)));
+      const auto answer =
+          ask_yes_or_no(STDERR_FILENO, fmt::format("{} {}?", undo_ ? "Restore" : "Adopt",
+                                                   extent_of(plans, Plan::Outcome::pending)));
       if (!answer) return complain("nothing was changed; answer y, or pass --yes", exit_failure);
       if (!*answer) return complain("nothing was changed", exit_failure);
     }
@@ -108,14 +85,8 @@ class Adopt final : public Command {
       if (const auto error = backups.lock()) return complain(error->message, exit_failure);
       for (Plan& plan : plans) commit(plan, terms);
     }
-    const int error = json_ ? print_report(json::View::trusted(json_of(plans)), environment)
-                            : print_report(conclusion(plans), environment);
-    if (error != 0) return unreported(error);
+    if (const int code = json_ ? print_json(json_of(plans)) : print(conclusion(plans))) return code;
     return any_plan_is(plans, Plan::Outcome::failed) ? exit_failure : 0;
-  }
-
-  static int unreported(int error) {
-    return complain("cannot write the report: " + errno_text(error), exit_failure);
   }
 
   static void tell_failures(std::span<const Plan> plans) {
@@ -123,7 +94,7 @@ class Adopt final : public Command {
       if (plan.outcome != Plan::Outcome::failed) continue;
       const std::string backup =
           plan.backup_file.empty() ? "" : "\nIts backup is " + plan.backup_file;
-      complain(remark_on(plan) + backup, exit_failure);
+      remark(remark_on(plan) + backup);
     }
   }
 
@@ -135,7 +106,7 @@ class Adopt final : public Command {
     std::vector<Plan> plans;
     for (const config::ClientFile& file :
          terms.is_named
-             ? config::named_client_files(files_, terms.caller, terms.options)
+             ? config::named_client_files(named_.files(), terms.caller, terms.options)
              : config::find_client_files(terms.backups.paths(), terms.caller, terms.options)) {
       plans.push_back(plan_for(file, terms));
     }
@@ -195,8 +166,7 @@ class Adopt final : public Command {
                        undo_ ? "" : " `mcpkeep adopt --undo` takes it back.");
   }
 
-  std::vector<std::string> files_;
-  ConfigOptions config_;
+  ClientFileOptions named_;
   bool undo_ = false;
   bool yes_ = false;
   bool dry_run_ = false;

@@ -2,9 +2,10 @@
 #include <unistd.h>
 
 #include "command.hpp"
-#include "config_options.hpp"
-#include "shell/session.hpp"
-#include "task/performance.hpp"
+#include "hosts/own_host.hpp"
+#include "job/run.hpp"
+#include "options/config.hpp"
+#include "options/values.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -13,8 +14,8 @@ class Call final : public Command {
  public:
   Description describe() override {
     std::vector<Option> options = {
-        {"SERVER", "", &server_, "The server's name in the config"},
-        {"TOOL", "", &tool_, "The tool's name, as `mcpkeep tools` shows it"},
+        required({"SERVER", "", &server_, "The server's name in the config"}),
+        required({"TOOL", "", &tool_, "The tool's name, as `mcpkeep tools` shows it"}),
         {"ARGUMENT", "", &words_,
          "key=text, which takes the type in the tool's schema; key:=json; key=@file or "
          "key:=@file; or - for a JSON object on stdin. Repeat a key to fill an array"},
@@ -34,19 +35,17 @@ class Call final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    if (!server_ || !tool_) {
+    if (!server_ || server_->empty() || !tool_) {
       return complain_of_usage("call", "name a SERVER and a TOOL; `mcpkeep tools` lists them");
     }
-    const auto load_options = config_.load_options();
-    if (!load_options) return complain(load_options.error().message, exit_usage);
     const auto timeout = seconds_of("--timeout", timeout_.value_or("1"));
-    if (!timeout) return complain(timeout.error().message, exit_usage);
-    plan_.recipe = {invocation.caller, *load_options};
-    if (const auto error = read_config(plan_, config_.sources(invocation.caller)))
-      return complain(error->message, exit_failure);
+    if (!timeout) return complain_of_usage("call", timeout.error().message);
+    auto loaded = config_.load_for("call", invocation.caller);
+    if (!loaded) return loaded.error();
+    plan_.loaded = std::move(*loaded);
 
-    auto arguments =
-        read_arguments(words_, plan_.config.limits, [](const std::string& path, std::size_t limit) {
+    auto arguments = read_arguments(
+        words_, plan_.loaded.config.limits, [](const std::string& path, std::size_t limit) {
           return path == "-" ? read_all(STDIN_FILENO, limit) : read_file(path, limit);
         });
     if (!arguments) return complain(arguments.error().message, exit_usage);
@@ -59,12 +58,12 @@ class Call final : public Command {
     assignment.tool = tool_;
     assignment.arguments = std::move(*arguments);
     if (timeout_) assignment.timeout = *timeout;
-    return perform(std::move(plan_), invocation);
+    return run_job(std::move(plan_), invocation);
   }
 
  private:
   ConfigOptions config_;
-  TaskPlan plan_{{Assignment::Kind::call}};
+  JobPlan plan_{{Assignment::Kind::call}};
   std::optional<std::string> server_;
   std::optional<std::string> tool_;
   std::vector<std::string> words_;

@@ -7,9 +7,10 @@
 #include "call/arguments.hpp"
 #include "check/run.hpp"
 #include "config/paths.hpp"
-#include "config_options.hpp"
-#include "shell/failure_report.hpp"
-#include "shell/session.hpp"
+#include "hosts/own_host.hpp"
+#include "options/config.hpp"
+#include "options/values.hpp"
+#include "output/failure_report.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -26,14 +27,6 @@ bool has_server(const config::Config& config, const std::string& name) {
   return std::ranges::count(config.servers, name, &config::Server::name) > 0;
 }
 
-std::string suggestion(const config::Config& config, std::string_view name) {
-  std::vector<std::string_view> known;
-  known.reserve(config.servers.size());
-  for (const config::Server& server : config.servers) known.push_back(server.name);
-  const auto near = closest(name, known);
-  return near ? fmt::format(" Did you mean {}?", quote(*near)) : "";
-}
-
 // Leaves the server of that name, or without one every server that is enabled.
 void choose(CheckPlan& plan, const std::optional<std::string>& name) {
   config::Config& config = plan.config;
@@ -42,7 +35,7 @@ void choose(CheckPlan& plan, const std::optional<std::string>& name) {
     plan.refusal = {.server = *name,
                     .code = Code::no_entry,
                     .reason = fmt::format("Server {} is not in the config.{}", quote(*name),
-                                          suggestion(config, *name))};
+                                          server_suggestion(config, *name))};
   }
   if (name) config.warnings = warnings_about(config, *name);
   std::erase_if(config.servers, [&](const config::Server& server) {
@@ -59,10 +52,12 @@ class Check final : public Command {
     Expectations& expected = plan_.expected;
     std::vector<Option> options = {
         {"CONFIG", "", &first_,
-         "The config file. Alone, a word that is no file names a server of the default config. "
-         "Leave it out after --config, and this and SERVER before a COMMAND"},
-        {"SERVER", "", &second_, "The server to check. Without it: every one that is enabled"},
-        {"SECONDS", "", &third_, "How long the whole run may take (180)"},
+         "The config file. A lone word that is no file is the SERVER, in the default config"},
+        {"SERVER", "", &second_,
+         "The server to check; the first word after --config. Without it: every one that is "
+         "enabled"},
+        {"SECONDS", "", &third_,
+         "How long the whole run may take (180); the only word before -- COMMAND"},
         {"--timeout", "SECONDS", &timeout_, "The same, for where no SERVER is named"},
         {"--expect-server", "NAME", &expected.server, "Fail unless this is its serverInfo.name"},
         {"--expect-tool", "NAME", &expected.tools, "Fail unless it has this tool; repeatable"},
@@ -175,6 +170,10 @@ class Check final : public Command {
     auto config = config_.load(caller, load_options_);
     if (!config) {
       plan_.refusal = refusal_for(config.error());
+      // As in `check node server.js`.
+      if (plan_.refusal->code == Code::config_missing && file_ && server_ &&
+          file_->find_first_of("/.") == std::string::npos)
+        plan_.refusal->reason += "; a server's own command goes after --";
       return;
     }
     plan_.config = std::move(*config);
@@ -200,7 +199,7 @@ class Check final : public Command {
                 : Verdict{.code = Code::config_missing,
                           .reason = fmt::format("{} is no config file, and no server in {}.{}",
                                                 quote(word), config->sources.front(),
-                                                suggestion(*config, word))};
+                                                server_suggestion(*config, word))};
     return true;
   }
 

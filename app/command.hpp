@@ -10,11 +10,9 @@
 #include <vector>
 
 #include "config/load.hpp"
+#include "output/print.hpp"
 
 namespace mcpkeep::app {
-
-inline constexpr int exit_failure = 1;
-inline constexpr int exit_usage = 2;
 
 struct Option {
   // A switch, one value, or a value each time that the option is given.
@@ -24,8 +22,17 @@ struct Option {
   std::string value_name;
   Target target;
   std::string help;
-  int words = 1;  // how many values follow the name each time, if the target is a list
+  int words = 1;             // how many values follow the name each time, if the target is a list
+  bool is_required = false;  // for the help; the command itself says what is missing
+
+  bool is_positional() const { return !names.starts_with('-'); }
+  bool is_list() const { return std::holds_alternative<std::vector<std::string>*>(target); }
 };
+
+inline Option required(Option positional) {
+  positional.is_required = true;
+  return positional;
+}
 
 // What we were started with.
 struct Invocation {
@@ -68,18 +75,5 @@ std::unique_ptr<Command> doctor_command();
 std::unique_ptr<Command> adopt_command();
 std::unique_ptr<Command> login_command();
 std::unique_ptr<Command> logout_command();
-
-// Prints `mcpkeep: MESSAGE` on stderr and returns `code`.
-int complain(std::string_view message, int code);
-
-// The same for a mistake in the use of `command`, with a pointer to its help.
-int complain_of_usage(std::string_view command, std::string_view message);
-
-// The value of an option that is a whole number in that range.
-Result<std::uint64_t> whole_number(std::string_view option, std::string_view text,
-                                   std::uint64_t least, std::uint64_t most);
-
-// A time limit in whole seconds.
-Result<Duration> seconds_of(std::string_view option, std::string_view text);
 
 }  // namespace mcpkeep::app

@@ -17,6 +17,25 @@ namespace {
 constexpr std::size_t help_column = 30;
 constexpr std::size_t help_width = 100;
 
+class HelpLayout final : public CLI::Formatter {
+ public:
+  explicit HelpLayout(std::string synopsis) : synopsis_(std::move(synopsis)) {
+    column_width(help_column);
+  }
+
+  std::string make_usage(const CLI::App*, std::string) const override {
+    return "Usage: " + synopsis_ + "\n";
+  }
+
+ private:
+  std::string synopsis_;
+};
+
+// Whether a user may want the words after `--`. Those of `completion` come from its own scripts.
+bool runs_server_command(const Command::Description& command) {
+  return command.takes_command && command.name != "completion";
+}
+
 std::string wrapped(std::string_view text) {
   std::string out;
   std::size_t column = help_column;
@@ -33,8 +52,7 @@ std::string wrapped(std::string_view text) {
 }
 
 bool is_positional_list(const Option& option) {
-  return !option.names.starts_with('-') &&
-         std::holds_alternative<std::vector<std::string>*>(option.target);
+  return option.is_positional() && option.is_list();
 }
 
 void add_option(CLI::App& parser, const Option& option) {
@@ -68,7 +86,32 @@ std::string describe_stray(std::string_view word, const CLI::App& parser) {
   }
   const std::vector<std::string_view> known(names.begin(), names.end());
   const auto near = closest(word, known);
-  return "unknown option " + quote(word) + (near ? fmt::format("; did you mean {}?", *near) : "");
+  if (near) return fmt::format("unknown option {}; did you mean {}?", quote(word), *near);
+  // After one dash, a value may follow the letter at once.
+  if (!word.starts_with("--")) word = word.substr(0, 1 + utf8_length(word.substr(1)));
+  return "unknown option " + quote(word);
+}
+
+// Where the word may have been meant to go, as the end of a sentence.
+std::string_view place_for_stray(std::string_view word, const Command::Description& command,
+                                 const Invocation& invocation) {
+  if (runs_server_command(command) && !invocation.after_dashes)
+    return "; a server's own command goes after --";
+  const bool reads_config = std::ranges::count(command.options, "-c,--config", &Option::names) > 0;
+  if (reads_config && !word.starts_with('-') && word.ends_with(".json"))
+    return "; a config goes after --config";
+  return {};
+}
+
+// The parser's own words are obscure, and repeat values. They do name the option.
+std::string describe_misuse(const CLI::ParseError& error, const std::vector<Option>& options) {
+  const std::string_view message = error.what();
+  for (const Option& option : options) {
+    const std::string name(split(option.names, ',').back());
+    if (message.starts_with(name + ": ")) return name + " needs " + option.value_name;
+    if (message.starts_with("Could not convert: " + name + " ")) return name + " takes no value";
+  }
+  return std::string(message);
 }
 
 // Gives the words that the parser left to the command's positional list. Returns a word that fits
@@ -89,7 +132,7 @@ std::optional<std::string> take_rest(std::vector<std::string> words,
 int run(Command& command, const Command::Description& description,
         std::vector<std::string> arguments, Invocation invocation) {
   CLI::App parser(description.summary, "mcpkeep " + description.name);
-  parser.get_formatter()->column_width(help_column);
+  parser.formatter(std::make_shared<HelpLayout>(synopsis_of(description)));
   parser.footer("Examples:\n" + description.examples);
   parser.allow_extras();
   for (const Option& option : description.options) add_option(parser, option);
@@ -105,12 +148,12 @@ int run(Command& command, const Command::Description& description,
     parser.parse(arguments);
     if (const auto stray = take_rest(parser.remaining(), description.options)) {
       problem = describe_stray(*stray, parser);
+      if (!problem.ends_with('?')) problem += place_for_stray(*stray, description, invocation);
     }
   } catch (const CLI::CallForHelp&) {
-    fmt::print("{}", parser.help());
-    return 0;
+    return print(parser.help());
   } catch (const CLI::ParseError& error) {
-    problem = error.what();
+    problem = describe_misuse(error, description.options);
   }
   if (problem.empty()) return command.run(invocation);
   return complain_of_usage(description.name, problem);
@@ -125,12 +168,25 @@ std::string overview(const std::vector<Command::Description>& descriptions) {
   }
   return text +
          "\n`mcpkeep COMMAND --help` describes one, and `mcpkeep --version` prints the version.\n\n"
-         "Examples:\n  mcpkeep check mcp.json\n  mcpkeep tools\n  mcpkeep call hello greet "
-         "who=you\n"
+         "Examples:\n"
+         "  mcpkeep check mcp.json\n"
+         "  mcpkeep tools\n"
+         "  mcpkeep call hello greet who=you\n"
          "  mcpkeep serve --config mcp.json\n";
 }
 
 }  // namespace
+
+std::string synopsis_of(const Command::Description& command) {
+  std::string text = "mcpkeep " + command.name;
+  if (!std::ranges::all_of(command.options, &Option::is_positional)) text += " [OPTIONS]";
+  for (const Option& option : command.options) {
+    if (!option.is_positional()) continue;
+    text += option.is_required ? " " + option.names : " [" + option.names + "]";
+    if (option.is_list()) text += "...";
+  }
+  return runs_server_command(command) ? text + " [-- COMMAND...]" : text;
+}
 
 int dispatch(std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,
              Invocation invocation) {
@@ -145,11 +201,8 @@ int dispatch(std::vector<std::unique_ptr<Command>>& commands, std::vector<std::s
     return exit_usage;
   }
   const std::string word = arguments.front();
-  if (word == "--help" || word == "-h" || word == "help" || word == "--version") {
-    fmt::print("{}", word == "--version" ? fmt::format("mcpkeep {}\n", version())
-                                         : overview(descriptions));
-    return 0;
-  }
+  if (word == "--help" || word == "-h" || word == "help") return print(overview(descriptions));
+  if (word == "--version") return print(fmt::format("mcpkeep {}\n", version()));
   arguments.erase(arguments.begin());
   std::vector<std::string_view> names;
   for (std::size_t i = 0; i < commands.size(); ++i) {
@@ -159,7 +212,10 @@ int dispatch(std::vector<std::unique_ptr<Command>>& commands, std::vector<std::s
     names.push_back(descriptions[i].name);
   }
   if (word.starts_with('-')) {
-    return complain("the command comes first, as in `mcpkeep serve --config FILE`", exit_usage);
+    return complain(
+        "the command comes first, as in `mcpkeep serve --config FILE`\n"
+        "See `mcpkeep --help`.",
+        exit_usage);
   }
   const auto near = closest(word, names);
   return complain(fmt::format("unknown command {}{}\nSee `mcpkeep --help`.", quote(word),

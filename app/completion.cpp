@@ -4,7 +4,6 @@
 #include "completion/choices.hpp"
 #include "completion/quoting.hpp"
 #include "completion/scripts.hpp"
-#include "shell/desks.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -38,7 +37,7 @@ class Completion final : public Command {
     return {"completion",
             "Print the script with which a shell completes commands, servers and tools",
             "  source <(mcpkeep completion bash)\n  mcpkeep completion fish | source",
-            {{"SHELL", "", &shell_, "bash, zsh or fish"}},
+            {required({"SHELL", "", &shell_, "bash, zsh or fish"})},
             true};
   }
 
@@ -48,14 +47,9 @@ class Completion final : public Command {
                                     : shell_ == "fish" ? fish_script
                                                        : std::string_view();
     if (script.empty()) return complain_of_usage("completion", "name a SHELL: bash, zsh or fish");
-    if (!invocation.after_dashes) {
-      print_now(script);
-    } else if (shell_ == "bash") {
-      print_now(answer_bash(*invocation.after_dashes, invocation.caller));
-    } else {
-      print_now(answer(*invocation.after_dashes, invocation.caller));
-    }
-    return 0;
+    if (!invocation.after_dashes) return print(script);
+    return print(shell_ == "bash" ? answer_bash(*invocation.after_dashes, invocation.caller)
+                                  : answer(*invocation.after_dashes, invocation.caller));
   }
 
  private:

@@ -13,12 +13,12 @@
 #include "base/version.hpp"
 #include "command.hpp"
 #include "daemon/line.hpp"
+#include "hosts/serving.hpp"
 #include "io/signals.hpp"
+#include "job/errand.hpp"
+#include "job/messages.hpp"
+#include "output/stderr_log.hpp"
 #include "process/own_program.hpp"
-#include "serving.hpp"
-#include "stderr_log.hpp"
-#include "task/errand.hpp"
-#include "task/messages.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -58,7 +58,7 @@ class DaemonCommand final : public Command {
 
   int run(const Invocation& invocation) override {
     const auto style = log_.style(Level::info);
-    if (!style) return complain(style.error().message, exit_usage);
+    if (!style) return complain_of_usage("daemon", style.error().message);
     const Environment& environment = invocation.caller.environment;
     const auto handover = environment.find(daemon::handover_variable);
     const bool is_detached = handover != environment.end();
@@ -73,7 +73,7 @@ class DaemonCommand final : public Command {
     const Log log = is_detached ? with_rotation(sink.log(), state_folder(environment)) : sink.log();
     host::Host host(host_options({}, log, invocation));
     daemon::Daemon daemon(host, invocation.caller);
-    daemon.desk().handlers[std::string(task_request)] = take_task;
+    daemon.desk().handlers[std::string(job_request)] = take_job;
     bool was_signalled = false;
     const io::StopSignals signals(
         host.loop(),

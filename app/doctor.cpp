@@ -1,11 +1,9 @@
 // mcpkeep doctor: what every client's config holds, and which of its servers run now.
 #include "adopt/backups.hpp"
-#include "base/fd.hpp"
 #include "base/folders.hpp"
 #include "command.hpp"
-#include "config_options.hpp"
-#include "doctor/output.hpp"
 #include "doctor/report.hpp"
+#include "options/config.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -25,10 +23,8 @@ std::vector<std::string> further_files(const config::Caller& caller) {
 class Doctor final : public Command {
  public:
   Description describe() override {
-    std::vector<Option> options = {
-        {"FILE", "", &files_, "Only these files. Without any: those of every client"}};
-    config_.describe(options);
-    options[1].help = "The same as FILE";
+    std::vector<Option> options;
+    named_.describe(options, "those of every client");
     options.push_back({"--json", "", &json_, "Print the report as JSON"});
     return {"doctor", "Find every client's servers: the broken, the repeated and the running",
             "  mcpkeep doctor\n  mcpkeep doctor --json ~/.cursor/mcp.json", std::move(options)};
@@ -36,29 +32,23 @@ class Doctor final : public Command {
 
   int run(const Invocation& invocation) override {
     const config::Caller& caller = invocation.caller;
-    const auto options = config_.load_options();
+    const auto options = named_.load_options();
     if (!options) return complain_of_usage("doctor", options.error().message);
-    files_.insert(files_.end(), config_.files.begin(), config_.files.end());
-    if (files_.empty() && config_.dialect) {
-      return complain_of_usage("doctor", "--dialect is for files that are named");
-    }
+    const std::vector<std::string> paths = named_.files();
     const std::vector<config::ClientFile> files =
-        files_.empty() ? config::find_client_files(further_files(caller), caller, *options)
-                       : config::named_client_files(files_, caller, *options);
+        paths.empty() ? config::find_client_files(further_files(caller), caller, *options)
+                      : config::named_client_files(paths, caller, *options);
 
     doctor::Report report;
     for (const config::ClientFile& file : files) report.files.push_back(doctor::examine(file));
     report.duplicates = doctor::find_duplicates(files, report.files, caller);
     report.running = doctor::find_running(report.files);
-    const int error = json_ ? print_report(json::View::trusted(report.json()), caller.environment)
-                            : print_report(report.text(), caller.environment);
-    if (error != 0) return complain("cannot write the report: " + errno_text(error), exit_failure);
+    if (const int code = json_ ? print_json(report.json()) : print(report.text())) return code;
     return report.is_healthy() ? 0 : exit_failure;
   }
 
  private:
-  std::vector<std::string> files_;
-  ConfigOptions config_;
+  ClientFileOptions named_;
   bool json_ = false;
 };
 

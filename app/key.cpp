@@ -1,16 +1,15 @@
 // mcpkeep key: the named API keys that `serve` accepts.
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "base/digest.hpp"
-#include "base/fd.hpp"
 #include "base/file.hpp"
 #include "base/text.hpp"
 #include "command.hpp"
-#include "option_values.hpp"
+#include "options/values.hpp"
+#include "output/table.hpp"
 #include "serve/key_store.hpp"
 
 namespace mcpkeep::app {
@@ -31,21 +30,13 @@ std::string rights_of(const gateway::Key& key) {
 
 std::string table_of_keys(const serve::NamedKeys& keys) {
   if (keys.empty()) return "No keys. `mcpkeep key add NAME` makes one.\n";
-  std::size_t width = 4;
-  for (const serve::NamedKey& named : keys) width = std::max(width, named.key.name.size());
-  std::string text = fmt::format("{:{}}  {:10}  RIGHTS\n", "NAME", width, "CREATED");
+  std::vector<Row> rows;
+  rows.reserve(keys.size());
   for (const serve::NamedKey& named : keys) {
-    text += fmt::format("{:{}}  {:10}  {}\n", named.key.name, width,
-                        printable_line(named.created.substr(0, 10)), rights_of(named.key));
+    rows.push_back(
+        {{named.key.name, printable_line(named.created.substr(0, 10)), rights_of(named.key)}});
   }
-  return text;
-}
-
-int print_key_report(std::string_view text, std::string_view advice = {}) {
-  const int error = write_patiently(STDOUT_FILENO, text);
-  if (error == 0) return 0;
-  return complain(fmt::format("cannot write to stdout: {}{}", errno_text(error), advice),
-                  exit_failure);
+  return table_of({{"NAME"}, {"CREATED"}, {"RIGHTS"}}, std::move(rows));
 }
 
 class KeyCommand final : public Command {
@@ -56,7 +47,7 @@ class KeyCommand final : public Command {
             "  mcpkeep key add ci --servers git,files --read-only --rate 60/min\n"
             "  mcpkeep key list\n"
             "  mcpkeep key remove ci",
-            {{"ACTION", "", &action_, "add, list or remove"},
+            {required({"ACTION", "", &action_, "add, list or remove"}),
              {"NAME", "", &name_, "The key to add or remove"},
              {"--servers", "GLOBS", &servers_, "Only these servers; commas between them"},
              {"--tools", "GLOBS", &tools_,
@@ -112,9 +103,10 @@ class KeyCommand final : public Command {
     if (error) return complain(error->message, exit_failure);
     json::Writer out;
     serve::write_public_part(out.begin_object().key("key").string(text), named);
-    const int code = print_key_report((json_ ? out.end_object().take() : text) + '\n',
-                                      ". Remove the key, and add it again");
-    if (code != 0 || json_) return code;
+    if ((json_ ? print_json(out.end_object().take()) : print(text + '\n')) != 0)
+      return complain("the key is stored, but was not shown. Remove it, and add it again",
+                      exit_failure);
+    if (json_) return 0;
     return complain(fmt::format("added {} ({}). Keep the key: only its hash is stored.",
                                 quote(*name_), rights_of(*key)),
                     0);
@@ -123,14 +115,14 @@ class KeyCommand final : public Command {
   int list(const serve::KeyStore& store) const {
     const auto keys = store.read();
     if (!keys) return complain(keys.error().message, exit_failure);
-    if (!json_) return print_key_report(table_of_keys(*keys));
+    if (!json_) return print(table_of_keys(*keys));
     json::Writer out;
     out.begin_array();
     for (const serve::NamedKey& named : *keys) {
       serve::write_public_part(out.begin_object(), named);
       out.end_object();
     }
-    return print_key_report(out.end_array().take() + '\n');
+    return print_json(out.end_array().take());
   }
 
   int remove(const serve::KeyStore& store) const {
@@ -145,8 +137,7 @@ class KeyCommand final : public Command {
     if (error) return complain(error->message, exit_failure);
     if (json_) {
       json::Writer out;
-      return print_key_report(out.begin_object().key("removed").string(*name_).end_object().take() +
-                              '\n');
+      return print_json(out.begin_object().key("removed").string(*name_).end_object().take());
     }
     if (!was_last) return 0;
     return complain(

@@ -4,11 +4,11 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "config_options.hpp"
 #include "login/account.hpp"
 #include "login/browser.hpp"
 #include "login/redirect.hpp"
 #include "oauth/token.hpp"
+#include "options/config.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -99,7 +99,7 @@ class LogIn final : public Command {
  public:
   Description describe() override {
     std::vector<Option> options = {
-        {"SERVER", "", &server_, "The remote server's name in the config"},
+        required({"SERVER", "", &server_, "The remote server's name in the config"}),
         {"--no-browser", "", &no_browser_, "Only print the page's URL"}};
     config_.describe(options);
     return {"login", "Log in to a remote server with OAuth",
@@ -108,14 +108,12 @@ class LogIn final : public Command {
 
   int run(const Invocation& invocation) override {
     if (!server_) return complain_of_usage("login", "name a SERVER");
-    const auto load_options = config_.load_options();
-    if (!load_options) return complain(load_options.error().message, exit_usage);
-    const auto config = config_.load(invocation.caller, *load_options);
-    if (!config) return complain(config.error().message, exit_failure);
-    auto remote = remote_with_login(*config, *server_);
+    const auto loaded = config_.load_for("login", invocation.caller);
+    if (!loaded) return loaded.error();
+    auto remote = remote_with_login(loaded->config, *server_);
     if (!remote) return complain(remote.error().message, exit_usage);
 
-    LoggingIn logging_in(std::move(*remote), config->limits);
+    LoggingIn logging_in(std::move(*remote), loaded->config.limits);
     if (const auto error = logging_in.run(invocation.caller.environment, !no_browser_))
       return complain(fmt::format("Server {} {}.", quote(*server_), error->message), exit_failure);
     LoggingIn::say(STDERR_FILENO, fmt::format("Logged in to {}.", quote(*server_)));

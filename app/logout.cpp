@@ -4,8 +4,8 @@
 
 #include "base/file.hpp"
 #include "base/text.hpp"
-#include "config_options.hpp"
 #include "login/account.hpp"
+#include "options/config.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -14,7 +14,7 @@ class LogOut final : public Command {
  public:
   Description describe() override {
     std::vector<Option> options = {
-        {"SERVER", "", &server_, "The remote server's name in the config"}};
+        required({"SERVER", "", &server_, "The remote server's name in the config"})};
     config_.describe(options);
     return {"logout", "Forget a remote server's login", "  mcpkeep logout tracker",
             std::move(options)};
@@ -22,11 +22,9 @@ class LogOut final : public Command {
 
   int run(const Invocation& invocation) override {
     if (!server_) return complain_of_usage("logout", "name a SERVER");
-    const auto load_options = config_.load_options();
-    if (!load_options) return complain(load_options.error().message, exit_usage);
-    const auto config = config_.load(invocation.caller, *load_options);
-    if (!config) return complain(config.error().message, exit_failure);
-    const auto remote = remote_with_login(*config, *server_);
+    const auto loaded = config_.load_for("logout", invocation.caller);
+    if (!loaded) return loaded.error();
+    const auto remote = remote_with_login(loaded->config, *server_);
     if (!remote) return complain(remote.error().message, exit_usage);
 
     const oauth::Store store(*remote);

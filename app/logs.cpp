@@ -1,12 +1,14 @@
 // mcpkeep logs: what a server has written to stderr, and what has become of it.
 #include <poll.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "command.hpp"
-#include "shell/desks.hpp"
-#include "stderr_log.hpp"
+#include "hosts/desks.hpp"
+#include "output/json.hpp"
+#include "output/stderr_log.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -23,6 +25,7 @@ class Logs final : public Command {
   }
 
   int run(const Invocation& invocation) override {
+    is_terminal_ = ::isatty(STDOUT_FILENO) != 0;
     Desks desks(invocation);
     json::Writer out;
     out.begin_object().key("request").string("logs").key("server").string(server_.value_or(""));
@@ -33,17 +36,17 @@ class Logs final : public Command {
       for (daemon::Line& line : desks.lines())
         desks.ask(line, request, [this](json::View note) { show(note); });
     }
-    return desks.conclude(server_);
+    return printed_ != 0 ? printed_ : desks.conclude(server_);
   }
 
  private:
-  // Until each has ended.
-  void follow(Desks& desks, const std::string& request) const {
+  // Until each has ended, or stdout has.
+  void follow(Desks& desks, const std::string& request) {
     std::vector<daemon::Line*> open;
     for (daemon::Line& line : desks.lines()) {
       if (line.send(request)) open.push_back(&line);
     }
-    while (!open.empty()) {
+    while (!open.empty() && printed_ == 0) {
       std::vector<pollfd> watched;
       watched.reserve(open.size());
       for (const daemon::Line* line : open) watched.push_back({line->fd(), POLLIN, 0});
@@ -62,7 +65,8 @@ class Logs final : public Command {
     }
   }
 
-  void show(json::View note) const {
+  void show(json::View note) {
+    if (printed_ != 0) return;
     const std::string time = timestamp(Duration(note["time_ms"].integer().value_or(0)));
     const std::string server = note["server"].string();
     const std::string level = note["level"].string();
@@ -80,12 +84,14 @@ class Logs final : public Command {
       }
       shown += '\n';
     }
-    print_now(shown);
+    printed_ = print(json_ && is_terminal_ ? printable_json(shown) : shown);
   }
 
   std::optional<std::string> server_;
   bool follows_ = false;
   bool json_ = false;
+  bool is_terminal_ = false;
+  int printed_ = 0;  // the exit code of the last write
 };
 
 }  // namespace

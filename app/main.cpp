@@ -8,9 +8,9 @@
 #include <exception>
 #include <filesystem>
 
-#include "access_options.hpp"
 #include "command_line.hpp"
 #include "io/spare_memory.hpp"
+#include "service/access.hpp"
 
 namespace mcpkeep::app {
 namespace {

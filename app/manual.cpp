@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "command_line.hpp"
-#include "shell/desks.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -68,22 +67,18 @@ std::string roff_line(std::string_view text) {
 }
 
 std::string manual_section(const Command::Description& command) {
-  std::string usage;
   std::string options;
   for (const Option& option : command.options) {
-    const bool is_named = option.names.starts_with('-');
-    const bool is_list = std::holds_alternative<std::vector<std::string>*>(option.target);
-    if (!is_named) usage += fmt::format(" [{}]{}", option.names, is_list ? "..." : "");
     std::string names;
     for (const std::string_view name : split(option.names, ','))
-      names += fmt::format("{}\\f{}{}\\fR", names.empty() ? "" : ", ", is_named ? 'B' : 'I',
-                           roff_line(name));
+      names += fmt::format("{}\\f{}{}\\fR", names.empty() ? "" : ", ",
+                           option.is_positional() ? 'I' : 'B', roff_line(name));
     if (!option.value_name.empty()) names += " \\fI" + roff_line(option.value_name) + "\\fR";
     options += fmt::format(".TP\n{}\n{}\n", names, roff_line(option.help));
   }
-  std::string text = fmt::format(".SS {}\n{}.\n{}.PP\nExamples:\n.EX\n",
-                                 roff_line("mcpkeep " + command.name + usage),
-                                 roff_line(command.summary), options);
+  std::string text =
+      fmt::format(".SS {}\n{}.\n{}.PP\nExamples:\n.EX\n", roff_line(synopsis_of(command)),
+                  roff_line(command.summary), options);
   for (const std::string_view line : split(command.examples, '\n')) text += roff_line(line) + "\n";
   return text + ".EE\n";
 }
@@ -102,8 +97,7 @@ class Manual final : public Command {
         ".\\\" -*- coding: UTF-8 -*-\n.TH MCPKEEP 1 \"\" \"mcpkeep {}\" \"User Commands\"\n{}",
         version(), manual_opening);
     for (const Description& command : commands_) page += manual_section(command);
-    print_now(page.append(manual_ending));
-    return 0;
+    return print(page.append(manual_ending));
   }
 
  private:

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstdio>
 
@@ -11,12 +10,12 @@
 #include "base/text.hpp"
 #include "command.hpp"
 #include "config/paths.hpp"
-#include "config_options.hpp"
 #include "gateway/survey.hpp"
+#include "hosts/own_host.hpp"
 #include "json/write.hpp"
+#include "options/config.hpp"
+#include "output/failure_report.hpp"
 #include "pin/review.hpp"
-#include "shell/failure_report.hpp"
-#include "shell/session.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -40,15 +39,15 @@ struct PresentTools {
 // nothing runs while the user reads.
 Result<PresentTools, int> list_present(const PinRequest& request, const Invocation& invocation,
                                        config::Config config) {
-  Session session(invocation, config, {.verbose = request.verbose});
-  gateway::Gateway gateway(session.context(), session.host().pool(), std::move(config.servers));
-  gateway::Survey survey(session.context());
-  PresentTools present{.style = session.console().style()};
+  OwnHost own(invocation, config, {.verbose = request.verbose});
+  gateway::Gateway gateway(own.context(), own.host().pool(), std::move(config.servers));
+  gateway::Survey survey(own.context());
+  PresentTools present{.style = own.console().style()};
   const auto fail = [&](const Failure& failure) {
     const auto [line, object] = report_of(failure);
-    session.console().tell(line);
-    if (request.json) session.console().print_json(json::View::trusted(object));
-    session.finish(exit_code_for(failure));
+    own.console().tell(line);
+    if (request.json) own.console().print_json(json::View::trusted(object));
+    own.finish(exit_code_for(failure));
   };
 
   const auto server = gateway.server_named(*request.server);
@@ -64,10 +63,10 @@ Result<PresentTools, int> list_present(const PinRequest& request, const Invocati
       present.server = (*server)->config();
       for (const mcp::Tool& tool : (*server)->entry()->catalog()->list.tools)
         present.listed.emplace(tool.name, config::canonical(tool.definition.view()));
-      session.finish(0);
+      own.finish(0);
     });
   }
-  const int code = session.run([&](int) { session.finish(exit_failure); });
+  const int code = own.run([&](int) { own.finish(exit_failure); });
   if (code != 0) return code;
   return present;
 }
@@ -86,7 +85,7 @@ class PinReview {
       return conclude("pinned", fmt::format("Pinned {} of {}.",
                                             counted(present_.listed.size(), "tool"), name()));
     }
-    if (!stored) complain("every tool counts as new: " + stored.error().message, 0);
+    if (!stored) remark("every tool counts as new: " + stored.error().message);
     const config::Definitions accepted = stored ? **stored : config::Definitions();
     const auto noted = config::read_definitions(pin_.withheld_file());
     changes_ =
@@ -101,7 +100,7 @@ class PinReview {
 
     std::string text;
     for (const ToolChange& change : changes_) text += difference_of(change, present_.style) + '\n';
-    if (!request_.json && !print(text)) return exit_failure;
+    if (const int code = request_.json ? 0 : print(text)) return code;
     if (!is_accepted()) {
       conclude("withheld",
                fmt::format("Withheld. To accept exactly this, add --accept {}", id_of(changes_)));
@@ -126,26 +125,25 @@ class PinReview {
   bool is_accepted() const {
     if (request_.accept) {
       if (*request_.accept == id_of(changes_)) return true;
-      complain("the id of --accept is not that of these changes: review them again", 0);
+      remark("the id of --accept is not that of these changes: review them again");
       return false;
     }
     if (request_.json || ::isatty(STDIN_FILENO) == 0 || !present_.style.terminal) return false;
-    if (!print(fmt::format("Accept {}? [y/N] ", counted(changes_.size(), "change")))) return false;
-    std::array<char, 256> line{};
-    const ssize_t count = std::max<ssize_t>(::read(STDIN_FILENO, line.data(), line.size()), 0);
-    const std::string_view answer = trimmed({line.data(), static_cast<std::size_t>(count)});
-    return equals_ignoring_case(answer, "y") || equals_ignoring_case(answer, "yes");
+    return ask_yes_or_no(STDOUT_FILENO,
+                         fmt::format("Accept {}?", counted(changes_.size(), "change")))
+        .value_or(false);
   }
 
   bool save(const config::Definitions& definitions, IfExists if_exists) const {
     int error = make_private_folder(std::string(config::folder_of(pin_.stem)));
     if (error == 0) error = write_file(pin_.file(), pin_.text_with(definitions), 0600, if_exists);
     if (error != 0)
-      complain(fmt::format("cannot write {}: {}", quote(pin_.file()), errno_text(error)), 0);
+      remark(fmt::format("cannot write {}: {}", quote(pin_.file()), errno_text(error)));
     return error == 0;
   }
 
   int conclude(std::string_view status, const std::string& sentence) const {
+    if (!request_.json) return print(sentence + '\n');
     json::Writer out;
     out.begin_object().key("server").string(pin_.server).key("status").string(status);
     out.key("file").string(pin_.file());
@@ -156,16 +154,7 @@ class PinReview {
       out.key("pinned").value(json::View::trusted(change.pinned));
       out.key("seen").value(json::View::trusted(change.seen)).end_object();
     }
-    std::string object = out.end_array().end_object().take();
-    if (present_.style.terminal)
-      object = printable_lines(json::indented(json::View::trusted(object)));
-    return print((request_.json ? object : sentence) + '\n') ? 0 : exit_failure;
-  }
-
-  static bool print(std::string_view text) {
-    const int error = write_patiently(STDOUT_FILENO, text);
-    if (error != 0) complain("cannot write to stdout: " + errno_text(error), 0);
-    return error == 0;
+    return print_json(out.end_array().end_object().take());
   }
 
   const PinRequest& request_;
@@ -178,7 +167,7 @@ class PinCommand final : public Command {
  public:
   Description describe() override {
     std::vector<Option> options = {
-        {"SERVER", "", &request_.server, R"(A server whose entry has "pin": true)"},
+        required({"SERVER", "", &request_.server, R"(A server whose entry has "pin": true)"}),
         {"TOOL", "", &request_.tools, "Only the changes to these tools"},
         {"--accept", "ID", &request_.accept, "Accept the changes that an earlier run gave this id"},
         {"--json", "", &request_.json, "Print the changes as JSON"}};
@@ -192,9 +181,10 @@ class PinCommand final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    if (!request_.server) return complain_of_usage("pin", "name a server");
+    if (!request_.server || request_.server->empty())
+      return complain_of_usage("pin", "name a SERVER");
     const auto load_options = config_.load_options();
-    if (!load_options) return complain(load_options.error().message, exit_usage);
+    if (!load_options) return complain_of_usage("pin", load_options.error().message);
     config::Recipe recipe{invocation.caller, *load_options};
     if (invocation.after_dashes) {
       if (invocation.after_dashes->empty() || !config_.files.empty())
@@ -212,7 +202,7 @@ class PinCommand final : public Command {
     ::pthread_sigmask(SIG_SETMASK, nullptr, &before);
     auto present = list_present(request_, invocation, std::move(reading->config));
     if (!present) return present.error();
-    // The session has left them blocked, and Ctrl-C must end the question.
+    // The host has left them blocked, and Ctrl-C must end the question.
     ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
     return PinReview(request_, std::move(*present)).run();
   }

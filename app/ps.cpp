@@ -1,21 +1,13 @@
 // mcpkeep ps: the servers of the daemon and of each `serve`.
 #include <algorithm>
-#include <array>
 
 #include "base/text.hpp"
 #include "command.hpp"
-#include "shell/desks.hpp"
+#include "hosts/desks.hpp"
+#include "output/table.hpp"
 
 namespace mcpkeep::app {
 namespace {
-
-constexpr std::array<std::string_view, 8> ps_headings = {"SERVER", "STATE", "PID",  "CLIENTS",
-                                                         "MEMORY", "CALLS", "IDLE", "RESTARTS"};
-
-struct Row {
-  std::array<std::string, ps_headings.size()> cells;
-  std::string notes;
-};
 
 std::string idle_text(std::int64_t milliseconds) {
   const std::int64_t seconds = milliseconds / 1000;
@@ -53,25 +45,22 @@ Row row_of(json::View server) {
   return row;
 }
 
-std::string table_of(const std::vector<json::Text>& servers) {
-  std::vector<Row> rows(1);
-  std::ranges::copy(ps_headings, rows[0].cells.begin());
+std::string table_of_servers(const std::vector<json::Text>& servers) {
+  using enum Column::Align;
+  std::vector<Row> rows;
+  rows.reserve(servers.size());
   for (const json::Text& server : servers) rows.push_back(row_of(server.view()));
-  std::stable_sort(rows.begin() + 1, rows.end(),
+  std::stable_sort(rows.begin(), rows.end(),
                    [](const Row& a, const Row& b) { return a.cells[0] < b.cells[0]; });
-  std::array<std::size_t, ps_headings.size()> widths{};
-  for (const Row& row : rows) {
-    for (std::size_t i = 0; i < widths.size(); ++i)
-      widths[i] = std::max(widths[i], row.cells[i].size());
-  }
-  std::string text;
-  for (const Row& row : rows) {
-    text += fmt::format("{:<{}}  {:<{}}", row.cells[0], widths[0], row.cells[1], widths[1]);
-    for (std::size_t i = 2; i < widths.size(); ++i)
-      text += fmt::format("  {:>{}}", row.cells[i], widths[i]);
-    text += '\n' + row.notes;
-  }
-  return text;
+  return table_of({{"SERVER"},
+                   {"STATE"},
+                   {"PID", right},
+                   {"CLIENTS", right},
+                   {"MEMORY", right},
+                   {"CALLS", right},
+                   {"IDLE", right},
+                   {"RESTARTS", right}},
+                  std::move(rows));
 }
 
 class Ps final : public Command {
@@ -95,7 +84,7 @@ class Ps final : public Command {
         continue;
       text += fmt::format("{}{}, mcpkeep {}\n{}", text.empty() ? "" : "\n", title_of(line),
                           printable_line(line.version()),
-                          servers.empty() ? "No servers.\n" : table_of(servers));
+                          servers.empty() ? "No servers.\n" : table_of_servers(servers));
       for (const json::Text& server : servers) {
         out.begin_object();
         for (const json::Member& member : server.view().members()) out.member(member);
@@ -108,8 +97,8 @@ class Ps final : public Command {
     }
     if (text.empty() && !desks.has_failed())
       text = "Neither the daemon nor a `serve` is running.\n";
-    print_now(json_ ? out.end_array().take() + '\n' : text);
-    return desks.has_failed() ? exit_failure : 0;
+    const int printed = json_ ? print_json(out.end_array().take()) : print(text);
+    return desks.has_failed() ? exit_failure : printed;
   }
 
  private:

@@ -1,7 +1,7 @@
 // mcpkeep restart: new processes for one server.
 #include "base/text.hpp"
 #include "command.hpp"
-#include "shell/desks.hpp"
+#include "hosts/desks.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -12,7 +12,8 @@ class Restart final : public Command {
     return {"restart",
             "Start a server anew, even while it is backing off",
             "  mcpkeep restart files",
-            {{"SERVER", "", &server_, "Its name, as `mcpkeep ps` shows it. Its open calls fail"}}};
+            {required({"SERVER", "", &server_,
+                       "Its name, as `mcpkeep ps` shows it. Its open calls fail"})}};
   }
 
   int run(const Invocation& invocation) override {
@@ -20,10 +21,10 @@ class Restart final : public Command {
     Desks desks(invocation);
     const std::size_t count = desks.steer("restart", *server_);
     const int code = desks.conclude(server_);
-    if (count > 0)
-      print_now(fmt::format("Restarted {}{}.\n", quote(*server_),
-                            count > 1 ? fmt::format(" ({} processes)", count) : ""));
-    return code;
+    if (count == 0) return code;
+    const int printed = print(fmt::format("Restarted {}{}.\n", quote(*server_),
+                                          count > 1 ? fmt::format(" ({} processes)", count) : ""));
+    return code != 0 ? code : printed;
   }
 
  private:

@@ -2,11 +2,11 @@
 #include <csignal>
 
 #include "base/text.hpp"
-#include "config_options.hpp"
 #include "front/tools_call.hpp"
-#include "option_values.hpp"
-#include "service.hpp"
-#include "stderr_log.hpp"
+#include "options/config.hpp"
+#include "options/values.hpp"
+#include "output/stderr_log.hpp"
+#include "service/service.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -52,15 +52,15 @@ class Serve final : public Command {
   int run(const Invocation& invocation) override {
     const config::Caller& caller = invocation.caller;
     const auto style = log_.style(Level::info);
-    if (!style) return complain(style.error().message, exit_usage);
+    if (!style) return complain_of_usage("serve", style.error().message);
     const auto load_options = config_.load_options();
-    if (!load_options) return complain(load_options.error().message, exit_usage);
+    if (!load_options) return complain_of_usage("serve", load_options.error().message);
     const auto port = whole_number("--port", port_.value_or("7427"), 0, 65535);
-    if (!port) return complain(port.error().message, exit_usage);
+    if (!port) return complain_of_usage("serve", port.error().message);
     auto operations = operations_.plan();
-    if (!operations) return complain(operations.error().message, exit_usage);
+    if (!operations) return complain_of_usage("serve", operations.error().message);
     const auto with_broker = wants_broker(caller);
-    if (!with_broker) return complain(with_broker.error().message, exit_usage);
+    if (!with_broker) return complain_of_usage("serve", with_broker.error().message);
     auto access = access_.settle(caller);
     if (!access) return complain(access.error().message, exit_failure);
 

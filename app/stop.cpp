@@ -1,7 +1,7 @@
 // mcpkeep stop: ends one server's processes, or the daemon.
 #include "base/text.hpp"
 #include "command.hpp"
-#include "shell/desks.hpp"
+#include "hosts/desks.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -22,13 +22,11 @@ class Stop final : public Command {
     if (!server_) return stop_hosts(desks);
     const std::size_t count = desks.steer("stop", *server_);
     const int code = desks.conclude(server_);
-    if (count > 0) {
-      print_now(fmt::format("Stopped {}{}. Its next call starts it again.\n", quote(*server_),
-                            count > 1 ? fmt::format(" ({} processes)", count) : ""));
-    } else if (code == 0) {
-      print_now(quote(*server_) + " was not running.\n");
-    }
-    return code;
+    if (count == 0) return code != 0 ? code : print(quote(*server_) + " was not running.\n");
+    const int printed =
+        print(fmt::format("Stopped {}{}. Its next call starts it again.\n", quote(*server_),
+                          count > 1 ? fmt::format(" ({} processes)", count) : ""));
+    return code != 0 ? code : printed;
   }
 
  private:
@@ -39,13 +37,15 @@ class Stop final : public Command {
     for (daemon::Line& line : desks.lines()) {
       if (is_meant(line)) line.send(R"({"request":"quit"})");
     }
+    std::string text;
     for (daemon::Line& line : desks.lines()) {
       if (is_meant(line)) line.receive(std::nullopt);
-      print_now(fmt::format("{} {}.\n", title_of(line),
-                            is_meant(line) ? "has stopped" : "is left running; --serve stops it"));
+      text += fmt::format("{} {}.\n", title_of(line),
+                          is_meant(line) ? "has stopped" : "is left running; --serve stops it");
     }
-    if (desks.lines().empty() && !desks.has_failed()) print_now("The daemon is not running.\n");
-    return desks.has_failed() ? exit_failure : 0;
+    if (text.empty() && !desks.has_failed()) text = "The daemon is not running.\n";
+    const int printed = print(text);
+    return desks.has_failed() ? exit_failure : printed;
   }
 
   std::optional<std::string> server_;

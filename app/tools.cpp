@@ -1,8 +1,8 @@
 // mcpkeep tools: what the servers offer.
 #include "command.hpp"
-#include "config_options.hpp"
-#include "shell/session.hpp"
-#include "task/performance.hpp"
+#include "hosts/own_host.hpp"
+#include "job/run.hpp"
+#include "options/config.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -27,17 +27,16 @@ class Tools final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const auto load_options = config_.load_options();
-    if (!load_options) return complain(load_options.error().message, exit_usage);
-    plan_.recipe = {invocation.caller, *load_options};
-    if (const auto error = read_config(plan_, config_.sources(invocation.caller)))
-      return complain(error->message, exit_failure);
-    return perform(std::move(plan_), invocation);
+    if (plan_.assignment.server == "") return complain_of_usage("tools", "the SERVER is empty");
+    auto loaded = config_.load_for("tools", invocation.caller);
+    if (!loaded) return loaded.error();
+    plan_.loaded = std::move(*loaded);
+    return run_job(std::move(plan_), invocation);
   }
 
  private:
   ConfigOptions config_;
-  TaskPlan plan_{{Assignment::Kind::tools}};
+  JobPlan plan_{{Assignment::Kind::tools}};
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "doctor/subject.hpp"
-#include "json/write.hpp"
+#include "output/json.hpp"
 #include "transport/secrets.hpp"
 
 namespace mcpkeep::app::adopt {
@@ -63,8 +63,8 @@ std::string title_of(const Label& entry) {
 }
 
 void write_label(json::Writer& out, const Label& entry) {
-  out.key("name").string(entry.name).key("line").integer(entry.line).key("project");
-  entry.project.empty() ? out.null() : out.string(entry.project);
+  out.key("name").string(entry.name).key("line").integer(entry.line);
+  write_string_or_null(out.key("project"), entry.project);
 }
 
 }  // namespace
@@ -104,9 +104,8 @@ std::string json_of(const std::vector<Plan>& plans) {
   out.begin_object().key("files").begin_array();
   for (const Plan& plan : plans) {
     out.begin_object().key("path").string(plan.path).key("state").string(word_for(plan.outcome));
-    plan.reason.empty() ? out.key("reason").null() : out.key("reason").string(plan.reason);
-    plan.backup_file.empty() ? out.key("backup").null()
-                             : out.key("backup").string(plan.backup_file);
+    write_string_or_null(out.key("reason"), plan.reason);
+    write_string_or_null(out.key("backup"), plan.backup_file);
     out.key("changes").begin_array();
     for (const Change& change : plan.changes) {
       write_label(out.begin_object(), change.entry);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "adopt/plan.hpp"
-#include "shell/console.hpp"
+#include "output/console.hpp"
 
 namespace mcpkeep::app::adopt {
 

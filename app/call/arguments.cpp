@@ -9,19 +9,15 @@
 
 #include "base/fd.hpp"
 #include "base/text.hpp"
+#include "config/encoding.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
-#include "shell/schema.hpp"
+#include "tools/schema.hpp"
 
 namespace mcpkeep::app {
 namespace {
 
 using Pair = Arguments::Pair;
-
-bool is_utf8(std::string_view text) {
-  while (const std::size_t length = utf8_length(text)) text.remove_prefix(length);
-  return text.empty();
-}
 
 class Reader {
  public:
@@ -45,7 +41,7 @@ class Reader {
     if (word.starts_with('{')) {
       return Error{"a whole JSON object goes on stdin, with - in place of the arguments"};
     }
-    if (equals == std::string_view::npos || key.empty() || !is_utf8(key)) {
+    if (equals == std::string_view::npos || key.empty() || !config::is_utf8(key)) {
       return Error{fmt::format("argument {} must be key=text, key:=json or key=@file", number)};
     }
 
@@ -58,7 +54,7 @@ class Reader {
     } else if (pair.value.starts_with("\\@")) {
       pair.value.erase(0, 1);
     }
-    if (!is_utf8(pair.value)) {
+    if (!config::is_utf8(pair.value)) {
       return Error{what + " is not UTF-8 text; encode it as the tool expects, such as in base64"};
     }
     if (!is_json) return pair;

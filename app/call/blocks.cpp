@@ -1,8 +1,9 @@
 #include "call/blocks.hpp"
 
-#include <cstdint>
+#include <algorithm>
 #include <utility>
 
+#include "base/base64.hpp"
 #include "base/text.hpp"
 #include "json/write.hpp"
 #include "mcp/result_text.hpp"
@@ -51,14 +52,6 @@ std::optional<BinaryBlock> as_binary(json::View block) {
   return binary;
 }
 
-int digit_value(char c) {
-  if (c >= 'A' && c <= 'Z') return c - 'A';
-  if (c >= 'a' && c <= 'z') return c - 'a' + 26;
-  if (c >= '0' && c <= '9') return c - '0' + 52;
-  if (c == '+' || c == '-') return 62;
-  return c == '/' || c == '_' ? 63 : -1;
-}
-
 }  // namespace
 
 ResultParts parts_of(json::View result) {
@@ -86,27 +79,12 @@ ResultParts parts_of(json::View result) {
   return parts;
 }
 
-std::optional<std::string> decode_base64(std::string_view text) {
-  std::string bytes;
-  bytes.reserve(text.size() / 4 * 3);
-  std::uint32_t bits = 0;
-  int held = 0;
-  bool padded = false;
-  for (const char c : text) {
-    if (c == ' ' || c == '\t' || c == '\r' || c == '\n') continue;
-    padded |= c == '=';
-    if (c == '=') continue;
-    const int value = digit_value(c);
-    if (value < 0 || padded) return std::nullopt;
-    bits = bits << 6 | static_cast<std::uint32_t>(value);
-    held += 6;
-    if (held < 8) continue;
-    held -= 8;
-    bytes += static_cast<char>(bits >> held & 0xFFU);
-  }
-  // One digit alone is less than a byte.
-  if (held == 6) return std::nullopt;
-  return bytes;
+std::optional<std::string> decode_any_base64(std::string text) {
+  std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
+  std::ranges::replace(text, '-', '+');
+  std::ranges::replace(text, '_', '/');
+  text.resize(text.find_last_not_of('=') + 1);
+  return decode_base64(text.append((4 - text.size() % 4) % 4, '='));
 }
 
 }  // namespace mcpkeep::app

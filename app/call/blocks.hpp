@@ -25,6 +25,6 @@ struct ResultParts {
 ResultParts parts_of(json::View result);
 
 // Takes both alphabets, with or without padding and line breaks.
-std::optional<std::string> decode_base64(std::string_view text);
+std::optional<std::string> decode_any_base64(std::string text);
 
 }  // namespace mcpkeep::app

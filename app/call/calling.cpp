@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "gateway/tool_call.hpp"
-#include "shell/failure_report.hpp"
+#include "output/failure_report.hpp"
 #include "tools/signature.hpp"
 
 namespace mcpkeep::app {
@@ -28,7 +28,7 @@ std::string progress_text(json::View params) {
   return printable_line(shortened(text, kibibyte));
 }
 
-class Calling final : public Task {
+class Calling final : public Job {
  public:
   Calling(Assignment& assignment, gateway::Gateway& gateway, Audience& audience)
       : assignment_(assignment),
@@ -132,8 +132,8 @@ class Calling final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> calling_task(Assignment& assignment, gateway::Gateway& gateway,
-                                   Audience& audience) {
+std::unique_ptr<Job> calling_job(Assignment& assignment, gateway::Gateway& gateway,
+                                 Audience& audience) {
   return std::make_unique<Calling>(assignment, gateway, audience);
 }
 

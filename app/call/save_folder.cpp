@@ -27,7 +27,7 @@ std::optional<Error> SaveFolder::prepare() const {
 }
 
 Result<std::string> SaveFolder::save(const BinaryBlock& block) {
-  const auto bytes = decode_base64(block.base64.string());
+  const auto bytes = decode_any_base64(block.base64.string());
   if (!bytes) return Error{"its data is not base64; --json shows it as it came"};
   for (;;) {
     std::string path = fmt::format("{}{}{}-{}.{}", path_, path_.ends_with('/') ? "" : "/", stem_,

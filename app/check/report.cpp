@@ -7,7 +7,7 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "json/write.hpp"
+#include "output/json.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -18,12 +18,6 @@ bool failed(const Verdict& verdict) {
 
 std::string shown(std::string_view text) {
   return text.empty() ? "?" : printable_line(shortened(text, 256));
-}
-
-void write_strings(json::Writer& out, const std::vector<std::string>& strings) {
-  out.begin_array();
-  for (const std::string& text : strings) out.string(text);
-  out.end_array();
 }
 
 void write_verdict(json::Writer& out, const Verdict& verdict) {

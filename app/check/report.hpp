@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "check/verdict.hpp"
-#include "shell/console.hpp"
+#include "output/console.hpp"
 
 namespace mcpkeep::app {
 

@@ -9,7 +9,7 @@
 #include "check/examination.hpp"
 #include "check/files.hpp"
 #include "check/report.hpp"
-#include "shell/session.hpp"
+#include "hosts/own_host.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -28,25 +28,25 @@ class Run : Pinned {
   Run(CheckPlan plan, const Invocation& invocation)
       : plan_(std::move(plan)),
         // A reader who wants only the first line changes no verdict.
-        session_(invocation, plan_.config,
-                 {.use_cache = false,
-                  .verbose = plan_.verbose,
-                  .exit_if_unread = 0,
-                  .exit_if_unwritten = static_cast<int>(Code::unwritten)}),
-        console_(session_.console()),
-        status_(session_.context().clock, [this] { show_status(); }) {}
+        own_(invocation, plan_.config,
+             {.use_cache = false,
+              .verbose = plan_.verbose,
+              .exit_if_unread = 0,
+              .exit_if_unwritten = static_cast<int>(Code::unwritten)}),
+        console_(own_.console()),
+        status_(own_.context().clock, [this] { show_status(); }) {}
 
   int run() {
     for (const std::string& warning : plan_.config.warnings) console_.tell("WARN: " + warning);
     if (plan_.refusal) add(*plan_.refusal);
     for (config::Server& server : plan_.config.servers) {
-      examinations_.emplace_back(session_.host(), std::move(server), plan_.expected,
+      examinations_.emplace_back(own_.host(), std::move(server), plan_.expected,
                                  Examination::Allowance{plan_.allowed, plan_.begun + plan_.allowed},
                                  [this] { advance(); });
     }
     status_.start(status_interval);
     advance();
-    return session_.run([this](int signal) {
+    return own_.run([this](int signal) {
       for (Examination& examination : examinations_) examination.interrupt(signal);
     });
   }
@@ -95,7 +95,7 @@ class Run : Pinned {
     } else if (examinations_.size() > 1) {
       console_.tell(fmt::format("{} of {} servers passed", held, examinations_.size()));
     }
-    session_.finish(static_cast<int>(code_of(verdicts_)));
+    own_.finish(static_cast<int>(code_of(verdicts_)));
   }
 
   void show_status() {
@@ -104,7 +104,7 @@ class Run : Pinned {
       if (!examination.finished()) busy.push_back(examination.verdict().server);
     }
     const auto taken =
-        std::chrono::floor<std::chrono::seconds>(session_.context().clock.now() - plan_.begun);
+        std::chrono::floor<std::chrono::seconds>(own_.context().clock.now() - plan_.begun);
     const std::string line =
         fmt::format("{} of {} checked, {} s; waiting for {}", examinations_.size() - busy.size(),
                     examinations_.size(), taken.count(), fmt::join(busy, ", "));
@@ -112,7 +112,7 @@ class Run : Pinned {
   }
 
   CheckPlan plan_;
-  Session session_;
+  OwnHost own_;
   Console& console_;
   std::deque<Examination> examinations_;
   std::size_t reported_ = 0;

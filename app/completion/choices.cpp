@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "completion/known.hpp"
-#include "shell/schema.hpp"
+#include "tools/schema.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -27,9 +27,9 @@ class Place {
     // `check` takes its config by position, unless it has been given by name.
     std::size_t position = 0;
     for (const Option& option : command_.options) {
-      if (option.names.starts_with('-') || (option.names == "CONFIG" && !files_.empty())) continue;
-      const bool is_list = std::holds_alternative<std::vector<std::string>*>(option.target);
-      if (is_list || position == positional_.size()) return positional(option.names, typed);
+      if (!option.is_positional() || (option.names == "CONFIG" && !files_.empty())) continue;
+      if (option.is_list() || position == positional_.size())
+        return positional(option.names, typed);
       given_[option.names] = positional_[position++];
     }
     return option_choices(typed);
@@ -69,7 +69,7 @@ class Place {
     }
     Choices names{.words = {{"--help", "Describe this command"}}};
     for (const Option& option : command_.options) {
-      if (!option.names.starts_with('-')) continue;
+      if (option.is_positional()) continue;
       for (const std::string_view name : split(option.names, ','))
         names.words.push_back({std::string(name), option.help});
     }

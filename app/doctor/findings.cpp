@@ -82,10 +82,8 @@ bool depends_on_window(const Item& item, const config::File& file) {
   if (item.wrapper)
     words.erase(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(item.wrapper->length));
   const Subject subject = subject_of(words);
-  const bool is_path =
-      subject.kind == Subject::Kind::script ||
-      (subject.kind == Subject::Kind::program && subject.name.find('/') != std::string::npos);
-  const bool is_relative = is_path && !entry["cwd"] && subject.name.find_first_of("/~${") != 0;
+  const bool is_relative =
+      subject.is_file() && !entry["cwd"] && subject.name.find_first_of("/~${") != 0;
   return is_relative || differs_by_window(words.front()) || differs_by_window(subject.name);
 }
 

@@ -6,7 +6,8 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "json/write.hpp"
+#include "output/json.hpp"
+#include "output/table.hpp"
 
 namespace mcpkeep::app::doctor {
 namespace {
@@ -83,21 +84,22 @@ std::string duplicates_text(const Duplicates& group) {
 }
 
 std::string running_text(const std::vector<Running>& running) {
-  std::size_t width = std::string_view("SERVER").size();
-  for (const Running& server : running) width = std::max(width, label_of(server.entry).size());
-  const auto row = [width](const auto& pid, std::string_view name, const auto& processes,
-                           std::string_view memory, std::string_view state,
-                           std::string_view parent) {
-    return fmt::format("{:>7}  {:{}}  {:>9}  {:>9}  {:6}  {}\n", pid, name, width, processes,
-                       memory, state, parent);
-  };
-  std::string text = row("PID", "SERVER", "PROCESSES", "MEMORY", "STATE", "PARENT");
+  using enum Column::Align;
+  std::vector<Row> rows;
+  rows.reserve(running.size());
   for (const Running& server : running) {
-    text += row(server.pid, label_of(server.entry), server.processes,
-                in_mebibytes(server.resident_bytes), word_for(server.holder),
-                fmt::format("{} ({})", printable_line(server.parent_name), server.parent));
+    rows.push_back(
+        {{std::to_string(server.pid), label_of(server.entry), std::to_string(server.processes),
+          in_mebibytes(server.resident_bytes), std::string(word_for(server.holder)),
+          fmt::format("{} ({})", printable_line(server.parent_name), server.parent)}});
   }
-  return text;
+  return table_of({{"PID", right, 7},
+                   {"SERVER"},
+                   {"PROCESSES", right},
+                   {"MEMORY", right, 9},
+                   {"STATE", left, 6},
+                   {"PARENT"}},
+                  std::move(rows));
 }
 
 std::string summary_of(const Report& report) {
@@ -123,32 +125,22 @@ std::string summary_of(const Report& report) {
                             in_mebibytes(bytes), counted(orphans, "orphan"));
 }
 
-json::Writer& text_or_null(json::Writer& out, std::string_view text) {
-  return text.empty() ? out.null() : out.string(text);
-}
-
-void write_texts(json::Writer& out, const std::vector<std::string>& texts) {
-  out.begin_array();
-  for (const std::string& text : texts) out.string(text);
-  out.end_array();
-}
-
 void write_reference(json::Writer& out, const Reference& entry) {
   out.key("name").string(entry.name).key("file").string(entry.file).key("line").integer(entry.line);
-  text_or_null(out.key("project"), entry.project);
+  write_string_or_null(out.key("project"), entry.project);
 }
 
 void write_file_finding(json::Writer& out, const FileFinding& file) {
   out.begin_object().key("path").string(file.path);
-  text_or_null(out.key("dialect"), file.dialect);
-  text_or_null(out.key("problem"), file.problem);
-  write_texts(out.key("warnings"), file.warnings);
+  write_string_or_null(out.key("dialect"), file.dialect);
+  write_string_or_null(out.key("problem"), file.problem);
+  write_strings(out.key("warnings"), file.warnings);
   out.key("servers").begin_array();
   for (const EntryFinding& entry : file.entries) {
     write_reference(out.begin_object(), entry.where);
     out.key("state").string(word_for(entry.state)).key("adopted").boolean(entry.is_adopted);
-    text_or_null(out.key("problem"), entry.problem);
-    write_texts(out.key("warnings"), entry.warnings);
+    write_string_or_null(out.key("problem"), entry.problem);
+    write_strings(out.key("warnings"), entry.warnings);
     out.end_object();
   }
   out.end_array().end_object();
@@ -184,7 +176,7 @@ std::string Report::json() const {
       write_reference(out.begin_object(), entry);
       out.end_object();
     }
-    write_texts(out.end_array().key("differences"), group.differences);
+    write_strings(out.end_array().key("differences"), group.differences);
     out.end_object();
   }
   out.end_array().key("running").begin_array();

@@ -8,10 +8,7 @@ namespace mcpkeep::app::doctor {
 
 Signature signature_of(std::span<const std::string> words, const std::string& directory) {
   const Subject subject = subject_of(words);
-  const bool is_file =
-      subject.kind == Subject::Kind::script ||
-      (subject.kind == Subject::Kind::program && subject.name.find('/') != std::string::npos);
-  return {is_file ? config::resolved(directory, subject.name) : subject.name,
+  return {subject.is_file() ? config::resolved(directory, subject.name) : subject.name,
           fmt::format("{}", fmt::join(words.subspan(subject.index + 1), " ")),
           subject.kind == Subject::Kind::package};
 }

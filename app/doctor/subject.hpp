@@ -13,6 +13,10 @@ struct Subject {
   Kind kind = Kind::program;
   std::size_t index = 0;  // the server's own arguments follow
   std::string name;       // a package's is without its version
+
+  bool is_file() const {
+    return kind == Kind::script || (kind == Kind::program && name.find('/') != std::string::npos);
+  }
 };
 
 // `words` is not empty.

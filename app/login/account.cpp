@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "oauth/token.hpp"
+#include "output/failure_report.hpp"
 
 namespace mcpkeep::app {
 
@@ -15,13 +16,8 @@ Result<Remote> remote_with_login(const config::Config& config, const std::string
     return Error{fmt::format("Server {} {}", quote(name), text)};
   };
   const auto server = std::ranges::find(config.servers, name, &config::Server::name);
-  if (server == config.servers.end()) {
-    std::vector<std::string_view> known;
-    known.reserve(config.servers.size());
-    for (const config::Server& other : config.servers) known.push_back(other.name);
-    const auto near = closest(name, known);
-    return problem("is not in the config." + (near ? " Did you mean " + quote(*near) + "?" : ""));
-  }
+  if (server == config.servers.end())
+    return problem("is not in the config." + server_suggestion(config, name));
   if (!server->problem.empty()) return problem("cannot be used: " + server->problem);
   if (!server->remote) return problem("is a local program, and only a remote server has a login.");
   if (server->remote->oauth.command.empty())

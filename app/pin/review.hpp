@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/pins.hpp"
-#include "shell/console.hpp"
+#include "output/console.hpp"
 
 namespace mcpkeep::app {
 

@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "gateway/survey.hpp"
 #include "json/write.hpp"
-#include "shell/failure_report.hpp"
+#include "output/failure_report.hpp"
 #include "tools/signature.hpp"
 
 namespace mcpkeep::app {
@@ -21,7 +21,7 @@ using Servers = std::vector<gateway::Server*>;
 // A listing from the cache is over before this, and shows no status.
 constexpr Duration waiting_notice_delay = 300ms;
 
-class Listing final : public Task {
+class Listing final : public Job {
  public:
   Listing(const Assignment& request, gateway::Gateway& gateway, Audience& audience)
       : request_(request),
@@ -182,8 +182,8 @@ class Listing final : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> listing_task(const Assignment& assignment, gateway::Gateway& gateway,
-                                   Audience& audience) {
+std::unique_ptr<Job> listing_job(const Assignment& assignment, gateway::Gateway& gateway,
+                                 Audience& audience) {
   return std::make_unique<Listing>(assignment, gateway, audience);
 }
 

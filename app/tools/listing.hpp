@@ -1,11 +1,11 @@
 // The list of what the servers offer.
 #pragma once
 
-#include "task/task.hpp"
+#include "job/job.hpp"
 
 namespace mcpkeep::app {
 
-std::unique_ptr<Task> listing_task(const Assignment& assignment, gateway::Gateway& gateway,
-                                   Audience& audience);
+std::unique_ptr<Job> listing_job(const Assignment& assignment, gateway::Gateway& gateway,
+                                 Audience& audience);
 
 }  // namespace mcpkeep::app

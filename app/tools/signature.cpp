@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
-#include "shell/schema.hpp"
+#include "tools/schema.hpp"
 
 namespace mcpkeep::app {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "mcp/tool.hpp"
-#include "shell/console.hpp"
+#include "output/console.hpp"
 
 namespace mcpkeep::app {
 

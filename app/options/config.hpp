@@ -1,0 +1,53 @@
+// The options of every command that reads servers.
+#pragma once
+
+#include "command.hpp"
+#include "config/recipe.hpp"
+
+namespace mcpkeep::app {
+
+struct LoadedConfig {
+  config::Recipe recipe;
+  config::Config config;  // as read from that
+};
+
+struct ConfigOptions {
+  std::vector<std::string> files;
+  std::optional<std::string> dialect;
+  std::optional<std::string> max_bytes;
+
+  void describe(std::vector<Option>& options);
+
+  // The error is one of usage.
+  Result<config::LoadOptions> load_options() const;
+
+  // `first` and then the files named, or if there are neither, the file found by default.
+  Result<std::vector<config::Source>, config::LoadError> sources(
+      const config::Caller& caller, std::vector<config::Source> first = {}) const;
+
+  // Reads those.
+  Result<config::Config, config::LoadError> load(const config::Caller& caller,
+                                                 const config::LoadOptions& options,
+                                                 std::vector<config::Source> first = {}) const;
+
+  // All of the above, for a command that has no more to say about it. The error is the exit code,
+  // and has been explained.
+  Result<LoadedConfig, int> load_for(std::string_view command, const config::Caller& caller) const;
+};
+
+// The options of `doctor` and `adopt`, which take clients' files one by one, and find them unless
+// some are named.
+class ClientFileOptions {
+ public:
+  void describe(std::vector<Option>& options, std::string without_any);
+
+  std::vector<std::string> files() const;
+  // The error is one of usage.
+  Result<config::LoadOptions> load_options() const;
+
+ private:
+  std::vector<std::string> positional_;
+  ConfigOptions config_;
+};
+
+}  // namespace mcpkeep::app
