@@ -3,15 +3,15 @@
 
 #include "base/text.hpp"
 #include "command.hpp"
-#include "config_options.hpp"
 #include "daemon/attacher.hpp"
 #include "front/mcp_stdio.hpp"
 #include "host/view.hpp"
 #include "io/signals.hpp"
 #include "io/standard_streams.hpp"
+#include "options/config.hpp"
 
-#include "serving.hpp"
-#include "stderr_log.hpp"
+#include "hosts/serving.hpp"
+#include "output/stderr_log.hpp"
 
 namespace mcpkeep::app {
 namespace {

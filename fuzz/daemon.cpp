@@ -4,8 +4,8 @@
 #include "base/text.hpp"
 #include "daemon/ledger.hpp"
 #include "daemon/protocol.hpp"
+#include "job/messages.hpp"
 #include "require.hpp"
-#include "task/messages.hpp"
 
 namespace mcpkeep::fuzz {
 namespace {
@@ -18,10 +18,10 @@ void check_request(json::View request) {
   const std::string again = encode(daemon::attachment_of(json::View::trusted(attachment)));
   require(again == attachment, "an attachment survives the socket");
 
-  const std::string task = app::encode_task(app::assignment_of(request), {});
-  require(json::scan(task, SIZE_MAX) && task.find('\n') == std::string::npos, "a task is a line");
-  require(app::encode_task(app::assignment_of(json::View::trusted(task)), {}) == task,
-          "a task survives the socket");
+  const std::string job = app::encode_job(app::assignment_of(request), {});
+  require(json::scan(job, SIZE_MAX) && job.find('\n') == std::string::npos, "a job is a line");
+  require(app::encode_job(app::assignment_of(json::View::trusted(job)), {}) == job,
+          "a job survives the socket");
 }
 
 void check_lines(const std::string& lines, bool are_for_daemon) {

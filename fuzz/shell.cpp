@@ -66,7 +66,7 @@ void check(std::string_view input) {
   std::vector<mcp::Tool> tools;
   std::vector<std::string> words;
   for (const std::string_view line : split(input, '\n')) {
-    const auto bytes = app::decode_base64(line);
+    const auto bytes = app::decode_any_base64(std::string(line));
     require(!bytes || bytes->size() <= line.size() * 3 / 4, "four digits are three bytes");
     const auto scanned = json::scan(line, 64);
     if (!scanned) {
