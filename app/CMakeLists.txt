@@ -2,13 +2,13 @@ find_package(CLI11 2.1 REQUIRED)
 
 # The parts of the commands stand in folders, as a library that the fuzz targets can link too.
 file(GLOB parts CONFIGURE_DEPENDS */*.cpp)
-add_library(mcpkeep_shell STATIC ${parts})
-target_include_directories(mcpkeep_shell PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(mcpkeep_shell PUBLIC mcpkeep_daemon mcpkeep_serve)
+add_library(mcpkeep_commands STATIC ${parts})
+target_include_directories(mcpkeep_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(mcpkeep_commands PUBLIC mcpkeep_daemon mcpkeep_serve)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(mcpkeep ${sources})
-target_link_libraries(mcpkeep PRIVATE mcpkeep_shell CLI11::CLI11)
+target_link_libraries(mcpkeep PRIVATE mcpkeep_commands CLI11::CLI11)
 # SHA-256 is all that is used of libcrypto. Loaded whole, it costs each attached client 0.4 MB of
 # private memory.
 find_library(MCPKEEP_STATIC_CRYPTO libcrypto.a)
