@@ -49,6 +49,18 @@ TEST_F(Calls, LargeParamsAreHandedOverWithTheirCharge) {
   EXPECT_EQ(budget.used(), 0U);
 }
 
+TEST_F(Calls, LargeParamsThatAreKeptCountAsQueuedUntilTheReply) {
+  const std::string params = R"({"a":")" + std::string(100 * kibibyte, 'x') + R"("})";
+  connection.speak_modern();
+  first.call.request.params = params;
+  first.start(connection);
+  second.start(connection);
+  ASSERT_EQ(server.sent.size(), 2U);
+  EXPECT_EQ(connection.queued_bytes(), params.size());
+  server.reply(server.sent[0], "{}");
+  EXPECT_EQ(connection.queued_bytes(), 0U);
+}
+
 TEST_F(Calls, GetTheirOwnRepliesInAnyOrderAndOnlyOnce) {
   first.start(connection);
   second.start(connection);

@@ -142,6 +142,19 @@ TEST(Calls, AreNeverRequeuedOnceWrittenEvenIfUnread) {
   }
 }
 
+TEST(Calls, AreNeverBegunAgainOnceAnEarlierRoundHasRun) {
+  Rig rig;
+  rig.run_for_long();
+  const Tracked& tracked = rig.call();
+  rig.last().delivery = Delivery::unsent;
+  rig.last().reply("tools/call", R"({"resultType":"input_required","requestState":"half"})");
+  ASSERT_EQ(rig.last().last("tools/call").view()["params"]["requestState"].string(), "half");
+  rig.crash();
+  EXPECT_EQ(rig.processes.size(), 1U);
+  EXPECT_EQ(tracked.failure.value().kind, FailureKind::exited);
+  EXPECT_TRUE(tracked.failure.value().may_have_run);
+}
+
 TEST(Calls, CountAsTheirCallersForAnHourOnceAbandonedOrUntilTheLateReply) {
   config::Server lasting = fake::server_named("s");
   lasting.idle_timeout = 0ms;

@@ -256,6 +256,27 @@ TEST(Replicas, ASessionStaysWithItsProcessWhileOthersGoWhereThereIsRoom) {
   EXPECT_EQ(crowd.sent_to(1), (Words{"s1", "s2"}));
 }
 
+TEST(Replicas, AnIdleOneOfAnotherKeyGetsNoCall) {
+  Crowd crowd(scaled(2, 1));
+  const auto holder_of = [&](const char* account) {
+    return &crowd.callers.emplace_back(crowd.gateway,
+                                       std::make_shared<Key>(Key{.account = account}));
+  };
+  crowd.call("a1", holder_of("a"));
+  crowd.start(0);
+  crowd.answer("a1");
+  Caller* const other = holder_of("b");
+  crowd.call("b1", other);
+  ASSERT_EQ(crowd.processes.size(), 2U);
+  crowd.start(1);
+  crowd.call("b2", other);
+  ASSERT_EQ(crowd.processes.size(), 3U);
+  crowd.start(2);
+  EXPECT_EQ(crowd.sent_to(0), Words{"a1"});
+  EXPECT_EQ(crowd.sent_to(1), Words{"b1"});
+  EXPECT_EQ(crowd.sent_to(2), Words{"b2"});
+}
+
 TEST(Replicas, ThoseThatLightLoadDoesNotNeedStopWhenIdle) {
   config::Server server = scaled(3, 1);
   server.idle_timeout = 10s;
