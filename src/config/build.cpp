@@ -9,6 +9,7 @@
 #include <array>
 #include <climits>
 #include <filesystem>
+#include <utility>
 
 #include "base/digest.hpp"
 #include "base/fd.hpp"
@@ -118,7 +119,8 @@ Result<std::string> Builds::of(const Server& server) {
   if (!server.remote) {
     // A process whose folder has been removed and made again is still in the old one.
     stamps = fmt::format("{};{}{}", look(server.launch.directory).inode,
-                         program_stamp(server.launch), script_stamps(server.launch));
+                         program_stamp(server.launch.command, server.launch),
+                         script_stamps(server.launch));
   } else {
     stamps = login_id(*server.remote);
   }
@@ -146,16 +148,24 @@ const Builds::Sight& Builds::look(const std::string& path) {
   return known->second;
 }
 
-std::string Builds::program_stamp(const Launch& launch) {
+const std::string& Builds::program_stamp(const std::string& command, const Launch& launch) {
+  const std::string_view search_path = value_of(launch.environment, "PATH");
+  const auto [known, is_new] =
+      programs_.try_emplace((command + '\0' + launch.directory + '\0').append(search_path));
+  if (is_new) known->second = stamp_on_path(command, launch.directory, search_path);
+  return known->second;
+}
+
+std::string Builds::stamp_on_path(const std::string& command, const std::string& directory,
+                                  std::string_view search_path) {
   const auto in = [&](std::string_view folder) {
-    return fmt::format("{}{}/{}", folder.starts_with('/') ? "" : launch.directory + "/", folder,
-                       launch.command);
+    return fmt::format("{}{}/{}", folder.starts_with('/') ? "" : directory + "/", folder, command);
   };
   const auto stamp = [](const Sight& sight) { return sight.is_executable ? sight.stamp : ""; };
-  if (launch.command.starts_with('/')) return stamp(look(launch.command));
-  if (launch.command.find('/') != std::string::npos) return stamp(look(in(".")));
-  const std::string_view path = value_of(launch.environment, "PATH");
-  for (const std::string_view folder : split(path.empty() ? "/bin:/usr/bin" : path, ':')) {
+  if (command.starts_with('/')) return stamp(look(command));
+  if (command.find('/') != std::string::npos) return stamp(look(in(".")));
+  if (search_path.empty()) search_path = "/bin:/usr/bin";
+  for (const std::string_view folder : split(search_path, ':')) {
     if (const Sight& sight = look(in(folder)); sight.is_executable) return sight.stamp;
   }
   return {};
@@ -174,16 +184,13 @@ std::string Builds::script_stamps(const Launch& launch) {
   const bool runs_others =
       command == "env" || (is_interpreter(command) && command.ends_with("sh") &&
                            std::ranges::any_of(launch.args, gives_line));
-  Launch inner = runs_others ? launch : Launch();
   for (std::string& word : words_given_to(launch)) {
     for (const std::string_view home : {"~/", "$HOME/", "${HOME}/"}) {
       if (runs_others && word.starts_with(home))
         word.replace(0, home.size() - 1, value_of(launch.environment, "HOME"));
     }
-    if (runs_others && word.find_first_of("/=") == std::string::npos) {
-      inner.command = word;
-      stamps += program_stamp(inner);
-    }
+    if (runs_others && word.find_first_of("/=") == std::string::npos)
+      stamps += program_stamp(word, launch);
     if (gives_program_otherwise(word)) script_is_due = false;
     const bool is_option = word.starts_with('-');
     if (is_option && word.find('=') == std::string::npos) continue;

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
+#include <unordered_map>
 
 #include "base/result.hpp"
 #include "config/config.hpp"
@@ -25,10 +27,14 @@ class Builds {
   };
 
   const Sight& look(const std::string& path);
-  std::string program_stamp(const Launch& launch);
+  // Of a command as the launch would find it.
+  const std::string& program_stamp(const std::string& command, const Launch& launch);
+  std::string stamp_on_path(const std::string& command, const std::string& directory,
+                            std::string_view search_path);
   std::string script_stamps(const Launch& launch);
 
-  std::map<std::string, Sight> sights_;
+  std::unordered_map<std::string, Sight> sights_;
+  std::unordered_map<std::string, std::string> programs_;  // by command, directory and PATH
   std::map<std::string, Result<std::string>> trees_;
 };
 
