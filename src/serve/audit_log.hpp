@@ -7,34 +7,11 @@
 #include <string>
 
 #include "base/alive.hpp"
-#include "base/fd.hpp"
-#include "base/file.hpp"
 #include "gateway/gateway.hpp"
 #include "io/worker.hpp"
+#include "serve/audit_file.hpp"
 
 namespace mcpkeep::serve {
-
-// The file, and the lines that are on their way into it. It blocks.
-class AuditFile {
- public:
-  static Result<AuditFile> open(std::string path);
-
-  // Both return 0 or an errno value. If the first fails, the old file stays.
-  int reopen();
-  // EAGAIN if a pipe has had no room for that long. What is left is for the next attempt.
-  int write(Duration patience);
-
-  const std::string& path() const { return path_; }
-  void add(std::string lines);
-  std::string_view unwritten() const { return std::string_view(lines_).substr(written_); }
-
- private:
-  std::string path_;
-  Fd fd_;
-  std::string lines_;
-  std::size_t written_ = 0;
-  bool ends_inside_line_ = false;  // as it was found
-};
 
 class AuditLog : Pinned {
  public:
