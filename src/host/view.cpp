@@ -1,7 +1,6 @@
 #include "host/view.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "base/text.hpp"
 #include "config/build.hpp"
@@ -112,6 +111,7 @@ void View::report(const config::Config& config) {
 
 std::vector<config::Server> View::present_servers() {
   std::vector<config::Server> servers;
+  servers.reserve(gateway_.servers().size());
   for (const gateway::Server& server : gateway_.servers()) servers.push_back(server.config());
   return servers;
 }
@@ -121,28 +121,28 @@ void View::look_for_builds(std::function<void()> then) {
   if (!looking_.empty()) return;
   looking_ = std::exchange(next_look_, {});
   host_.worker().run(
-      [servers = present_servers()]() mutable {
+      [servers = present_servers()] {
         config::Builds builds;
-        std::vector<std::pair<config::Server, std::string>> changed;
-        for (config::Server& server : servers) {
+        Rebuilds rebuilds;
+        for (const config::Server& server : servers) {
           if (server.disabled || !server.problem.empty()) continue;
           const auto build = builds.of(server);
-          if (build && *build != server.build) changed.emplace_back(std::move(server), *build);
+          if (build && *build != server.build) rebuilds[server.name] = {server.build, *build};
         }
-        return changed;
+        return rebuilds;
       },
-      alive_.guard([this](const auto& changed) { on_builds(changed); }));
+      alive_.guard([this](const Rebuilds& rebuilds) { on_builds(rebuilds); }));
 }
 
-void View::on_builds(const std::vector<std::pair<config::Server, std::string>>& changed) {
-  if (!changed.empty()) {
+void View::on_builds(const Rebuilds& rebuilds) {
+  if (!rebuilds.empty()) {
     std::vector<config::Server> servers = present_servers();
-    for (const auto& [seen, build] : changed) {
-      const auto server = std::ranges::find(servers, seen.name, &config::Server::name);
+    for (config::Server& server : servers) {
+      const auto rebuild = rebuilds.find(server.name);
       // A reload may have come between.
-      if (server == servers.end() || server->build != seen.build) continue;
-      context_.log.about(seen.name)(Level::info, "its files have changed");
-      server->build = build;
+      if (rebuild == rebuilds.end() || rebuild->second.from != server.build) continue;
+      context_.log.about(server.name)(Level::info, "its files have changed");
+      server.build = rebuild->second.to;
     }
     gateway_.reconfigure(std::move(servers));
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -38,11 +39,17 @@ class View : Pinned {
  private:
   enum class Cause { file_event, request };
 
+  struct Rebuild {
+    std::string from;
+    std::string to;
+  };
+  using Rebuilds = std::map<std::string, Rebuild>;  // by server
+
   void read(Cause cause);
   void on_read(std::optional<Result<config::Reading>> reading);
   void follow(config::Stamps stamps);
   void report(const config::Config& config);
-  void on_builds(const std::vector<std::pair<config::Server, std::string>>& changed);
+  void on_builds(const Rebuilds& rebuilds);
   std::vector<config::Server> present_servers();
 
   Host& host_;
