@@ -111,10 +111,8 @@ void Subscribers::review() {
   for (gateway::Server& server : gateway_.servers()) {
     const pool::Family* const family = server.family();
     const pool::Entry* const entry = foremost(server);
-    std::string_view state = entry != nullptr ? entry->state_name() : "stopped";
-    if (family == nullptr) state = server.config().disabled ? "disabled" : "broken";
     Seen& now = seen_[server.name()];
-    now.state = {state, family != nullptr ? family->starts() : 0, family};
+    now.state = {state_of(server), family != nullptr ? family->starts() : 0, family};
     if (entry != nullptr && entry->catalog())
       now.tools = server.offer_of(entry->catalog()).digests().tools;
     if (entry != nullptr && entry->backoff() > Duration::zero())

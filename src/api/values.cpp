@@ -94,16 +94,19 @@ const pool::Entry* foremost(const gateway::Server& server) {
   return best;
 }
 
+std::string_view state_of(const gateway::Server& server) {
+  if (server.family() == nullptr) return server.config().disabled ? "disabled" : "broken";
+  const pool::Entry* const entry = foremost(server);
+  return entry != nullptr ? entry->state_name() : "stopped";
+}
+
 v1::ServerStatus status_of(gateway::Server& server) {
-  v1::ServerStatus status{.name = server.name(), .state = "stopped"};
-  if (server.family() == nullptr) {
-    status.state = server.config().disabled ? "disabled" : "broken";
-    if (!server.config().disabled) status.last_failure = cause_of(server.unusable());
-  }
+  v1::ServerStatus status{.name = server.name(), .state = std::string(state_of(server))};
+  if (server.family() == nullptr && !server.config().disabled)
+    status.last_failure = cause_of(server.unusable());
   const pool::Entry* const entry = foremost(server);
   if (entry == nullptr) return status;
   const pool::Family& family = *server.family();
-  status.state = entry->state_name();
   status.pid = entry->pid();
   status.starts = family.starts();
   status.open_calls = family.waiting_calls();

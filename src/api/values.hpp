@@ -36,6 +36,8 @@ std::string function_json(std::string_view name, const mcp::Tool& tool);
 
 // Of a server's copies, the one that has most to tell. Null if it has none.
 const pool::Entry* foremost(const gateway::Server& server);
+// As ServerStatus::state has it.
+std::string_view state_of(const gateway::Server& server);
 v1::ServerStatus status_of(gateway::Server& server);
 
 // `text` as an object. `what` begins the error's sentence.
