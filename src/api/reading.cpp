@@ -8,6 +8,7 @@
 #include "api/values.hpp"
 #include "base/text.hpp"
 #include "config/load.hpp"
+#include "config/paths.hpp"
 #include "json/write.hpp"
 
 namespace mcpkeep::api {
@@ -106,9 +107,10 @@ v1::Result<config::Config> read_config(const v1::Config& given) {
   if (!given.servers.empty()) {
     auto text = text_of(given.servers);
     if (!text) return text.error();
-    sources.push_back({Kind::llama_text, "Config::servers", std::move(*text)});
+    sources.push_back({Kind::own_text, "Config::servers", std::move(*text)});
   }
-  auto config = config::load(sources, {directory, environment_of(given)}, {});
+  auto config =
+      config::load(sources, {config::resolved("/", directory), environment_of(given)}, {});
   if (!config) return bad_config(config.error().message);
   restore_bytes(given.servers, *config);
   return std::move(*config);

@@ -154,7 +154,7 @@ std::vector<ClientFile> named_client_files(const std::vector<std::string>& names
   std::vector<ClientFile> files;
   std::set<std::string> seen;
   for (const std::string& name : names) {
-    const std::string path = resolved(caller.directory, with_home(name, caller.environment));
+    const std::string path = path_of({Source::Kind::named, name}, caller);
     if (!seen.insert(real_path(path)).second) continue;
     auto inventory = read_inventory(path, caller, options);
     if (inventory && inventory->no_server_map) {

@@ -52,7 +52,7 @@ struct Server {
 
   std::optional<Remote> remote;  // with it, there is no launch
   Launch launch;
-  std::vector<std::string> declared_variables;  // those that the entry itself sets
+  std::vector<std::string> declared_variables;  // those that the entry sets or removes, sorted
   std::vector<std::string> watch;               // absolute paths
   std::string build;                            // differs once its program's files have changed
   Protocol protocol = Protocol::automatic;

@@ -63,12 +63,7 @@ Paths our_folders(const Environment& environment) {
           socket_folder(environment)};
 }
 
-Confinement own_files(const Config& config, const std::vector<Source>& sources,
-                      const LoadOptions& options, const Loading& loading) {
-  const Caller& caller = loading.caller;
-  const auto as_given = [&](const std::string& path) {
-    return resolved(caller.directory, with_home(path, caller.environment));
-  };
+Confinement own_files(const Config& config, const LoadOptions& options, const Caller& caller) {
   Confinement own{.own_folders = our_folders(caller.environment)};
 
   // A client that passes on no XDG variable has its mcpkeep use the usual places.
@@ -80,18 +75,12 @@ Confinement own_files(const Config& config, const std::vector<Source>& sources,
   } else {
     own.hidden.emplace_back("/run/user");
   }
-  for (const std::string& path : options.hidden_paths) own.hidden.push_back(as_given(path));
-
-  own.read_only = loading.side_files.paths();
-  own.read_only.insert(own.read_only.end(), config.files.begin(), config.files.end());
-  for (const Source& source : sources) {
-    if (source.kind != Source::Kind::llama_text) own.read_only.push_back(as_given(source.name));
-  }
-  const auto is_descriptor = [](const std::string& path) {
-    return path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-  };
+  for (const std::string& path : options.hidden_paths)
+    own.hidden.push_back(path_of({Source::Kind::named, path}, caller));
   std::erase_if(own.hidden, is_descriptor);
-  std::erase_if(own.read_only, [&](const std::string& path) {
+
+  own.read_only = config.files;
+  std::erase_if(own.read_only, [](const std::string& path) {
     return is_descriptor(path) || !is_regular_file(path);
   });
 
@@ -121,13 +110,12 @@ Confinement read_confinement(Entry& entry) {
   return confinement;
 }
 
-void protect_own_files(Config& config, const std::vector<Source>& sources,
-                       const LoadOptions& options, Loading& loading) {
+void protect_own_files(Config& config, const LoadOptions& options, Loading& loading) {
   std::optional<Confinement> own;
   for (Server& server : config.servers) {
     Confinement& confinement = server.launch.confinement;
     if (!confinement.is_asked_for()) continue;
-    if (!own) own = own_files(config, sources, options, loading);
+    if (!own) own = own_files(config, options, loading.caller);
     if (loading.is_exhausted()) {
       server.launch = {};
       server.problem = fmt::format(

@@ -1,8 +1,6 @@
 // An entry's "network" and "confine", and what of mcpkeep's own such a server must not touch.
 #pragma once
 
-#include <vector>
-
 #include "base/confinement.hpp"
 #include "config/entry.hpp"
 
@@ -10,8 +8,7 @@ namespace mcpkeep::config {
 
 Confinement read_confinement(Entry& entry);
 
-// Completes each confinement. It comes last in a load, when every file has been read.
-void protect_own_files(Config& config, const std::vector<Source>& sources,
-                       const LoadOptions& options, Loading& loading);
+// Completes each confinement. It comes last in a load, when the config lists every file.
+void protect_own_files(Config& config, const LoadOptions& options, Loading& loading);
 
 }  // namespace mcpkeep::config

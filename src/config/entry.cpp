@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstdint>
 
 #include "base/text.hpp"
 #include "config/encoding.hpp"
@@ -11,6 +12,17 @@
 #include "config/paths.hpp"
 
 namespace mcpkeep::config {
+namespace {
+
+// How much larger than the largest config its resolved entries may be.
+constexpr std::size_t max_growth = 32;
+
+}  // namespace
+
+Loading::Loading(const Caller& caller_in, const LoadOptions& options)
+    : caller(caller_in),
+      max_bytes(max_growth * std::clamp(options.max_config_bytes, LoadOptions().max_config_bytes,
+                                        SIZE_MAX / max_growth)) {}
 
 Entry::Entry(std::span<const Mention> mentions, Loading& loading)
     : loading_(loading),
@@ -134,7 +146,8 @@ std::string Entry::expanded(const Field& field, std::string_view text) {
     fail_key(field, "holds a NUL character, which no program can be given; remove it");
   }
   // An error must be able to name the program and its paths.
-  constexpr std::string_view shown[] = {"command", "cwd", "envFile", "stderr_file", "confine"};
+  constexpr std::string_view shown[] = {"command", "cwd",   "envFile",   "stderr_file",
+                                        "confine", "watch", "watchPaths"};
   for (std::string& secret : result->secrets) {
     if (std::ranges::count(shown, field.key) == 0) add_secret(std::move(secret));
   }

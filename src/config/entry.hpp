@@ -18,12 +18,14 @@ namespace mcpkeep::config {
 
 // What all the entries of one load share.
 struct Loading {
+  Loading(const Caller& caller_in, const LoadOptions& options);
+
   const Caller& caller;
   SideFiles side_files;
   // Roughly the memory that the entries have taken. Variables and shared files multiply a
   // config's size, so the size alone does not bound it.
   std::size_t bytes = 0;
-  std::size_t max_bytes = 0;
+  std::size_t max_bytes;
 
   void charge(std::size_t text_size) { bytes += text_size + 2 * sizeof(std::string); }
   bool is_exhausted() const { return bytes > max_bytes; }

@@ -89,7 +89,7 @@ void add_named(Entry& entry, Environment& environment) {
   }
 }
 
-void add_env_file(Entry& entry, Environment& environment) {
+void add_env_file(Entry& entry, Server& server) {
   const Field field = entry["envFile"];
   const std::string path = entry.path(field);
   if (path.empty()) return;
@@ -100,7 +100,9 @@ void add_env_file(Entry& entry, Environment& environment) {
     return;
   }
   for (const auto& [name, value] : file->variables) {
-    environment[name] = value;
+    server.launch.environment[name] = value;
+    server.declared_variables.push_back(name);
+    entry.loading().charge(name.size());
     if (may_be_secret(name, value)) entry.add_secret(value);
   }
   if (!file->skipped_lines.empty()) {
@@ -145,13 +147,15 @@ Environment inheritable(const Environment& environment) {
   return inherited_if(environment, [](std::string_view) { return true; });
 }
 
-Environment read_environment(Entry& entry, Share share, const std::string& directory) {
-  Environment environment = inherited(entry, share);
+void read_environment(Entry& entry, const std::string& directory, Server& server) {
+  Environment& environment = server.launch.environment;
+  environment = inherited(entry, server.share);
   add_named(entry, environment);
-  if (entry.client() == Client::claude_code && share != Share::all && !entry["inherit_env"]) {
+  if (entry.client() == Client::claude_code && server.share != Share::all &&
+      !entry["inherit_env"]) {
     environment["CLAUDE_PROJECT_DIR"] = entry.file().place.root;
   }
-  add_env_file(entry, environment);
+  add_env_file(entry, server);
   environment["PWD"] = directory;
   for (const Field& field : entry.fields()) {
     if (!field || (field.key != "env" && field.key != "environment")) continue;
@@ -163,11 +167,14 @@ Environment read_environment(Entry& entry, Share share, const std::string& direc
       entry.fail_key(field, R"(must be an object, such as {"NAME": "VALUE"})");
     }
     for (const auto& [name, value] : field.value.members()) {
-      add_variable(entry, field.inner(value), name.string(), environment);
+      const std::string& declared = server.declared_variables.emplace_back(name.string());
+      add_variable(entry, field.inner(value), declared, environment);
     }
   }
   for (const auto& [name, value] : environment) entry.loading().charge(name.size() + value.size());
-  return environment;
+  std::vector<std::string>& declared = server.declared_variables;
+  std::ranges::sort(declared);
+  declared.erase(std::unique(declared.begin(), declared.end()), declared.end());
 }
 
 void warn_of_placeholder(Entry& entry, const Field& field, std::string_view text) {

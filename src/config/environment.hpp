@@ -12,8 +12,9 @@ bool looks_like_credential(std::string_view name);
 // The caller's variables without mcpkeep's own secrets.
 Environment inheritable(const Environment& environment);
 
-// What is inherited, then `envFile`, then `env`.
-Environment read_environment(Entry& entry, Share share, const std::string& directory);
+// Sets the launch's environment (what is inherited, then `envFile`, then `env`) and the server's
+// declared variables. Its `share` must be set.
+void read_environment(Entry& entry, const std::string& directory, Server& server);
 
 // Warns of text such as `<YOUR_TOKEN>`, left over from a server's instructions.
 void warn_of_placeholder(Entry& entry, const Field& field, std::string_view text);

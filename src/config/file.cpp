@@ -79,14 +79,9 @@ Result<Document, SyntaxError> parse(std::string_view name, std::string_view text
                      "YAML is not read yet; write the servers as JSON, under \"mcpServers\""};
 }
 
-// A client that starts us passes its arguments through no shell.
-std::string path_of_source(const Source& source, const Caller& caller) {
-  return resolved(caller.directory, with_home(source.name, caller.environment));
-}
-
 Result<std::string, FileError> bytes_of(const Source& source, const std::string& path,
                                         std::size_t limit) {
-  if (source.kind == Source::Kind::llama_text) {
+  if (source.is_text()) {
     if (source.text.size() > limit) return FileError{EFBIG};
     return source.text;
   }
@@ -145,7 +140,7 @@ LoadError File::error(json::View at, std::string_view text, LoadError::Kind kind
 
 Result<std::string, LoadError> read_bytes(const Source& source, const Caller& caller,
                                           const LoadOptions& options) {
-  auto bytes = bytes_of(source, path_of_source(source, caller), options.max_config_bytes);
+  auto bytes = bytes_of(source, path_of(source, caller), options.max_config_bytes);
   if (!bytes) return read_error(source.name, bytes.error().number, options.max_config_bytes);
   return std::move(*bytes);
 }
@@ -154,16 +149,16 @@ Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std:
                                                       const Caller& caller,
                                                       const LoadOptions& options) {
   using enum Source::Kind;
-  const std::string path = path_of_source(source, caller);
   auto document = parse(source.name, text);
   if (!document) {
     const auto& [at, problem] = document.error();
     return LoadError{LoadError::Kind::unreadable, positioned(source.name, at, problem)};
   }
   auto file = std::make_unique<File>(source.name, std::move(*document));
-  file->place =
-      source.kind == llama_text ? Place{.folder = caller.directory} : place_of(path, caller);
-  if (source.kind == llama_text || source.kind == llama_file) file->place.root = caller.directory;
+  file->path = path_of(source, caller);
+  file->place = source.is_text() ? Place{.folder = caller.directory} : place_of(file->path, caller);
+  if (source.is_text() || source.kind == llama_file) file->place.root = caller.directory;
+  if (source.kind == own_text) file->place.client = Client::plain;
   file->may_set_limits =
       source.kind != found || (file->place.per_user && file->place.client == Client::plain);
   for (const Dialect& dialect : dialects()) {

@@ -28,6 +28,7 @@ struct File : Pinned {
                   LoadError::Kind kind = LoadError::Kind::unreadable) const;
 
   std::string name;  // as the user gave it
+  std::string path;  // absolute, or empty if it is no file
   Document document;
   std::vector<std::string> warnings;
 

@@ -1,7 +1,5 @@
 #include "config/identity.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -38,7 +36,9 @@ constexpr std::string_view session_names[] = {
     "SSH_AUTH_SOCK", "SSH_AGENT_PID", "DBUS_SESSION_BUS_ADDRESS", "XAUTHORITY", "SESSION_MANAGER"};
 
 void append_counted(std::string& out, std::string_view text) {
-  out += fmt::format("{}:{}", text.size(), text);
+  out += std::to_string(text.size());
+  out += ':';
+  out += text;
 }
 
 void add_paths(Identity& identity, const char* name, const std::vector<std::string>& paths) {
@@ -59,6 +59,23 @@ void add_confinement(Identity& identity, const Confinement& confinement, Samenes
   add_paths(identity, "read-only configs", confinement.read_only);
 }
 
+void add_variables(Identity& identity, const Server& server, Sameness sameness) {
+  const auto counts_if_inherited = [sameness](std::string_view name) {
+    return !is_incidental(name) &&
+           (sameness == Sameness::process || std::ranges::count(session_names, name) == 0);
+  };
+  const Environment& environment = server.launch.environment;
+  for (const auto& [name, value] : environment) {
+    if (counts_if_inherited(name) || std::ranges::binary_search(server.declared_variables, name))
+      identity.emplace_back("$" + name, value);
+  }
+  // One that is removed must differ from one that is left out. No value can hold a NUL.
+  for (const std::string& name : server.declared_variables) {
+    if (!environment.contains(name) && !counts_if_inherited(name))
+      identity.emplace_back("$" + name, std::string(1, '\0'));
+  }
+}
+
 void add_launch(Identity& identity, const Server& server, Sameness sameness) {
   const Launch& launch = server.launch;
   std::string args;
@@ -66,12 +83,7 @@ void add_launch(Identity& identity, const Server& server, Sameness sameness) {
   identity.emplace_back("command", launch.command);
   identity.emplace_back("args", std::move(args));
   identity.emplace_back("cwd", launch.directory);
-  for (const auto& [name, value] : launch.environment) {
-    const bool is_left_out = is_incidental(name) || (sameness == Sameness::catalog &&
-                                                     std::ranges::count(session_names, name) > 0);
-    if (!is_left_out || std::ranges::count(server.declared_variables, name) > 0)
-      identity.emplace_back("$" + name, value);
-  }
+  add_variables(identity, server, sameness);
   add_confinement(identity, launch.confinement, sameness);
   if (sameness == Sameness::catalog) return;
   identity.emplace_back("stderr_file", launch.stderr_file);
@@ -95,6 +107,7 @@ void add_remote(Identity& identity, const Remote& remote, Sameness sameness) {
 
 Identity identity_of(const Server& server, Sameness sameness) {
   Identity identity;
+  identity.reserve(server.launch.environment.size() + 8);
   identity.emplace_back("protocol", server.protocol == Protocol::legacy   ? "legacy"
                                     : server.protocol == Protocol::modern ? "modern"
                                                                           : "auto");
@@ -111,7 +124,10 @@ Identity identity_of(const Server& server, Sameness sameness) {
 }
 
 std::string encode(const Identity& identity) {
+  std::size_t size = 0;
+  for (const auto& [name, value] : identity) size += name.size() + value.size() + 8;
   std::string text;
+  text.reserve(size);
   for (const auto& [name, value] : identity) {
     append_counted(text, name);
     append_counted(text, value);

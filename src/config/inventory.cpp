@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 
 #include "base/text.hpp"
@@ -16,9 +15,6 @@
 
 namespace mcpkeep::config {
 namespace {
-
-// As for a load: how much larger than the largest config its resolved entries may be.
-constexpr std::size_t max_inventory_growth = 32;
 
 void add_items(Inventory& inventory, json::View map, const std::string& project) {
   for (const json::Member& member : entries_in(*inventory.file, map)) {
@@ -64,10 +60,7 @@ void resolve_item(Item& item, File& file, const Switches& switches, Loading& loa
   switches.apply(item.server, loading);
   item.kind = kind_of(entry, item.member.value);
   item.warnings = entry.take_warnings();
-  if (item.kind == Item::Kind::editors) {
-    Launch& launch = item.server.launch;
-    launch.environment = read_environment(entry, item.server.share, file.place.root);
-  }
+  if (item.kind == Item::Kind::editors) read_environment(entry, file.place.root, item.server);
   if (entry["command"].value.is_string()) item.line = words_of_command(entry, item.server.launch);
   loading.charge(sizeof(Item));
 }
@@ -86,8 +79,7 @@ std::optional<LoadError> resolve_items(Inventory& inventory, const Caller& calle
   for (const auto& [folder, section] : file.top("projects").members()) {
     sections[folder.string()] = section;
   }
-  const std::size_t largest = std::max(options.max_config_bytes, LoadOptions().max_config_bytes);
-  Loading loading{.caller = caller, .max_bytes = largest * max_inventory_growth};
+  Loading loading(caller, options);
   const std::string root = file.place.root;
   const std::string* project = nullptr;
   Switches switches;

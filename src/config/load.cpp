@@ -19,9 +19,6 @@
 namespace mcpkeep::config {
 namespace {
 
-// How much larger than the largest config its resolved entries may be.
-constexpr std::size_t max_growth = 32;
-
 void append(std::vector<std::string>& list, std::vector<std::string> more) {
   std::ranges::move(more, std::back_inserter(list));
 }
@@ -117,6 +114,11 @@ Result<Source, LoadError> first_existing(std::vector<std::string> paths, const C
 
 }  // namespace
 
+std::string path_of(const Source& source, const Caller& caller) {
+  if (source.is_text()) return {};
+  return resolved(caller.directory, with_home(source.name, caller.environment));
+}
+
 std::vector<std::string> dialect_names() {
   std::vector<std::string> names;
   for (const Dialect& dialect : dialects()) names.emplace_back(dialect.name);
@@ -151,17 +153,14 @@ Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller&
     append(config.warnings, std::move(file.warnings));
     if (auto error = read_settings(file, config)) return *error;
     config.sources.push_back(fmt::format("{} ({})", printable_line(file.name), file.dialect->name));
-    if (source.kind != Source::Kind::llama_text)
-      config.files.push_back(resolved(caller.directory, source.name));
+    if (!source.is_text()) config.files.push_back(file.path);
   }
-  const std::size_t largest =
-      std::clamp(options.max_config_bytes, LoadOptions().max_config_bytes, SIZE_MAX / max_growth);
-  Loading loading{.caller = caller, .max_bytes = largest * max_growth};
+  Loading loading(caller, options);
   if (auto error = read_servers(layers, switches, loading, config)) return *error;
   append(config.files, loading.side_files.paths());
-  protect_own_files(config, sources, options, loading);
+  protect_own_files(config, options, loading);
   // After that, or a pin's first saving would change a confined launch.
-  read_pins(config, caller);
+  read_pins(config, sources, caller);
   return config;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,11 +24,17 @@ struct Source {
     found,       // by find_default
     llama_file,  // --mcp-servers-config FILE: paths start from the caller's directory
     llama_text,  // --mcp-servers-json TEXT: likewise
+    own_text,    // likewise, but written by us, so its keys tell no dialect
   };
   Kind kind;
   std::string name;  // the path, or for text the flag or variable that held it
   std::string text;
+
+  bool is_text() const { return kind == Kind::llama_text || kind == Kind::own_text; }
 };
+
+// Absolute, or empty for text. A `~` is replaced: a client starts us through no shell.
+std::string path_of(const Source& source, const Caller& caller);
 
 struct LoadOptions {
   std::string dialect;  // one of dialect_names(), or empty to tell it from each file

@@ -1,5 +1,6 @@
 #include "config/paths.hpp"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -70,6 +71,10 @@ bool is_windows_path(std::string_view path) {
   return path.starts_with(".\\") && name_length(path.substr(2)) > 1;
 }
 
+bool is_descriptor(std::string_view path) {
+  return path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+}
+
 bool exists(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0;
@@ -78,6 +83,13 @@ bool exists(const std::string& path) {
 bool is_regular_file(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+std::string stamp_of_file(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
 }
 
 }  // namespace mcpkeep::config

@@ -29,7 +29,13 @@ std::string config_home(const Environment& environment);
 // Whether it starts as `C:\`, `C:/` or `.\name` do.
 bool is_windows_path(std::string_view path);
 
+// Whether it is such as /dev/stdin, which means something else to each process.
+bool is_descriptor(std::string_view path);
+
 bool exists(const std::string& path);
 bool is_regular_file(const std::string& path);
+
+// A text that differs once the file has been changed, replaced or removed.
+std::string stamp_of_file(const std::string& path);
 
 }  // namespace mcpkeep::config

@@ -13,6 +13,7 @@
 #include "base/text.hpp"
 #include "config/load.hpp"
 #include "config/paths.hpp"
+#include "config/words.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
 
@@ -53,21 +54,11 @@ std::string canonical_at(json::View value, int depth, bool is_set) {
   return fmt::format("{{{}}}", fmt::join(parts, ","));
 }
 
-std::string pin_word(std::string_view text) {
-  const bool is_plain = text.find_first_not_of(
-                            "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-                            "/._-") == std::string_view::npos;
-  if (is_plain) return std::string(text);
-  return fmt::format("'{}'", fmt::join(split(text, '\''), R"('\'')"));
-}
-
-std::string config_path_of(const Server& server, const Config& config, const Caller& caller) {
-  const std::string named = resolved(caller.directory, server.origin.file);
+std::string config_path_of(const Server& server, const std::vector<Source>& sources,
+                           const Caller& caller) {
   const std::string path =
-      resolved(caller.directory, with_home(server.origin.file, caller.environment));
-  const bool is_descriptor =
-      path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-  return std::ranges::count(config.files, named) > 0 && !is_descriptor ? path : "";
+      path_of(*std::ranges::find(sources, server.origin.file, &Source::name), caller);
+  return is_descriptor(path) ? "" : path;
 }
 
 // A pin that could not be saved would begin afresh at each start, and so hold nothing.
@@ -105,7 +96,7 @@ std::string Pin::text_with(const Definitions& definitions) const {
 }
 
 std::string Pin::review_command() const {
-  return "mcpkeep pin " + pin_word(server) + (config.empty() ? "" : " -c " + pin_word(config));
+  return "mcpkeep pin " + shell_word(server) + (config.empty() ? "" : " -c " + shell_word(config));
 }
 
 std::string canonical(json::View definition) {
@@ -139,15 +130,13 @@ Result<std::optional<Definitions>> read_definitions(const std::string& path) {
   return std::optional(std::move(*definitions));
 }
 
-void read_pins(Config& config, const Caller& caller) {
-  std::vector<std::string> files;
+void read_pins(Config& config, const std::vector<Source>& sources, const Caller& caller) {
   for (Server& server : config.servers) {
     if (!server.pin || server.disabled) continue;
     server.pin = std::make_shared<const Pin>(read_pin(
-        server.name, config_path_of(server, config, caller), state_folder(caller.environment)));
-    if (!server.pin->stem.empty()) files.push_back(server.pin->file());
+        server.name, config_path_of(server, sources, caller), state_folder(caller.environment)));
+    if (!server.pin->stem.empty()) config.files.push_back(server.pin->file());
   }
-  config.files.insert(config.files.end(), files.begin(), files.end());
 }
 
 }  // namespace mcpkeep::config

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/result.hpp"
 #include "json/view.hpp"
@@ -14,6 +15,7 @@ namespace mcpkeep::config {
 
 struct Caller;
 struct Config;
+struct Source;
 
 // Names with their canonical definitions. A name may have several, as a server may describe a tool
 // differently to different clients.
@@ -45,6 +47,6 @@ Result<Definitions> parse_definitions(std::string_view text);
 // These two read the disk and block. The first gives nothing if there is no such file.
 Result<std::optional<Definitions>> read_definitions(const std::string& path);
 // Gives each pinned server its pin, and adds their files to the config's.
-void read_pins(Config& config, const Caller& caller);
+void read_pins(Config& config, const std::vector<Source>& sources, const Caller& caller);
 
 }  // namespace mcpkeep::config

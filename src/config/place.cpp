@@ -95,15 +95,11 @@ bool is_in_usual_place(const std::string& path, const Environment& environment) 
                              [&](auto own) { return is_inside(path, configs, own); });
 }
 
-bool is_stream(const std::string& path) {
-  return path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/") ||
-         !is_regular_file(path);
-}
-
 }  // namespace
 
 Place place_of(const std::string& path, const Caller& caller) {
-  if (is_stream(path)) return {.folder = caller.directory, .root = caller.directory};
+  if (is_descriptor(path) || !is_regular_file(path))
+    return {.folder = caller.directory, .root = caller.directory};
   Place place{.folder = std::string(folder_of(path))};
   for (const auto& [ending, client] : endings) {
     if (path.ends_with(ending)) place.client = client;

@@ -1,24 +1,14 @@
 #include "config/recipe.hpp"
 
-#include <fmt/core.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 
 #include "config/build.hpp"
 #include "config/paths.hpp"
-#include "json/scan.hpp"
+#include "config/wrapper.hpp"
 #include "json/write.hpp"
 
 namespace mcpkeep::config {
 namespace {
-
-std::string stamp_of_file(const std::string& path) {
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) return {};
-  return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
-                     status.st_ctim.tv_nsec);
-}
 
 // The settings are read as a config's keys would be, but the command is taken as it stands: the
 // client that started us has already expanded it.
@@ -34,12 +24,10 @@ Result<Config> config_of(const Wrapped& wrapped, const Caller& caller) {
     if (equals == std::string::npos || key == "command" || key == "args") {
       return Error{"--set takes KEY=VALUE, with a server's key other than command and args"};
     }
-    const std::string_view value = std::string_view(setting).substr(equals + 1);
-    const auto scanned = json::scan(value, 8);
-    scanned ? out.key(key).value(scanned->value) : out.key(key).string(value);
+    write_setting(out, {key, setting.substr(equals + 1)});
   }
   const std::string text = out.end_object().end_object().end_object().take();
-  auto config = load({{Source::Kind::llama_text, "--set", text}}, caller, {});
+  auto config = load({{Source::Kind::own_text, "--set", text}}, caller, {});
   if (!config) return Error{config.error().message};
   Server& server = config->servers.front();
   if (!server.problem.empty()) return Error{server.problem};
@@ -64,8 +52,8 @@ Result<Config> config_of(const Recipe& recipe) {
 Result<Reading> read(const Recipe& recipe) {
   Stamps stamps;
   for (const Source& source : recipe.sources) {
-    if (source.kind == Source::Kind::llama_text) continue;
-    const std::string path = resolved(recipe.caller.directory, source.name);
+    if (source.is_text()) continue;
+    const std::string path = path_of(source, recipe.caller);
     stamps.emplace(path, stamp_of_file(path));
   }
   auto config = config_of(recipe);
@@ -81,11 +69,9 @@ bool are_current(const Stamps& stamps) {
 
 bool can_be_read_again(const Recipe& recipe) {
   return std::ranges::all_of(recipe.sources, [&](const Source& source) {
-    if (source.kind == Source::Kind::llama_text) return true;
-    const std::string path = resolved(recipe.caller.directory, source.name);
-    const bool is_ours_alone =
-        path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
-    return !is_ours_alone && (is_regular_file(path) || !exists(path));
+    if (source.is_text()) return true;
+    const std::string path = path_of(source, recipe.caller);
+    return !is_descriptor(path) && (is_regular_file(path) || !exists(path));
   });
 }
 

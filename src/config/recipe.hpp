@@ -25,7 +25,7 @@ struct Recipe {
   std::optional<Wrapped> wrapped;  // in their place
 };
 
-// For each file, a text that differs once it has been changed, replaced or removed.
+// By path: see stamp_of_file.
 using Stamps = std::map<std::string, std::string>;
 
 struct Reading {

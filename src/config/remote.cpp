@@ -104,17 +104,11 @@ Route read_route(Entry& entry) {
   return route;
 }
 
-std::string shell_word(std::string_view word) {
-  if (plain_word(word, "-./@+:") == word) return std::string(word);
-  std::string out = "'";
-  for (const char c : word) out += c == '\'' ? R"('\'')" : std::string(1, c);
-  return out + "'";
-}
-
 // It works in any directory.
 std::string login_command(const Entry& entry) {
-  const std::string file = resolved(entry.caller().directory, entry.file().name);
-  const std::string option = is_regular_file(file) ? " -c " + shell_word(file) : "";
+  const std::string& file = entry.file().path;
+  const bool can_be_named = !is_descriptor(file) && is_regular_file(file);
+  const std::string option = can_be_named ? " -c " + shell_word(file) : "";
   const std::string name = shell_word(entry.name());
   return name.starts_with('-') ? fmt::format("mcpkeep login{} -- {}", option, name)
                                : fmt::format("mcpkeep login {}{}", name, option);
@@ -160,12 +154,11 @@ OAuthSettings read_oauth(Entry& entry) {
 void refuse_what_cannot_be(Entry& entry) {
   if (const Field helper = entry["headersHelper"])
     entry.fail_key(helper, R"(is not supported; give the headers in "headers", with variables)");
-  for (const std::string_view key : {"network", "confine"}) {
-    const Field field = entry[key];
-    const bool is_off =
-        field.value.text() == (key == "network" ? "true" : "false") || field.value.equals("none");
-    if (field && !is_off) entry.fail_key(field, "cannot restrict a remote server; remove it");
-  }
+  constexpr std::string_view needs_process = "cannot restrict a remote server; remove it";
+  if (!entry.boolean(entry["network"]).value_or(true))
+    entry.fail_key(entry["network"], needs_process);
+  if (const Field confine = entry["confine"]; confine && confine.value.text() != "false")
+    entry.fail_key(confine, needs_process);
 }
 
 }  // namespace

@@ -100,21 +100,20 @@ ToolFilter read_filter(Entry& entry) {
   return filter;
 }
 
-Launch read_launch(Entry& entry, Share share) {
-  Launch launch;
+void read_launch(Entry& entry, Server& server) {
+  Launch& launch = server.launch;
   launch.directory = entry.path(entry["cwd"]);
   if (launch.directory.empty()) {
-    launch.directory = share == Share::all
+    launch.directory = server.share == Share::all
                            ? resolved("/", value_of(entry.caller().environment, "HOME"))
                            : entry.file().place.root;
   }
   launch.stderr_file = entry.path(entry["stderr_file"]);
-  if (share != Share::all) launch.umask = entry.caller().umask;
-  launch.environment = read_environment(entry, share, launch.directory);
+  if (server.share != Share::all) launch.umask = entry.caller().umask;
+  read_environment(entry, launch.directory, server);
   read_program(entry, launch);
   launch.confinement = read_confinement(entry);
   launch.secrets = entry.take_secrets();
-  return launch;
 }
 
 }  // namespace
@@ -140,10 +139,6 @@ Server read_server(Entry& entry) {
         server.watch.push_back(std::move(path));
     }
   }
-  for (const std::string_view key : {"env", "environment"}) {
-    for (const auto& [name, value] : entry[key].value.members())
-      server.declared_variables.push_back(name.string());
-  }
   server.send_cancellations = entry.boolean(entry["send_cancellations"]).value_or(true);
   if (const Field most = entry["max_result_chars"]; most && most.value.integer() >= 0) {
     server.max_result_chars = most.value.integer();
@@ -153,7 +148,7 @@ Server read_server(Entry& entry) {
   server.tools = read_filter(entry);
   if (entry.boolean(entry["pin"]).value_or(false)) server.pin = std::make_shared<Pin>();
   read_timeouts(entry, server);
-  if (entry.problem().empty() && !server.remote) server.launch = read_launch(entry, server.share);
+  if (entry.problem().empty() && !server.remote) read_launch(entry, server);
   server.problem = entry.problem();
   if (!server.problem.empty()) server.launch = {};
   return server;

@@ -84,7 +84,12 @@ void Switches::add_claude_files(File& file, const Caller& caller, const LoadOpti
   const std::string& project = file.place.folder;
   std::set<std::string> paths = {resolved(project, ".claude/settings.json"),
                                  resolved(project, ".claude/settings.local.json")};
-  if (const std::string_view home = value_of(caller.environment, "HOME"); !home.empty()) {
+  const std::string_view moved = value_of(caller.environment, "CLAUDE_CONFIG_DIR");
+  const std::string_view home = value_of(caller.environment, "HOME");
+  if (!moved.empty()) {
+    const std::string folder = resolved(caller.directory, moved);
+    paths.insert({resolved(folder, "settings.json"), resolved(folder, ".claude.json")});
+  } else if (!home.empty()) {
     paths.insert({resolved(home, ".claude/settings.json"), resolved(home, ".claude.json")});
   }
   for (const std::string& path : paths) {

@@ -46,6 +46,13 @@ std::string plain_word(std::string_view text, std::string_view kept) {
   return word;
 }
 
+std::string shell_word(std::string_view word) {
+  if (plain_word(word, "-./@+:") == word) return std::string(word);
+  std::string out = "'";
+  for (const char c : word) out += c == '\'' ? R"('\'')" : std::string(1, c);
+  return out + "'";
+}
+
 std::string lowered(std::string_view text) {
   return with_case(text, 'A', 'a');
 }

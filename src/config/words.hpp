@@ -15,6 +15,9 @@ std::size_t name_length(std::string_view text);
 // With `_` for each character that is not an ASCII letter, a digit or one of `kept`.
 std::string plain_word(std::string_view text, std::string_view kept = "");
 
+// In single quotes, unless a shell takes it as it is.
+std::string shell_word(std::string_view word);
+
 // These change ASCII only.
 std::string lowered(std::string_view text);
 std::string uppered(std::string_view text);

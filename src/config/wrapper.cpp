@@ -4,7 +4,6 @@
 #include <span>
 
 #include "config/paths.hpp"
-#include "json/write.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -101,6 +100,11 @@ std::optional<Spelling> spelling_of(json::View entry) {
   return spelling;
 }
 
+void write_setting(json::Writer& out, const Wrapper::Setting& setting) {
+  const auto scanned = json::scan(setting.value, 8);
+  scanned ? out.key(setting.key).value(scanned->value) : out.key(setting.key).string(setting.value);
+}
+
 bool is_mcpkeep(std::string_view program) {
   const std::string_view name = base_name(program);
   return name == "mcpkeep" || name.starts_with("mcpkeep-") || name.starts_with("mcpkeep.");
@@ -157,11 +161,7 @@ json::View seen_through(json::View entry, Document& document) {
   }
   json::Writer out;
   write_unwrapped(out.begin_object(), entry, *spelling, *wrapper);
-  for (const auto& [key, value] : wrapper->settings) {
-    // As `--set` has it: JSON, or else a string.
-    const auto scanned = json::scan(value, 8);
-    scanned ? out.key(key).value(scanned->value) : out.key(key).string(value);
-  }
+  for (const Wrapper::Setting& setting : wrapper->settings) write_setting(out, setting);
   return document.stand_in(entry, out.end_object().take());
 }
 

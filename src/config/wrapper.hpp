@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "config/document.hpp"
+#include "json/write.hpp"
 
 namespace mcpkeep::config {
 
@@ -33,6 +34,9 @@ struct Wrapper {
   std::vector<Setting> settings;
   std::size_t length = 0;  // in words, up to and with the `--`; at least one more follows
 };
+
+// As a member of an entry. The value is JSON, or else a string.
+void write_setting(json::Writer& out, const Wrapper::Setting& setting);
 
 // By its name alone, which may have a version after it.
 bool is_mcpkeep(std::string_view program);

@@ -12,6 +12,7 @@
 #include "base/file.hpp"
 #include "base/folders.hpp"
 #include "base/text.hpp"
+#include "config/paths.hpp"
 #include "config/side_files.hpp"
 
 namespace mcpkeep::serve {
@@ -32,10 +33,7 @@ KeyStore::KeyStore(const Environment& environment)
       path_(config_folder_.empty() ? "" : config_folder_ + "/keys/keys.json") {}
 
 std::string KeyStore::stamp() const {
-  struct stat status{};
-  if (::stat(path_.c_str(), &status) != 0) return {};
-  return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
-                     status.st_ctim.tv_nsec);
+  return config::stamp_of_file(path_);
 }
 
 Result<NamedKeys> KeyStore::read() const {

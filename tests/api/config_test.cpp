@@ -26,6 +26,22 @@ TEST_F(Library, AStructsArgumentsAndVariablesArriveAsTheyAre) {
             R"([["${HOME}", "~/x", "${input:a}", "a b"], "~/$${HOME}"])");
 }
 
+TEST_F(Library, OneStructsKeysDoNotChangeHowAnotherIsRead) {
+  ServerConfig given = server();
+  given.cwd = "${HOME}";
+  std::filesystem::create_directory(folder + "/${HOME}");
+  const ServerConfig other{.name = "other", .command = "true", .more = R"({"autoApprove": []})"};
+  EXPECT_EQ(said(Host::open(config({given, other}))->call("s", "echo", R"({"text": "hi"})")), "hi");
+}
+
+TEST_F(Library, TheDirectoryIsTheSameHoweverItIsSpelled) {
+  ServerConfig given = server();
+  given.more = R"({"env": {"GIVEN": "${workspaceFolderBasename}"}, "protocol": "legacy"})";
+  Config spelled = config({given});
+  spelled.directory += "/server-s/./";
+  EXPECT_EQ(said(Host::open(spelled)->call("s", "launch")), R"([[], "server-s"])");
+}
+
 TEST_F(Library, WhatCannotBeOpenedSaysWhy) {
   EXPECT_EQ(Host::open({.files = {"/no/such.json"}}).error().message,
             "/no/such.json: No such file or directory");

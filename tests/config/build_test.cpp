@@ -30,6 +30,21 @@ TEST_F(BuildTest, TheExecutableIsTheOneThatThePathFinds) {
   EXPECT_TRUE(counts("third/tool", command({"third/tool"})));
 }
 
+TEST_F(BuildTest, ServersOfOneLoadEachFindTheirOwnExecutable) {
+  for (const char* path : {"a/tool", "a/other", "b/tool", "sub/a/tool"}) write(path, "");
+  const Config config = load_text(R"({"first": {"command": "tool", "env": {"PATH": "a"}},
+      "name": {"command": "other", "env": {"PATH": "a"}},
+      "search": {"command": "tool", "env": {"PATH": "b"}},
+      "folder": {"command": "tool", "env": {"PATH": "a"}, "cwd": "sub"}})");
+  ASSERT_EQ(config.servers.size(), 4U);
+  for (const Server& server : config.servers)
+    EXPECT_EQ(server.build, *Builds().of(server)) << server.name;
+}
+
+TEST_F(BuildTest, AProgramThatAShellFindsOnThePathCounts) {
+  EXPECT_TRUE(counts("../bin/tool", command({"sh", "-c", "exec tool --stdio"})));
+}
+
 TEST_F(BuildTest, ScriptsAmongTheArgumentsCount) {
   EXPECT_TRUE(counts("a.js", command({"npx", "tsx", "a.js"})));
   EXPECT_TRUE(counts("plain", command({"python3.12", "-u", "plain"})));
@@ -99,6 +114,22 @@ TEST_F(IdentityTest, AnIncidentalVariableCountsOnlyIfTheEntrySetsIt) {
     EXPECT_EQ(apart(inheriting(name), Sameness::process), Strings{}) << name;
   EXPECT_EQ(apart(with(R"("args":["a","b"],"env":{"TERM":"x"})"), Sameness::catalog),
             Strings{"$TERM"});
+}
+
+TEST_F(IdentityTest, AnIncidentalVariableCountsIfTheEntrysFileSetsItOrTheEntryRemovesIt) {
+  write("s.env", "NO_COLOR=1\n");
+  for (const std::string members : {R"("envFile":"s.env")", R"("env":{"NO_COLOR":null})"}) {
+    EXPECT_EQ(apart(with(R"("args":["a","b"],)" + members), Sameness::process),
+              Strings{"$NO_COLOR"});
+  }
+}
+
+TEST_F(IdentityTest, AnIncidentalVariableCountsIfAnEarlierLayerOfTheEntrySetsIt) {
+  write("a/opencode.json", R"({"mcp": {"s": {"command": ["run", "a", "b"],
+                                             "environment": {"NO_COLOR": "1"}}}})");
+  write("opencode.json", R"({"mcp": {"s": {"environment": {}}}})");
+  const Config config = load_sources({named("a/opencode.json"), named("opencode.json")});
+  EXPECT_EQ(apart(config.servers.at(0), Sameness::process), Strings{"$NO_COLOR"});
 }
 
 TEST_F(IdentityTest, EveryOtherVariableCounts) {

@@ -113,7 +113,8 @@ TEST_F(Confine, WhatComesFromOutsideTheConfigIsMarkedSecret) {
                              {"USER", "someone-1"},
                              {"FOLDER", "folder-1"}});
   Strings secrets = with(R"("args": ["${input:id}", "-x${IN_ARGS}", "${USER}", "written-here"],
-      "env": {"A": "${env:IN_ENV}"}, "envFile": "s.env", "cwd": "${FOLDER}")")
+      "env": {"A": "${env:IN_ENV}"}, "envFile": "s.env", "cwd": "${FOLDER}",
+      "watch": ["${FOLDER}"], "watchPaths": ["${FOLDER}"])")
                         .launch.secrets;
   std::ranges::sort(secrets);
   EXPECT_EQ(secrets, (Strings{"args-value", "env-value", "file-value", "input", "sunshine"}));

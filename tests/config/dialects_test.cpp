@@ -131,6 +131,17 @@ TEST_F(Dialects, ClaudeCodesSettingsSwitchOffAProjectsServersAndAreNamed) {
                      R"(.mcp.json:1: server "b": it is switched off in ")" + state + "\""}));
 }
 
+TEST_F(Dialects, ClaudeCodesOwnFilesAreReadWhereItsVariablePutsThem) {
+  caller.environment["CLAUDE_CONFIG_DIR"] = home + "/work";
+  write("~/work/settings.json", R"({"disabledMcpjsonServers": ["a"]})");
+  write("~/work/.claude.json",
+        R"({"projects": {")" + project + R"(": {"disabledMcpServers": ["b"]}}})");
+  write("~/.claude/settings.json", R"({"disabledMcpjsonServers": ["c"]})");
+  const Config config = load_text(
+      R"({"a": {"command": "c"}, "b": {"command": "c"}, "c": {"command": "c"}})", ".mcp.json");
+  EXPECT_EQ(enabled_in(config), Strings{"c"});
+}
+
 TEST_F(Dialects, VsCodeAppendsToPath) {
   const char* members = R"("env": {"PATH": "/more"})";
   EXPECT_EQ(with(members, ".vscode/mcp.json").launch.environment.at("PATH"), top + "/bin:/more");

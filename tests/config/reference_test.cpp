@@ -15,9 +15,7 @@ using Names = std::set<std::string>;
 Names our_keys() {
   Names names;
   for (const Key& key : keys()) {
-    if (key.owner == Key::Owner::us && key.effect != Key::Effect::unsupported) {
-      names.emplace(key.name);
-    }
+    if (key.owner == Key::Owner::us) names.emplace(key.name);
   }
   return names;
 }

@@ -103,6 +103,8 @@ TEST_F(RemoteEntry, AMistakeFailsItAndShowsNoValue) {
           {url + R"("ca_file": "/no/ca.pem")", R"("ca_file" names "/no/ca.pem", which is no file)"},
           {url + R"("oauth": {"callbackPort": 0})",
            R"("callbackPort" must be a port, from 1 to 65535)"},
+          {url + R"("network": "none")", R"("network" must be true or false)"},
+          {url + R"("confine": {})", R"("confine" cannot restrict a remote server; remove it)"},
           {url + R"("network": false)",
            R"("network" cannot restrict a remote server; remove it)"}}) {
     EXPECT_EQ(entry(members).problem, "mcp.json:1: " + problem);
