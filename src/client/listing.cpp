@@ -8,7 +8,7 @@
 namespace mcpkeep::client {
 namespace {
 
-// Pages that bring no new tool. The pages that do are bounded by max_tools.
+// Pages that bring nothing new. The pages that do are bounded by max_tools.
 constexpr std::size_t max_barren_pages = 100;
 constexpr std::size_t max_notes = 50;
 
@@ -20,6 +20,7 @@ Listing::Listing(const Context& context, Connection& connection, mcp::Era era, O
       connection_(connection),
       era_(era),
       options_(options),
+      words_(mcp::describe(options.kind)),
       done_(std::move(done)),
       call_(context.clock, context.budget),
       deadline_(context.clock, [this] {
@@ -37,18 +38,17 @@ void Listing::cut_short(std::string reason) {
 }
 
 void Listing::ask(std::string params, std::optional<Duration> timeout) {
-  call_.request = {mcp::describe(options_.kind).method, std::move(params), Request::Purpose::upkeep,
-                   timeout};
+  call_.request = {words_.method, std::move(params), Request::Purpose::upkeep, timeout};
   connection_.start(call_, [this](Outcome outcome) { on_page(std::move(outcome)); });
 }
 
 void Listing::on_page(Outcome outcome) {
   if (!outcome) return fail(std::move(outcome.error()));
-  const std::string_view member = mcp::describe(options_.kind).member;
-  const auto [tools, cursor] = json::pick(*outcome, {member, "nextCursor"}).values;
+  const std::string_view member = words_.member;
+  const auto [items, cursor] = json::pick(*outcome, {member, "nextCursor"}).values;
   // Go writes an empty list as null.
-  const bool is_empty = tools.kind() == json::Kind::null && !options_.every_page_must_arrive;
-  if (!tools.is_array() && !is_empty) {
+  const bool is_empty = items.kind() == json::Kind::null && !options_.every_page_must_arrive;
+  if (!items.is_array() && !is_empty) {
     return fail(
         {FailureKind::bad_reply, fmt::format("sent a result whose \"{}\" is not a list", member)});
   }
@@ -62,7 +62,7 @@ void Listing::on_page(Outcome outcome) {
                                  context_.limits.max_message_bytes));
   }
   const std::size_t before = list_.tools.size();
-  if (!collect(tools)) {
+  if (!collect(items)) {
     return cut_short(
         fmt::format("it has over {} {} (max_tools)", context_.limits.max_tools, member));
   }
@@ -72,7 +72,8 @@ void Listing::on_page(Outcome outcome) {
     return cut_short(cursor.equals("") ? "" : "it repeated a page's cursor");
   }
   if (list_.tools.size() == before && ++barren_pages_ == max_barren_pages) {
-    return cut_short(fmt::format("{} of its pages brought no new tool", max_barren_pages));
+    return cut_short(
+        fmt::format("{} of its pages brought no new {}", max_barren_pages, words_.noun));
   }
   // Without the deadline for all pages, each has the first one's.
   ask(json::Writer().begin_object().key("cursor").value(cursor).end_object().take(),
@@ -80,23 +81,25 @@ void Listing::on_page(Outcome outcome) {
 }
 
 // False if there were too many.
-bool Listing::collect(json::View tools) {
-  for (const json::View definition : tools.elements()) {
-    auto checked = options_.kind == mcp::ListKind::tools
-                       ? mcp::check_tool(definition, era_)
-                       : mcp::check_item(definition, mcp::describe(options_.kind).key);
+bool Listing::collect(json::View items) {
+  const bool are_tools = options_.kind == mcp::ListKind::tools;
+  for (const json::View definition : items.elements()) {
+    auto checked =
+        are_tools ? mcp::check_tool(definition, era_) : mcp::check_item(definition, words_.key);
     if (!checked) {
-      note(std::move(checked.error().message));
+      const std::string& why = checked.error().message;
+      note(are_tools ? why : fmt::format("a {} is withheld: {}", words_.noun, why));
     } else if (const auto [known, is_new] = names_.emplace(checked->tool.name, pages_); !is_new) {
-      // Pages that overlap are common and harmless. Twice on one page is two different tools.
+      // Pages that overlap are common and harmless. Twice on one page is two different items.
       if (known->second == pages_) {
-        note(fmt::format("tool {} is listed twice: the first counts", quote(checked->tool.name)));
+        note(fmt::format("{} {} is listed twice: the first counts", words_.noun,
+                         quote(checked->tool.name)));
       }
     } else if (list_.tools.size() == context_.limits.max_tools) {
       return false;
     } else {
       if (!checked->repairs.empty()) {
-        note(fmt::format("tool {} was repaired: {}", quote(checked->tool.name),
+        note(fmt::format("{} {} was repaired: {}", words_.noun, quote(checked->tool.name),
                          shortened(checked->repairs, 200)));
       }
       list_.tools.push_back(std::move(checked->tool));
@@ -107,8 +110,9 @@ bool Listing::collect(json::View tools) {
 
 void Listing::note(std::string text) {
   if (list_.notes.size() > max_notes) return;
-  list_.notes.push_back(list_.notes.size() < max_notes ? std::move(text)
-                                                       : "more tools were repaired or withheld");
+  list_.notes.push_back(list_.notes.size() < max_notes
+                            ? std::move(text)
+                            : fmt::format("more {}s were repaired or withheld", words_.noun));
 }
 
 void Listing::fail(Failure failure) {

@@ -35,7 +35,7 @@ class Listing : Pinned {
  private:
   void ask(std::string params, std::optional<Duration> timeout);
   void on_page(Outcome outcome);
-  bool collect(json::View tools);
+  bool collect(json::View items);
   void note(std::string text);
   void fail(Failure failure);
 
@@ -43,6 +43,7 @@ class Listing : Pinned {
   Connection& connection_;
   mcp::Era era_;
   Options options_;
+  const mcp::ListWords& words_;
   Done done_;
   Call call_;
   Timer deadline_;

@@ -39,6 +39,9 @@ void OtherLists::on_list(mcp::ListKind kind, Result<mcp::ToolList, Failure> list
   } else {
     if (!list->cut_short.empty())
       context_.log(Level::warn, "{} was cut short: {}", method, list->cut_short);
+    if (std::exchange(logged_[kind], list->notes) != list->notes) {
+      for (const std::string& note : list->notes) context_.log(Level::warn, "{}", note);
+    }
     lists_[kind] = {std::move(list->tools), list->cut_short.empty()};
   }
   if (--open_ > 0) return;

@@ -33,6 +33,7 @@ class OtherLists : Pinned {
   Listed listed_;
   mcp::PerOtherList<bool> wanted_{};
   mcp::PerOtherList<std::optional<Listing>> listings_;
+  mcp::PerOtherList<std::vector<std::string>> logged_;  // the notes on each, when last listed
   mcp::OtherLists lists_;
   int open_ = 0;
   Timer gap_;

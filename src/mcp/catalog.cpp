@@ -9,10 +9,10 @@ namespace mcpkeep::mcp {
 namespace {
 
 constexpr ListWords list_words[] = {
-    {"tools/list", "tools", "name", "tools"},
-    {"prompts/list", "prompts", "name", "prompts"},
-    {"resources/list", "resources", "uri", "resources"},
-    {"resources/templates/list", "resourceTemplates", "uriTemplate", "resources"}};
+    {"tools/list", "tools", "name", "tools", "tool"},
+    {"prompts/list", "prompts", "name", "prompts", "prompt"},
+    {"resources/list", "resources", "uri", "resources", "resource"},
+    {"resources/templates/list", "resourceTemplates", "uriTemplate", "resources", "template"}};
 
 }  // namespace
 

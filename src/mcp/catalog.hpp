@@ -24,6 +24,7 @@ struct ListWords {
   std::string_view member;  // of the result
   std::string_view key;     // what names an item
   std::string_view capability;
+  std::string_view noun;  // for one item, in our own messages
 };
 
 const ListWords& describe(ListKind kind);

@@ -17,55 +17,149 @@ bool admits_object(json::View type) {
   return false;
 }
 
+bool is_boolean(json::View value) {
+  return value.kind() == json::Kind::boolean;
+}
+
+bool is_list_of(json::View value, bool (*fits)(json::View)) {
+  for (const json::View element : value.elements()) {
+    if (!fits(element)) return false;
+  }
+  return value.is_array();
+}
+
+bool is_list_of_strings(json::View value) {
+  return is_list_of(value, [](json::View element) { return element.is_string(); });
+}
+
+bool is_icon(json::View icon) {
+  const auto [source, type, sizes, theme] =
+      json::pick(icon, {"src", "mimeType", "sizes", "theme"}).values;
+  return source.is_string() && (!type || type.is_string()) &&
+         (!sizes || is_list_of_strings(sizes)) &&
+         (!theme || theme.equals("light") || theme.equals("dark"));
+}
+
+// Each of these says whether a member of some object has the type that the protocol's schema gives
+// it. One that the schema does not name may be anything.
+using Fits = bool (*)(std::string_view key, json::View value);
+
+bool fits_any_definition(std::string_view key, json::View value) {
+  if (key == "name" || key == "description" || key == "title") return value.is_string();
+  if (key == "annotations" || key == "_meta") return value.is_object();
+  return key != "icons" || is_list_of(value, is_icon);
+}
+
+bool fits_tool(std::string_view key, json::View value) {
+  if (key != "execution") return fits_any_definition(key, value);
+  const json::View support = value["taskSupport"];
+  return value.is_object() && (!support || support.equals("forbidden") ||
+                               support.equals("optional") || support.equals("required"));
+}
+
+bool fits_tool_annotations(std::string_view key, json::View value) {
+  const bool is_hint = key == "readOnlyHint" || key == "destructiveHint" ||
+                       key == "idempotentHint" || key == "openWorldHint";
+  return is_hint ? is_boolean(value) : key != "title" || value.is_string();
+}
+
+bool fits_item(std::string_view key, json::View value) {
+  if (key == "mimeType") return value.is_string();
+  if (key == "size") return value.number().has_value();
+  if (key != "arguments") return fits_any_definition(key, value);
+  return is_list_of(value, [](json::View argument) { return argument["name"].is_string(); });
+}
+
+bool fits_item_annotations(std::string_view key, json::View value) {
+  if (key == "priority") return value.number() >= 0 && value.number() <= 1;
+  if (key == "lastModified") return value.is_string();
+  const auto is_role = [](json::View role) {
+    return role.equals("user") || role.equals("assistant");
+  };
+  return key != "audience" || is_list_of(value, is_role);
+}
+
+bool fits_prompt_argument(std::string_view key, json::View value) {
+  if (key == "name" || key == "description" || key == "title") return value.is_string();
+  return key != "required" || is_boolean(value);
+}
+
 class Repair {
  public:
-  explicit Repair(Era era) : era_(era) {}
-
-  CheckedTool run(json::View definition, std::string name) {
+  CheckedTool tool(json::View definition, std::string name, Era era) {
     out_.begin_object();
-    for (const json::Member& member : definition.members()) write(member);
-    if (!definition["inputSchema"]) write_schema("inputSchema", {});
-    out_.end_object();
-    return {{std::move(name), json::Text::trusted(out_.take())}, std::move(repairs_)};
+    for (const json::Member& member : definition.members()) write_of_tool(member, era);
+    if (!definition["inputSchema"]) write_schema("inputSchema", {}, era);
+    return finish(std::move(name));
+  }
+
+  CheckedTool item(json::View definition, json::View name) {
+    out_.begin_object();
+    for (const json::Member& member : definition.members()) {
+      // Many servers write null for each member that they lack, which is not worth a note.
+      if (member.value.has_value()) write_of_item(member);
+    }
+    if (!has_name_) out_.key("name").value(name);
+    return finish(name.string());
   }
 
  private:
-  void write(const json::Member& member) {
+  CheckedTool finish(std::string name) {
+    return {{std::move(name), json::Text::trusted(out_.end_object().take())}, std::move(repairs_)};
+  }
+
+  void write_of_tool(const json::Member& member, Era era) {
     const std::string key = member.key.string();
     const json::View value = member.value;
-    if (key == "inputSchema") return write_schema(key, value);
-    if (!has_right_type(key, value)) return note(fmt::format("left out an invalid {}", key));
-    if (key == "annotations") return write_annotations(value);
-    // Only the legacy era requires the output to be an object.
-    if (key == "outputSchema" && era_ == Era::legacy) return write_schema(key, value);
-    out_.member(member);
+    if (key == "inputSchema") return write_schema(key, value, era);
+    if (key == "outputSchema") return write_output_schema(member, era);
+    if (!fits_tool(key, value)) return leave_out(key);
+    if (key != "annotations") return static_cast<void>(out_.member(member));
+    out_.key(key);
+    write_object(key, value, fits_tool_annotations);
   }
 
-  bool has_right_type(std::string_view key, json::View value) const {
-    if (key == "description" || key == "title") return value.is_string();
-    if (key == "annotations" || key == "_meta") return value.is_object();
-    if (key == "icons") return value.is_array();
-    if (key != "outputSchema") return true;
-    return value.is_object() && (era_ == Era::modern || admits_object(value["type"]));
+  void write_of_item(const json::Member& member) {
+    const std::string key = member.key.string();
+    if (!fits_item(key, member.value)) return leave_out(key);
+    has_name_ |= key == "name";
+    if (key == "annotations") {
+      out_.key(key);
+      write_object(key, member.value, fits_item_annotations);
+    } else if (key == "arguments") {
+      out_.key(key).begin_array();
+      for (const json::View argument : member.value.elements())
+        write_object(key, argument, fits_prompt_argument);
+      out_.end_array();
+    } else {
+      out_.member(member);
+    }
   }
 
-  void write_annotations(json::View annotations) {
-    out_.key("annotations").begin_object();
-    for (const json::Member& member : annotations.members()) {
+  void write_object(std::string_view place, json::View object, Fits fits) {
+    out_.begin_object();
+    for (const json::Member& member : object.members()) {
       const std::string key = member.key.string();
-      const bool is_hint = key == "readOnlyHint" || key == "destructiveHint" ||
-                           key == "idempotentHint" || key == "openWorldHint";
-      if ((is_hint && member.value.kind() != json::Kind::boolean) ||
-          (key == "title" && !member.value.is_string())) {
-        note(fmt::format("left out an invalid annotations.{}", key));
-      } else {
+      if (fits(key, member.value)) {
         out_.member(member);
+      } else {
+        leave_out(fmt::format("{}.{}", place, key));
       }
     }
     out_.end_object();
   }
 
-  void write_schema(std::string_view key, json::View schema) {
+  // Only the legacy era requires the output to be an object.
+  void write_output_schema(const json::Member& member, Era era) {
+    const json::View type = member.value["type"];
+    if (!member.value.is_object() || (era == Era::legacy && !admits_object(type)))
+      return leave_out("outputSchema");
+    if (era == Era::legacy || type.equals("object"))
+      return write_schema("outputSchema", member.value, era);
+    out_.member(member);
+  }
+
+  void write_schema(std::string_view key, json::View schema, Era era) {
     out_.key(key).begin_object();
     const bool typed = schema["type"].equals("object");
     if (!typed) {
@@ -74,10 +168,13 @@ class Repair {
     }
     for (const json::Member& member : schema.members()) {
       if (member.key.equals("type") && !typed) continue;
+      const bool is_properties = member.key.equals("properties");
       // Go writes an empty map or list as null, and PHP an empty map as [].
-      if ((member.key.equals("properties") && !member.value.is_object()) ||
-          (member.key.equals("required") && !member.value.is_array())) {
-        note(fmt::format("left out an invalid {}.{}", key, member.key.string()));
+      if ((is_properties && !member.value.is_object()) ||
+          (member.key.equals("required") && !is_list_of_strings(member.value))) {
+        leave_out(fmt::format("{}.{}", key, member.key.string()));
+      } else if (is_properties) {
+        write_properties(key, member.value, era);
       } else {
         out_.member(member);
       }
@@ -85,13 +182,29 @@ class Repair {
     out_.end_object();
   }
 
+  // JSON Schema lets `true` and `false` stand for a schema, and the legacy era does not. A modern
+  // server may write them, but its clients may be legacy.
+  void write_properties(std::string_view place, json::View properties, Era era) {
+    out_.key("properties").begin_object();
+    for (const auto& [name, schema] : properties.members()) {
+      const json::View instead =
+          json::View::trusted(schema.text() == "false" ? R"({"not":{}})" : "{}");
+      out_.member({name, schema.is_object() ? schema : instead});
+      if (!schema.is_object() && (era == Era::legacy || !is_boolean(schema)))
+        note(fmt::format("wrote {} for {}.properties.{}", instead.text(), place, name.string()));
+    }
+    out_.end_object();
+  }
+
+  void leave_out(std::string_view what) { note(fmt::format("left out an invalid {}", what)); }
+
   void note(std::string_view repair) {
     repairs_.append(repairs_.empty() ? "" : ", ").append(repair);
   }
 
-  Era era_;
   json::Writer out_;
   std::string repairs_;
+  bool has_name_ = false;
 };
 
 }  // namespace
@@ -109,22 +222,15 @@ Result<CheckedTool> check_tool(json::View definition, Era era) {
   if (!says_nothing && (!schema.is_object() || !admits_object(schema["type"]))) {
     return withheld("its inputSchema does not describe an object");
   }
-  return Repair(era).run(definition, std::move(name));
+  return Repair().tool(definition, std::move(name), era);
 }
 
 Result<CheckedTool> check_item(json::View definition, std::string_view key) {
   const auto picked = json::pick(definition, {key});
   const json::View name = picked.values[0];
   if (name.escaped().empty() || !picked.duplicate.empty())
-    return Error{fmt::format("an item is withheld: it needs one {}", key)};
-  json::Writer out;
-  out.begin_object();
-  for (const json::Member& member : definition.members()) {
-    // Strict clients refuse a whole list for one null in place of a missing member.
-    if (member.value.has_value()) out.member(member);
-  }
-  if (!definition["name"].has_value()) out.key("name").value(name);
-  return CheckedTool{{name.string(), json::Text::trusted(out.end_object().take())}};
+    return Error{fmt::format("it needs one {}", key)};
+  return Repair().item(definition, name);
 }
 
 }  // namespace mcpkeep::mcp

@@ -1,4 +1,5 @@
-// A tool's definition, made valid for a strict client and otherwise left as the server wrote it.
+// The definition of a tool, a prompt or a resource, made valid for a strict client and otherwise
+// left as the server wrote it. Such a client refuses a whole list for one bad member.
 #pragma once
 
 #include <string>
@@ -28,7 +29,7 @@ struct CheckedTool {
 // The error says why the tool cannot be offered.
 Result<CheckedTool> check_tool(json::View definition, Era era);
 
-// The same for another list's item, whose `key` member names it.
+// The same for another list's item, whose `key` member names it. The error is only the reason.
 Result<CheckedTool> check_item(json::View definition, std::string_view key);
 
 }  // namespace mcpkeep::mcp

@@ -49,6 +49,48 @@ TEST(Tool, MembersThatAStrictClientWouldRefuseAreLeftOut) {
                 "left out an invalid annotations.readOnlyHint");
 }
 
+TEST(Tool, IconsExecutionAndRequiredAreCheckedWithin) {
+  const std::string valid = with(
+      R"(,"icons":[{"src":"s","sizes":["any"],"theme":"dark"}],"execution":{"taskSupport":"optional"})");
+  EXPECT_EQ(checked(valid), valid);
+  EXPECT_EQ(
+      checked(with(R"(,"icons":[{"src":"s","sizes":"any"}],"execution":{"taskSupport":null})")),
+      with("") + "left out an invalid icons, left out an invalid execution");
+  EXPECT_EQ(checked(R"({"name":"t","inputSchema":{"type":"object","required":["a",1]}})"),
+            with("") + "left out an invalid inputSchema.required");
+}
+
+TEST(Tool, APropertysSchemaBecomesAnObjectOfTheSameMeaning) {
+  const auto having = [](const std::string& properties) {
+    return with(R"(,"outputSchema":{"type":"object","properties":)" + properties + "}");
+  };
+  const std::string repaired = having(R"({"a":{},"b":{"not":{}}})");
+  EXPECT_EQ(checked(having(R"({"a":true,"b":false})"), Era::modern), repaired);
+  EXPECT_EQ(checked(having(R"({"a":true,"b":false})")),
+            repaired + R"(wrote {} for outputSchema.properties.a, )"
+                       R"(wrote {"not":{}} for outputSchema.properties.b)");
+  EXPECT_EQ(checked(having(R"({"a":null})"), Era::modern),
+            having(R"({"a":{}})") + "wrote {} for outputSchema.properties.a");
+}
+
+TEST(Item, LosesOnlyWhatAStrictClientWouldRefuse) {
+  const auto item = [](std::string_view definition, std::string_view key) {
+    const auto result = check_item(json::View::trusted(definition), key);
+    return result ? result->tool.definition.text() + result->repairs : result.error().message;
+  };
+  const std::string valid =
+      R"({"uri":"u","name":"n","size":1,"annotations":{"priority":1,"audience":["user"]},"own":7})";
+  EXPECT_EQ(item(valid, "uri"), valid);
+  EXPECT_EQ(item(R"({"uri":"u","title":null,"name":7,"annotations":{"audience":"user"}})", "uri"),
+            R"({"uri":"u","annotations":{},"name":"u"})"
+            "left out an invalid name, left out an invalid annotations.audience");
+  EXPECT_EQ(item(R"({"name":"p","arguments":[{"name":"a","required":"yes"}]})", "name"),
+            R"({"name":"p","arguments":[{"name":"a"}]}left out an invalid arguments.required)");
+  EXPECT_EQ(item(R"({"name":"p","arguments":["a"]})", "name"),
+            R"({"name":"p"}left out an invalid arguments)");
+  EXPECT_EQ(item(R"({"name":"n"})", "uri"), "it needs one uri");
+}
+
 TEST(Tool, OnlyALegacyOutputMustBeAnObject) {
   const std::string list = with(R"(,"outputSchema":{"type":"array"})");
   EXPECT_EQ(checked(list, Era::modern), list);
