@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "mcp/instance.hpp"
+
 namespace mcpkeep::client {
 namespace {
 
@@ -137,6 +139,12 @@ void Client::on_greeting(Result<mcp::Greeting, Failure> greeting) {
     return connection_->stop();
   }
   if (!greeting) return fail_start(std::move(greeting.error()));
+  // On a pipe it is an attached `mcpkeep stdio`, which the same daemon serves from another config.
+  if (connection_->transport().is_remote() && mcp::is_own(*greeting)) {
+    return fail_start({FailureKind::bad_config,
+                       "has a url that leads back to this mcpkeep's own /mcp, which would list "
+                       "itself without end: remove the entry, or name one server with /mcp/NAME"});
+  }
   greeting_ = std::move(*greeting);
   state_ = State::listing;
   // Subscribing first leaves no gap in which a change could be missed.

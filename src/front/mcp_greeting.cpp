@@ -1,6 +1,7 @@
 // initialize and server/discover.
 #include "front/mcp_methods.hpp"
 #include "json/write.hpp"
+#include "mcp/instance.hpp"
 #include "mcp/translate.hpp"
 
 namespace mcpkeep::front {
@@ -46,6 +47,12 @@ class GreetingJob final : public Relay {
     json::Writer rest;
     rest.begin_object();
     if (!instructions.empty()) rest.key("instructions").string(instructions);
+    if (json::View::trusted(peer().caller.info)["name"].equals("mcpkeep"))
+      rest.key("_meta")
+          .begin_object()
+          .key(mcp::instance_key)
+          .value(mcp::own_instance())
+          .end_object();
     greet(capabilities_of_all, own_greeting().server_info(),
           json::View::trusted(rest.end_object().take()));
   }
