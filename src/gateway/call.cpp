@@ -230,7 +230,9 @@ void Call::take_turn() {
     patience_.reset();
   }
   be_patient();
-  turns->await(turn_, *link_, given_size_, [this](pool::Entry* entry) { on_turn(entry); });
+  turns->await(turn_, *link_, given_size_, [this](pool::Entry* entry, const Failure* failure) {
+    failure != nullptr ? fail(*failure) : on_turn(entry);
+  });
 }
 
 // The policy may have changed during the wait, and another replica may list other tools.

@@ -69,6 +69,8 @@ void Entry::halt() {
   Failure failure{FailureKind::cancelled, "was stopped at the user's request"};
   failure.next = "The next call starts it again.";
   revival_.stop();
+  // They would start it again. Those of a retired family are on their way to its successor.
+  if (!family_.is_retired()) family_.turns_.fail_waiting(failure);
   fail_demands(failure);
   if (state_ == State::starting || state_ == State::running) stop("a stop was asked for", failure);
 }

@@ -60,6 +60,15 @@ void Turns::reconsider() {
   if (waiting_ > 0) timer_.soon();
 }
 
+// Counted, so that callers who wait again cannot keep this going.
+void Turns::fail_waiting(const Failure& failure) {
+  for (std::size_t count = waiting_; count > 0 && waiting_ > 0; --count) {
+    Turn& turn = *round_.front()->turns.front();
+    take_out(turn);
+    std::exchange(turn.granted_, nullptr)(nullptr, &failure);
+  }
+}
+
 // From the front again after each grant, whose callback may have changed any line.
 void Turns::dispatch() {
   for (auto line = round_.begin(); line != round_.end();) {
@@ -121,7 +130,7 @@ void Turns::grant(Turn& turn, Entry* entry) {
     turn.place_ = served_.insert(served_.end(), &turn);
     family_.bind(*turn.guest_, *entry);
   }
-  std::exchange(turn.granted_, nullptr)(entry);
+  std::exchange(turn.granted_, nullptr)(entry, nullptr);
 }
 
 void Turns::take_out(Turn& turn) {

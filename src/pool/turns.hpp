@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/clock.hpp"
+#include "base/failure.hpp"
 #include "pool/guest.hpp"
 
 namespace mcpkeep::pool {
@@ -18,9 +19,9 @@ class Turns;
 // One call's place, from its wait to its end.
 class Turn : Pinned {
  public:
-  // Gets a running entry, where the guest is now seated; or null if the guest must be seated anew.
-  // It may destroy this or any other turn.
-  using Granted = std::function<void(Entry*)>;
+  // Gets a running entry, where the guest is now seated; or a failure; or neither, if the guest
+  // must be seated anew. It may destroy this or any other turn.
+  using Granted = std::function<void(Entry*, const Failure*)>;
 
   ~Turn() { leave(); }
 
@@ -48,6 +49,7 @@ class Turns : Pinned {
   void await(Turn& turn, Guest& guest, std::size_t bytes, Turn::Granted granted);
   // A process has come or gone.
   void reconsider();
+  void fail_waiting(const Failure& failure);
 
   std::size_t waiting() const { return waiting_; }
   std::size_t waiting_bytes() const { return bytes_; }

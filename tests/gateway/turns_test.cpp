@@ -4,6 +4,7 @@
 
 #include "gateway/call.hpp"
 #include "pool/fake_pool.hpp"
+#include "pool/steering.hpp"
 
 namespace mcpkeep::gateway {
 namespace {
@@ -118,6 +119,22 @@ TEST(Turns, ClientsAreServedOneAfterAnotherAndEachInItsOwnOrder) {
     crowd.answer(crowd.sent_to(0).back());
   }
   EXPECT_EQ(crowd.sent_to(0), (Words{"a1", "a2", "b1", "c1", "a3", "b2", "a4"}));
+}
+
+TEST(Turns, AStopFailsTheCallsThatWaitAndNothingStartsForThem) {
+  Crowd crowd(scaled(2, 1));
+  crowd.grow_to(2);
+  for (const char* word : {"open1", "open2", "waits1"}) crowd.call(word);
+  crowd.call("waits2", &crowd.client());
+  pool::Steering steering(*crowd.pool, crowd.clock);
+  steering.stop(crowd.pool->families(), [](auto, const auto&) {});
+  crowd.crash(0);
+  crowd.crash(1);
+  for (const char* word : {"open1", "open2", "waits1", "waits2"}) {
+    EXPECT_EQ(crowd.errands[word].outcome, "cancelled") << word;
+    EXPECT_EQ(crowd.errands[word].may_have_run, word[0] == 'o') << word;
+  }
+  EXPECT_EQ(crowd.processes.size(), 2U);
 }
 
 TEST(Turns, TheWaitCountsTowardsTheTimeoutAndACallThatWasNeverSentSaysSo) {
