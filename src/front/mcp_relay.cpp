@@ -137,7 +137,12 @@ void Relay::on_outcome(gateway::Outcome outcome) {
   const json::View error = json::View::trusted(failure.rpc_error);
   if (ask_to_visit(error)) return;
   const std::string translated = mcp::translated_error(error, translation);
-  finish(error_reply(id(), translated), json::View::trusted(translated)["code"].integer());
+  const auto code = json::View::trusted(translated)["code"].integer();
+  // Some codes become an HTTP error, whose body most clients do not read. A server's own error is
+  // an answer, unless the protocol gives it a status wherever it comes from.
+  const bool has_status = !failure.may_have_run || code == mcp::missing_capability_code ||
+                          (code == wire::method_not_found && method() != "tools/call");
+  finish(error_reply(id(), translated), has_status ? code : wire::internal_error);
 }
 
 // A legacy server says with an error what a modern one says with `input_required`.
