@@ -1,5 +1,7 @@
 #include "front/mcp_headers.hpp"
 
+#include <algorithm>
+
 #include "base/base64.hpp"
 #include "base/text.hpp"
 #include "json/scan.hpp"
@@ -15,15 +17,26 @@ RpcError mismatch(std::string_view header, bool is_there) {
                       is_there ? "does not match the body" : "is missing")};
 }
 
-// Nothing, if it is missing, given twice, or wrongly encoded.
-std::optional<std::string> value_of(const http::Request& http, std::string name) {
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char c) { return c <= '~'; });
+}
+
+struct Header {
+  bool is_there = true;
+  std::optional<std::string> value;  // nothing, if it is given twice or is wrongly encoded
+};
+
+Header header_of(const http::Request& http, std::string name) {
   for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
   const auto value = http.only_field(name);
-  if (!value) return std::nullopt;
+  if (!value || !is_ascii(*value)) return {.is_there = http.field(name).has_value()};
   constexpr std::string_view opening = "=?base64?";
-  if (!value->starts_with(opening) || !value->substr(opening.size()).ends_with("?="))
-    return std::string(*value);
-  return decode_base64(value->substr(opening.size(), value->size() - opening.size() - 2));
+  const bool may_be_encoded = name == "mcp-name" || name.starts_with("mcp-param-");
+  if (!may_be_encoded || !value->starts_with(opening) ||
+      !value->substr(opening.size()).ends_with("?="))
+    return {.value = std::string(*value)};
+  return {.value =
+              decode_base64(value->substr(opening.size(), value->size() - opening.size() - 2))};
 }
 
 bool agrees(const std::string& header, json::View value) {
@@ -39,9 +52,9 @@ std::optional<RpcError> check_arguments(const http::Request& http, json::View sc
     const json::View value = arguments[key.string()];
     if (const json::View mirror = property["x-mcp-header"]; mirror.is_string()) {
       const std::string name = "Mcp-Param-" + mirror.string();
-      const auto header = value_of(http, name);
-      if (header ? !agrees(*header, value) : value.has_value())
-        return mismatch(name, header.has_value());
+      const Header header = header_of(http, name);
+      if (header.is_there ? !header.value || !agrees(*header.value, value) : value.has_value())
+        return mismatch(name, header.is_there);
     } else if (depth < deepest_property) {
       if (auto error = check_arguments(http, property, value, depth + 1)) return error;
     }
@@ -55,10 +68,11 @@ std::optional<RpcError> check_mirrored_headers(const http::Request& http, const 
   const auto check = [&](std::string_view name, std::string_view in_lower_case,
                          const auto& matches) -> std::optional<RpcError> {
     const auto plain = http.only_field(in_lower_case);
-    if (plain && !plain->starts_with("=?") && matches(*plain)) return std::nullopt;
-    const auto header = value_of(http, std::string(name));
-    if (header && matches(*header)) return std::nullopt;
-    return mismatch(name, header.has_value());
+    if (plain && !plain->starts_with("=?") && is_ascii(*plain) && matches(*plain))
+      return std::nullopt;
+    const Header header = header_of(http, std::string(name));
+    if (header.value && matches(*header.value)) return std::nullopt;
+    return mismatch(name, header.is_there);
   };
   if (auto error = check("MCP-Protocol-Version", "mcp-protocol-version",
                          [&](const auto& text) { return request.version.equals(text); }))
