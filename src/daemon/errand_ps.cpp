@@ -58,21 +58,11 @@ std::string difference_between(const Entry& entry, const Entry& first) {
   return entry.family().server().replicas > 1 ? "replicas" : "client roots or questions";
 }
 
-void write_last_failure(json::Writer& out, const Failure& failure) {
-  front::write_failure(out.key("last_failure").begin_object(), failure, describe_cause(failure));
-  out.end_object();
-}
-
 class Census final : public Errand {
  public:
   explicit Census(Visit& visit) : visit_(visit), host_(visit.desk().host()) {
-    std::vector<int> pids;
-    for (const Family* family : host_.pool().families()) {
-      for (const Entry& entry : family->entries()) {
-        if (const auto pid = entry.pid()) pids.push_back(*pid);
-      }
-    }
-    host_.measure(pids, alive_.guard([this](const pool::Sizes& sizes) { report(sizes); }));
+    host_.measure(host_.pool().pids(),
+                  alive_.guard([this](const pool::Sizes& sizes) { report(sizes); }));
   }
 
  private:
@@ -137,7 +127,7 @@ class Census final : public Errand {
       Failure failure = *entry->last_failure();
       failure.server = server.name;
       failure.retry_after = entry->backoff();
-      write_last_failure(out, failure);
+      front::write_last_failure(out, failure);
     }
     visit_.send(out.end_object().take());
   }
@@ -150,7 +140,7 @@ class Census final : public Errand {
         json::Writer out;
         out.begin_object().key("server").string(server.name());
         out.key("state").string(server.config().disabled ? "disabled" : "broken");
-        if (!server.config().disabled) write_last_failure(out, server.unusable());
+        if (!server.config().disabled) front::write_last_failure(out, server.unusable());
         const auto [row, is_new] = rows.insert(out.end_object().take());
         if (is_new) visit_.send(*row);
       }

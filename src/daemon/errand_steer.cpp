@@ -34,8 +34,7 @@ class Order final : public Errand {
  private:
   // Finishes the visit if there is none.
   std::vector<pool::Family*> named() {
-    std::vector<pool::Family*> families = host_.pool().families();
-    std::erase_if(families, [&](const pool::Family* family) { return !family->is_named(server_); });
+    std::vector<pool::Family*> families = host_.pool().families_named(server_);
     if (families.empty()) finish_unknown(visit_, server_);
     return families;
   }

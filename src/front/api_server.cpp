@@ -90,10 +90,7 @@ class PendingOrder final : public http::Pending {
     if (server_.family() == nullptr) return exchange_.respond(cannot_run(server_.unusable()));
     // Without an entry, a restart would start one that belongs to no key, and so serves nobody.
     link_.seat();
-    // Earlier builds may still be finishing their calls.
-    std::vector<pool::Family*> families = gateway_.pool().families();
-    std::erase_if(families,
-                  [&](const pool::Family* family) { return !family->is_named(server_.name()); });
+    const auto families = gateway_.pool().families_named(server_.name());
     (steering_.*order)(families, [this](std::size_t count, std::optional<Failure> failure) {
       if (!failure) return exchange_.respond({200, fmt::format(R"({{"processes":{}}})", count)});
       failure->server = server_.name();

@@ -16,6 +16,11 @@ void write_failure(json::Writer& out, const Failure& failure, std::string_view t
     out.key("rpc_error").value(json::View::trusted(failure.rpc_error));
 }
 
+void write_last_failure(json::Writer& out, const Failure& failure) {
+  write_failure(out.key("last_failure").begin_object(), failure, describe_cause(failure));
+  out.end_object();
+}
+
 std::string as_object(const Failure& failure) {
   json::Writer out;
   write_failure(out.begin_object(), failure, describe(failure));

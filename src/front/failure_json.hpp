@@ -11,7 +11,10 @@ namespace mcpkeep::front {
 // Adds members to the object that `out` has open. `text` becomes "error".
 void write_failure(json::Writer& out, const Failure& failure, std::string_view text);
 
-// Those members as an object, with the whole explanation as the text.
+// Adds "last_failure", as reports on a server have it.
+void write_last_failure(json::Writer& out, const Failure& failure);
+
+// The members as an object, with the whole explanation as the text.
 std::string as_object(const Failure& failure);
 
 // The legacy result of a tool that has failed so. Clients show a model a tool's error, but not

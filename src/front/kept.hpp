@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "gateway/survey.hpp"
 #include "http/handler.hpp"
 
 namespace mcpkeep::front {
@@ -15,5 +16,12 @@ Work& keep_new(http::Exchange& exchange, Arguments&&... arguments) {
   exchange.keep(std::move(work));
   return kept;
 }
+
+// For an answer that waits for nothing else.
+struct PendingSurvey final : http::Pending {
+  explicit PendingSurvey(const Context& context) : survey(context) {}
+
+  gateway::Survey survey;
+};
 
 }  // namespace mcpkeep::front

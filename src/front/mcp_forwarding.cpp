@@ -144,9 +144,8 @@ class ForwardingJob final : public Relay {
     params_ = params;
     if (!candidates_.empty()) return ask_next();
     const bool has_own_code = !peer().is_modern() && method() == "resources/read";
-    refuse(RpcError{has_own_code ? mcp::resource_not_found_code : wire::invalid_params,
-                    "Resource not found",
-                    json::Writer().begin_object().key("uri").string(uri).end_object().take()});
+    refuse(
+        no_such_resource(has_own_code ? mcp::resource_not_found_code : wire::invalid_params, uri));
   }
 
   void ask_next() {
@@ -171,6 +170,11 @@ class ForwardingJob final : public Relay {
 };
 
 }  // namespace
+
+RpcError no_such_resource(int code, std::string_view uri) {
+  return {code, "Resource not found",
+          json::Writer().begin_object().key("uri").string(uri).end_object().take()};
+}
 
 void record_if_call(gateway::Caller& caller, Endpoint endpoint, const Incoming& message,
                     FailureKind kind) {

@@ -68,11 +68,7 @@ class InterestJob final : public Relay {
 
   void find_owner(json::View params) {
     gateway::Server* const server = owner_of(peer(), uri_);
-    if (server == nullptr) {
-      return refuse(
-          RpcError{mcp::resource_not_found_code, "Resource not found",
-                   json::Writer().begin_object().key("uri").string(uri_).end_object().take()});
-    }
+    if (server == nullptr) return refuse(no_such_resource(mcp::resource_not_found_code, uri_));
     await({server}, Need::process, params, [this, server](json::View same) {
       if (!refuse_if_failed()) subscribe(peer().caller.link(*server), same);
     });

@@ -27,6 +27,9 @@ inline RpcError no_such_method() {
   return {wire::method_not_found, "Method not found"};
 }
 
+// `code` differs between the eras.
+RpcError no_such_resource(int code, std::string_view uri);
+
 // For a message that is refused before it reaches the gateway's call path.
 void record_if_call(gateway::Caller& caller, Endpoint endpoint, const Incoming& message,
                     FailureKind kind);

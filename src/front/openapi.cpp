@@ -72,12 +72,6 @@ std::string openapi_document(const std::vector<Operation>& operations) {
   return out.end_object().end_object().end_object().take();
 }
 
-struct PendingDocument final : http::Pending {
-  explicit PendingDocument(const Context& context) : survey(context) {}
-
-  gateway::Survey survey;
-};
-
 }  // namespace
 
 void describe_api(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
@@ -92,7 +86,7 @@ void describe_api(gateway::Gateway& gateway, gateway::Caller& caller, bool with_
     }
     exchange.respond({200, openapi_document(operations)});
   };
-  keep_new<PendingDocument>(exchange, gateway.context())
+  keep_new<PendingSurvey>(exchange, gateway.context())
       .survey.start(caller, enabled_servers(gateway, caller), pool::Entry::Need::cached,
                     gateway::Survey::Patience::listing, answer);
 }

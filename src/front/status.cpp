@@ -124,19 +124,13 @@ class PendingReport final : public http::Pending {
     Failure failure = *entry->last_failure();
     failure.server = server.name();
     failure.retry_after = entry->backoff();
-    write_last_failure(std::move(failure));
+    write_last_failure(out_, caller_.fit_to_see(std::move(failure)));
   }
 
   void write_unusable(const gateway::Server& server) {
     const bool is_disabled = server.config().disabled;
     out_.key("state").string(is_disabled ? "disabled" : "broken").key("starts").integer(0);
-    if (!is_disabled) write_last_failure(server.unusable());
-  }
-
-  void write_last_failure(Failure whole) {
-    const Failure failure = caller_.fit_to_see(std::move(whole));
-    write_failure(out_.key("last_failure").begin_object(), failure, describe_cause(failure));
-    out_.end_object();
+    if (!is_disabled) write_last_failure(out_, server.unusable());
   }
 
   gateway::Gateway& gateway_;

@@ -1,5 +1,6 @@
 #include "front/tools_list.hpp"
 
+#include "front/kept.hpp"
 #include "gateway/broker.hpp"
 #include "gateway/survey.hpp"
 #include "json/write.hpp"
@@ -32,20 +33,10 @@ void write_tool(json::Writer& out, std::string_view name, const mcp::Tool& tool,
   out.end_object().end_object().end_object().end_object();
 }
 
-class PendingList final : public http::Pending {
- public:
-  explicit PendingList(const Context& context) : survey(context) {}
-
-  gateway::Survey survey;
-};
-
 }  // namespace
 
 void list_tools(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
                 http::Exchange& exchange) {
-  auto pending = std::make_unique<PendingList>(gateway.context());
-  gateway::Survey& survey = pending->survey;
-  exchange.keep(std::move(pending));
   const auto answer = [&gateway, &caller, with_broker, &exchange] {
     json::Writer out;
     out.begin_array();
@@ -57,8 +48,9 @@ void list_tools(gateway::Gateway& gateway, gateway::Caller& caller, bool with_br
     }
     exchange.respond({200, out.end_array().take()});
   };
-  survey.start(caller, gateway::enabled_servers(gateway, caller), pool::Entry::Need::catalog,
-               gateway::Survey::Patience::listing, answer);
+  keep_new<PendingSurvey>(exchange, gateway.context())
+      .survey.start(caller, gateway::enabled_servers(gateway, caller), pool::Entry::Need::catalog,
+                    gateway::Survey::Patience::listing, answer);
 }
 
 }  // namespace mcpkeep::front

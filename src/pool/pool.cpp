@@ -39,6 +39,22 @@ std::vector<Family*> Pool::families() {
   return all;
 }
 
+std::vector<Family*> Pool::families_named(std::string_view name) {
+  std::vector<Family*> named = families();
+  std::erase_if(named, [&](const Family* family) { return !family->is_named(name); });
+  return named;
+}
+
+std::vector<int> Pool::pids() const {
+  std::vector<int> all;
+  for (const auto& [key, family] : families_) {
+    for (const Entry& entry : family.entries()) {
+      if (const auto pid = entry.pid()) all.push_back(*pid);
+    }
+  }
+  return all;
+}
+
 void Pool::close() {
   closed_ = {FailureKind::shutting_down, "was stopped: mcpkeep is shutting down"};
   for (auto& [key, family] : families_) family.close();

@@ -37,6 +37,10 @@ class Pool : Pinned {
   Family& family_of(const config::Server& server, Family* present = nullptr);
   // The oldest first. Valid until the loop's next event.
   std::vector<Family*> families();
+  // Of those, the ones with that name: earlier builds may still be finishing their calls.
+  std::vector<Family*> families_named(std::string_view name);
+  // Of all processes.
+  std::vector<int> pids() const;
 
   const Services& services() const { return services_; }
   Room& room() { return room_; }
