@@ -25,13 +25,8 @@ struct Scrapes::Scrape final : http::Pending, Pinned {
 void Scrapes::answer(const gateway::Caller& caller, http::Exchange& exchange) {
   exchange.keep(std::make_unique<Scrape>(waiting_, caller, exchange));
   if (std::exchange(is_measuring_, true)) return;
-  std::vector<int> pids;
-  for (const pool::Family* family : host_.pool().families()) {
-    for (const pool::Entry& entry : family->entries()) {
-      if (entry.pid()) pids.push_back(*entry.pid());
-    }
-  }
-  host_.measure(std::move(pids), alive_.guard([this](const auto& sizes) { on_measured(sizes); }));
+  host_.measure(host_.pool().pids(),
+                alive_.guard([this](const auto& sizes) { on_measured(sizes); }));
 }
 
 void Scrapes::on_measured(const pool::Sizes& sizes) {
