@@ -118,12 +118,13 @@ def test_the_document_is_valid_and_true_with_real_and_odd_schemas(box):
         body = schema_at("paths", f"/tools/{name}", "post", "requestBody")
         values += [(body, allowed), (body, refused)]
     outcome = schema_at("components", "responses", "mcpkeep.Outcome")
-    answers = [(outcome, service.request("POST", f"/tools/{t}").json) for t in ("s_echo", "gone_x")]
+    calls = ("s_echo", "s_echo?raw", "gone_x")
+    answers = [(outcome, service.request("POST", f"/tools/{call}").json) for call in calls]
     below = "/api/servers/{server}"
     for path in ("/tools", "/api/servers", f"{below}/tools", f"{below}/logs"):
         answer = service.request("GET", path.format(server="s")).json
         answers.append((schema_at("paths", path, "get", "responses", "200"), answer))
-    assert judge(document, values + answers) == [True, False] * len(SCHEMAS) + [True] * 6
+    assert judge(document, values + answers) == [True, False] * len(SCHEMAS) + [True] * 7
 
     del document["paths"]["/mcp/{server}"]["parameters"]
     with pytest.raises(AssertionError, match="missing path parameter"):
