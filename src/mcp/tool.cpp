@@ -89,7 +89,7 @@ class Repair {
   CheckedTool tool(json::View definition, std::string name, Era era) {
     out_.begin_object();
     for (const json::Member& member : definition.members()) write_of_tool(member, era);
-    if (!definition["inputSchema"]) write_schema("inputSchema", {}, era);
+    if (!definition["inputSchema"]) write_schema("inputSchema", {});
     return finish(std::move(name));
   }
 
@@ -111,7 +111,7 @@ class Repair {
   void write_of_tool(const json::Member& member, Era era) {
     const std::string key = member.key.string();
     const json::View value = member.value;
-    if (key == "inputSchema") return write_schema(key, value, era);
+    if (key == "inputSchema") return write_schema(key, value);
     if (key == "outputSchema") return write_output_schema(member, era);
     if (!fits_tool(key, value)) return leave_out(key);
     if (key != "annotations") return static_cast<void>(out_.member(member));
@@ -155,11 +155,11 @@ class Repair {
     if (!member.value.is_object() || (era == Era::legacy && !admits_object(type)))
       return leave_out("outputSchema");
     if (era == Era::legacy || type.equals("object"))
-      return write_schema("outputSchema", member.value, era);
+      return write_schema("outputSchema", member.value);
     out_.member(member);
   }
 
-  void write_schema(std::string_view key, json::View schema, Era era) {
+  void write_schema(std::string_view key, json::View schema) {
     out_.key(key).begin_object();
     const bool typed = schema["type"].equals("object");
     if (!typed) {
@@ -168,13 +168,11 @@ class Repair {
     }
     for (const json::Member& member : schema.members()) {
       if (member.key.equals("type") && !typed) continue;
-      const bool is_properties = member.key.equals("properties");
       // Go writes an empty map or list as null, and PHP an empty map as [].
-      if ((is_properties && !member.value.is_object()) ||
-          (member.key.equals("required") && !is_list_of_strings(member.value))) {
-        leave_out(fmt::format("{}.{}", key, member.key.string()));
-      } else if (is_properties) {
-        write_properties(key, member.value, era);
+      if (member.key.equals("properties")) {
+        write_properties(key, member.value);
+      } else if (member.key.equals("required")) {
+        write_required(key, member.value);
       } else {
         out_.member(member);
       }
@@ -182,18 +180,25 @@ class Repair {
     out_.end_object();
   }
 
-  // JSON Schema lets `true` and `false` stand for a schema, and the legacy era does not. A modern
-  // server may write them, but its clients may be legacy.
-  void write_properties(std::string_view place, json::View properties, Era era) {
+  void write_properties(std::string_view place, json::View properties) {
+    if (!properties.is_object()) return leave_out(fmt::format("{}.properties", place));
     out_.key("properties").begin_object();
     for (const auto& [name, schema] : properties.members()) {
-      const json::View instead =
-          json::View::trusted(schema.text() == "false" ? R"({"not":{}})" : "{}");
-      out_.member({name, schema.is_object() ? schema : instead});
-      if (!schema.is_object() && (era == Era::legacy || !is_boolean(schema)))
-        note(fmt::format("wrote {} for {}.properties.{}", instead.text(), place, name.string()));
+      const bool is_schema = schema.is_object() || is_boolean(schema);
+      out_.member({name, is_schema ? schema : json::View::trusted("{}")});
+      if (!is_schema) note(fmt::format("wrote {{}} for {}.properties.{}", place, name.string()));
     }
     out_.end_object();
+  }
+
+  void write_required(std::string_view place, json::View names) {
+    if (!names.is_array()) return leave_out(fmt::format("{}.required", place));
+    if (!is_list_of_strings(names)) leave_out(fmt::format("name in {}.required", place));
+    out_.key("required").begin_array();
+    for (const json::View name : names.elements()) {
+      if (name.is_string()) out_.value(name);
+    }
+    out_.end_array();
   }
 
   void leave_out(std::string_view what) { note(fmt::format("left out an invalid {}", what)); }

@@ -100,6 +100,33 @@ void copy_meta_without(Splice& object, json::View meta, std::string_view key) {
   if (rest != "{}") object.key(R"("_meta")") += rest;
 }
 
+bool has_boolean_property(json::View schema) {
+  for (const json::Member& property : schema["properties"].members()) {
+    if (!property.value.is_object()) return true;
+  }
+  return false;
+}
+
+// JSON Schema lets `true` and `false` stand for a property's schema. The legacy era does not, and
+// its strict clients refuse the whole list.
+void append_without_booleans(std::string& out, json::View schema) {
+  Splice object(out);
+  for (const json::Member& member : schema.members()) {
+    if (!member.key.equals("properties")) {
+      object.copy(member);
+      continue;
+    }
+    Splice properties(object.key(member.key.text()));
+    for (const auto& [name, value] : member.value.members()) {
+      properties.key(name.text()) += value.is_object() ? value.text()
+                                     : value.is_true() ? "{}"
+                                                       : R"({"not":{}})";
+    }
+    properties.end();
+  }
+  object.end();
+}
+
 void append_wrapped_schema(std::string& out, json::View schema) {
   out += R"({"type":"object","properties":{"result":)";
   // References from the root must follow it down. The text is compact, and no string holds a bare
@@ -211,7 +238,13 @@ bool needs_wrapping(json::View tool_definition) {
 void append_definition(std::string& out, const Item& item, std::string_view name, Era client) {
   const json::View definition = item.definition.view();
   const bool wraps = client == Era::legacy && needs_wrapping(definition);
-  if (name == item.name && !wraps) {
+  const auto needs_objects = [&](json::View schema) {
+    return client == Era::legacy && has_boolean_property(schema);
+  };
+  const auto [input, output] = json::pick(definition, {"inputSchema", "outputSchema"}).values;
+  const bool mends_input = needs_objects(input);
+  const bool mends_output = needs_objects(output);
+  if (name == item.name && !wraps && !mends_input && !mends_output) {
     out += definition.text();
     return;
   }
@@ -221,6 +254,9 @@ void append_definition(std::string& out, const Item& item, std::string_view name
       json::append_string(object.key(member.key.text()), name);
     } else if (wraps && member.key.equals("outputSchema")) {
       append_wrapped_schema(object.key(member.key.text()), member.value);
+    } else if ((mends_input && member.key.equals("inputSchema")) ||
+               (mends_output && member.key.equals("outputSchema"))) {
+      append_without_booleans(object.key(member.key.text()), member.value);
     } else {
       object.copy(member);
     }

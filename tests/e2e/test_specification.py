@@ -37,6 +37,9 @@ def test_the_official_client_accepts_the_lists_of_a_server_with_odd_definitions(
     assert judged.returncode == 0, judged.stderr[-2000:]
     booleans = next(tool for tool in lists["tools"]["tools"] if tool["name"] == "s_booleans")
     assert booleans["inputSchema"]["properties"] == {"any": {}, "none": {"not": {}}}
+    modern = connect(service, version=MODERN).result("tools/list")["tools"]
+    booleans = next(tool for tool in modern if tool["name"] == "s_booleans")
+    assert booleans["inputSchema"]["properties"] == {"any": True, "none": False}
     assert lists["prompts"]["prompts"] == [{"name": "s_p", "arguments": [{"name": "a"}]}]
     assert lists["resources"]["resources"] == [{"uri": "x://r", "annotations": {}, "name": "x://r"}]
 

@@ -57,20 +57,17 @@ TEST(Tool, IconsExecutionAndRequiredAreCheckedWithin) {
       checked(with(R"(,"icons":[{"src":"s","sizes":"any"}],"execution":{"taskSupport":null})")),
       with("") + "left out an invalid icons, left out an invalid execution");
   EXPECT_EQ(checked(R"({"name":"t","inputSchema":{"type":"object","required":["a",1]}})"),
-            with("") + "left out an invalid inputSchema.required");
+            R"({"name":"t","inputSchema":{"type":"object","required":["a"]}})"
+            "left out an invalid name in inputSchema.required");
 }
 
-TEST(Tool, APropertysSchemaBecomesAnObjectOfTheSameMeaning) {
-  const auto having = [](const std::string& properties) {
-    return with(R"(,"outputSchema":{"type":"object","properties":)" + properties + "}");
+TEST(Tool, APropertyThatHasNoSchemaGetsOneThatAllowsAnything) {
+  const auto having = [](const std::string& value) {
+    return with(R"(,"outputSchema":{"type":"object","properties":{"a":)" + value + "}}");
   };
-  const std::string repaired = having(R"({"a":{},"b":{"not":{}}})");
-  EXPECT_EQ(checked(having(R"({"a":true,"b":false})"), Era::modern), repaired);
-  EXPECT_EQ(checked(having(R"({"a":true,"b":false})")),
-            repaired + R"(wrote {} for outputSchema.properties.a, )"
-                       R"(wrote {"not":{}} for outputSchema.properties.b)");
-  EXPECT_EQ(checked(having(R"({"a":null})"), Era::modern),
-            having(R"({"a":{}})") + "wrote {} for outputSchema.properties.a");
+  EXPECT_EQ(checked(having("true")), having("true"));
+  EXPECT_EQ(checked(having("null"), Era::modern),
+            having("{}") + "wrote {} for outputSchema.properties.a");
 }
 
 TEST(Item, LosesOnlyWhatAStrictClientWouldRefuse) {
