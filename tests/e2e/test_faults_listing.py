@@ -157,7 +157,7 @@ def test_schemas_that_model_apis_reject_are_passed_on_unchanged(front):
         "reference": {"$ref": "#/$defs/a"},
         "array": {"type": "array"},
         "union": {"type": ["string", "null"]},
-        "anything": True,
+        "anything": {"type": "object", "properties": {"within": True}},
         "large": {"maximum": 2**64},
     }
     schemas = [{"type": "object", "properties": odd, "$defs": {"a": {"$ref": "#"}}}] + [
