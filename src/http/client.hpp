@@ -1,5 +1,5 @@
-// Outbound HTTP on the loop. It knows nothing of MCP, follows no redirect, and reads nothing from
-// our own environment. Loop thread only.
+// Outbound HTTP on the loop. It knows nothing of MCP, follows no redirect, and takes no proxy
+// from our own environment. Loop thread only.
 #pragma once
 
 #include <cstddef>

@@ -16,6 +16,10 @@
 namespace mcpkeep::http {
 namespace {
 
+// CURLINFO_CAINFO, which libcurl's header has only since 7.84. An older library leaves it
+// unanswered.
+constexpr auto default_bundle = static_cast<CURLINFO>(CURLINFO_STRING + 61);
+
 Easy& easy_at(void* pointer) {
   return *static_cast<Easy*>(pointer);
 }
@@ -41,13 +45,14 @@ int on_curl_close(void* multi, curl_socket_t socket) {
 }
 
 // libcurl calls this each time that it is about to write the request.
-int on_curl_request(void* self, char* address, char*, int, int) {
+int on_curl_request(void* self, char* address, char*, int, int local_port) {
   Easy& easy = easy_at(self);
   easy.is_resolving = false;
   if (!easy.admits(address)) return CURL_PREREQFUNC_ABORT;
   easy.failure.reset();
   easy.peer = address;
-  easy.is_written = true;
+  // On a shut connection the write fails, and libcurl then takes another.
+  if (!easy.multi->is_shut(local_port)) easy.is_written = true;
   return CURL_PREREQFUNC_OK;
 }
 
@@ -172,7 +177,7 @@ void Easy::prepare(Multi& owner, const Route& route, const Outgoing& request) {
     // The system's folder repeats its bundle, and with both libcurl parses that for each
     // connection.
     char* bundle = nullptr;
-    owner.curl.easy_getinfo(handle, CURLINFO_CAINFO, &bundle);
+    owner.curl.easy_getinfo(handle, default_bundle, &bundle);
     if (bundle != nullptr) set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
   }
 

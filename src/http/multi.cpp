@@ -1,7 +1,12 @@
 #include "http/multi.hpp"
 
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
 
 #include "io/signals.hpp"
 
@@ -9,6 +14,18 @@ namespace mcpkeep::http {
 namespace {
 
 constexpr long most_idle_connections = 64;
+
+// Nothing, if the system does not say.
+std::optional<int> local_port_of(int socket) {
+  union {
+    sockaddr any;
+    sockaddr_in v4;
+    sockaddr_in6 v6;
+  } address{.v6 = {}};
+  socklen_t size = sizeof address;
+  if (::getsockname(socket, &address.any, &size) != 0) return std::nullopt;
+  return ntohs(address.any.sa_family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
+}
 
 }  // namespace
 
@@ -39,6 +56,7 @@ void Multi::add(std::shared_ptr<Easy> easy) {
   curl.multi_setopt(handle_, CURLMOPT_MAXCONNECTS,
                     static_cast<long>(added_.size()) + most_idle_connections);
   curl.multi_add_handle(handle_, handle);
+  has_unstarted_ = true;
 }
 
 void Multi::remove(Easy& easy) {
@@ -61,6 +79,19 @@ int Multi::open_socket(int family, int type, int protocol) {
 
 void Multi::close_socket(int socket) {
   sockets_.erase(socket);
+}
+
+// Connections to different places may have one port.
+bool Multi::is_shut(int local_port) const {
+  const auto is_shut_there = [&](const auto& entry) {
+    return entry.second.is_shut && local_port_of(entry.first) == local_port;
+  };
+  const auto may_be_open_there = [&](const auto& entry) {
+    return entry.second.is_ours && !entry.second.is_shut &&
+           local_port_of(entry.first).value_or(local_port) == local_port;
+  };
+  return std::ranges::any_of(sockets_, is_shut_there) &&
+         std::ranges::none_of(sockets_, may_be_open_there);
 }
 
 Multi::Socket& Multi::watch(int socket, Fd owned) {
@@ -109,7 +140,27 @@ void Multi::on_ready(int socket, int direction) {
   act(socket, direction == CURL_POLL_IN ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
 }
 
+// What comes on an idle connection is mostly a goodbye: TLS's close_notify, a 408, or a GOAWAY.
+// Each version of libcurl overlooks some of those, and counts on sending the request again, which a
+// call must not be. A connection that is shut and empty it either drops, or cannot write to.
+void Multi::shut_ended_connections() {
+  std::vector<pollfd> idle;
+  for (const auto& [socket, entry] : sockets_) {
+    if (entry.is_ours && !entry.is_shut && entry.wanted == 0) idle.push_back({socket, POLLIN, 0});
+  }
+  if (idle.empty() || ::poll(idle.data(), idle.size(), 0) <= 0) return;
+  for (const pollfd& polled : idle) {
+    if (polled.revents == 0) continue;
+    ::shutdown(polled.fd, SHUT_RDWR);
+    sockets_.at(polled.fd).is_shut = true;
+    std::array<char, 4096> unread;
+    while (::recv(polled.fd, unread.data(), unread.size(), MSG_DONTWAIT) > 0) continue;
+  }
+}
+
 void Multi::act(int socket, int events) {
+  if (has_unstarted_) shut_ended_connections();
+  if (socket == CURL_SOCKET_TIMEOUT) has_unstarted_ = false;
   int count = 0;
   curl.multi_socket_action(handle_, socket, events, &count);
   while (const CURLMsg* const message = curl.multi_info_read(handle_, &count)) {

@@ -22,6 +22,8 @@ class Multi : Pinned {
   void note(Easy& easy);
   int open_socket(int family, int type, int protocol);
   void close_socket(int socket);
+  // Whether it is certain that no byte can leave by the connection from this port.
+  bool is_shut(int local_port) const;
 
   const Curl& curl;
 
@@ -31,6 +33,7 @@ class Multi : Pinned {
     std::optional<io::Watch> watch;
     int wanted = 0;        // CURL_POLL_IN and CURL_POLL_OUT
     bool is_ours = false;  // or else the watch has a copy of libcurl's descriptor
+    bool is_shut = false;
   };
 
   static int on_socket(CURL*, curl_socket_t socket, int what, void* self, void*);
@@ -38,6 +41,7 @@ class Multi : Pinned {
 
   Socket& watch(int socket, Fd owned);
   void on_ready(int socket, int direction);
+  void shut_ended_connections();
   void act(int socket, int events);
 
   io::Loop& loop_;
@@ -46,6 +50,7 @@ class Multi : Pinned {
   CURLM* handle_;
   std::map<const Easy*, std::shared_ptr<Easy>> added_;
   std::vector<std::shared_ptr<Easy>> news_;
+  bool has_unstarted_ = false;  // a transfer has yet to be given its connection
 };
 
 }  // namespace mcpkeep::http
