@@ -97,8 +97,15 @@ Failure bubblewrap_failure(std::string_view complaint) {
       "allow them to bwrap, and a container or a systemd unit must not forbid them: see "
       "docs/security.md.";
   if (has("Unknown option")) hint = install_hint;
-  if (has("source path") || has("Can't mkdir") || has("Can't create")) {
+  // Its words for a path that it cannot reach differ between releases.
+  if (has("source path") || has("Can't open source") || has("Can't get type of") ||
+      has("Can't mkdir") || has("Can't create")) {
     hint = "Check that the path is there, and that this user can reach it without privileges.";
+  }
+  if (has("maximum number of arguments")) {
+    hint =
+        R"(It takes 3,000 mounts at most: list fewer paths under "confine", and name configs by )"
+        "their real paths.";
   }
   const std::string said = shortened(printable_line(trimmed(complaint)), 1000);
   return cannot_confine(said.empty() ? "bubblewrap ended without a word" : said, hint);

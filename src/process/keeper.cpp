@@ -8,6 +8,7 @@
 #include "keeper/protocol.h"
 #include "process/bubblewrap.hpp"
 #include "process/diagnose.hpp"
+#include "process/start.hpp"
 #include "process/view.hpp"
 
 namespace mcpkeep::process {

@@ -1,18 +1,14 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <link.h>
-#include <spawn.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <csignal>
 #include <cstring>
 
 #include "base/digest.hpp"
-#include "base/fd.hpp"
 #include "process/own_program.hpp"
+#include "process/start.hpp"
 
 namespace mcpkeep::process {
 namespace {
@@ -41,14 +37,6 @@ int find_build_note(dl_phdr_info* object, std::size_t, void* result) {
   return 1;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& string : strings) pointers.push_back(string.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 }  // namespace
 
 std::string own_build() {
@@ -59,34 +47,12 @@ std::string own_build() {
 
 int run_detached(const std::vector<std::string>& arguments, const Environment& environment,
                  int handed) {
-  std::vector<std::string> words = arguments;
-  std::vector<std::string> variables;
-  for (const auto& [name, value] : environment)
-    variables.emplace_back(name).append("=").append(value);
-
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, handed, handed_descriptor);
-  for (int fd = 0; fd < handed_descriptor; ++fd)
-    ::posix_spawn_file_actions_addopen(&actions, fd, "/dev/null", O_RDWR, 0);
-  ::posix_spawn_file_actions_addclosefrom_np(&actions, handed_descriptor + 1);
-  ::posix_spawn_file_actions_addchdir_np(&actions, "/");
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  ::posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  ::posix_spawnattr_setsigdefault(&attributes, &signals);
-  ::posix_spawnattr_setflags(&attributes,
-                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  pid_t child = 0;
-  const int error = ::posix_spawn(&child, "/proc/self/exe", &actions, &attributes,
-                                  pointers_to(words).data(), pointers_to(variables).data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  while (error == 0 && ::waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
-  return error;
+  Start start{.words = arguments, .environment = environment, .directory = "/"};
+  start.descriptors.push_back(handed);
+  const int child = start_program("/proc/self/exe", std::move(start));
+  if (child < 0) return -child;
+  reap(child);
+  return 0;
 }
 
 void detach() {

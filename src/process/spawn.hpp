@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,16 +52,10 @@ Aside read_aside(int socket);
 
 ExitStatus exit_status(int wait_status);
 
-// Blocks until a keeper that has closed its lifeline is gone.
-void reap(int keeper);
-
 // For a server whose keeper was killed.
 void kill_group(int server);
 
 // How many bytes written to a pipe are still in it.
 std::size_t unread_bytes(int pipe);
-
-// The resident memory of a server and its descendants.
-std::optional<std::size_t> resident_bytes(int server);
 
 }  // namespace mcpkeep::process

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -11,9 +10,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <cstring>
-#include <filesystem>
 
 #include "base/file.hpp"
 #include "base/text.hpp"
@@ -21,6 +18,7 @@
 #include "process/bubblewrap.hpp"
 #include "process/container.hpp"
 #include "process/spawn.hpp"
+#include "process/start.hpp"
 
 namespace mcpkeep::process {
 namespace {
@@ -31,6 +29,10 @@ Failure spawn_failure(int error) {
   if (error == EMFILE)
     failure.hints.emplace_back("mcpkeep is out of descriptors: raise `ulimit -n`.");
   return failure;
+}
+
+bool is_unusable(int error) {
+  return error == ENOENT || error == EACCES || error == EPERM;
 }
 
 // A child's descriptors from 0 up. Ours are all above them, so none is replaced before its turn.
@@ -67,27 +69,15 @@ class Descriptors {
   // Runs the first of `paths` that can be run, with no environment, and closes the child's ends.
   // Returns the process id, or minus an errno value.
   int run(const std::vector<std::string>& paths, std::vector<std::string> words) {
-    posix_spawn_file_actions_t actions;
-    ::posix_spawn_file_actions_init(&actions);
-    for (int fd = 0; fd < count_; ++fd) ::posix_spawn_file_actions_adddup2(&actions, get(fd), fd);
-    posix_spawnattr_t attributes;
-    ::posix_spawnattr_init(&attributes);
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-
-    std::vector<char*> arguments(words.size() + 1);
-    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
-    const std::array<char*, 1> environment = {nullptr};
-    pid_t child = 0;
-    int error = ENOENT;
+    Start start{.words = std::move(words), .descriptors = {}, .is_keeper = true};
+    for (const Fd& fd : fds_) start.descriptors.push_back(fd.get());
+    int child = -ENOENT;
     for (const std::string& path : paths) {
-      error = ::posix_spawn(&child, path.c_str(), &actions, &attributes, arguments.data(),
-                            environment.data());
-      if (error != ENOENT && error != EACCES && error != EPERM) break;
+      child = start_program(path, start);
+      if (!is_unusable(-child)) break;
     }
-    ::posix_spawnattr_destroy(&attributes);
-    ::posix_spawn_file_actions_destroy(&actions);
     fds_.clear();
-    return error == 0 ? child : -error;
+    return child;
   }
 
  private:
@@ -116,7 +106,7 @@ Result<Spawned, Failure> run_keeper(const KeeperProgram& program) {
   if (theirs.error() != 0) return spawn_failure(theirs.error());
   spawned.keeper = theirs.run(program.paths, {"mcp-keeper"});
   const int error = -spawned.keeper;
-  if (error == ENOENT || error == EACCES || error == EPERM) return no_keeper(program);
+  if (is_unusable(error)) return no_keeper(program);
   if (error > 0) return spawn_failure(error);
   return spawned;
 }
@@ -245,10 +235,6 @@ ExitStatus exit_status(int wait_status) {
   return {.code = WEXITSTATUS(wait_status)};
 }
 
-void reap(int keeper) {
-  while (::waitpid(keeper, nullptr, 0) < 0 && errno == EINTR) continue;
-}
-
 void kill_group(int server) {
   ::kill(-server, SIGKILL);
 }
@@ -256,30 +242,6 @@ void kill_group(int server) {
 std::size_t unread_bytes(int pipe) {
   int count = 0;
   return ::ioctl(pipe, FIONREAD, &count) == 0 ? count : 0;
-}
-
-std::optional<std::size_t> resident_bytes(int server) {
-  constexpr std::size_t longest = 1 << 20;
-  std::optional<std::size_t> total;
-  for (std::vector<std::string> open = {std::to_string(server)}; !open.empty();) {
-    const std::string folder = "/proc/" + open.back();
-    open.pop_back();
-    const auto sizes = read_file(folder + "/statm", longest);
-    if (!sizes) continue;
-    const std::size_t pages = std::strtoull(sizes->c_str() + sizes->find(' ') + 1, nullptr, 10);
-    total = total.value_or(0) + pages * ::sysconf(_SC_PAGESIZE);
-
-    std::error_code gone;
-    for (std::filesystem::directory_iterator task(folder + "/task", gone), end;
-         !gone && task != end; task.increment(gone)) {
-      const auto children = read_file(task->path() / "children", longest);
-      if (!children) continue;
-      for (const std::string_view child : split(*children, ' ')) {
-        if (!child.empty()) open.emplace_back(child);
-      }
-    }
-  }
-  return total;
 }
 
 }  // namespace mcpkeep::process

@@ -8,9 +8,13 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 
 #include "base/file.hpp"
+#include "process/bubblewrap.hpp"
+#include "process/errand.hpp"
+#include "process/start.hpp"
 #include "process/walk.hpp"
 
 namespace mcpkeep::process {
@@ -61,6 +65,48 @@ TEST(Spawn, AHiddenFileCannotBeReadEvenInAFolderThatIsNamed) {
   launch.confinement = {.network = false, .hidden = {top + "/keys"}};
   EXPECT_EQ(output_of(launch), "plain");
   std::filesystem::remove_all(top);
+}
+
+// Under bubblewrap before 0.11.1, a failure is a wait without end.
+TEST(Spawn, AConfinementEndsEvenIfWeIgnoreOurChildren) {
+  const sighandler_t before = std::signal(SIGCHLD, SIG_IGN);
+  Launch launch{.command = "/bin/echo", .args = {"done"}, .directory = "/"};
+  launch.confinement.network = false;
+  EXPECT_EQ(output_of(launch), "done\n");
+  static_cast<void>(std::signal(SIGCHLD, before));
+}
+
+TEST(Start, AProgramInheritsNoIgnoredOrBlockedSignalAndNoDescriptor) {
+  const auto run = [](std::vector<std::string> words) {
+    return run_errand(std::move(words), {}, Duration(60'000));
+  };
+  sigset_t signals;
+  sigset_t mask;
+  sigfillset(&signals);
+  ::pthread_sigmask(SIG_SETMASK, &signals, &mask);
+  const sighandler_t before = std::signal(SIGPIPE, SIG_IGN);
+  const Fd leaked(::open("/dev/null", O_RDONLY));
+
+  EXPECT_EQ(run({"grep", "-E", "^SigBlk:.0+$", "/proc/self/status"}), 0);
+  // Signals 32 and 33 are the C library's own.
+  EXPECT_EQ(run({"grep", "-E", "^SigIgn:.*[08]0{7}$", "/proc/self/status"}), 0);
+  EXPECT_EQ(run({"test", "-e", "/proc/self/fd/" + std::to_string(leaked.get())}), 1);
+  EXPECT_EQ(start_program("/nothing/here", {{"here"}}), -ENOENT);
+
+  static_cast<void>(std::signal(SIGPIPE, before));
+  ::pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+}
+
+TEST(Bubblewrap, EachComplaintGetsItsOwnHint) {
+  const auto hint = [](const std::string& complaint) {
+    return bubblewrap_failure("bwrap: " + complaint).hints.at(0).substr(0, 19);
+  };
+  EXPECT_EQ(hint("Can't find source path /a: Permission denied"), "Check that the path");
+  EXPECT_EQ(hint("Can't open source /a: Permission denied"), "Check that the path");
+  EXPECT_EQ(hint("Can't get type of source /a: Permission denied"), "Check that the path");
+  EXPECT_EQ(hint("Exceeded maximum number of arguments 9000"), "It takes 3,000 moun");
+  EXPECT_EQ(hint("Unknown option --disable-userns"), "Install bubblewrap ");
+  EXPECT_EQ(hint("setting up uid map: Permission denied"), "bubblewrap needs us");
 }
 
 TEST(Walk, EndsWhereTheSystemDoesAndTellsOfEachLink) {
