@@ -10,7 +10,7 @@
 #include "check/judge.hpp"
 #include "check/preflight.hpp"
 #include "json/write.hpp"
-#include "process/spawn.hpp"
+#include "process/memory.hpp"
 
 namespace mcpkeep::app {
 namespace {

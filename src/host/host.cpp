@@ -1,6 +1,7 @@
 #include "host/host.hpp"
 
 #include "base/text.hpp"
+#include "process/memory.hpp"
 #include "transport/remote.hpp"
 #include "transport/stdio.hpp"
 

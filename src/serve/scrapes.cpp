@@ -4,7 +4,7 @@
 
 #include "base/version.hpp"
 #include "front/metrics.hpp"
-#include "process/own_memory.hpp"
+#include "process/memory.hpp"
 
 namespace mcpkeep::serve {
 
