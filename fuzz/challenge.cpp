@@ -14,13 +14,12 @@ std::string in_quotes(std::string_view value) {
 
 void check(std::string_view header) {
   require(oauth::parse_challenge("Basic realm=" + in_quotes(header) +
-                                 ", Bearer error_description=" + in_quotes(header)) ==
-              oauth::Challenge{.description = std::string(header)},
+                                 ", Bearer error=" + in_quotes(header)) ==
+              oauth::Challenge{.error = std::string(header)},
           "what stands in quotes stays there");
   const auto found = oauth::parse_challenge(header);
   if (!found) return;
   require(oauth::parse_challenge("Bearer error=" + in_quotes(found->error) +
-                                 ", error_description=" + in_quotes(found->description) +
                                  ", resource_metadata=" + in_quotes(found->resource_metadata) +
                                  ", scope=\"" + oauth::joined(found->scopes) + '"') == found,
           "a challenge survives being written out");

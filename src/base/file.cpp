@@ -1,16 +1,17 @@
 #include "base/file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <poll.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdio>
-#include <random>
+#include <system_error>
 
+#include "base/digest.hpp"
 #include "base/fd.hpp"
 
 namespace mcpkeep {
@@ -21,6 +22,28 @@ int make_last_folder(const std::string& path) {
   if (errno != EEXIST) return errno;
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+}
+
+// Some file systems cannot flush a folder, and say EINVAL.
+int flush(const Fd& file) {
+  return file && (::fsync(file.get()) == 0 || errno == EINVAL) ? 0 : errno;
+}
+
+int write_by_draft(const std::string& path, std::string_view bytes, unsigned mode,
+                   IfExists if_exists, bool flushes) {
+  const std::string draft = path + "." + random_hex(6) + ".tmp";
+  Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (!file) return errno;
+  int error = write_all(file.get(), bytes);
+  if (error == 0 && flushes) error = flush(file);
+  // NFS may tell of a full disk only now.
+  if (error == 0 && ::close(file.release()) != 0 && errno != EINTR) error = errno;
+  if (error == 0) {
+    const auto publish = if_exists == IfExists::replace ? ::rename : ::link;
+    if (publish(draft.c_str(), path.c_str()) != 0) error = errno;
+  }
+  ::unlink(draft.c_str());
+  return error;
 }
 
 }  // namespace
@@ -79,16 +102,13 @@ int write_patiently(int fd, std::string_view bytes) {
 }
 
 int write_file(const std::string& path, std::string_view bytes, unsigned mode, IfExists if_exists) {
-  const std::string draft = path + "." + random_hex(6) + ".tmp";
-  const Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  if (!file) return errno;
-  int error = write_all(file.get(), bytes);
-  if (error == 0) {
-    const auto publish = if_exists == IfExists::replace ? ::rename : ::link;
-    if (publish(draft.c_str(), path.c_str()) != 0) error = errno;
-  }
-  ::unlink(draft.c_str());
-  return error;
+  return write_by_draft(path, bytes, mode, if_exists, false);
+}
+
+int write_file_durably(const std::string& path, std::string_view bytes, unsigned mode) {
+  if (const int error = write_by_draft(path, bytes, mode, IfExists::replace, true)) return error;
+  const std::string folder = path.substr(0, path.rfind('/') + 1) + ".";
+  return flush(Fd(::open(folder.c_str(), O_RDONLY | O_CLOEXEC)));
 }
 
 int make_private_folder(const std::string& path) {
@@ -100,10 +120,17 @@ int make_private_folder(const std::string& path) {
 }
 
 std::string random_hex(std::size_t count) {
-  std::random_device source;
-  std::string digits;
-  for (std::size_t i = 0; i < count; ++i) digits += fmt::format("{:02x}", source() & 0xFFU);
-  return digits;
+  // std::random_device would ask the processor alone.
+  std::string bytes(count, '\0');
+  for (std::size_t have = 0; have < count;) {
+    const ssize_t more = ::getrandom(bytes.data() + have, count - have, 0);
+    if (more >= 0) {
+      have += more;
+    } else if (errno != EINTR) {
+      throw std::system_error(errno, std::generic_category(), "getrandom");
+    }
+  }
+  return to_hex(bytes);
 }
 
 }  // namespace mcpkeep

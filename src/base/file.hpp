@@ -29,6 +29,10 @@ enum class IfExists { replace, keep };
 [[nodiscard]] int write_file(const std::string& path, std::string_view bytes, unsigned mode,
                              IfExists if_exists = IfExists::replace);
 
+// Likewise after a loss of power, and it returns only once the new file is on the disk.
+[[nodiscard]] int write_file_durably(const std::string& path, std::string_view bytes,
+                                     unsigned mode);
+
 // Creates the folder and its missing parents, with mode 0700.
 [[nodiscard]] int make_private_folder(const std::string& path);
 

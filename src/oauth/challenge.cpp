@@ -59,7 +59,6 @@ std::optional<Challenge> parse_challenge(std::string_view header) {
     const std::string value = take_value(header);
     if (!found) continue;
     if (equals_ignoring_case(name, "error")) found->error = value;
-    if (equals_ignoring_case(name, "error_description")) found->description = value;
     if (equals_ignoring_case(name, "resource_metadata")) found->resource_metadata = value;
     if (equals_ignoring_case(name, "scope")) add_scopes(found->scopes, value);
   }

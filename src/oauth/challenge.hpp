@@ -14,7 +14,6 @@ using Scopes = std::vector<std::string>;
 
 struct Challenge {
   std::string error;
-  std::string description;
   std::string resource_metadata;
   Scopes scopes;
 

@@ -24,11 +24,6 @@ Error cannot(std::string_view verb, const std::string& path, int number) {
   return {fmt::format("cannot {} {}: {}", verb, quote(path), errno_text(number))};
 }
 
-void flush_to_disk(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file) ::fsync(file.get());
-}
-
 }  // namespace
 
 std::string encode_login(const Login& login) {
@@ -92,11 +87,9 @@ Result<Fd> Store::try_lock() const {
 }
 
 std::optional<Error> Store::save(const Login& login) const {
-  if (const int error = write_file(path_, encode_login(login), 0600))
-    return cannot("write", path_, error);
   // After a power cut, the old file would bring back a refresh token that has been spent.
-  flush_to_disk(path_);
-  flush_to_disk(folder_);
+  if (const int error = write_file_durably(path_, encode_login(login), 0600))
+    return cannot("write", path_, error);
   return std::nullopt;
 }
 

@@ -6,9 +6,9 @@ namespace mcpkeep::oauth {
 namespace {
 
 TEST(Challenge, TakesQuotedAndBareValuesInAnyCase) {
-  EXPECT_EQ(parse_challenge(R"(bearer ERROR=invalid_token,error_description = "a \"b\", scope=c" ,)"
+  EXPECT_EQ(parse_challenge(R"(bearer realm=r,ERROR = "a \"b\", scope=c" ,)"
                             R"( scope="x  y x", resource_metadata=https://a.test/m?n=1)"),
-            (Challenge{"invalid_token", R"(a "b", scope=c)", "https://a.test/m?n=1", {"x", "y"}}));
+            (Challenge{R"(a "b", scope=c)", "https://a.test/m?n=1", {"x", "y"}}));
 }
 
 TEST(Challenge, TakesNothingFromOtherSchemes) {
