@@ -20,12 +20,6 @@ namespace {
 
 constexpr std::size_t largest_key_store = 16 * mebibyte;
 
-// A key that was removed must not be back after a loss of power.
-int sync_to_disk(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  return file && (::fsync(file.get()) == 0 || errno == EINVAL) ? 0 : errno;
-}
-
 }  // namespace
 
 KeyStore::KeyStore(const Environment& environment)
@@ -66,9 +60,8 @@ std::optional<Error> KeyStore::change(
   if (!keys) return keys.error();
   if (auto refusal = edit(*keys)) return refusal;
   const std::string text = format_named_keys(*keys);
-  int error = text.size() > largest_key_store ? EFBIG : write_file(path_, text, 0600);
-  if (error == 0) error = sync_to_disk(path_);
-  if (error == 0) error = sync_to_disk(folder);
+  // A key that was removed must not be back after a loss of power.
+  const int error = text.size() > largest_key_store ? EFBIG : write_file_durably(path_, text, 0600);
   if (error != 0) return cannot_write(error);
   lock.reset();
   std::this_thread::sleep_for(key_lease);
