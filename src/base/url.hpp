@@ -33,6 +33,7 @@ Result<Url> resolve_url(const Url& base, std::string_view reference);
 
 // Leaves only RFC 3986's unreserved characters as they are.
 std::string percent_encoded(std::string_view text);
+// A `%` that no two hexadecimal digits follow stands for itself.
 std::string percent_decoded(std::string_view text);
 
 // A form is `a=1&b=2`, as in a query. A name that stands twice has no value.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/url.hpp"
 #include "base/version.hpp"
-#include "http/request.hpp"
 #include "process/own_program.hpp"
 
 namespace mcpkeep::daemon {
@@ -62,7 +62,7 @@ void write_bytes(json::Writer& out, std::string_view bytes) {
 }
 
 std::string bytes_of(json::View value) {
-  return http::percent_decoded(value.string());
+  return percent_decoded(value.string());
 }
 
 void write_recipe(json::Writer& out, const config::Recipe& recipe) {

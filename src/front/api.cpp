@@ -1,6 +1,7 @@
 #include "front/api.hpp"
 
 #include "base/text.hpp"
+#include "base/url.hpp"
 #include "front/api_server.hpp"
 #include "front/openapi.hpp"
 #include "front/web_files.hpp"
@@ -31,7 +32,7 @@ std::string_view page_type_of(std::string_view name) {
 Route::Answer about_server(gateway::Gateway& gateway, void (*answer)(const ServerRequest&)) {
   return [&gateway, answer](const http::Request& request, gateway::Caller& caller,
                             http::Exchange& exchange) {
-    const std::string name = http::percent_decoded(split(request.path(), '/').at(3));
+    const std::string name = percent_decoded(split(request.path(), '/').at(3));
     const auto server = gateway.server_named(name, caller);
     if (server) return answer({gateway, **server, request, caller, exchange});
     exchange.respond(http::error_response(

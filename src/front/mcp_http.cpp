@@ -4,6 +4,7 @@
 #include <random>
 
 #include "base/text.hpp"
+#include "base/url.hpp"
 #include "front/mcp_headers.hpp"
 #include "front/trace.hpp"
 
@@ -97,7 +98,7 @@ Result<Endpoint> McpHttp::endpoint_of(const http::Request& request, const gatewa
     return Error{"The only mode is /mcp?mode=broker."};
   if (rest.size() <= 1) return Endpoint{nullptr, mode.has_value()};
 
-  std::string name = http::percent_decoded(rest.substr(1));
+  std::string name = percent_decoded(rest.substr(1));
   if (name.ends_with('/') && !gateway_.server_named(name, caller)) name.pop_back();
   return endpoint_for(gateway_, name, false, &caller);
 }

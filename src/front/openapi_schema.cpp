@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "http/request.hpp"
+#include "base/url.hpp"
 
 namespace mcpkeep::front {
 namespace {
@@ -136,7 +136,7 @@ class References {
   View follow(std::string_view reference) {
     const std::size_t mark = std::min(reference.find('#'), reference.size());
     const std::string fragment =
-        http::percent_decoded(reference.substr(std::min(mark + 1, reference.size())));
+        percent_decoded(reference.substr(std::min(mark + 1, reference.size())));
     if (!fragment.empty() && !fragment.starts_with('/')) return labelled("#" + fragment);
     View value = mark == 0 ? root_ : labelled(std::string(reference.substr(0, mark)));
     if (fragment.empty()) return value;

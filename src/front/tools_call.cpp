@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/url.hpp"
 #include "front/failure_json.hpp"
 #include "front/trace.hpp"
 #include "gateway/broker.hpp"
@@ -39,7 +40,7 @@ Result<json::View> scan_call_body(std::string_view body, const Limits& limits) {
 
 Result<CallBody> parse_named(std::string_view name, const http::Request& request,
                              const Limits& limits) {
-  CallBody call{.tool = http::percent_decoded(name), .raw = request.has_switch("raw")};
+  CallBody call{.tool = percent_decoded(name), .raw = request.has_switch("raw")};
   if (trimmed(request.body).empty()) return call;
   const auto value = scan_call_body(request.body, limits);
   if (!value) return value.error();

@@ -1,7 +1,6 @@
 #include "http/request.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/text.hpp"
 
@@ -55,19 +54,6 @@ std::optional<std::string_view> Request::only_field(std::string_view name) const
   if (!value) return std::nullopt;
   const std::string_view rest(value->data() + value->size() + 1, fields.data() + fields.size());
   return find_field(rest, name) ? std::nullopt : value;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string out;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char* const digits = text.data() + at + 1;
-    unsigned char byte = 0;
-    const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
-                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    out += is_escape ? static_cast<char>(byte) : text[at];
-    at += is_escape ? 2 : 0;
-  }
-  return out;
 }
 
 }  // namespace mcpkeep::http

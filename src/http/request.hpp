@@ -35,7 +35,4 @@ struct Request {
   std::optional<std::string_view> only_field(std::string_view name) const;
 };
 
-// A `%` that no two hexadecimal digits follow stands for itself.
-std::string percent_decoded(std::string_view text);
-
 }  // namespace mcpkeep::http

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <set>
 #include <string_view>
 
 #include "base/text.hpp"
+#include "base/url.hpp"
 #include "json/write.hpp"
 
 namespace mcpkeep::transport {
@@ -41,25 +41,11 @@ bool is_path(std::string_view value) {
          !(std::ranges::all_of(value, is_base64) && std::ranges::count_if(value, is_upper) >= 6);
 }
 
-std::string without_percent_escapes(std::string_view text) {
-  std::string plain;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    const char* const digits = text.data() + at + 1;
-    const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
-                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    plain += is_escape ? static_cast<char>(byte) : text[at];
-    if (is_escape) at += 2;
-  }
-  return plain;
-}
-
 void add(Secrets& secrets, std::string_view value) {
   if (value.size() < shortest_secret || is_path(value)) return;
   std::string in_json;
   json::append_escaped(in_json, value);
-  for (const std::string& spelling :
-       {std::string(value), in_json, without_percent_escapes(value)}) {
+  for (const std::string& spelling : {std::string(value), in_json, percent_decoded(value)}) {
     if (spelling.size() >= shortest_secret) secrets.insert(spelling);
   }
   if (value.find('\n') == none) return;
