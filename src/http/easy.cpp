@@ -19,6 +19,8 @@ namespace {
 // CURLINFO_CAINFO, which libcurl's header has only since 7.84. An older library leaves it
 // unanswered.
 constexpr auto default_bundle = static_cast<CURLINFO>(CURLINFO_STRING + 61);
+// CURLE_TOO_LARGE, since 8.6.
+constexpr auto too_large = static_cast<CURLcode>(100);
 
 Easy& easy_at(void* pointer) {
   return *static_cast<Easy*>(pointer);
@@ -90,6 +92,11 @@ Failure transfer_failure(const Easy& easy, CURLcode code) {
     return Failure{kind, fmt::format("cannot be reached at {}: {}", place, why)};
   };
   if (easy.is_written) {
+    if (code == too_large) {
+      return {FailureKind::limit_exceeded,
+              "sent headers over a limit of libcurl's, which max_header_bytes does not raise: " +
+                  detail};
+    }
     if (code == CURLE_UNSUPPORTED_PROTOCOL || code == CURLE_WEIRD_SERVER_REPLY)
       return {FailureKind::bad_reply, "answered with something other than HTTP: " + detail};
     if (easy.head_state != Easy::HeadState::coming)

@@ -3,6 +3,7 @@
 import contextlib
 import ssl
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import DEADLINE, NODE, until
@@ -75,8 +76,17 @@ def over_http2(box):
 
 @pytest.mark.parametrize("frames", ["goaway", "ping goaway", "goaway close", "close"])
 def test_no_call_goes_to_an_http2_connection_that_the_server_has_ended(box, over_http2, frames):
-    assert [over_http2.call("s_connection") for _ in range(2)] == ["1", "1"]
+    def connection():
+        return int(over_http2.call("s_connection"))
+
+    used = until(lambda: connection() == (second := connection()) and second, "one to be kept")
     (box.folder / "frames.new").write_text(frames)
     (box.folder / "frames.new").rename(box.folder / "frames")
     until(lambda: not (box.folder / "frames").exists(), "the server to send them")
-    assert over_http2.call("s_connection") == "2"
+    assert connection() == used + 1
+
+
+def test_large_calls_pass_side_by_side_over_http2(over_http2):
+    texts = [str(number) * 300_000 for number in range(6)]
+    with ThreadPoolExecutor(len(texts)) as pool:
+        assert list(pool.map(lambda text: over_http2.call("s_echo", text=text), texts)) == texts

@@ -8,7 +8,7 @@ from web_server import sites  # noqa: F401
 
 
 def test_a_login_is_on_the_disk_before_it_replaces_the_old_one(box, guarded):  # noqa: F811
-    it = guarded()
+    guarded()
     # LeakSanitizer does not work under a tracer.
     env = {**BROWSER, "ASAN_OPTIONS": "exitcode=99:detect_leaks=0"}
     done = box.run("-fqy", "-e", "trace=fsync,/^rename", "-o", "trace", BINARY, "login", "s",

@@ -1,5 +1,5 @@
-// A modern server on HTTP/2, whose one tool says on which connection it was called. When a file
-// `frames` appears, it does to the last connection what that names, and then removes the file.
+// A modern server on HTTP/2, whose tools repeat a text or say on which connection they were called.
+// When a file `frames` appears, it does to the last connection what that names, and removes the file.
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import http2 from "node:http2";
 import { json } from "node:stream/consumers";
@@ -12,13 +12,15 @@ let socket;
 server.on("secureConnection", (opened) => (socket = opened));
 server.on("session", (session) => sessions.push(session.on("error", () => {})));
 
+const tool = (name) => ({ name, inputSchema: { type: "object" } });
+
 server.on("request", async (request, response) => {
-  const { id, method } = await json(request);
+  const { id, method, params } = await json(request);
   const number = String(sessions.indexOf(request.stream.session) + 1);
   const result = {
     "server/discover": { supportedVersions: ["2026-07-28"], capabilities: { tools: {} } },
-    "tools/list": { tools: [{ name: "connection", inputSchema: { type: "object" } }] },
-    "tools/call": { content: [{ type: "text", text: number }] },
+    "tools/list": { tools: ["echo", "connection"].map(tool) },
+    "tools/call": { content: [{ type: "text", text: params.arguments?.text ?? number }] },
   }[method];
   response.writeHead(200, { "content-type": "application/json" });
   response.end(JSON.stringify({ jsonrpc: "2.0", id, result }));
