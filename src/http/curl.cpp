@@ -43,6 +43,7 @@ Result<Curl> open_curl() {
   if (version->version_num < oldest_curl)
     return Error{fmt::format("libcurl {} is too old", version->version)};
   if (global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return Error{"libcurl did not initialise"};
+  curl.version = version->version_num;
   return curl;
 }
 

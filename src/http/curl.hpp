@@ -9,6 +9,7 @@
 namespace mcpkeep::http {
 
 struct Curl {
+  unsigned version;  // as LIBCURL_VERSION_NUM
   decltype(&::curl_easy_init) easy_init;
   decltype(&::curl_easy_cleanup) easy_cleanup;
   decltype(&::curl_easy_setopt) easy_setopt;

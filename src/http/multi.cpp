@@ -14,6 +14,8 @@ namespace mcpkeep::http {
 namespace {
 
 constexpr long most_idle_connections = 64;
+// In 7.81, large requests that share an HTTP/2 connection stall.
+constexpr unsigned oldest_to_multiplex = 0x075800;
 
 // Nothing, if the system does not say.
 std::optional<int> local_port_of(int socket) {
@@ -39,6 +41,8 @@ Multi::Multi(io::Loop& loop, const Curl& library)
   curl.multi_setopt(handle_, CURLMOPT_SOCKETDATA, this);
   curl.multi_setopt(handle_, CURLMOPT_TIMERFUNCTION, on_timeout);
   curl.multi_setopt(handle_, CURLMOPT_TIMERDATA, this);
+  if (curl.version < oldest_to_multiplex)
+    curl.multi_setopt(handle_, CURLMOPT_PIPELINING, static_cast<long>(CURLPIPE_NOTHING));
 }
 
 Multi::~Multi() {
