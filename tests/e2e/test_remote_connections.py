@@ -6,10 +6,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from certificates import make_certificates
 from harness import DEADLINE, NODE, until
 from mcp_client import MODERN
-from test_remote_real import make_certificates, start_node
-from web_server import WebServer, sites  # noqa: F401
+from test_remote_real import start_node
+from web_server import WebServer
 
 
 class SecureServer(WebServer):
@@ -44,7 +45,7 @@ def time_out(request):
 
 @pytest.mark.parametrize("is_secure, say_goodbye", [(True, notify_of_close), (False, time_out)])
 def test_no_call_goes_to_a_connection_on_which_the_server_has_said_goodbye(
-        box, sites, is_secure, say_goodbye):  # noqa: F811
+        box, sites, is_secure, say_goodbye):
     server = sites(SecureServer(box.folder) if is_secure else WebServer(MODERN))
     is_idle, has_said_it = threading.Event(), threading.Event()
 

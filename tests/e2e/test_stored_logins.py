@@ -4,7 +4,6 @@ import re
 
 from harness import BINARY
 from test_login import BROWSER, guarded  # noqa: F401
-from web_server import sites  # noqa: F401
 
 
 def test_a_login_is_on_the_disk_before_it_replaces_the_old_one(box, guarded):  # noqa: F811

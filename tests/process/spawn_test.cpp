@@ -69,6 +69,7 @@ TEST(Spawn, AHiddenFileCannotBeReadEvenInAFolderThatIsNamed) {
 
 // Under bubblewrap before 0.11.1, a failure is a wait without end.
 TEST(Spawn, AConfinementEndsEvenIfWeIgnoreOurChildren) {
+  if (!has_user_namespaces()) GTEST_SKIP() << "This system refuses user namespaces.";
   const sighandler_t before = std::signal(SIGCHLD, SIG_IGN);
   Launch launch{.command = "/bin/echo", .args = {"done"}, .directory = "/"};
   launch.confinement.network = false;
