@@ -67,7 +67,7 @@ class Logs final : public Command {
 
   void show(json::View note) {
     if (printed_ != 0) return;
-    const std::string time = timestamp(Duration(note["time_ms"].integer().value_or(0)));
+    const std::string time = utc_text(Duration(note["time_ms"].integer().value_or(0)));
     const std::string server = note["server"].string();
     const std::string level = note["level"].string();
     const std::string text = note["text"].string();

@@ -85,10 +85,10 @@ class Stdio final : public Command {
 
   int run(const Invocation& invocation) override {
     const auto style = log_.style(Level::warn);
-    if (!style) return complain(style.error().message, exit_usage);
+    if (!style) return complain_of_usage("stdio", style.error().message);
     const auto load_options = config_.load_options();
-    if (!load_options) return complain(load_options.error().message, exit_usage);
-    if (const auto misuse = check_usage(invocation)) return complain(*misuse, exit_usage);
+    if (!load_options) return complain_of_usage("stdio", load_options.error().message);
+    if (const auto misuse = check_usage(invocation)) return complain_of_usage("stdio", *misuse);
     daemon::Attachment attachment{
         {invocation.caller, *load_options}, server_, broker_, style->level};
     if (invocation.after_dashes) {

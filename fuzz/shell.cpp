@@ -76,7 +76,7 @@ void check(std::string_view input) {
     const json::Text value = json::repaired(scanned->value);
     check_result(value.view());
     if (auto checked = mcp::check_tool(value.view(), mcp::Era::legacy)) {
-      tools.push_back(std::move(checked->tool));
+      tools.push_back(std::move(checked->item));
       check_tool(tools.back(), tools.front());
     }
   }

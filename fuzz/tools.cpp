@@ -18,12 +18,12 @@ namespace {
 void check_definition(json::View definition, mcp::Era era) {
   const auto checked = mcp::check_tool(definition, era);
   if (!checked) return require(!checked.error().message.empty(), "a withheld tool has a reason");
-  const json::View offered = checked->tool.definition.view();
+  const json::View offered = checked->item.definition.view();
   require(is_strict_json(offered.text()), "a definition is strict JSON");
-  require(offered["name"].equals(checked->tool.name), "a tool keeps its name");
+  require(offered["name"].equals(checked->item.name), "a tool keeps its name");
   require(offered["inputSchema"]["type"].equals("object"), "the input is an object");
   const auto again = mcp::check_tool(offered, era);
-  require(again && again->repairs.empty() && again->tool == checked->tool,
+  require(again && again->repairs.empty() && again->tool == checked->item,
           "a checked tool needs no repair");
 }
 

@@ -83,11 +83,11 @@ class Calling final : public Job {
     if (offered == nullptr) return fail(server_->unknown_tool(tool_, Spelling::own));
     const auto arguments =
         typed_arguments(std::exchange(assignment_.arguments, {}),
-                        offered->tool->definition.view()["inputSchema"], context_.limits);
+                        offered->item->definition.view()["inputSchema"], context_.limits);
     if (arguments) return send(arguments->view());
     fail({FailureKind::invalid_request,
           fmt::format("{}\n  {}", arguments.error().message,
-                      shortened(signature_of(*offered->tool, {}), 2 * kibibyte))});
+                      shortened(signature_of(*offered->item, {}), 2 * kibibyte))});
   }
 
   void send(json::View arguments) {

@@ -32,7 +32,7 @@ std::vector<mcp::Tool> cached_tools(config::Config config, const std::string& se
   });
   host.loop().run();
   std::vector<mcp::Tool> tools;
-  for (const gateway::Offered& offered : (*found)->tools()) tools.push_back(*offered.tool);
+  for (const gateway::Offered& offered : (*found)->tools()) tools.push_back(*offered.item);
   return tools;
 }
 

@@ -2,10 +2,8 @@
 
 #include <unistd.h>
 
-#include <array>
 #include <climits>
 #include <condition_variable>
-#include <ctime>
 #include <mutex>
 
 #include "base/file.hpp"
@@ -21,33 +19,18 @@ namespace {
 constexpr std::size_t most_unwritten = mebibyte;
 constexpr Duration last_wait{100};
 
-std::string present_time() {
-  return app::timestamp(
-      std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()));
-}
-
 std::string line_of(const LogRecord& record, bool as_json) {
   if (!as_json) {
-    return fmt::format("{} {:5} {}{}\n", present_time(), name_of(record.level),
+    return fmt::format("{} {:5} {}{}\n", utc_now(), name_of(record.level),
                        record.server.empty() ? "" : "[" + record.server + "] ", record.message);
   }
   json::Writer out;
-  out.begin_object().key("time").string(present_time()).key("level").string(name_of(record.level));
+  out.begin_object().key("time").string(utc_now()).key("level").string(name_of(record.level));
   if (!record.server.empty()) out.key("server").string(record.server);
   return out.key("message").string(record.message).end_object().take() + "\n";
 }
 
 }  // namespace
-
-std::string timestamp(Duration since_epoch) {
-  const std::time_t seconds = since_epoch.count() / 1000;
-  std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
-  std::array<char, 32> text{};
-  const std::size_t length = std::strftime(text.data(), text.size(), "%FT%T", &parts);
-  return fmt::format("{}.{:03}Z", std::string_view(text.data(), length),
-                     since_epoch.count() % 1000);
-}
 
 Log::Sink impatient_sink(LogStyle style) {
   return [style](const LogRecord& record) {

@@ -28,9 +28,6 @@ struct LogOptions {
   Result<LogStyle> style(Level by_default) const;
 };
 
-// In UTC, to the millisecond.
-std::string timestamp(Duration since_epoch);
-
 // Writes at once and without a thread, but drops a record for which stderr has no room.
 Log::Sink impatient_sink(LogStyle style);
 

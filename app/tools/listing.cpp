@@ -87,7 +87,7 @@ class Listing final : public Job {
     if (request_.json) {
       json::Writer out;
       out.begin_object().key("server").string(server.name()).key("tools").begin_array();
-      for (const auto& offered : server.tools()) out.value(offered.tool->definition.view());
+      for (const auto& offered : server.tools()) out.value(offered.item->definition.view());
       objects_.push_back(out.end_array().end_object().take());
     } else {
       const Style& style = request_.style;
@@ -95,7 +95,7 @@ class Listing final : public Job {
           fmt::format("{}{} ({})\n", std::exchange(any_shown_, true) ? "\n" : "",
                       style.painted(Style::Ink::green, printable_line(server.name())),
                       counted(server.tools().size(), "tool"));
-      for (const auto& offered : server.tools()) text += summary_of(*offered.tool, style);
+      for (const auto& offered : server.tools()) text += summary_of(*offered.item, style);
       audience_.say(Say::text, text);
     }
     const mcp::ToolList& list = server.entry()->catalog()->list;
@@ -113,8 +113,8 @@ class Listing final : public Job {
   void add_tool(gateway::Server& server, const std::string& name) {
     const gateway::Offered* const offered = server.find(name, gateway::Spelling::own);
     if (offered == nullptr) return add_failure(server.unknown_tool(name, gateway::Spelling::own));
-    if (request_.json) return objects_.push_back(offered->tool->definition.text());
-    audience_.say(Say::text, details_of(*offered->tool, request_.style));
+    if (request_.json) return objects_.push_back(offered->item->definition.text());
+    audience_.say(Say::text, details_of(*offered->item, request_.style));
   }
 
   void conclude() {

@@ -133,7 +133,7 @@ void DefinitionsJob::start() {
                   for (gateway::Server& server : gateway().servers()) {
                     for (const gateway::Offered& offered : server.tools()) {
                       if (array.size() > 1) array += ',';
-                      array += function_json(offered.name, *offered.tool);
+                      array += function_json(offered.name, *offered.item);
                     }
                   }
                   conclude(std::move(array += ']'));

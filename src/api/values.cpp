@@ -5,6 +5,7 @@
 #include "gateway/broker.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
+#include "mcp/function.hpp"
 #include "mcp/result_text.hpp"
 
 namespace mcpkeep::api {
@@ -59,26 +60,19 @@ Failure host_is_closed() {
 }
 
 std::string function_json(std::string_view name, const mcp::Tool& tool) {
-  const auto [description, schema] =
-      json::pick(tool.definition.view(), {"description", "inputSchema"}).values;
   json::Writer out;
-  out.begin_object().key("type").string("function");
-  out.key("function").begin_object().key("name").string(name);
-  out.key("description").value(description ? description : json::View::trusted(R"("")"));
-  out.key("parameters").begin_object();
-  for (const json::Member& member : schema.members()) out.member(member);
-  if (!schema["properties"]) out.key("properties").begin_object().end_object();
-  return out.end_object().end_object().end_object().take();
+  mcp::write_function(out, name, tool);
+  return out.take();
 }
 
 v1::Tool tool_of(const gateway::Offered& offered) {
-  const json::View definition = offered.tool->definition.view();
-  return {.name = offered.tool->name,
+  const json::View definition = offered.item->definition.view();
+  return {.name = offered.item->name,
           .description = definition["description"].string(),
           .input_schema = std::string(definition["inputSchema"].text()),
           .json = std::string(definition.text()),
           .function_name = offered.name,
-          .function_json = function_json(offered.name, *offered.tool)};
+          .function_json = function_json(offered.name, *offered.item)};
 }
 
 const pool::Entry* foremost(const gateway::Server& server) {

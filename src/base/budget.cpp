@@ -17,13 +17,11 @@ bool Charge::make_room(std::size_t bytes) {
 }
 
 void Charge::count(std::size_t bytes) {
-  if (bytes_ == 0 && bytes != 0) budget_.charges_.push_back(this);
-  if (bytes_ != 0 && bytes == 0) {
-    std::erase(budget_.charges_, this);
-    if (budget_.on_released) budget_.on_released();
-  }
+  if (bytes_ == 0) budget_.charges_.push_back(this);
+  if (bytes == 0) std::erase(budget_.charges_, this);
   budget_.used_ = budget_.used_ - bytes_ + bytes;
   bytes_ = bytes;
+  if (bytes == 0 && budget_.on_released) budget_.on_released();
 }
 
 }  // namespace mcpkeep

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ctime>
 #include <utility>
 
 namespace mcpkeep {
@@ -10,6 +11,20 @@ namespace mcpkeep {
 std::string duration_text(Duration duration) {
   if (duration.count() < 1000) return fmt::format("{} ms", duration.count());
   return fmt::format("{} s", static_cast<double>(duration.count()) / 1000);
+}
+
+std::string utc_text(Duration since_epoch) {
+  const std::time_t seconds = since_epoch.count() / 1000;
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900,
+                     parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
+                     since_epoch.count() % 1000);
+}
+
+std::string utc_now() {
+  return utc_text(
+      std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()));
 }
 
 const Clock::Start* Clock::earliest() const {

@@ -19,6 +19,9 @@ using Time = std::chrono::steady_clock::time_point;
 
 // "250 ms", "1.5 s", "30 s".
 std::string duration_text(Duration duration);
+// "2026-01-31T12:00:00.000Z".
+std::string utc_text(Duration since_epoch);
+std::string utc_now();
 
 class Timer;
 

@@ -47,7 +47,7 @@ void Client::refresh() {
 void Client::refresh_all() {
   refresh();
   for (const mcp::ListKind kind : mcp::other_list_kinds) {
-    if (other_lists_) other_lists_->refresh(kind);
+    if (other_listing_) other_listing_->refresh(kind);
   }
 }
 
@@ -73,11 +73,11 @@ void Client::on_notification(json::View method, json::View params) {
     // A change before the first request for the list is already in its answer.
     if (state_ == State::listing || state_ == State::ready) refresh();
   } else if (method.equals("notifications/prompts/list_changed")) {
-    if (other_lists_) other_lists_->refresh(mcp::ListKind::prompts);
+    if (other_listing_) other_listing_->refresh(mcp::ListKind::prompts);
   } else if (method.equals("notifications/resources/list_changed")) {
-    if (!other_lists_) return;
-    other_lists_->refresh(mcp::ListKind::resources);
-    other_lists_->refresh(mcp::ListKind::templates);
+    if (!other_listing_) return;
+    other_listing_->refresh(mcp::ListKind::resources);
+    other_listing_->refresh(mcp::ListKind::templates);
   } else {
     listener_.on_notification(method, params);
   }
@@ -199,8 +199,8 @@ void Client::on_list(Result<mcp::ToolList, Failure> list) {
 }
 
 void Client::list_others() {
-  if (state_ != State::ready || other_lists_) return;
-  other_lists_.emplace(context_, *connection_, greeting_, [this](mcp::OtherLists lists) {
+  if (state_ != State::ready || other_listing_) return;
+  other_listing_.emplace(context_, *connection_, greeting_, [this](mcp::OtherLists lists) {
     listener_.on_other_lists(std::move(lists));
   });
 }
@@ -226,7 +226,7 @@ void Client::fail_start(Failure failure) {
 void Client::drop_own_calls() {
   handshake_.reset();
   listing_.reset();
-  other_lists_.reset();
+  other_listing_.reset();
   interests_.reset();
   startup_deadline_.stop();
   refresh_gap_.stop();

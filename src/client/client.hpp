@@ -9,7 +9,7 @@
 #include "client/handshake.hpp"
 #include "client/interests.hpp"
 #include "client/listing.hpp"
-#include "client/other_lists.hpp"
+#include "client/other_listing.hpp"
 #include "mcp/catalog.hpp"
 
 namespace mcpkeep::client {
@@ -66,7 +66,7 @@ class Client final : Connection::Listener, Pinned {
   // current.
   void list_others();
   bool is_listing_others() const {
-    return was_listing_others_ || (other_lists_ && other_lists_->is_listing());
+    return was_listing_others_ || (other_listing_ && other_listing_->is_listing());
   }
   // The catalog reflects every change announced so far when these two are equal.
   std::uint64_t changes_announced() const { return changes_announced_; }
@@ -112,7 +112,7 @@ class Client final : Connection::Listener, Pinned {
   std::optional<Listing> listing_;
   mcp::Greeting greeting_;
   std::optional<Interests> interests_;
-  std::optional<OtherLists> other_lists_;
+  std::optional<OtherListing> other_listing_;
   std::optional<Failure> ending_;
   std::uint64_t changes_announced_ = 0;
   std::uint64_t changes_being_listed_ = 0;

@@ -89,20 +89,20 @@ bool Listing::collect(json::View items) {
     if (!checked) {
       const std::string& why = checked.error().message;
       note(are_tools ? why : fmt::format("a {} is withheld: {}", words_.noun, why));
-    } else if (const auto [known, is_new] = names_.emplace(checked->tool.name, pages_); !is_new) {
+    } else if (const auto [known, is_new] = names_.emplace(checked->item.name, pages_); !is_new) {
       // Pages that overlap are common and harmless. Twice on one page is two different items.
       if (known->second == pages_) {
         note(fmt::format("{} {} is listed twice: the first counts", words_.noun,
-                         quote(checked->tool.name)));
+                         quote(checked->item.name)));
       }
     } else if (list_.tools.size() == context_.limits.max_tools) {
       return false;
     } else {
       if (!checked->repairs.empty()) {
-        note(fmt::format("{} {} was repaired: {}", words_.noun, quote(checked->tool.name),
+        note(fmt::format("{} {} was repaired: {}", words_.noun, quote(checked->item.name),
                          shortened(checked->repairs, 200)));
       }
-      list_.tools.push_back(std::move(checked->tool));
+      list_.tools.push_back(std::move(checked->item));
     }
   }
   return true;

@@ -36,7 +36,7 @@ class PendingTools final : public http::Pending {
     out.begin_object().key("tools").begin_array();
     for (const gateway::Offered& offered : offer.tools()) {
       out.begin_object().key("tool").string(offered.name);
-      out.key("definition").value(offered.tool->definition.view()).end_object();
+      out.key("definition").value(offered.item->definition.view()).end_object();
     }
     return {200, out.end_array().end_object().take()};
   }

@@ -100,7 +100,7 @@ class ForwardingJob final : public Relay {
         const std::string plain_prefix = server.name() + "_";
         if (prompt == nullptr && !name.starts_with(plain_prefix)) return refuse(unknown);
         forward_prompt(server,
-                       prompt != nullptr ? prompt->tool->name : name.substr(plain_prefix.size()),
+                       prompt != nullptr ? prompt->item->name : name.substr(plain_prefix.size()),
                        same);
       });
     });

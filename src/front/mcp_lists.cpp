@@ -83,7 +83,7 @@ class ListJob final : public Relay {
       if (kind_ == ListKind::tools || kind_ == ListKind::prompts) {
         for (const gateway::Offered& offered :
              kind_ == ListKind::tools ? offer.tools() : offer.prompts()) {
-          add(*offered.tool, is_one ? offered.tool->name : offered.name);
+          add(*offered.item, is_one ? offered.item->name : offered.name);
         }
         continue;
       }

@@ -82,7 +82,7 @@ void describe_api(gateway::Gateway& gateway, gateway::Caller& caller, bool with_
     if (with_broker) operations.push_back({broker.name, &broker, "mcpkeep"});
     for (gateway::Server* server : enabled_servers(gateway, caller)) {
       for (const gateway::Offered& offered : caller.link(*server).offer().tools())
-        operations.push_back({offered.name, offered.tool, server->name()});
+        operations.push_back({offered.name, offered.item, server->name()});
     }
     exchange.respond({200, openapi_document(operations)});
   };

@@ -4,6 +4,7 @@
 #include "gateway/broker.hpp"
 #include "gateway/survey.hpp"
 #include "json/write.hpp"
+#include "mcp/function.hpp"
 
 namespace mcpkeep::front {
 namespace {
@@ -11,9 +12,8 @@ namespace {
 // `server` is null for our own tool.
 void write_tool(json::Writer& out, std::string_view name, const mcp::Tool& tool,
                 const gateway::Server* server) {
-  const auto [title, description, schema, annotations] =
-      json::pick(tool.definition.view(), {"title", "description", "inputSchema", "annotations"})
-          .values;
+  const auto [title, annotations] =
+      json::pick(tool.definition.view(), {"title", "annotations"}).values;
   std::string shown = title.string();
   if (shown.empty()) shown = annotations["title"].string();
 
@@ -24,13 +24,8 @@ void write_tool(json::Writer& out, std::string_view name, const mcp::Tool& tool,
   out.key("permissions").begin_object();
   out.key("write").boolean(!annotations["readOnlyHint"].is_true()).end_object();
 
-  out.key("definition").begin_object().key("type").string("function");
-  out.key("function").begin_object().key("name").string(name);
-  out.key("description").value(description ? description : json::View::trusted(R"("")"));
-  out.key("parameters").begin_object();
-  for (const json::Member& member : schema.members()) out.member(member);
-  if (!schema["properties"]) out.key("properties").begin_object().end_object();
-  out.end_object().end_object().end_object().end_object();
+  mcp::write_function(out.key("definition"), name, tool);
+  out.end_object();
 }
 
 }  // namespace
@@ -43,7 +38,7 @@ void list_tools(gateway::Gateway& gateway, gateway::Caller& caller, bool with_br
     if (with_broker) write_tool(out, gateway::broker_tool().name, gateway::broker_tool(), nullptr);
     for (gateway::Server& server : gateway.servers()) {
       for (const gateway::Offered& offered : caller.link(server).offer().tools()) {
-        write_tool(out, offered.name, *offered.tool, &server);
+        write_tool(out, offered.name, *offered.item, &server);
       }
     }
     exchange.respond({200, out.end_array().take()});

@@ -110,7 +110,7 @@ void BrokerCall::list_tools(Server& server) {
     if (pass_on_failure()) return;
     std::string text;
     for (const Offered& offered : caller_.link(server).offer().tools()) {
-      add_line(text, one_line(offered.tool->name) + " — " + description_of(*offered.tool));
+      add_line(text, one_line(offered.item->name) + " — " + description_of(*offered.item));
     }
     answer(text.empty() ? fmt::format("Server {} has no tools.", quote(server.name())) : text);
   });
@@ -131,7 +131,7 @@ void BrokerCall::search_tools(Server* server, json::View query) {
           if (!offer.catalog())
             unknown.append(unknown.empty() ? "" : ", ").append(one_line(each->name()));
           for (const Offered& offered : offer.tools())
-            candidates.push_back({each->name(), offered.tool});
+            candidates.push_back({each->name(), offered.item});
         }
         std::string text;
         for (const auto& [name, tool] : search(candidates, words, most_hits)) {
@@ -149,7 +149,7 @@ void BrokerCall::describe_tool(Server& server, const std::string& tool, Need nee
     if (pass_on_failure()) return;
     const Offer& offer = caller_.link(server).offer();
     if (const Offered* offered = offer.tool(tool, Spelling::own))
-      return answer(offered->tool->definition.text());
+      return answer(offered->item->definition.text());
     if (need != Need::current) return describe_tool(server, tool, Need::current);
     std::exchange(done_, nullptr)(server.unknown_tool(offer, tool, Spelling::own));
   });

@@ -202,12 +202,12 @@ void Call::resolve(Need met) {
     return fail(link_->server().unknown_tool(offer, *name_, spelling_));
   }
   needs_wrapping_ = tool != nullptr && tool->needs_wrapping;
-  if (tool != nullptr) record_.rename(tool->tool->name);
+  if (tool != nullptr) record_.rename(tool->item->name);
 
   std::string& params = call_.request.params;
   if (name_) {
     std::string head = R"({"name":)";
-    json::append_string(head, tool != nullptr ? tool->tool->name : *name_);
+    json::append_string(head, tool != nullptr ? tool->item->name : *name_);
     members_at_ = head.size();
     params.insert(0, head);
   } else {
@@ -216,7 +216,7 @@ void Call::resolve(Need met) {
   }
   params += '}';
   if (tool != nullptr && tool->mirrors_headers && vet) {
-    if (auto refusal = vet(*tool->tool, json::View::trusted(params)))
+    if (auto refusal = vet(*tool->item, json::View::trusted(params)))
       return fail(std::move(*refusal));
   }
   take_turn();

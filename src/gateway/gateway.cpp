@@ -111,7 +111,7 @@ Failure Server::unknown_tool(const Offer& offer, std::string_view name, Spelling
   failure.server = config_.name;
   std::vector<std::string_view> known;
   for (const Offered& offered : offer.tools()) {
-    known.push_back(spelling == Spelling::own ? offered.tool->name : offered.name);
+    known.push_back(spelling == Spelling::own ? offered.item->name : offered.name);
   }
   suggest(failure, name, known);
   if (!offer.catalog()) return failure;

@@ -17,7 +17,7 @@ Offer::Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::To
              const Log& log)
     : catalog_(std::move(catalog)) {
   const auto add = [&](Table& table, Offered offered, std::size_t& sum) {
-    const mcp::Item& item = *offered.tool;
+    const mcp::Item& item = *offered.item;
     offered.name = names.publish(server, item.name);
     if (table.add(std::move(offered))) {
       sum += digest(item);
@@ -59,7 +59,7 @@ bool Offer::Table::add(Offered item) {
   if (by_published_name.contains(item.name)) return false;
   const Offered& added = offered.emplace_back(std::move(item));
   by_published_name.emplace(added.name, &added);
-  by_own_name.emplace(added.tool->name, &added);
+  by_own_name.emplace(added.item->name, &added);
   return true;
 }
 

@@ -21,7 +21,7 @@ namespace mcpkeep::gateway {
 // A tool or a prompt.
 struct Offered {
   std::string name;  // as published: `<server>_<name>`
-  const mcp::Item* tool;
+  const mcp::Item* item;
   bool needs_wrapping = false;   // see mcp::needs_wrapping
   bool mirrors_headers = false;  // its schema has "x-mcp-header"
 };

@@ -57,8 +57,8 @@ std::optional<mcp::Catalog> decode_catalog(std::string_view text) {
   std::unordered_set<std::string> names;
   for (const json::View definition : tools.elements()) {
     auto checked = mcp::check_tool(definition, catalog.greeting.era);
-    if (!checked || !names.insert(checked->tool.name).second) return std::nullopt;
-    catalog.list.tools.push_back(std::move(checked->tool));
+    if (!checked || !names.insert(checked->item.name).second) return std::nullopt;
+    catalog.list.tools.push_back(std::move(checked->item));
   }
   catalog.others_asked = scanned->value["others_asked"].is_true();
   for (const mcp::ListKind kind : mcp::other_list_kinds) {
@@ -69,7 +69,7 @@ std::optional<mcp::Catalog> decode_catalog(std::string_view text) {
     for (const json::View definition : stored["items"].elements()) {
       auto checked = mcp::check_item(definition, mcp::describe(kind).key);
       if (!checked) return std::nullopt;
-      list.items.push_back(std::move(checked->tool));
+      list.items.push_back(std::move(checked->item));
     }
   }
   return catalog;

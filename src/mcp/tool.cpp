@@ -86,14 +86,14 @@ bool fits_prompt_argument(std::string_view key, json::View value) {
 
 class Repair {
  public:
-  CheckedTool tool(json::View definition, std::string name, Era era) {
+  CheckedItem tool(json::View definition, std::string name, Era era) {
     out_.begin_object();
     for (const json::Member& member : definition.members()) write_of_tool(member, era);
     if (!definition["inputSchema"]) write_schema("inputSchema", {});
     return finish(std::move(name));
   }
 
-  CheckedTool item(json::View definition, json::View name) {
+  CheckedItem item(json::View definition, json::View name) {
     out_.begin_object();
     for (const json::Member& member : definition.members()) {
       // Many servers write null for each member that they lack, which is not worth a note.
@@ -104,7 +104,7 @@ class Repair {
   }
 
  private:
-  CheckedTool finish(std::string name) {
+  CheckedItem finish(std::string name) {
     return {{std::move(name), json::Text::trusted(out_.end_object().take())}, std::move(repairs_)};
   }
 
@@ -214,7 +214,7 @@ class Repair {
 
 }  // namespace
 
-Result<CheckedTool> check_tool(json::View definition, Era era) {
+Result<CheckedItem> check_tool(json::View definition, Era era) {
   const auto picked = json::pick(definition, {"name", "inputSchema"});
   std::string name = picked.values[0].string();
   const json::View schema = picked.values[1];
@@ -230,7 +230,7 @@ Result<CheckedTool> check_tool(json::View definition, Era era) {
   return Repair().tool(definition, std::move(name), era);
 }
 
-Result<CheckedTool> check_item(json::View definition, std::string_view key) {
+Result<CheckedItem> check_item(json::View definition, std::string_view key) {
   const auto picked = json::pick(definition, {key});
   const json::View name = picked.values[0];
   if (name.escaped().empty() || !picked.duplicate.empty())

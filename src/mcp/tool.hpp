@@ -21,15 +21,15 @@ struct Item {
 // Its `inputSchema` is an object with "type": "object".
 using Tool = Item;
 
-struct CheckedTool {
-  Tool tool;
+struct CheckedItem {
+  Item item;
   std::string repairs;  // what was changed, or empty
 };
 
 // The error says why the tool cannot be offered.
-Result<CheckedTool> check_tool(json::View definition, Era era);
+Result<CheckedItem> check_tool(json::View definition, Era era);
 
 // The same for another list's item, whose `key` member names it. The error is only the reason.
-Result<CheckedTool> check_item(json::View definition, std::string_view key);
+Result<CheckedItem> check_item(json::View definition, std::string_view key);
 
 }  // namespace mcpkeep::mcp

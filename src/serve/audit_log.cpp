@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <ctime>
 
 #include "base/text.hpp"
 #include "json/write.hpp"
@@ -17,16 +16,6 @@ constexpr Duration audit_retry{250};
 constexpr Duration audit_last_wait{2000};
 // With this much waiting, lines go without their arguments, and with twice as much they are lost.
 constexpr std::size_t audit_backlog = 8 * mebibyte;
-
-std::string utc_now() {
-  const auto now = std::chrono::system_clock::now();
-  const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
-  std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900,
-                     parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
-                     std::chrono::floor<Duration>(now.time_since_epoch()).count() % 1000);
-}
 
 }  // namespace
 

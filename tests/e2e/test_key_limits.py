@@ -1,12 +1,15 @@
 """What a named key may do, what is its own, and what its removal ends."""
 
 import json
+import signal
 import socket
 
 import pytest
-from harness import DEADLINE, until
-from keyed import ADMIN, KeyedClient, add_key, bearer, call, get, key_file, names, remove_key
+from harness import DEADLINE, state_of, until
+from keyed import (ADMIN, UNAUTHORIZED, KeyedClient, add_key, bearer, call, get, key_file, names,
+                   remove_key)
 from mcp_client import LEGACY, MODERN, Exchange, message, text_of
+from raw_http import Client, call_body, head
 from scripted import Scripted, talker
 
 TOOLS = """
@@ -218,3 +221,24 @@ def test_the_first_key_closes_a_running_gateway_and_nothing_opens_it_again(box):
         key_file(box).write_text(good)
         until(lambda: statuses(key) == (401, 200), "the key to be back")
     assert "it is not JSON" in until(lambda: "JSON" in service.log and service.log, "the log")
+
+
+def test_a_body_that_comes_before_the_news_of_its_keys_removal_is_refused(box):
+    server = Scripted(box, "s")
+    key = add_key(box, "k")
+    service = box.serve({"s": server.entry})
+    body = call_body("s_echo")
+    fields = f"X-Api-Key: {key}", "Expect: 100-continue", f"Content-Length: {len(body)}"
+    with Client(service, head(*map(str.encode, fields))) as client:
+        assert client.receive().status == 100
+        service.process.send_signal(signal.SIGSTOP)
+        try:
+            until(lambda: state_of(service.pid) == "T", "mcpkeep to stand still")
+            remove_key(box, "k")
+            client.send(body)
+        finally:
+            service.process.send_signal(signal.SIGCONT)
+        reply = client.receive()
+    assert (reply.status, reply.json) == (401, UNAUTHORIZED)
+    assert service.stop() == 0
+    assert server.pids == []

@@ -11,7 +11,7 @@ namespace {
 std::string checked(std::string_view definition, Era era = Era::legacy) {
   const auto result = check_tool(json::View::trusted(definition), era);
   if (!result) return result.error().message;
-  return result->tool.definition.text() + result->repairs;
+  return result->item.definition.text() + result->repairs;
 }
 
 // A valid tool with more members.
@@ -24,7 +24,7 @@ TEST(Tool, AValidOneLosesOnlyItsSpace) {
       R"({"x-own":1.0,"name":"\u0074","inputSchema":{"oneOf":[true],"type":"object",)"
       R"("properties":{"a":{"$ref":"#/x"}}},"annotations":{"readOnlyHint":false,"own":null}})";
   EXPECT_EQ(checked("{ " + tool.substr(1)), tool);
-  EXPECT_EQ(check_tool(json::View::trusted(tool), Era::legacy)->tool.name, "t");
+  EXPECT_EQ(check_tool(json::View::trusted(tool), Era::legacy)->item.name, "t");
 }
 
 TEST(Tool, ASchemaThatAdmitsAnObjectIsMadeToSaySo) {
@@ -73,7 +73,7 @@ TEST(Tool, APropertyThatHasNoSchemaGetsOneThatAllowsAnything) {
 TEST(Item, LosesOnlyWhatAStrictClientWouldRefuse) {
   const auto item = [](std::string_view definition, std::string_view key) {
     const auto result = check_item(json::View::trusted(definition), key);
-    return result ? result->tool.definition.text() + result->repairs : result.error().message;
+    return result ? result->item.definition.text() + result->repairs : result.error().message;
   };
   const std::string valid =
       R"({"uri":"u","name":"n","size":1,"annotations":{"priority":1,"audience":["user"]},"own":7})";

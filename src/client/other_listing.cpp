@@ -1,11 +1,11 @@
-#include "client/other_lists.hpp"
+#include "client/other_listing.hpp"
 
 #include <utility>
 
 namespace mcpkeep::client {
 
-OtherLists::OtherLists(const Context& context, Connection& connection,
-                       const mcp::Greeting& greeting, Listed listed)
+OtherListing::OtherListing(const Context& context, Connection& connection,
+                           const mcp::Greeting& greeting, Listed listed)
     : context_(context),
       connection_(connection),
       greeting_(greeting),
@@ -15,13 +15,13 @@ OtherLists::OtherLists(const Context& context, Connection& connection,
   begin_round();
 }
 
-void OtherLists::refresh(mcp::ListKind kind) {
+void OtherListing::refresh(mcp::ListKind kind) {
   wanted_[kind] = greeting_.declares(kind);
   // Resources and templates change together, so the round waits for both.
   if (open_ == 0 && !gap_.running()) gap_.soon();
 }
 
-void OtherLists::begin_round() {
+void OtherListing::begin_round() {
   for (const mcp::ListKind kind : mcp::other_list_kinds) {
     if (!std::exchange(wanted_[kind], false)) continue;
     ++open_;
@@ -31,7 +31,7 @@ void OtherLists::begin_round() {
   }
 }
 
-void OtherLists::on_list(mcp::ListKind kind, Result<mcp::ToolList, Failure> list) {
+void OtherListing::on_list(mcp::ListKind kind, Result<mcp::ToolList, Failure> list) {
   listings_[kind].reset();
   const std::string_view method = mcp::describe(kind).method;
   if (!list) {

@@ -10,14 +10,14 @@
 
 namespace mcpkeep::client {
 
-class OtherLists : Pinned {
+class OtherListing : Pinned {
  public:
   // Gets the lists that were asked for; one that failed is missing.
   using Listed = std::function<void(mcp::OtherLists)>;
 
   // Starts by asking for all that the server has declared.
-  OtherLists(const Context& context, Connection& connection, const mcp::Greeting& greeting,
-             Listed listed);
+  OtherListing(const Context& context, Connection& connection, const mcp::Greeting& greeting,
+               Listed listed);
 
   // One round runs at a time, with a gap after each.
   void refresh(mcp::ListKind kind);
