@@ -23,7 +23,7 @@ void check_definition(json::View definition, mcp::Era era) {
   require(offered["name"].equals(checked->item.name), "a tool keeps its name");
   require(offered["inputSchema"]["type"].equals("object"), "the input is an object");
   const auto again = mcp::check_tool(offered, era);
-  require(again && again->repairs.empty() && again->tool == checked->item,
+  require(again && again->repairs.empty() && again->item == checked->item,
           "a checked tool needs no repair");
 }
 

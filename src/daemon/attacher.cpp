@@ -77,9 +77,7 @@ void Attacher::adopt(Attached attached) {
   replies_.emplace(loop_, std::move(attached.replies), [this] {
     if (!read_daemon()) on_lost();
   });
-  requests_.emplace(loop_, std::move(attached.requests), nullptr, [this] {
-    if (!flush_daemon()) on_lost();
-  });
+  requests_.emplace(loop_, std::move(attached.requests), nullptr, [this] { flush_daemon(); });
   to_daemon_.push(ledger_.replay());
   flush_daemon();
 }
@@ -104,11 +102,18 @@ bool Attacher::reconnect() {
   return false;
 }
 
+// It takes no more requests, but may still have replies to give.
+void Attacher::await_end() {
+  requests_.reset();
+  to_daemon_.clear();
+  if (!patience_.running()) patience_.start(leaving_patience);
+}
+
 void Attacher::on_lost() {
-  // One that is leaving takes no more requests, but still has replies to give.
-  const Time deadline = std::chrono::steady_clock::now() + leaving_patience;
-  while (io::wait_until_ready(replies_->fd(), io::Readiness::to_read, deadline) && read_daemon())
+  // Its last replies may still be in the pipe.
+  while (io::wait_until_ready(replies_->fd(), io::Readiness::to_read, {}) && read_daemon())
     continue;
+  patience_.stop();
   requests_.reset();
   replies_.reset();
   daemon_framer_.reset();
@@ -118,6 +123,10 @@ void Attacher::on_lost() {
 
   if (!daemon_is_leaving_) log_({Level::warn, {}, "the daemon has died, and its servers with it"});
   tell_editor(ledger_.on_lost(loss("was lost: mcpkeep's daemon has ended", true)));
+  if (!batch_.empty()) {
+    send_batch();
+    return resume();
+  }
   // One that was told to stop stays away until there is something to ask it.
   if (daemon_is_leaving_ && !ledger_.has_open_requests()) return;
   const Time now = loop_.clock().now();
@@ -140,7 +149,8 @@ void Attacher::read_editor() {
   width_.on_passing(std::max(editor_framer_.pending().size(), batch_.size()));
   send_batch();
   if (!bytes && !replies_ && ledger_.has_open_requests()) reconnect();
-  if (!bytes) input_.reset();
+  // The end of input is read again once the batch has gone.
+  if (!bytes && batch_.empty()) input_.reset();
   resume();
 }
 
@@ -155,31 +165,30 @@ void Attacher::refuse(const wire::DroppedLine& line) {
 // The first byte shows whether the daemon is still there. If it is not, nothing has been sent, and
 // the next one gets it all.
 void Attacher::send_batch() {
-  for (int attempt = 0; !batch_.empty(); ++attempt) {
-    if (replies_ && daemon_is_leaving_) on_lost();
-    if (!replies_ && !reconnect()) return;
-    const auto written = to_daemon_.empty() ? io::write_to_pipe(requests_->fd(), batch_) : 0;
-    if (!written && attempt == 0) {
-      on_lost();
-      continue;
-    }
-    for (std::string_view rest = batch_; !rest.empty();) {
-      const std::size_t end = rest.find('\n');
-      ledger_.on_sent(rest.substr(0, end));
-      rest.remove_prefix(end + 1);
-    }
-    if (written == batch_.size() && batch_.capacity() <= io::largest_read) return batch_.clear();
-    to_daemon_.push(std::exchange(batch_, {}));
-    to_daemon_.consume(written.value_or(0));
-    if (!flush_daemon()) on_lost();
+  if (batch_.empty()) return;
+  if (replies_ && (daemon_is_leaving_ || !requests_)) return await_end();
+  if (!replies_ && !reconnect()) return;
+  std::optional<std::size_t> written = 0;
+  if (to_daemon_.empty())
+    written = requests_ ? io::write_to_pipe(requests_->fd(), batch_) : std::nullopt;
+  if (!written && !std::exchange(was_batch_refused_, true)) return await_end();
+  was_batch_refused_ = false;
+  for (std::string_view rest = batch_; !rest.empty();) {
+    const std::size_t end = rest.find('\n');
+    ledger_.on_sent(rest.substr(0, end));
+    rest.remove_prefix(end + 1);
   }
+  if (written == batch_.size() && batch_.capacity() <= io::largest_read) return batch_.clear();
+  to_daemon_.push(std::exchange(batch_, {}));
+  to_daemon_.consume(written.value_or(0));
+  flush_daemon();
 }
 
-bool Attacher::flush_daemon() {
-  const io::Outbox::Flush flushed = to_daemon_.flush(requests_->fd());
+void Attacher::flush_daemon() {
+  const auto flushed = requests_ ? to_daemon_.flush(requests_->fd()) : io::Outbox::Flush::broken;
   if (flushed == io::Outbox::Flush::blocked) requests_->wait_writable();
+  if (flushed == io::Outbox::Flush::broken) await_end();
   resume();
-  return flushed != io::Outbox::Flush::broken;
 }
 
 // From the daemon
@@ -217,7 +226,7 @@ void Attacher::flush_editor() {
 
 // Neither side is read while the other is behind. The daemon's own limits then apply.
 void Attacher::resume() {
-  if (input_ && to_daemon_.empty()) input_->wait_readable();
+  if (input_ && to_daemon_.empty() && batch_.empty()) input_->wait_readable();
   if (replies_ && to_editor_.empty()) replies_->wait_readable();
   if (input_) return;
   if (to_daemon_.empty()) requests_.reset();

@@ -49,13 +49,14 @@ class Attacher : Pinned {
 
   void adopt(Attached attached);
   bool reconnect();
+  void await_end();
   void on_lost();
   Failure loss(std::string reason, bool may_have_run) const;
 
   void read_editor();
   void refuse(const wire::DroppedLine& line);
   void send_batch();
-  bool flush_daemon();
+  void flush_daemon();
   bool read_daemon();
   void on_daemon_line(std::string_view line);
   void tell_editor(std::string lines);
@@ -73,8 +74,9 @@ class Attacher : Pinned {
   Lines daemon_lines_;
   wire::LineFramer editor_framer_;
   std::optional<wire::LineFramer> daemon_framer_;
-  std::string batch_;    // the lines of one read, for the daemon
-  std::string answers_;  // and for the editor
+  std::string batch_;    // the lines of one read; they wait here while a daemon is ending
+  std::string answers_;  // the same for the editor
+  bool was_batch_refused_ = false;
   io::Outbox to_daemon_;
   io::Outbox to_editor_;
   bool daemon_is_leaving_ = false;
@@ -85,6 +87,7 @@ class Attacher : Pinned {
   std::optional<io::Watch> replies_;   // open for as long as there is a daemon
   io::PipeWidth width_{loop_.clock(), {&input_, &output_, &requests_, &replies_}};
   Timer reconnection_;
+  Timer patience_{loop_.clock(), [this] { on_lost(); }};  // for the end of a daemon
 };
 
 }  // namespace mcpkeep::daemon

@@ -62,8 +62,10 @@ std::string Desk::refusal_of(int socket) const {
   const io::LocalPeer peer = io::peer_of(socket);
   if (!peer.is_our_user) return "it is another user's";
   const auto theirs = process::surroundings_of(peer.pid);
-  const std::string_view escape =
-      theirs && surroundings_ ? escape_between(*theirs, *surroundings_) : "namespaces";
+  if (!theirs || !surroundings_)
+    return "it cannot look at this process in /proc: their namespaces differ, or it is out of "
+           "descriptors";
+  const std::string_view escape = escape_between(*theirs, *surroundings_);
   if (!escape.empty()) return fmt::format("it and this process differ in their {}", escape);
   if (visits_.size() >= host_.context().limits.max_connections)
     return "it has all the clients that it may (max_connections)";

@@ -45,8 +45,12 @@ class Editor final : public Errand {
 
     auto requests = io::open_pipe();
     auto replies = io::open_pipe();
-    if (!requests || !replies ||
-        !visit_.hand_over(
+    if (!requests || !replies) {
+      desk_.host().context().log(
+          Level::warn, "turned a client away: there are no descriptors for its pipes (ulimit -n)");
+      return visit_.end();
+    }
+    if (!visit_.hand_over(
             fmt::format(R"("max_message_bytes":{})", view_->limits().max_message_bytes),
             {requests->writing.get(), replies->reading.get()})) {
       return visit_.end();

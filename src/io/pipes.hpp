@@ -47,6 +47,7 @@ class PipeWidth : Pinned {
   void narrow();
 
   std::vector<Known> pipes_;
+  bool is_wide_ = false;
   Timer narrowing_;
 };
 

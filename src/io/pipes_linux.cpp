@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include "io/pipes.hpp"
 
@@ -34,11 +35,10 @@ PipeWidth::PipeWidth(Clock& clock, std::initializer_list<Place> pipes)
   for (const Place pipe : pipes) pipes_.push_back({pipe});
 }
 
-// Both go as far as the system allows, and what is in the pipe.
+// As far as the system allows.
 void PipeWidth::widen() {
-  const bool is_wide = narrowing_.running();
   narrowing_.start(wide_for);
-  if (is_wide) return;
+  if (std::exchange(is_wide_, true)) return;
   for (auto& [pipe, former_size] : pipes_) {
     const int size = *pipe ? ::fcntl((*pipe)->fd(), F_GETPIPE_SZ) : 0;
     if (size > 0 && size < wide_pipe && ::fcntl((*pipe)->fd(), F_SETPIPE_SZ, wide_pipe) > 0)
@@ -46,10 +46,16 @@ void PipeWidth::widen() {
   }
 }
 
+// One that holds more than it did before cannot be narrowed yet.
 void PipeWidth::narrow() {
+  is_wide_ = false;
   for (auto& [pipe, former_size] : pipes_) {
-    if (former_size != 0 && (!*pipe || ::fcntl((*pipe)->fd(), F_SETPIPE_SZ, former_size) > 0))
+    if (former_size == 0) continue;
+    if (*pipe && ::fcntl((*pipe)->fd(), F_SETPIPE_SZ, former_size) < 0 && errno == EBUSY) {
+      narrowing_.start(wide_for);
+    } else {
       former_size = 0;
+    }
   }
 }
 

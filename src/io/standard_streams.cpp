@@ -3,7 +3,21 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <system_error>
+
 namespace mcpkeep::io {
+
+namespace {
+
+Fd copy_of(int stream) {
+  Fd copy(::fcntl(stream, F_DUPFD_CLOEXEC, 0));
+  if (!copy && errno != EBADF)
+    throw std::system_error(errno, std::generic_category(), "stdin and stdout");
+  return copy;
+}
+
+}  // namespace
 
 StandardStreams::StandardStreams() {
   // Both are read before either is set, as they may be one terminal.
@@ -16,11 +30,11 @@ StandardStreams::~StandardStreams() {
 }
 
 Fd StandardStreams::input() {
-  return Fd(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
+  return copy_of(STDIN_FILENO);
 }
 
 Fd StandardStreams::output() {
-  return Fd(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  return copy_of(STDOUT_FILENO);
 }
 
 }  // namespace mcpkeep::io

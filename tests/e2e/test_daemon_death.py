@@ -1,13 +1,15 @@
 """What an attached editor sees when its daemon is killed or stopped."""
 
+import fcntl
 import json
 import os
 import signal
+import termios
 
 import pytest
 from attached import (CHANGED, attach, await_log, kill_daemon, launch, log_of, pid_of, the_daemon,
                       the_socket)
-from harness import await_end, descendants, until
+from harness import DEADLINE, await_end, descendants, until
 from mcp_client import KEY, LEGACY, MODERN, failure_of, text_of
 from scripted import talker
 from timing import gated, open_gate
@@ -243,3 +245,39 @@ def test_a_client_that_comes_while_the_daemon_is_stopping_gets_a_new_one(box):
     open_gate(server)
     await_end(old)
     assert the_daemon(box) == new
+
+
+def client_of_a_lingering_daemon(box):
+    """Its daemon has begun to stop, and goes on until the server's file `go` is there."""
+    script = "server.serve()\nwhile not os.path.exists(FOLDER + '/go'): time.sleep(0.01)"
+    server = talker(box, script=script, stop_grace_ms=60_000)
+    client = editor(box, server)
+    pid_of(client)
+    os.kill(the_daemon(box), signal.SIGTERM)
+    until(lambda: not box.daemons(), "the socket to go")
+    return client, server
+
+
+def await_read(client):
+    pipe = client.process.stdin
+    until(lambda: fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)) == bytes(4), "stdin to be read")
+
+
+def test_a_call_that_comes_while_the_daemon_is_stopping_waits_for_the_next_one(box):
+    client, server = client_of_a_lingering_daemon(box)
+    call = client.begin_call("pid")
+    await_read(client)
+    client.process.stdin.close()
+    (server.folder / "go").touch()
+    assert int(text_of(call.reply()["result"])) == server.pids[1]
+    assert client.process.wait(DEADLINE) == 0
+
+
+def test_a_client_that_waits_for_the_daemon_to_stop_still_heeds_a_signal(box):
+    client, server = client_of_a_lingering_daemon(box)
+    client.begin_call("pid")
+    await_read(client)
+    client.process.terminate()
+    assert client.process.wait(DEADLINE) == 0
+    assert (box.daemons(), len(server.pids)) == ([], 1)
+    (server.folder / "go").touch()

@@ -43,6 +43,22 @@ TEST(PipeWidth, PipesAreWideWhileLargeMessagesPassAndThenAsTheyWere) {
   EXPECT_FALSE(clock.next());
 }
 
+TEST(PipeWidth, OneThatIsTooFullIsNarrowedOnceItHasBeenRead) {
+  Loop loop;
+  Clock clock;
+  const WatchedPipe pipe(loop, 65536);
+  PipeWidth width(clock, {&pipe.watch});
+  std::string bytes(largest_read + 1, 'x');
+  width.on_passing(bytes.size());
+  ASSERT_EQ(write_to_pipe(pipe.watch->fd(), bytes), bytes.size());
+  clock.advance(2s);
+  EXPECT_EQ(pipe.size(), 1048576);
+  ASSERT_EQ(::read(pipe.ends.reading.get(), bytes.data(), bytes.size()), std::ssize(bytes));
+  clock.advance(500ms);
+  EXPECT_EQ(pipe.size(), 65536);
+  EXPECT_FALSE(clock.next());
+}
+
 TEST(HandOver, DescriptorsArriveInOrderAndReachNoChild) {
   const auto sockets = socket_pair();
   const Pipe pipe = open_pipe().value();

@@ -37,8 +37,9 @@ TEST(Lines, ASinkKeepsExactlyItsLineAndOneThatCameInPiecesIsNotCopied) {
     std::vector<bool> moved;
   } keeper;
   const std::string half(50, 'x');
-  for (const std::string& piece : {"whole\n" + half, half + "\r\n\xEF\xBB\xBF" + half, half + "\n"})
-    keeper.framer.feed(piece);
+  keeper.framer.feed("whole\n" + half);
+  keeper.framer.feed(half + "\r\n\xEF\xBB\xBF" + half);
+  keeper.framer.feed(half + "\n");
   EXPECT_EQ(keeper.kept, (Events{"whole", half + half, half + half}));
   EXPECT_EQ(keeper.moved, (std::vector{false, true, false}));
 }
