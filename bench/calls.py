@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from statistics import median
+from statistics import fmean, median
 
 from editors import GREETING, LEGACY_VERSION, StdioServer, children, daemon_of, ending_the_daemon
 from report import Report, column, figure, in_turn, ratios, spread
@@ -12,6 +12,7 @@ from rig import BRIDGES, MB, Failure, Listener, Rig, cpu_seconds
 
 # With 32 callers, the least multiple of the faster bridge's calls a second.
 OVER_BRIDGES = 30
+SLICES = 6
 ROUTES = {"tools": "`/tools`", "modern": "`/mcp`, modern", "legacy": "`/mcp`, legacy"}
 
 Figures = dict[str, float]
@@ -117,14 +118,28 @@ def subjects_for(rig: Rig, load: Load, stack: ExitStack) -> list[Subject]:
     return subjects
 
 
+def samples_of(rig: Rig, subjects: Sequence[Subject]) -> list[list[Figures]]:
+    """A machine's speed drifts within a second, so samples are taken in slices, all in turn. A
+    bridge, which comes last, has no slices: one would hold too few of its calls."""
+    seconds = rig.scale.seconds
+    sliced = [partial(measured, s, seconds / SLICES) for s in subjects if s.name not in BRIDGES]
+    rounds = []
+    for _ in range(rig.scale.rounds):
+        means = [
+            {key: fmean(column(slices, key)) for key in slices[0]}
+            for slices in in_turn(SLICES, *sliced)
+        ]
+        rounds.append(means + [measured(s, seconds) for s in subjects[len(sliced):]])
+    return [list(samples) for samples in zip(*rounds)]
+
+
 def compare(rig: Rig, report: Report, load: Load) -> None:
     with ExitStack() as stack:
         subjects = subjects_for(rig, load, stack)
         for subject in subjects:
             # A server's start, the growth of buffers and Node's compiler are not a call's cost.
             subject.run(rig.scale.seconds * (8 if subject.name in BRIDGES else 0.2))
-        samplers = [partial(measured, subject, rig.scale.seconds) for subject in subjects]
-        taken = list(zip(subjects, in_turn(rig.scale.rounds, *samplers)))
+        taken = list(zip(subjects, samples_of(rig, subjects)))
 
     relays = {s.baseline: column(samples, "cpu") for s, samples in taken if "relay" in s.name}
     bridges = [median(column(samples, "rate")) for s, samples in taken if s.name in BRIDGES]

@@ -41,6 +41,11 @@ class ToolJob final : public Relay {
       return broker_->start(
           request, [this](gateway::Outcome outcome) { on_broker_outcome(std::move(outcome)); });
     }
+    if (incoming.has_only_arguments) {
+      // The usual call, whose params need not be walked again.
+      request.params = {};
+      request.arguments = incoming.arguments;
+    }
     request.name = name;
     request.passes_unlisted = endpoint.server != nullptr;
     if (endpoint.server != nullptr) return forward(*endpoint.server, request);

@@ -61,7 +61,7 @@ void McpHttp::handle(const http::Request& request, Keyholder& holder, http::Exch
   const auto endpoint = endpoint_of(request, holder.caller());
   if (!endpoint) return refuse(exchange, 404, {}, endpoint.error().message);
   const Way way{*endpoint, holder};
-  if (request.method == "POST") return post(request, way, exchange);
+  if (std::string_view(request.method) == "POST") return post(request, way, exchange);
 
   const bool is_get = request.method == "GET";
   if ((!is_get && request.method != "DELETE") || !request.field("mcp-session-id")) {
@@ -125,13 +125,13 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
     record(FailureKind::limit_exceeded);
     return exchange.respond(std::move(*refusal));
   }
-  if (message.version || message.method == "server/discover" || names_no_legacy_version(request)) {
+  const std::string_view method = message.method;
+  if (message.version || method == "server/discover" || names_no_legacy_version(request)) {
     return post_modern(request, message, way, exchange);
   }
 
   const McpResponse::Terms terms{accepts_streams(request), false, is_request};
-  if (is_request && message.method == "initialize")
-    return initialize(message, way, terms, exchange);
+  if (is_request && method == "initialize") return initialize(message, way, terms, exchange);
   Kept* const kept = find(request, way, message.id, exchange);
   if (kept == nullptr) return record(FailureKind::invalid_request);
   if (message.kind == Incoming::Kind::reply && ids_.are_signed() && message.id.has_value() &&

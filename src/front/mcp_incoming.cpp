@@ -75,10 +75,10 @@ Incoming take_apart(json::View message) {
       json::pick(params, {"name", "uri", "requestState", "_meta", "arguments", "ref"});
   if (!routing.duplicate.empty())
     return invalid(id, fmt::format("Its params have \"{}\" twice.", routing.duplicate));
-  const auto meta =
+  const auto hop =
       json::pick(routing.values[3], {"progressToken", mcp::version_key, mcp::capabilities_key,
-                                     mcp::client_info_key, mcp::log_level_key})
-          .values;
+                                     mcp::client_info_key, mcp::log_level_key});
+  const auto& meta = hop.values;
   return {.kind = id ? Incoming::Kind::request : Incoming::Kind::notification,
           .id = id,
           .method = method.string(),
@@ -86,11 +86,14 @@ Incoming take_apart(json::View message) {
           .name = routing.values[0],
           .uri = routing.values[1],
           .request_state = routing.values[2],
+          .arguments = routing.values[4],
           .progress_token = is_id(meta[0]) ? meta[0] : json::View(),
           .version = meta[1],
           .capabilities = meta[2],
           .info = meta[3],
-          .log_level = meta[4]};
+          .log_level = meta[4],
+          .has_only_arguments = !routing.has_others && !hop.has_others && !routing.values[1] &&
+                                !routing.values[2] && !routing.values[5]};
 }
 
 std::optional<RpcError> check_modern(const Incoming& request) {

@@ -38,12 +38,14 @@ struct Incoming {
   json::View name;
   json::View uri;
   json::View request_state;
+  json::View arguments;
   json::View progress_token;
   json::View version;
   json::View capabilities;
   json::View info;
   json::View log_level;
-  std::string_view trace;  // from HTTP headers, as in gateway::Call
+  bool has_only_arguments = false;  // all else in its params is the name, or is meant for us
+  std::string_view trace;           // from HTTP headers, as in gateway::Call
 };
 
 // A message or a batch.

@@ -204,7 +204,9 @@ void Connection::respond(Response response) {
   if (copied && !head_only_) head += response.body;
   outbox_.push(std::move(head));
   if (!copied && !head_only_) outbox_.push(std::move(response.body));
-  flush();
+  // The small responses of one turn leave together. A client with several connections would
+  // otherwise fall asleep between them, and to wake it costs more than the write.
+  copied&& persistence_ != Persistence::close ? write_.soon() : flush();
 }
 
 void Connection::begin_stream(const Response& head) {
@@ -242,6 +244,7 @@ void Connection::end_stream() {
 }
 
 void Connection::flush() {
+  write_.stop();
   if (state_ == State::closed) return;
   last_written_ = context_.clock.now();
   switch (outbox_.flush(watch_.fd())) {

@@ -82,6 +82,7 @@ class Connection final : Exchange, Pinned {
   std::unique_ptr<Pending> pending_;
   Watchdog deadline_;
   Timer resume_;
+  Timer write_{context_.clock, [this] { flush(); }};
   io::Watch watch_;
 };
 

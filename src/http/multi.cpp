@@ -119,6 +119,7 @@ int Multi::on_socket(CURL*, curl_socket_t socket, int what, void* self, void*) {
   Socket& entry =
       is_known ? known->second : multi.watch(socket, Fd(::fcntl(socket, F_DUPFD_CLOEXEC, 0)));
   entry.wanted = what;
+  entry.last_polled = {};
   if ((what & CURL_POLL_IN) != 0) entry.watch->wait_readable();
   if ((what & CURL_POLL_OUT) != 0) entry.watch->wait_writable();
   return 0;
@@ -149,8 +150,11 @@ void Multi::on_ready(int socket, int direction) {
 // call must not be. A connection that is shut and empty it either drops, or cannot write to.
 void Multi::shut_ended_connections() {
   std::vector<pollfd> idle;
-  for (const auto& [socket, entry] : sockets_) {
-    if (entry.is_ours && !entry.is_shut && entry.wanted == 0) idle.push_back({socket, POLLIN, 0});
+  const Time now = loop_.clock().now();
+  for (auto& [socket, entry] : sockets_) {
+    const bool is_idle = entry.is_ours && !entry.is_shut && entry.wanted == 0;
+    if (is_idle && std::exchange(entry.last_polled, now) != now)
+      idle.push_back({socket, POLLIN, 0});
   }
   if (idle.empty() || ::poll(idle.data(), idle.size(), 0) <= 0) return;
   for (const pollfd& polled : idle) {

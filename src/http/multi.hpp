@@ -34,6 +34,7 @@ class Multi : Pinned {
     int wanted = 0;        // CURL_POLL_IN and CURL_POLL_OUT
     bool is_ours = false;  // or else the watch has a copy of libcurl's descriptor
     bool is_shut = false;
+    Time last_polled;  // the turn of the loop, since it became idle
   };
 
   static int on_socket(CURL*, curl_socket_t socket, int what, void* self, void*);

@@ -44,7 +44,7 @@ class HeadParser final : public beast::http::basic_parser<true> {
     reading_.request.method.assign(method.data(), method.size());
     reading_.request.target.assign(target.data(), target.size());
     reading_.request.is_1_0 = version == 10;
-    reading_.request.marks = 0;
+    reading_.request.marks = reading_.request.repeated_marks = 0;
   }
 
   void on_field_impl(Field field, Piece name, Piece value, Code& error) override {
@@ -63,7 +63,9 @@ class HeadParser final : public beast::http::basic_parser<true> {
                 }).out;
     *out++ = ':';
     *std::copy(value.begin(), value.end(), out) = '\n';
-    reading_.request.marks |= Request::mark_of({&fields[start], name.size()});
+    const std::uint64_t mark = Request::mark_of({&fields[start], name.size()});
+    reading_.request.repeated_marks |= reading_.request.marks & mark;
+    reading_.request.marks |= mark;
   }
 
   void on_header_impl(Code& error) override {

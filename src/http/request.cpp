@@ -51,7 +51,7 @@ std::optional<std::string_view> Request::field(std::string_view name) const {
 
 std::optional<std::string_view> Request::only_field(std::string_view name) const {
   const auto value = field(name);
-  if (!value) return std::nullopt;
+  if (!value || (repeated_marks & mark_of(name)) == 0) return value;
   const std::string_view rest(value->data() + value->size() + 1, fields.data() + fields.size());
   return find_field(rest, name) ? std::nullopt : value;
 }

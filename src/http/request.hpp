@@ -18,6 +18,7 @@ struct Request {
   std::string body;
   // One bit for each field, by `mark_of` its name, so that most that are missing cost no search.
   std::uint64_t marks = UINT64_MAX;
+  std::uint64_t repeated_marks = UINT64_MAX;
 
   static std::uint64_t mark_of(std::string_view name) {
     return std::uint64_t{1} << (name.empty() ? 0 : (name.size() * 5 + name.front()) % 64);

@@ -48,19 +48,23 @@ def await_end(*pids):
     until(lambda: not any(map(alive, pids)), f"the processes {pids} to end")
 
 
-def has_busy_side_thread(pid):
+def threads_of(pid):
     try:
-        threads = set(os.listdir(f"/proc/{pid}/task")) - {str(pid)}
+        return os.listdir(f"/proc/{pid}/task")
     except (FileNotFoundError, ProcessLookupError):
-        return False
+        return []
+
+
+def has_busy_side_thread(pid):
+    threads = set(threads_of(pid)) - {str(pid)}
     return any(state_of(f"{pid}/task/{thread}") in ("R", "D") for thread in threads)
 
 
 def children(pid):
     found = []
-    for task in Path(f"/proc/{pid}/task").glob("*"):
+    for thread in threads_of(pid):
         try:
-            found += [int(child) for child in (task / "children").read_text().split()]
+            found += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_text().split())
         except (FileNotFoundError, ProcessLookupError):
             pass
     return found
