@@ -49,9 +49,10 @@ set_source_files_properties(${web_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 
 target_include_directories(mcpkeep_process PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(mcpkeep_process mcp-keeper)
+# Link-time optimisation, which many distributions switch on, would lose its embedded program.
 set_source_files_properties(process/keeper_program.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_INSTALLED_KEEPER="${CMAKE_INSTALL_FULL_LIBEXECDIR}/mcpkeep/mcp-keeper"
-  COMPILE_OPTIONS -Wa,-I${PROJECT_BINARY_DIR}
+  COMPILE_OPTIONS "-Wa,-I${PROJECT_BINARY_DIR};-fno-lto"
   OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/mcp-keeper)
 
 # These set macros for a library's header.
