@@ -27,6 +27,21 @@ TEST(Budget, AChargeMayFillItAndGivesAllBack) {
   EXPECT_EQ(budget.used(), 0U);
 }
 
+TEST(Budget, ItTellsOfEachReleaseOnceThatIsCounted) {
+  Budget budget(4 * mebibyte);
+  std::vector<std::size_t> used;
+  budget.on_released = [&] { used.push_back(budget.used()); };
+  Charge first(budget);
+  Charge second(budget);
+  first.set(2 * mebibyte);
+  second.set(2 * mebibyte);
+  second.set(mebibyte);
+  first.set(Budget::free_bytes);
+  first.set(0);
+  second.set(0);
+  EXPECT_EQ(used, (std::vector<std::size_t>{mebibyte, 0}));
+}
+
 TEST(Budget, TheLargestHolderThatCanGivesWay) {
   Budget budget(12 * mebibyte);
   std::string shed;

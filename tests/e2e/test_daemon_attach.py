@@ -1,8 +1,10 @@
 """`mcpkeep stdio` attaches to one daemon, or serves alone where it must."""
 
+import fcntl
 import json
 import os
 import re
+import resource
 import signal
 import socket
 import stat
@@ -163,6 +165,26 @@ def test_a_daemon_in_a_sandbox_gets_no_client_from_outside(box):
     assert pid_of(outside) in set(descendants(outside.process.pid)) - {inside}
 
 
+@pytest.mark.parametrize("spare", [1, 2, 4])
+def test_a_daemon_that_is_short_of_descriptors_says_so_and_serves_those_it_has(box, spare):
+    # A sanitizer needs descriptors of its own.
+    server, release = talker(box), {"binary": RELEASE_BINARY}
+    first = launch(box, "--", *server.command, **release)
+    first.result("ping")
+    daemon = int(until(lambda: re.search(r"is process (\d+)", box.daemon_log), "the log")[1])
+    free = sorted(set(range(100)) - set(map(int, os.listdir(f"/proc/{daemon}/fd"))))
+    limits = resource.prlimit(daemon, resource.RLIMIT_NOFILE)
+    resource.prlimit(daemon, resource.RLIMIT_NOFILE, (free[spare], limits[1]))
+
+    second = attach(box, "--", *server.command, **release)
+    assert pid_of(second) in descendants(second.process.pid)
+    # The connection takes one, a look into /proc another for a moment, and each pipe two.
+    why = "it is out of descriptors" if spare == 1 else "no descriptors for its pipes (ulimit -n)"
+    until(lambda: why in box.daemon_log, "the cause")
+    resource.prlimit(daemon, resource.RLIMIT_NOFILE, limits)
+    assert pid_of(first) in descendants(daemon)
+
+
 def as_nobody(path, script, **options):
     """Runs Python beside that socket, with an unconnected one as `line`."""
     opening = (
@@ -236,6 +258,40 @@ def test_a_client_that_reads_nothing_holds_up_no_other(box):
         stuck.process.send_signal(signal.SIGCONT)
     until(lambda: len(stuck.received) == 2, "the reply that waited")
     assert len(stuck.received[1]["result"]["content"][0]["text"]) == 1_000_000
+
+
+def test_a_large_call_arrives_once_whether_or_not_it_fits_the_pipe(box):
+    server = talker(box)
+    client = attach(box, "--", *server.command)
+    sizes = [600_000, 3_000_000, 1]
+    assert [len(client.call("echo", text="x" * size)) for size in sizes] == sizes
+    calls = server.received("tools/call")
+    assert [len(call["params"]["arguments"]["text"]) for call in calls] == sizes
+
+
+def pipe_size(path):
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        return fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ)
+
+
+def test_the_pipes_on_a_large_messages_way_are_widened_and_then_narrowed(box):
+    server = talker(box, script="server.tool(lambda given, _: 'x' * given['size'], 'fill')")
+    client = attach(box, "--", *server.command)
+    pipes = [f"/proc/{pid_of(client)}/fd/{number}" for number in (0, 1)]
+    pipes += filter(Path.is_fifo, Path(f"/proc/{client.process.pid}/fd").iterdir())
+
+    def sizes():
+        return [pipe_size(pipe) for pipe in pipes]
+
+    def widens(arguments):
+        client.call("fill", **arguments)
+        return sizes() == [1 << 20] * len(pipes)
+
+    usual = sizes()
+    assert max(usual) < 1 << 20
+    for arguments in ({"size": 1, "ballast": "x" * 600_000}, {"size": 600_000}):
+        until(lambda: widens(arguments), "wide pipes")
+        until(lambda: sizes() == usual, "narrow pipes")
 
 
 # Releases

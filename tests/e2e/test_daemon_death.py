@@ -1,5 +1,6 @@
 """What an attached editor sees when its daemon is killed or stopped."""
 
+import contextlib
 import fcntl
 import json
 import os
@@ -9,7 +10,7 @@ import termios
 import pytest
 from attached import (CHANGED, attach, await_log, kill_daemon, launch, log_of, pid_of, the_daemon,
                       the_socket)
-from harness import DEADLINE, await_end, descendants, until
+from harness import DEADLINE, alive, await_end, descendants, state_of, threads_of, until
 from mcp_client import KEY, LEGACY, MODERN, failure_of, text_of
 from scripted import talker
 from timing import gated, open_gate
@@ -248,13 +249,14 @@ def test_a_client_that_comes_while_the_daemon_is_stopping_gets_a_new_one(box):
 
 
 def client_of_a_lingering_daemon(box):
-    """Its daemon has begun to stop, and goes on until the server's file `go` is there."""
-    script = "server.serve()\nwhile not os.path.exists(FOLDER + '/go'): time.sleep(0.01)"
+    """Its daemon has begun to stop, and goes on until the server's gate is opened."""
+    script = gated("server.serve(); note('ending', 1); gate()")
     server = talker(box, script=script, stop_grace_ms=60_000)
     client = editor(box, server)
     pid_of(client)
     os.kill(the_daemon(box), signal.SIGTERM)
-    until(lambda: not box.daemons(), "the socket to go")
+    # The socket goes sooner, while the daemon's pipe would still take a call.
+    until(lambda: server.notes("ending"), "the server's stdin to close")
     return client, server
 
 
@@ -268,7 +270,7 @@ def test_a_call_that_comes_while_the_daemon_is_stopping_waits_for_the_next_one(b
     call = client.begin_call("pid")
     await_read(client)
     client.process.stdin.close()
-    (server.folder / "go").touch()
+    open_gate(server)
     assert int(text_of(call.reply()["result"])) == server.pids[1]
     assert client.process.wait(DEADLINE) == 0
 
@@ -280,4 +282,56 @@ def test_a_client_that_waits_for_the_daemon_to_stop_still_heeds_a_signal(box):
     client.process.terminate()
     assert client.process.wait(DEADLINE) == 0
     assert (box.daemons(), len(server.pids)) == ([], 1)
-    (server.folder / "go").touch()
+    open_gate(server)
+
+
+def test_a_daemon_that_does_not_end_is_given_up_and_until_then_no_more_is_read(box):
+    client, server = client_of_a_lingering_daemon(box)
+    calls = []
+    for _ in range(2):
+        calls.append(client.begin_call("pid"))
+        await_read(client)
+    assert len(box.daemons()) == 1
+    assert [int(text_of(call.reply()["result"])) for call in calls] == server.pids[1:] * 2
+    assert alive(server.pids[0])
+    open_gate(server)
+
+
+@contextlib.contextmanager
+def ahead_of_the_daemons_death(box, client):
+    """The client wakes to what is done in here, and only then learns that its daemon is dead."""
+    pid = client.process.pid
+    until(lambda: state_of(pid) == "S", "the client to wait")
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        until(lambda: state_of(pid) == "T", "the client to stop")
+        yield
+        daemon = kill_daemon(box)
+        until(lambda: len(threads_of(daemon)) <= 1, "the last thread to close the daemon's pipes")
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def test_a_call_that_a_dead_daemon_did_not_take_goes_to_the_next_one(box):
+    server = talker(box)
+    client = editor(box, server)
+    pid_of(client)
+    for deaths in (1, 2):
+        with ahead_of_the_daemons_death(box, client):
+            call = client.begin_call("pid")
+        assert int(text_of(call.reply()["result"])) == server.pids[deaths]
+    assert len(server.received("tools/call")) == 3
+
+
+def test_a_last_call_without_a_line_feed_goes_to_the_next_daemon_too(box):
+    server = talker(box, stop_grace_ms=60_000)
+    client = editor(box, server)
+    pid_of(client)
+    client.write(json.dumps(client.compose("tools/call", id="last", name="pid")).encode())
+    await_read(client)
+    with ahead_of_the_daemons_death(box, client):
+        client.process.stdin.close()
+    assert client.wait() == 0
+    reply = client.received[-1]
+    assert (reply["id"], int(text_of(reply["result"]))) == ("last", server.pids[-1])
+    assert len(server.pids) == 2

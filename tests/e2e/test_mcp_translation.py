@@ -57,6 +57,19 @@ def error_for(client, error, *request):
     return exchange(client, '"error":' + json.dumps(error), *request).reply()["error"]
 
 
+# Calls
+
+
+def test_each_member_that_comes_alone_beside_a_calls_arguments_reaches_the_server(serve):
+    server, service = serve("legacy")
+    client = connect(service, "/mcp/s")
+    members = {"other": 1, "uri": "s://own", "ref": {}, "requestState": "", "_meta": {"a/b": 1}}
+    calls = [{"name": "echo", "arguments": {"text": "hi"}, key: members[key]} for key in members]
+    for params in calls:
+        assert text_of(client.result("tools/call", **params)) == "hi"
+    assert [call["params"] for call in server.received("tools/call")] == calls
+
+
 # Results
 
 
@@ -81,6 +94,13 @@ def test_a_modern_client_gets_a_type_on_each_result_and_a_lifetime_on_what_can_b
     for kind in ("tools", "prompts", "resources", "resources/templates"):
         assert client.result(f"{kind}/list").items() >= (complete | lifetime).items()
     assert result_for(client, {"content": [], "_meta": {"a/b": 1}})["_meta"] == {"a/b": 1}
+
+
+@pytest.mark.parametrize("info", [{"name": "n"}, {"name": 5, "version": "1"}])
+def test_a_server_without_a_name_or_a_version_is_not_named_in_results(pair, info):
+    script = f"server.on('initialize')(lambda r: server.initialize(r) | dict(serverInfo={info}))"
+    result = result_for(pair(MODERN, "legacy", script), {"content": []})
+    assert result == {"content": [], "resultType": "complete"}
 
 
 def test_a_modern_servers_type_lifetime_and_identity_reach_only_a_modern_client(serve):

@@ -94,6 +94,43 @@ def test_offspring_end_with_a_server_that_stops_politely(box):
     until(lambda: "exited with status 0" in service.log, "its status")
 
 
+def test_offspring_that_a_server_leaves_behind_get_sigterm_before_sigkill(box):
+    script = gated(NOTE_SIGNALS + OFFSPRING + 'server.tool(lambda *_: os._exit(6), "die")')
+    server = Scripted(box, "s", script)
+    service = box.serve({"s": server.entry})
+    service.call("s_echo")
+    offspring = offspring_of(server)
+    service.fail("s_die")
+    await_gone(offspring)
+    expected = [f"{pid} {signal.SIGTERM:d}" for pid in offspring]
+    assert sorted(server.notes("signals")) == sorted(expected)
+
+
+def test_orphans_whose_ends_come_as_one_signal_are_all_reaped(box):
+    script = "server.tool(lambda *_: subprocess.getoutput('sleep 60 >&- 2>&- & echo $!'), 'orphan')"
+    service = box.serve({"s": Scripted(box, "s", script).entry})
+    orphans = [int(service.call("s_orphan")) for _ in range(3)]
+    (keeper,) = children(service.pid)
+    os.kill(keeper, signal.SIGSTOP)
+    try:
+        until(lambda: state_of(keeper) == "T", "the keeper to stop")
+        for pid in orphans:
+            os.kill(pid, signal.SIGKILL)
+        until(lambda: set(map(state_of, orphans)) == {"Z"}, "three zombies")
+    finally:
+        os.kill(keeper, signal.SIGCONT)
+    await_gone(orphans)
+
+
+def test_sigterm_to_a_keeper_stops_its_server(box):
+    server = Scripted(box, "s", stop_grace_ms=1)
+    service = box.serve({"s": server.entry})
+    service.call("s_echo")
+    (keeper,) = children(service.pid)
+    os.kill(keeper, signal.SIGTERM)
+    await_gone([keeper, *server.pids])
+
+
 @pytest.mark.parametrize(
     "ending, members, said",
     [

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import DEADLINE, alive, await_end, descendants, until
+from harness import DEADLINE, RELEASE_BINARY, alive, await_end, descendants, until
 from mcp_client import KEY, LEGACY, MODERN, StdioClient, failure_of, message, text_of
 from scripted import Scripted, talker
 
@@ -182,6 +182,23 @@ def test_an_answer_that_is_too_long_is_an_error_for_the_server_that_asked(box):
     client = StdioClient(box, "--config", config, "s", **traits)
     client.greet()
     assert "(max_message_bytes)" in json.loads(client.call("ask", method=SAMPLE))["message"]
+
+
+@pytest.mark.parametrize("options", [[], ["--no-daemon"]], ids=["attached", "alone"])
+def test_short_of_descriptors_it_answers_or_says_why_not(box, options):
+    # A sanitizer needs descriptors of its own.
+    words = [RELEASE_BINARY, "stdio", *options, "--", *Scripted(box, "s").command]
+    ping = lines(message("ping", id=1))
+    # A daemon inherits the limit of the client that starts it.
+    box.run(*words[1:], binary=RELEASE_BINARY, input=ping)
+    complaints = []
+    for limit in range(4, 40):
+        result = box.run(f"--nofile={limit}", *words, binary="prlimit", input=ping)
+        if result.returncode != 1:
+            break
+        complaints.append(result.stderr.splitlines()[-1])
+    assert (result.returncode, result.stdout) == (0, '{"jsonrpc":"2.0","id":1,"result":{}}\n')
+    assert complaints[-2:] == ["mcpkeep: stdin and stdout: Too many open files"] * 2
 
 
 # Its end, when the servers are its own

@@ -62,6 +62,18 @@ TEST(Reader, EachRequestHasItsOwnFieldsAndARepeatedOneIsNoOnlyOne) {
   EXPECT_EQ(request.field("once"), std::nullopt);
 }
 
+TEST(Reader, AFieldIsNotTakenForOneWithTheSameMarkOrALongerName) {
+  const Limits limits;
+  Budget budget(mebibyte);
+  RequestReader reader(limits, budget, {});
+  std::string_view bytes = "GET / HTTP/1.1\r\nHostile: 1\r\nHost: h\r\nHint: 2\r\n\r\n";
+  ASSERT_EQ(Request::mark_of("host"), Request::mark_of("hint"));
+  ASSERT_EQ(reader.read(bytes), RequestReader::Step::head);
+  EXPECT_EQ(reader.request().only_field("host"), "h");
+  EXPECT_EQ(reader.request().only_field("hint"), "2");
+  EXPECT_EQ(reader.request().field("hope"), std::nullopt);
+}
+
 TEST(Reader, ATrailerAddsNoField) {
   EXPECT_EQ(read(chunked("0\r\nOrigin: null\r\nHost: other\r\n\r\n")), Events{read_chunked("")});
 }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "io/local_sockets.hpp"
+#include "io/signals.hpp"
 
 namespace mcpkeep::io {
 namespace {
@@ -21,6 +22,24 @@ struct WatchedPipe {
   Pipe ends = open_pipe().value();
   std::optional<Watch> watch;
 };
+
+TEST(Pipe, NeitherEndBlocksOrReachesAChild) {
+  const Pipe pipe = open_pipe().value();
+  for (const int end : {pipe.reading.get(), pipe.writing.get()}) {
+    EXPECT_EQ(::fcntl(end, F_GETFL) & O_NONBLOCK, O_NONBLOCK);
+    EXPECT_EQ(::fcntl(end, F_GETFD), FD_CLOEXEC);
+  }
+}
+
+TEST(Pipe, OneThatIsFullIsToldFromOneWhoseReaderHasGone) {
+  const WithoutSigpipe quiet;
+  Pipe pipe = open_pipe().value();
+  const std::string bytes(::fcntl(pipe.writing.get(), F_GETPIPE_SZ), 'x');
+  EXPECT_EQ(write_to_pipe(pipe.writing.get(), bytes), bytes.size());
+  EXPECT_EQ(write_to_pipe(pipe.writing.get(), "more"), 0U);
+  pipe.reading.reset();
+  EXPECT_EQ(write_to_pipe(pipe.writing.get(), "more"), std::nullopt);
+}
 
 TEST(PipeWidth, PipesAreWideWhileLargeMessagesPassAndThenAsTheyWere) {
   Loop loop;
