@@ -71,7 +71,11 @@ Result<Line, NoLine> Line::open(Fd socket, Purpose purpose) {
   if (purpose == Purpose::running) {
     const auto ours = process::own_surroundings();
     const auto theirs = process::surroundings_of(peer.pid);
-    std::string_view escape = ours && theirs ? escape_between(*ours, *theirs) : "namespaces";
+    if (!ours || !theirs)
+      return NoLine{false,
+                    "it cannot be looked at in /proc: it is in other namespaces, or this process "
+                    "is out of descriptors"};
+    std::string_view escape = escape_between(*ours, *theirs);
     if (escape.empty()) escape = escape_between(*theirs, *ours);
     if (!escape.empty())
       return NoLine{false, fmt::format("it and this process differ in their {}", escape)};

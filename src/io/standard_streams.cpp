@@ -12,8 +12,7 @@ namespace {
 
 Fd copy_of(int stream) {
   Fd copy(::fcntl(stream, F_DUPFD_CLOEXEC, 0));
-  if (!copy && errno != EBADF)
-    throw std::system_error(errno, std::generic_category(), "stdin and stdout");
+  if (!copy) throw std::system_error(errno, std::generic_category(), "stdin and stdout");
   return copy;
 }
 

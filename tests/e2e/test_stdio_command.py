@@ -196,6 +196,7 @@ def test_short_of_descriptors_it_answers_or_says_why_not(box, options):
         result = box.run(f"--nofile={limit}", *words, binary="prlimit", input=ping)
         if result.returncode != 1:
             break
+        assert "differ in their namespaces" not in result.stderr
         complaints.append(result.stderr.splitlines()[-1])
     assert (result.returncode, result.stdout) == (0, '{"jsonrpc":"2.0","id":1,"result":{}}\n')
     assert complaints[-2:] == ["mcpkeep: stdin and stdout: Too many open files"] * 2
