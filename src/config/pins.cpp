@@ -105,7 +105,7 @@ std::string canonical(json::View definition) {
 
 Result<Definitions> parse_definitions(std::string_view text) {
   const auto scanned = json::scan(text, deepest_pin);
-  if (!scanned) return Error{"it is not JSON"};
+  if (!scanned || scanned->has_bad_utf8) return Error{"it is not JSON"};
   const auto [format, tools] = json::pick(scanned->value, {"format", "tools"}).values;
   if (format.integer() > pin_format) return Error{"it was written by a later mcpkeep"};
   if (format.integer() != pin_format || !tools.is_array()) return Error{"it is no pin"};

@@ -7,6 +7,7 @@
 #include "http/client.hpp"
 #include "oauth/account.hpp"
 #include "transport/last_words.hpp"
+#include "wire/message.hpp"
 
 namespace mcpkeep::transport {
 
