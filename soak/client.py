@@ -147,9 +147,10 @@ class McpClient(Client):
             self.journal.reply(work.call, self.name, result["content"][0]["text"], work.pad)
             return None
         failure = result["_meta"]["mcpkeep/failure"] if result else reply["error"].get("data")
-        if failure is None:
-            assert is_continued and "requestState" in reply["error"]["message"], reply
+        # It has a kind too if the state was an earlier daemon's.
+        if is_continued and "requestState" in reply.get("error", {}).get("message", ""):
             failure = {"kind": "state_expired"}
+        assert failure is not None, reply
         # A later round's "not sent" is not about the first.
         return self._fail(work, {**failure, "may_have_run": True} if is_continued else failure)
 
