@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "json/pointer.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -39,16 +40,6 @@ void merge(Shape& shape, const Shape& other) {
   shape.lists_more |= other.lists_more;
   for (const json::View value : other.listed) add_listed(shape, value);
   if (!shape.items) shape.items = other.items;
-}
-
-// One step of a JSON Pointer.
-std::string unescaped_step(std::string_view step) {
-  std::string name;
-  for (std::size_t i = 0; i < step.size(); ++i) {
-    const bool escape = step[i] == '~' && i + 1 < step.size();
-    name += !escape ? step[i] : step[++i] == '1' ? '/' : '~';
-  }
-  return name;
 }
 
 }  // namespace
@@ -154,7 +145,7 @@ json::View Schema::target_of(json::View reference) {
         index.emplace(std::to_string(index.size()), element);
       }
     }
-    const auto found = index.find(unescaped_step(step));
+    const auto found = index.find(json::unescaped_step(step));
     if (found == index.end()) return {};
     place = found->second;
   }

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "base/url.hpp"
+#include "json/pointer.hpp"
 
 namespace mcpkeep::front {
 namespace {
@@ -99,16 +100,6 @@ bool suits(Takes takes, View value) {
   return false;
 }
 
-// A step of a JSON pointer.
-std::string unescaped_step(std::string_view step) {
-  std::string name;
-  for (std::size_t at = 0; at < step.size(); ++at) {
-    const bool is_escape = step[at] == '~' && at + 1 < step.size();
-    name += !is_escape ? step[at] : step[++at] == '1' ? '/' : '~';
-  }
-  return name;
-}
-
 // Finds what a schema's references mean. A value is known by where its text begins.
 class References {
  public:
@@ -141,7 +132,7 @@ class References {
     View value = mark == 0 ? root_ : labelled(std::string(reference.substr(0, mark)));
     if (fragment.empty()) return value;
     for (const std::string_view step : split(std::string_view(fragment).substr(1), '/'))
-      value = child(value, unescaped_step(step));
+      value = child(value, json::unescaped_step(step));
     return value;
   }
 
