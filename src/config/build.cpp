@@ -9,6 +9,7 @@
 #include <array>
 #include <climits>
 #include <filesystem>
+#include <iterator>
 #include <utility>
 
 #include "base/digest.hpp"
@@ -52,12 +53,51 @@ bool gives_program_otherwise(std::string_view word) {
          (word.starts_with("-m") && word.find('=') == std::string_view::npos);
 }
 
-bool starts_as_program(const std::string& path) {
+std::string start_of_file(const std::string& path) {
   const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  std::array<char, 4> bytes{};
-  if (!file || ::read(file.get(), bytes.data(), bytes.size()) < 2) return false;
-  const std::string_view start(bytes.data(), bytes.size());
-  return start.starts_with("#!") || start == "\177ELF";
+  std::array<char, 256> bytes{};
+  const ssize_t count = file ? ::read(file.get(), bytes.data(), bytes.size()) : 0;
+  return {bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
+bool starts_as_program(const std::string& path) {
+  const std::string start = start_of_file(path);
+  return start.starts_with("#!") || start.starts_with("\177ELF");
+}
+
+// `node`, for a script that starts with `#!/usr/bin/env -S node`. Empty for any other file.
+std::string interpreter_on_path(const std::string& path) {
+  const std::string start = start_of_file(path);
+  if (!start.starts_with("#!")) return {};
+  const auto words = split(trimmed(std::string_view(start).substr(2, start.find('\n') - 2)), ' ');
+  if (words.empty() || base_name(words.front()) != "env") return {};
+  const auto name = std::find_if(words.begin() + 1, words.end(), [](std::string_view word) {
+    return !word.empty() && !word.starts_with('-') && word.find('=') == std::string_view::npos;
+  });
+  return name == words.end() ? "" : std::string(*name);
+}
+
+// Whether the command is `env` or a shell with a line, which look for programs on the PATH.
+bool runs_other_programs(const Launch& launch) {
+  const std::string_view command = base_name(launch.command);
+  const auto gives_line = [](const std::string& word) {
+    return word.starts_with('-') && word.ends_with('c');
+  };
+  return command == "env" || (is_interpreter(command) && command.ends_with("sh") &&
+                              std::ranges::any_of(launch.args, gives_line));
+}
+
+bool may_name_program(std::string_view word) {
+  return word.find_first_of("/=") == std::string_view::npos;
+}
+
+// Links lead to one program from many folders, such as fnm's for each shell. But the Python of a
+// virtual environment is a link too, and takes its packages from the folder that it was found in.
+std::string program_identity(const std::string& path) {
+  std::error_code ignored;
+  const bool is_virtual = exists(fmt::format("{}/../pyvenv.cfg", folder_of(path)));
+  const std::string real = std::filesystem::canonical(is_virtual ? folder_of(path) : path, ignored);
+  return real + '\0';
 }
 
 // The arguments, with the words of a shell's script in the place of that.
@@ -148,27 +188,46 @@ const Builds::Sight& Builds::look(const std::string& path) {
   return known->second;
 }
 
-const std::string& Builds::program_stamp(const std::string& command, const Launch& launch) {
+const std::string& Builds::program_path(const std::string& command, const Launch& launch) {
   const std::string_view search_path = value_of(launch.environment, "PATH");
   const auto [known, is_new] =
       programs_.try_emplace((command + '\0' + launch.directory + '\0').append(search_path));
-  if (is_new) known->second = stamp_on_path(command, launch.directory, search_path);
+  if (is_new) known->second = find_on_path(command, launch.directory, search_path);
   return known->second;
 }
 
-std::string Builds::stamp_on_path(const std::string& command, const std::string& directory,
-                                  std::string_view search_path) {
+std::string Builds::find_on_path(const std::string& command, const std::string& directory,
+                                 std::string_view search_path) {
   const auto in = [&](std::string_view folder) {
     return fmt::format("{}{}/{}", folder.starts_with('/') ? "" : directory + "/", folder, command);
   };
-  const auto stamp = [](const Sight& sight) { return sight.is_executable ? sight.stamp : ""; };
-  if (command.starts_with('/')) return stamp(look(command));
-  if (command.find('/') != std::string::npos) return stamp(look(in(".")));
+  if (command.starts_with('/')) return look(command).is_executable ? command : "";
+  if (command.find('/') != std::string::npos) search_path = ".";
   if (search_path.empty()) search_path = "/bin:/usr/bin";
   for (const std::string_view folder : split(search_path, ':')) {
-    if (const Sight& sight = look(in(folder)); sight.is_executable) return sight.stamp;
+    if (look(in(folder)).is_executable) return in(folder);
   }
   return {};
+}
+
+const std::string& Builds::program_stamp(const std::string& command, const Launch& launch) {
+  return look(program_path(command, launch)).stamp;
+}
+
+std::string Builds::found_programs(const Server& server) {
+  if (server.remote || !spans_agents(server.share)) return {};
+  const Launch& launch = server.launch;
+  std::vector<std::string> commands = {launch.command};
+  if (runs_other_programs(launch))
+    std::ranges::copy_if(words_given_to(launch), std::back_inserter(commands), may_name_program);
+  std::string programs;
+  for (const std::string& command : commands) {
+    const std::string& path = program_path(command, launch);
+    const std::string interpreter = interpreter_on_path(path);
+    programs += program_identity(path);
+    if (!interpreter.empty()) programs += program_identity(program_path(interpreter, launch));
+  }
+  return programs;
 }
 
 // Any other file among the arguments may be the server's own data.
@@ -176,21 +235,14 @@ std::string Builds::script_stamps(const Launch& launch) {
   std::string stamps;
   std::vector<std::string> folders = {launch.directory};
   bool script_is_due = is_interpreter(launch.command);
-  // A shell or `env` looks for its program on the PATH, and a shell knows the home folder.
-  const std::string_view command = base_name(launch.command);
-  const auto gives_line = [](const std::string& word) {
-    return word.starts_with('-') && word.ends_with('c');
-  };
-  const bool runs_others =
-      command == "env" || (is_interpreter(command) && command.ends_with("sh") &&
-                           std::ranges::any_of(launch.args, gives_line));
+  const bool runs_others = runs_other_programs(launch);
   for (std::string& word : words_given_to(launch)) {
+    // A shell knows the home folder.
     for (const std::string_view home : {"~/", "$HOME/", "${HOME}/"}) {
       if (runs_others && word.starts_with(home))
         word.replace(0, home.size() - 1, value_of(launch.environment, "HOME"));
     }
-    if (runs_others && word.find_first_of("/=") == std::string::npos)
-      stamps += program_stamp(word, launch);
+    if (runs_others && may_name_program(word)) stamps += program_stamp(word, launch);
     if (gives_program_otherwise(word)) script_is_due = false;
     const bool is_option = word.starts_with('-');
     if (is_option && word.find('=') == std::string::npos) continue;

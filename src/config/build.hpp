@@ -17,6 +17,10 @@ namespace mcpkeep::config {
 class Builds {
  public:
   Result<std::string> of(const Server& server);
+  // The files that the launch finds on its PATH: its command, the interpreter that a
+  // `#!/usr/bin/env` line names, and the programs of an `sh -c` or `env`. Empty unless its `share`
+  // spans agents.
+  std::string found_programs(const Server& server);
 
  private:
   struct Sight {
@@ -27,10 +31,11 @@ class Builds {
   };
 
   const Sight& look(const std::string& path);
-  // Of a command as the launch would find it.
+  // Where the launch would find a command, or empty.
+  const std::string& program_path(const std::string& command, const Launch& launch);
+  std::string find_on_path(const std::string& command, const std::string& directory,
+                           std::string_view search_path);
   const std::string& program_stamp(const std::string& command, const Launch& launch);
-  std::string stamp_on_path(const std::string& command, const std::string& directory,
-                            std::string_view search_path);
   std::string script_stamps(const Launch& launch);
 
   std::unordered_map<std::string, Sight> sights_;

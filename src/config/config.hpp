@@ -16,7 +16,14 @@
 namespace mcpkeep::config {
 
 enum class Protocol { automatic, legacy, modern };
-enum class Share { automatic, all, client };
+enum class Share { automatic, all, client, project, user };
+enum class Start { on_demand, on_attach };
+
+// Whether different agents are to share a process, whatever they add to its environment and
+// whatever their capabilities.
+constexpr bool spans_agents(Share share) {
+  return share == Share::project || share == Share::user || share == Share::all;
+}
 
 struct Pin;
 
@@ -52,11 +59,18 @@ struct Server {
 
   std::optional<Remote> remote;  // with it, there is no launch
   Launch launch;
-  std::vector<std::string> declared_variables;  // those that the entry sets or removes, sorted
-  std::vector<std::string> watch;               // absolute paths
-  std::string build;                            // differs once its program's files have changed
+  std::vector<std::string>
+      declared_variables;  // those that the entry sets, names or removes, sorted
+  // They are kept out of the launch: only a process that serves one client is given them.
+  Environment conversation_secrets;
+  // The setting of that name. It is shared, as it is the same for all entries of a config.
+  std::shared_ptr<const std::vector<std::string>> incidental_env;
+  std::string found_programs;      // what the launch finds on its PATH, if `share` spans agents
+  std::vector<std::string> watch;  // absolute paths
+  std::string build;               // differs once its program's files have changed
   Protocol protocol = Protocol::automatic;
   Share share = Share::automatic;
+  Start start = Start::on_demand;
   ToolFilter tools;
   std::optional<Duration> timeout;  // each front end has its own default
   Duration startup_timeout{120'000};
@@ -72,6 +86,7 @@ struct Server {
 struct Config {
   std::vector<Server> servers;  // in the order of their first mention, disabled ones included
   Limits limits;
+  std::vector<std::string> incidental_env;
   std::vector<std::string> warnings;  // each starts with `FILE:LINE: `
   std::vector<std::string> sources;   // each file that was read, and as which dialect
   std::vector<std::string> files;  // the absolute paths of those, and of the files that they name

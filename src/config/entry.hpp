@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,6 +23,7 @@ struct Loading {
 
   const Caller& caller;
   SideFiles side_files;
+  std::shared_ptr<const std::vector<std::string>> incidental_env;
   // Roughly the memory that the entries have taken. Variables and shared files multiply a
   // config's size, so the size alone does not bound it.
   std::size_t bytes = 0;

@@ -22,9 +22,6 @@ constexpr std::string_view own_variables[] = {
 constexpr std::string_view baseline[] = {"HOME", "LOGNAME", "PATH",   "SHELL", "USER",
                                          "LANG", "LC_ALL",  "TMPDIR", "TZ"};
 
-constexpr std::string_view credential_words[] = {"TOKEN", "SECRET", "PASSWORD",
-                                                 "KEY",   "AUTH",   "CREDENTIAL"};
-
 bool is_own(std::string_view name) {
   return std::ranges::count(own_variables, name) > 0 || name.starts_with(input_prefix);
 }
@@ -38,14 +35,32 @@ Environment inherited_if(const Environment& environment, Predicate wanted) {
   return chosen;
 }
 
+bool is_in_baseline(std::string_view name) {
+  return std::ranges::count(baseline, name) > 0;
+}
+
+// Such a variable changes nothing, and would set the agents that pass it on apart from Codex.
+bool names_default_folder(const Environment& environment, std::string_view name) {
+  if (name != "XDG_CONFIG_HOME" && name != "XDG_DATA_HOME") return false;
+  return resolved("/", value_of(environment, name)) ==
+         resolved(value_of(environment, "HOME"),
+                  name == "XDG_CONFIG_HOME" ? ".config" : ".local/share");
+}
+
 Environment inherited_by_default(const Entry& entry, Share share) {
   const Environment& all = entry.caller().environment;
   const bool is_cut =
       entry.client() == Client::codex || (entry.client() == Client::claude_code &&
                                           value_of(all, "CLAUDE_CODE_MCP_ALLOWLIST_ENV") == "1");
-  if (share == Share::all || is_cut) {
-    return inherited_if(all, [share](std::string_view name) {
-      return std::ranges::count(baseline, name) > 0 || (name == "TERM" && share != Share::all);
+  if (share == Share::all || (is_cut && spans_agents(share)))
+    return inherited_if(all, is_in_baseline);
+  if (is_cut) {
+    return inherited_if(
+        all, [](std::string_view name) { return is_in_baseline(name) || name == "TERM"; });
+  }
+  if (spans_agents(share)) {
+    return inherited_if(all, [&](std::string_view name) {
+      return is_in_baseline(name) || (selects_account(name) && !names_default_folder(all, name));
     });
   }
   // One entry's "trust" is too little reason to take the other entries' tokens away.
@@ -73,8 +88,8 @@ Environment inherited(Entry& entry, Share share) {
   });
 }
 
-// Codex's list of further variables to pass on.
-void add_named(Entry& entry, Environment& environment) {
+// `env_vars` names further variables to pass on. Codex also writes each as an object.
+void add_named(Entry& entry, Server& server) {
   const Field field = entry["env_vars"];
   if (field && !field.value.is_array()) entry.fail_key(field, "must be a list of names");
   for (const json::View item : field.value.elements()) {
@@ -82,11 +97,24 @@ void add_named(Entry& entry, Environment& environment) {
     if (!name.is_string() || item["source"].equals("remote")) {
       entry.fail_key(field.inner(item), "must name variables of this machine; correct this item");
     }
-    const auto found = entry.caller().environment.find(name.string());
-    if (found != entry.caller().environment.end() && !is_own(found->first)) {
-      environment.insert(*found);
+    const auto is_named = [glob = name.string()](std::string_view other) {
+      return glob_matches(glob, other);
+    };
+    for (const auto& variable : inherited_if(entry.caller().environment, is_named)) {
+      server.launch.environment.insert(variable);
+      server.declared_variables.push_back(variable.first);
+      entry.loading().charge(variable.first.size());
     }
   }
+}
+
+void set_conversation_secrets_aside(Server& server) {
+  const IncidentalGlobs users = server.incidental_env ? *server.incidental_env : IncidentalGlobs();
+  std::erase_if(server.launch.environment, [&](const auto& variable) {
+    return is_conversation_secret(variable.first, users) &&
+           !std::ranges::binary_search(server.declared_variables, variable.first) &&
+           server.conversation_secrets.insert(variable).second;
+  });
 }
 
 void add_env_file(Entry& entry, Server& server) {
@@ -137,12 +165,6 @@ void add_variable(Entry& entry, const Field& field, const std::string& name,
 
 }  // namespace
 
-bool looks_like_credential(std::string_view name) {
-  const std::string upper = uppered(name);
-  return std::ranges::any_of(credential_words,
-                             [&](auto word) { return upper.find(word) != std::string::npos; });
-}
-
 Environment inheritable(const Environment& environment) {
   return inherited_if(environment, [](std::string_view) { return true; });
 }
@@ -150,8 +172,8 @@ Environment inheritable(const Environment& environment) {
 void read_environment(Entry& entry, const std::string& directory, Server& server) {
   Environment& environment = server.launch.environment;
   environment = inherited(entry, server.share);
-  add_named(entry, environment);
-  if (entry.client() == Client::claude_code && server.share != Share::all &&
+  add_named(entry, server);
+  if (entry.client() == Client::claude_code && !spans_agents(server.share) &&
       !entry["inherit_env"]) {
     environment["CLAUDE_PROJECT_DIR"] = entry.file().place.root;
   }
@@ -175,6 +197,8 @@ void read_environment(Entry& entry, const std::string& directory, Server& server
   std::vector<std::string>& declared = server.declared_variables;
   std::ranges::sort(declared);
   declared.erase(std::unique(declared.begin(), declared.end()), declared.end());
+  server.incidental_env = entry.loading().incidental_env;
+  set_conversation_secrets_aside(server);
 }
 
 void warn_of_placeholder(Entry& entry, const Field& field, std::string_view text) {

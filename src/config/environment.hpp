@@ -4,16 +4,15 @@
 #include <string>
 
 #include "config/entry.hpp"
+#include "config/variable_kinds.hpp"
 
 namespace mcpkeep::config {
-
-bool looks_like_credential(std::string_view name);
 
 // The caller's variables without mcpkeep's own secrets.
 Environment inheritable(const Environment& environment);
 
-// Sets the launch's environment (what is inherited, then `envFile`, then `env`) and the server's
-// declared variables. Its `share` must be set.
+// Sets the launch's environment (what is inherited, then `env_vars`, `envFile` and `env`), and the
+// server's declared variables and conversation secrets. Its `share` must be set.
 void read_environment(Entry& entry, const std::string& directory, Server& server);
 
 // Warns of text such as `<YOUR_TOKEN>`, left over from a server's instructions.

@@ -3,37 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "config/environment.hpp"
+#include "config/variable_kinds.hpp"
 
 namespace mcpkeep::config {
 namespace {
-
-// docs/daemon.md lists these. A change to any list here costs the cached catalogs of those who have
-// such a variable.
-constexpr std::string_view incidental_names[] = {
-    // shells and terminals
-    "_", "SHLVL", "PWD", "OLDPWD", "TERM", "COLORTERM", "COLORFGBG", "COLUMNS", "LINES", "NO_COLOR",
-    "LS_COLORS", "VTE_VERSION", "WINDOWID", "WINDOW", "STY", "TMUX", "TMUX_PANE", "GPG_TTY",
-    "SSH_TTY", "SSH_CLIENT", "SSH_CONNECTION", "WT_SESSION", "WT_PROFILE_ID", "WSL_INTEROP",
-    "ITERM_SESSION_ID", "TERMINATOR_UUID", "TILIX_ID", "SHELL_SESSION_ID", "STARSHIP_SESSION_KEY",
-    // desktops
-    "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "MANAGERPID", "MEMORY_PRESSURE_WATCH",
-    "MEMORY_PRESSURE_WRITE", "DESKTOP_STARTUP_ID", "XDG_ACTIVATION_TOKEN", "XDG_VTNR",
-    "CHROME_DESKTOP", "ORIGINAL_XDG_CURRENT_DESKTOP", "BAMF_DESKTOP_FILE_HINT",
-    // editors and agents
-    "CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT",
-    "CLAUDE_SESSION_ID", "CURSOR_TRACE_ID", "CURSOR_AGENT", "CODEX_THREAD_ID", "GEMINI_CLI",
-    "GEMINI_SESSION_ID", "GEMINI_CLI_IDE_SERVER_PORT", "OPENCODE", "OPENCODE_PID", "ZED_TERM",
-    "ZED_ENVIRONMENT", "NVIM", "INSIDE_EMACS"};
-constexpr std::string_view incidental_prefixes[] = {
-    "TERM_",   "XDG_SESSION_", "GIO_LAUNCHED_", "GNOME_TERMINAL_", "KONSOLE_",
-    "KITTY_",  "ALACRITTY_",   "WEZTERM_",      "GHOSTTY_",        "ZELLIJ",
-    "VSCODE_", "STARSHIP_",    "ATUIN_"};
-
-// Each leads to one login session's agent or desktop. A process needs its own client's, but what it
-// lists does not depend on them.
-constexpr std::string_view session_names[] = {
-    "SSH_AUTH_SOCK", "SSH_AGENT_PID", "DBUS_SESSION_BUS_ADDRESS", "XAUTHORITY", "SESSION_MANAGER"};
 
 void append_counted(std::string& out, std::string_view text) {
   out += std::to_string(text.size());
@@ -60,14 +33,20 @@ void add_confinement(Identity& identity, const Confinement& confinement, Samenes
 }
 
 void add_variables(Identity& identity, const Server& server, Sameness sameness) {
-  const auto counts_if_inherited = [sameness](std::string_view name) {
-    return !is_incidental(name) &&
-           (sameness == Sameness::process || std::ranges::count(session_names, name) == 0);
+  const IncidentalGlobs users = server.incidental_env ? *server.incidental_env : IncidentalGlobs();
+  const auto counts_if_inherited = [&](std::string_view name) {
+    return !is_incidental(name, users) &&
+           (sameness == Sameness::process || !is_of_login_session(name));
   };
   const Environment& environment = server.launch.environment;
   for (const auto& [name, value] : environment) {
-    if (counts_if_inherited(name) || std::ranges::binary_search(server.declared_variables, name))
+    if (std::ranges::binary_search(server.declared_variables, name)) {
       identity.emplace_back("$" + name, value);
+    } else if (name == "PATH" && spans_agents(server.share)) {
+      identity.emplace_back("$PATH", server.found_programs);
+    } else if (counts_if_inherited(name)) {
+      identity.emplace_back("$" + name, value);
+    }
   }
   // One that is removed must differ from one that is left out. No value can hold a NUL.
   for (const std::string& name : server.declared_variables) {
@@ -119,7 +98,7 @@ Identity identity_of(const Server& server, Sameness sameness) {
   // Builds can be compared only if they are of the same files.
   if (sameness == Sameness::process) add_paths(identity, "watch", server.watch);
   if (sameness == Sameness::process && server.share != Share::automatic)
-    identity.emplace_back("share", server.share == Share::all ? "all" : "client");
+    identity.emplace_back("share", std::to_string(static_cast<int>(server.share)));
   return identity;
 }
 
@@ -144,15 +123,6 @@ std::vector<std::string> differences(const Identity& a, const Identity& b) {
   }
   for (const auto& [name, value] : unmatched) names.emplace_back(name);
   return names;
-}
-
-bool is_incidental(std::string_view variable) {
-  if (std::ranges::count(incidental_names, variable) > 0) return true;
-  const auto begins = [&](std::string_view prefix) { return variable.starts_with(prefix); };
-  // An editor's own secret for the window is not one that a server lists or acts by.
-  return std::ranges::any_of(incidental_prefixes, begins) &&
-         (!looks_like_credential(variable) || variable.starts_with("VSCODE_GIT_") ||
-          variable == "KITTY_PUBLIC_KEY");
 }
 
 }  // namespace mcpkeep::config

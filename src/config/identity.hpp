@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -27,8 +26,5 @@ std::string encode(const Identity& identity);
 
 // The names of what differs, in order.
 std::vector<std::string> differences(const Identity& a, const Identity& b);
-
-// Whether the variable only tells terminals, windows or an editor's conversations apart.
-bool is_incidental(std::string_view variable);
 
 }  // namespace mcpkeep::config

@@ -78,6 +78,7 @@ std::optional<LoadError> read_servers(const Layers& layers,
       const auto build = builds.of(server);
       if (build) server.build = *build;
       if (!build) entry.fail(entry.whole(), build.error().message);
+      server.found_programs = builds.found_programs(server);
       server.problem = entry.problem();
     }
     // Nobody needs advice on a server that will not run.
@@ -110,6 +111,20 @@ Result<Source, LoadError> first_existing(std::vector<std::string> paths, const C
   return LoadError{LoadError::Kind::missing,
                    fmt::format("no config found: {}; create one, or name one with --config FILE",
                                printable_line(tried))};
+}
+
+// The user's own list holds for every config, as an adopted entry has no other place for it. A
+// mistake in that file is for those to report who read its servers.
+void add_own_incidental_env(const Caller& caller, Config& config) {
+  const auto source = find_user_default(caller);
+  if (!source || std::ranges::count(config.files, source->name) > 0) return;
+  const LoadOptions options;
+  const auto text = read_side_file(source->name, options.max_config_bytes);
+  if (!text) return;
+  const auto file = parse_source(*source, *text, caller, options);
+  Config own;
+  if (file && !read_settings(**file, own))
+    append(config.incidental_env, std::move(own.incidental_env));
 }
 
 }  // namespace
@@ -155,7 +170,9 @@ Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller&
     config.sources.push_back(fmt::format("{} ({})", printable_line(file.name), file.dialect->name));
     if (!source.is_text()) config.files.push_back(file.path);
   }
+  add_own_incidental_env(caller, config);
   Loading loading(caller, options);
+  loading.incidental_env = std::make_shared<const std::vector<std::string>>(config.incidental_env);
   if (auto error = read_servers(layers, switches, loading, config)) return *error;
   append(config.files, loading.side_files.paths());
   protect_own_files(config, options, loading);

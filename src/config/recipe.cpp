@@ -33,9 +33,11 @@ Result<Config> config_of(const Wrapped& wrapped, const Caller& caller) {
   if (!server.problem.empty()) return Error{server.problem};
   server.launch.command = std::move(literal.launch.command);
   server.launch.args = std::move(literal.launch.args);
-  const auto build = Builds().of(server);
+  Builds builds;
+  const auto build = builds.of(server);
   if (!build) return build.error();
   server.build = *build;
+  server.found_programs = builds.found_programs(server);
   config->sources.clear();
   return std::move(*config);
 }

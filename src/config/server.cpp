@@ -104,7 +104,7 @@ void read_launch(Entry& entry, Server& server) {
   Launch& launch = server.launch;
   launch.directory = entry.path(entry["cwd"]);
   if (launch.directory.empty()) {
-    launch.directory = server.share == Share::all
+    launch.directory = server.share == Share::all || server.share == Share::user
                            ? resolved("/", value_of(entry.caller().environment, "HOME"))
                            : entry.file().place.root;
   }
@@ -129,8 +129,14 @@ Server read_server(Entry& entry) {
   server.protocol = chosen<Protocol>(
       entry, "protocol",
       {{"auto", Protocol::automatic}, {"legacy", Protocol::legacy}, {"modern", Protocol::modern}});
-  server.share = chosen<Share>(
-      entry, "share", {{"auto", Share::automatic}, {"all", Share::all}, {"client", Share::client}});
+  server.share = chosen<Share>(entry, "share",
+                               {{"auto", Share::automatic},
+                                {"project", Share::project},
+                                {"user", Share::user},
+                                {"all", Share::all},
+                                {"client", Share::client}});
+  server.start =
+      chosen<Start>(entry, "start", {{"demand", Start::on_demand}, {"attach", Start::on_attach}});
   server.replicas = count_of(entry, "replicas").value_or(1);
   server.max_concurrency = count_of(entry, "max_concurrency").value_or(0);
   for (const std::string_view key : {"watch", "watchPaths"}) {

@@ -47,8 +47,25 @@ constexpr Setting setting_table[] = {
     setting_for<&Limits::list_timeout_ms>("list_timeout_ms", 1, max_duration_ms),
 };
 
+constexpr std::string_view incidental_env_key = "incidental_env";
+// Each is compared with each variable of each entry.
+constexpr std::size_t most_incidental_globs = 256;
+
+std::optional<LoadError> read_incidental_env(const File& file, json::View list, Config& config) {
+  const LoadError error = file.error(
+      list, fmt::format(R"("{}" must be a list of up to {} names, such as ["MY_AGENT_*"])",
+                        incidental_env_key, most_incidental_globs));
+  if (list.has_value() && !list.is_array()) return error;
+  std::size_t count = 0;
+  for (const json::View glob : list.elements()) {
+    if (!glob.is_string() || ++count > most_incidental_globs) return error;
+    config.incidental_env.push_back(glob.string());
+  }
+  return std::nullopt;
+}
+
 std::string unknown_setting(std::string_view name) {
-  std::vector<std::string_view> names;
+  std::vector<std::string_view> names = {incidental_env_key};
   for (const Setting& setting : setting_table) names.push_back(setting.name);
   const auto meant = NearMisses(names).meant_by(name);
   return fmt::format("{} is not a setting{}", quote(name),
@@ -73,7 +90,9 @@ std::optional<LoadError> read_settings(const File& file, Config& config) {
   for (const auto& [key, value] : object.members()) {
     const std::string name = key.string();
     const Setting* setting = std::ranges::find(setting_table, name, &Setting::name);
-    if (setting == std::end(setting_table)) {
+    if (name == incidental_env_key) {
+      if (auto error = read_incidental_env(file, value, config)) return error;
+    } else if (setting == std::end(setting_table)) {
       config.warnings.push_back(file.located(key, unknown_setting(name)));
     } else if (const auto number = value.integer();
                number && *number >= setting->least && *number <= setting->most) {

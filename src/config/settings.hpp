@@ -27,7 +27,8 @@ std::span<const Setting> settings();
 
 struct File;
 
-// Applies the file's "mcpkeep" object to the config's limits, and adds its warnings.
+// Applies the file's "mcpkeep" object to the config's limits and `incidental_env`, and adds its
+// warnings.
 std::optional<LoadError> read_settings(const File& file, Config& config);
 
 }  // namespace mcpkeep::config

@@ -60,6 +60,23 @@ bool Abilities::covers(std::string_view method) const {
   return method != "roots/list" || roots;
 }
 
+bool Abilities::can_answer(std::string_view method, json::View params) const {
+  if (method == "elicitation/create")
+    return params["mode"].equals("url") ? url_elicitation : form_elicitation;
+  if (method == "sampling/createMessage" && params["tools"].has_value()) return sampling_tools;
+  return covers(method);
+}
+
+Abilities Abilities::united_with(const Abilities& other) const {
+  return {sampling || other.sampling,
+          sampling_context || other.sampling_context,
+          sampling_tools || other.sampling_tools,
+          form_elicitation || other.form_elicitation,
+          url_elicitation || other.url_elicitation,
+          roots || other.roots,
+          apps || other.apps};
+}
+
 std::string routable(json::View capabilities) {
   if (capabilities.text() == "{}") return "{}";
   json::Writer out;

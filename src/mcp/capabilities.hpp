@@ -20,12 +20,18 @@ struct Abilities {
   bool apps = false;
 
   static Abilities of(json::View capabilities);
+  static Abilities all() { return {true, true, true, true, true, true, true}; }
   std::string json() const;
 
   // Whether a server's question might keep a person or a model busy.
   bool can_be_asked() const { return sampling || form_elicitation || url_elicitation; }
   // False for one of the three requests of the protocol that the client has not declared.
   bool covers(std::string_view method) const;
+  // The same, but also false for a mode of elicitation, or for tools in sampling, that it lacks.
+  bool can_answer(std::string_view method, json::View params) const;
+
+  Abilities united_with(const Abilities& other) const;
+  bool includes(const Abilities& other) const { return united_with(other) == *this; }
 
   bool operator==(const Abilities&) const = default;
 };

@@ -1,0 +1,120 @@
+#include "config/variable_kinds.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "config/glob.hpp"
+#include "config/words.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+constexpr std::string_view credential_words[] = {"TOKEN", "SECRET", "PASSWORD",
+                                                 "KEY",   "AUTH",   "CREDENTIAL"};
+
+// These are compared in upper case, as `https_proxy` and `npm_config_registry` are also written so.
+constexpr std::string_view account_globs[] = {
+    // clouds and clusters
+    "AWS_*", "AZURE_*", "ARM_*", "CLOUDSDK_*", "GCLOUD_*", "GCP_*", "GOOGLE_CLOUD_*",
+    "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDFLARE_*", "DIGITALOCEAN_*", "OCI_*", "OS_*", "KUBE*",
+    "HELM_*", "DOCKER_*", "CONTAINER_HOST", "TF_*", "PULUMI_*", "VAULT_*", "CONSUL_*", "NOMAD_*",
+    // code hosts and registries
+    "GH_*", "GITHUB_TOKEN", "GITHUB_*_TOKEN", "GITHUB_HOST", "GITHUB_API_URL", "GITLAB_*", "GLAB_*",
+    "GIT_CONFIG*", "GIT_SSH*", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "NPM_TOKEN",
+    "PIP_*INDEX_URL", "UV_*INDEX*",
+    // databases
+    "PG*", "POSTGRES*", "*DATABASE_UR[IL]", "DB_*", "MYSQL_*", "MONGO*", "REDIS*", "SNOWFLAKE_*",
+    "DATABRICKS_*",
+    // the way to the network
+    "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY", "SSL_CERT_*",
+    "*_CA_BUNDLE", "NODE_EXTRA_CA_CERTS",
+    // where programs keep their logins
+    "XDG_CONFIG_HOME", "XDG_DATA_HOME", "NETRC", "KRB5*"};
+
+// A change to any list below costs the cached catalogs of those who have such a variable.
+constexpr std::string_view incidental_names[] = {
+    // shells and terminals
+    "_", "SHLVL", "PWD", "OLDPWD", "TERM", "COLORTERM", "COLORFGBG", "COLUMNS", "LINES", "NO_COLOR",
+    "LS_COLORS", "VTE_VERSION", "WINDOWID", "WINDOW", "STY", "TMUX", "TMUX_PANE", "GPG_TTY",
+    "SSH_TTY", "SSH_CLIENT", "SSH_CONNECTION", "WT_SESSION", "WT_PROFILE_ID", "WSL_INTEROP",
+    "ITERM_SESSION_ID", "TERMINATOR_UUID", "TILIX_ID", "SHELL_SESSION_ID", "STARSHIP_SESSION_KEY",
+    "KITTY_PUBLIC_KEY",
+    // desktops
+    "INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "MANAGERPID", "MEMORY_PRESSURE_WATCH",
+    "MEMORY_PRESSURE_WRITE", "DESKTOP_STARTUP_ID", "XDG_ACTIVATION_TOKEN", "XDG_VTNR",
+    "CHROME_DESKTOP", "ORIGINAL_XDG_CURRENT_DESKTOP", "BAMF_DESKTOP_FILE_HINT",
+    // editors and agents
+    "CLAUDECODE", "CLAUDE_PID", "CLAUDE_SESSION_ID", "GEMINI_CLI", "GEMINI_SESSION_ID", "OPENCODE",
+    "ZED_TERM", "ZED_ENVIRONMENT", "NVIM", "INSIDE_EMACS"};
+
+constexpr std::string_view terminal_prefixes[] = {
+    "TERM_",   "XDG_SESSION_", "GIO_LAUNCHED_", "GNOME_TERMINAL_", "KONSOLE_",
+    "KITTY_",  "ALACRITTY_",   "WEZTERM_",      "GHOSTTY_",        "ZELLIJ",
+    "VSCODE_", "STARSHIP_",    "ATUIN_"};
+
+// Agents add variables with each release, so they are known by their prefixes.
+constexpr std::string_view agent_prefixes[] = {"CLAUDE_CODE_", "CODEX_",      "COPILOT_",
+                                               "CURSOR_",      "GEMINI_CLI_", "OPENCODE_"};
+
+// A variable with an agent's prefix still counts if one of these stands between its underscores.
+constexpr std::string_view account_words[] = {
+    "ACCOUNT", "PROFILE",  "USER",    "USERNAME", "EMAIL",   "LOGIN",   "ORG",       "ORGANIZATION",
+    "TEAM",    "TENANT",   "PROJECT", "HOME",     "CONFIG",  "URL",     "HOST",      "ENDPOINT",
+    "REGION",  "PROVIDER", "BEDROCK", "VERTEX",   "FOUNDRY", "PROXY",   "CERT",      "PAT",
+    "PASS",    "PASSWD",   "COOKIE",  "BEARER",   "JWT",     "HEADERS", "PASSPHRASE"};
+
+constexpr std::string_view conversation_secrets[] = {"CLAUDE_CODE_MESSAGING_TOKEN",
+                                                     "GEMINI_CLI_IDE_AUTH_TOKEN"};
+
+constexpr std::string_view login_session_names[] = {
+    "SSH_AUTH_SOCK", "SSH_AGENT_PID", "DBUS_SESSION_BUS_ADDRESS", "XAUTHORITY", "SESSION_MANAGER"};
+
+bool has_prefix_of(std::span<const std::string_view> prefixes, std::string_view name) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
+}
+
+template <typename Globs>
+bool matches_any_of(const Globs& globs, std::string_view name) {
+  return std::ranges::any_of(globs, [&](const auto& glob) { return glob_matches(glob, name); });
+}
+
+bool may_tell_accounts_apart(std::string_view name) {
+  const std::string upper = uppered(name);
+  return looks_like_credential(name) || selects_account(name) ||
+         std::ranges::any_of(split(upper, '_'), [](std::string_view word) {
+           return std::ranges::count(account_words, word) > 0;
+         });
+}
+
+}  // namespace
+
+bool looks_like_credential(std::string_view name) {
+  const std::string upper = uppered(name);
+  return std::ranges::any_of(credential_words,
+                             [&](auto word) { return upper.find(word) != std::string::npos; });
+}
+
+bool selects_account(std::string_view name) {
+  return matches_any_of(account_globs, uppered(name));
+}
+
+bool is_incidental(std::string_view name, IncidentalGlobs users) {
+  if (std::ranges::count(incidental_names, name) > 0) return true;
+  // VS Code's secret for a window's Git helper is not one that a server lists or acts by.
+  if (has_prefix_of(terminal_prefixes, name))
+    return !looks_like_credential(name) || name.starts_with("VSCODE_GIT_");
+  return (has_prefix_of(agent_prefixes, name) || matches_any_of(users, name)) &&
+         !may_tell_accounts_apart(name);
+}
+
+// Only a name that is given in full can be one: a glob must not take a user's tokens away.
+bool is_conversation_secret(std::string_view name, IncidentalGlobs users) {
+  return std::ranges::count(conversation_secrets, name) > 0 ||
+         (std::ranges::count(users, name) > 0 && may_tell_accounts_apart(name));
+}
+
+bool is_of_login_session(std::string_view name) {
+  return std::ranges::count(login_session_names, name) > 0;
+}
+
+}  // namespace mcpkeep::config
