@@ -85,7 +85,7 @@ class DaemonCommand final : public Command {
 
     if (is_detached && handover->second == daemon::handover_of_client) {
       daemon.desk().admit(std::move(handed));
-    } else if (const auto error = listen(daemon, std::move(handed), environment)) {
+    } else if (const auto error = listen(daemon, std::move(handed), environment, log)) {
       return complain(error->message, exit_failure);
     }
     log(Level::info, "the daemon of mcpkeep {} is process {}", version(), ::getpid());
@@ -95,7 +95,7 @@ class DaemonCommand final : public Command {
 
  private:
   static std::optional<Error> listen(daemon::Daemon& daemon, Fd lock,
-                                     const Environment& environment) {
+                                     const Environment& environment, const Log& log) {
     constexpr Duration lock_patience{10'000};
     const std::string path = socket_folder(environment);
     const auto cannot = [&](int error) {
@@ -104,13 +104,19 @@ class DaemonCommand final : public Command {
     };
     auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
     if (!folder) return cannot(folder.error());
+    const Error is_running{"the daemon is running already; `mcpkeep stop` ends it"};
     if (!lock) {
+      if (daemon::running_daemon(environment)) return is_running;
       auto taken = folder->lock(lock_patience);
       if (!taken) return cannot(taken.error());
       lock = std::move(*taken);
     }
-    if (folder->connect(daemon::daemon_socket_name()))
-      return Error{"the daemon is running already; `mcpkeep stop` ends it"};
+    if (folder->connect(daemon::daemon_socket_name())) return is_running;
+    if (const int error = record_socket_folder(environment, path)) {
+      log(Level::warn,
+          "clients without XDG_RUNTIME_DIR may start a second daemon, as {} cannot be written: {}",
+          quote(home_socket_folder(environment)), errno_text(error));
+    }
     if (const int error = daemon.listen(std::move(*folder))) return cannot(error);
     return std::nullopt;
   }

@@ -5,9 +5,16 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <climits>
+
+#include "base/file.hpp"
 
 namespace mcpkeep {
 namespace {
+
+constexpr std::string_view record_name = "/daemon-folder";
+constexpr std::string_view record_header = "mcpkeep daemon folder 1\n";
 
 // The convention is that a relative path counts as unset.
 std::string absolute_variable(const Environment& environment, std::string_view name) {
@@ -40,6 +47,12 @@ bool is_home_of_account(const std::string& path) {
   return found != nullptr && path == found->pw_dir;
 }
 
+std::string socket_folder_below(const std::string& state) {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return state.empty() ? state : state + "/run-" + host.data();
+}
+
 }  // namespace
 
 std::string config_folder(const Environment& environment) {
@@ -61,10 +74,28 @@ std::string socket_folder(const Environment& environment) {
   const std::string usual = "/run/user/" + std::to_string(::geteuid());
   if (is_our_folder(usual) && is_home_of_account(absolute_variable(environment, "HOME")))
     return usual + "/mcpkeep";
-  const std::string state = state_folder(environment);
-  std::array<char, 256> host{};
-  ::gethostname(host.data(), host.size() - 1);
-  return state.empty() ? state : state + "/run-" + host.data();
+  return socket_folder_below(state_folder(environment));
+}
+
+std::string home_socket_folder(const Environment& environment) {
+  return socket_folder_below(state_folder({{"HOME", absolute_variable(environment, "HOME")}}));
+}
+
+int record_socket_folder(const Environment& environment, const std::string& folder) {
+  const std::string home = home_socket_folder(environment);
+  if (home.empty()) return ENOENT;
+  if (home == folder) return 0;
+  if (const int error = make_private_folder(home)) return error;
+  return write_file(home + std::string(record_name), std::string(record_header) + folder, 0600);
+}
+
+std::string recorded_socket_folder(const Environment& environment) {
+  const std::string home = home_socket_folder(environment);
+  if (home.empty()) return {};
+  const auto record = read_file(home + std::string(record_name), record_header.size() + PATH_MAX);
+  if (!record || !record->starts_with(record_header)) return {};
+  const std::string folder = record->substr(record_header.size());
+  return is_our_folder(folder) ? folder : "";
 }
 
 }  // namespace mcpkeep

@@ -19,4 +19,12 @@ std::string cache_folder(const Environment& environment);
 // may be shared between machines.
 std::string socket_folder(const Environment& environment);
 
+// That folder for a process that is given nothing but HOME. Every client can find it, so a daemon
+// that listens elsewhere records there where that is.
+std::string home_socket_folder(const Environment& environment);
+// Returns 0 or an errno value.
+int record_socket_folder(const Environment& environment, const std::string& folder);
+// Empty if there is no record, or its folder is not ours.
+std::string recorded_socket_folder(const Environment& environment);
+
 }  // namespace mcpkeep

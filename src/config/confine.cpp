@@ -68,6 +68,7 @@ Confinement own_files(const Config& config, const LoadOptions& options, const Ca
 
   // A client that passes on no XDG variable has its mcpkeep use the usual places.
   own.hidden = our_folders({{"HOME", std::string(value_of(caller.environment, "HOME"))}});
+  own.hidden.push_back(recorded_socket_folder(caller.environment));
   const std::string runtime = fmt::format("/run/user/{}", ::geteuid());
   // A later login would mount a new runtime folder over anything that we put there.
   if (exists(runtime)) {

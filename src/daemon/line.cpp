@@ -56,6 +56,60 @@ NoLine trouble_with(const std::string& folder, int error) {
   return {error == ENOENT, fmt::format("its folder {}: {}", quote(folder), errno_text(error))};
 }
 
+// Agents pass on different parts of their environment, so the client that started the daemon may
+// have had another folder for sockets than ours.
+std::vector<std::string> other_socket_folders(const Environment& environment) {
+  std::vector<std::string> paths = {recorded_socket_folder(environment),
+                                    home_socket_folder(environment)};
+  std::erase(paths, "");
+  std::erase(paths, socket_folder(environment));
+  return paths;
+}
+
+// One that turns us away does not count: a client in a sandbox may have a daemon of its own.
+std::optional<Line> daemon_in_other_folder(const Environment& environment) {
+  for (const std::string& path : other_socket_folders(environment)) {
+    const auto folder = io::SocketFolder::open(path, IfMissing::fail);
+    if (!folder) continue;
+    if (auto line = line_to(*folder, daemon_socket_name(), Line::Purpose::running))
+      return std::move(*line);
+  }
+  return std::nullopt;
+}
+
+// The lock that clients with different folders for sockets have in common. A client whose own
+// folder that is, or whose home cannot be written, goes without.
+Fd lock_in_home(const Environment& environment) {
+  const std::string path = home_socket_folder(environment);
+  if (path == socket_folder(environment)) return {};
+  const auto folder = io::SocketFolder::open(path, IfMissing::create);
+  if (!folder) return {};
+  auto lock = folder->lock(start_patience);
+  return lock ? std::move(*lock) : Fd();
+}
+
+void add_desks_in(const std::string& path, Lines& lines) {
+  const auto folder = io::SocketFolder::open(path, IfMissing::fail);
+  if (!folder) {
+    if (folder.error() != ENOENT)
+      lines.problems.push_back(trouble_with(path, folder.error()).reason);
+    return;
+  }
+  for (const std::string& name : folder->names()) {
+    if (!role_of_socket(name)) continue;
+    auto line = line_to(*folder, name, Line::Purpose::steering);
+    if (line) {
+      // Two paths may lead to one folder.
+      if (std::ranges::count(lines.open, line->pid(), &Line::pid) == 0)
+        lines.open.push_back(std::move(*line));
+    } else if (!line.error().is_gone) {
+      lines.problems.push_back(fmt::format("{}: {}", printable_line(name), line.error().reason));
+    } else if (const auto lock = folder->lock(Duration::zero()); lock && !folder->connect(name)) {
+      folder->remove(name);
+    }
+  }
+}
+
 }  // namespace
 
 Result<Line, NoLine> Line::open(Fd socket, Purpose purpose) {
@@ -117,8 +171,11 @@ std::optional<json::Text> Line::receive(std::optional<Duration> patience) {
 Result<Line, NoLine> running_daemon(const Environment& environment) {
   const std::string path = socket_folder(environment);
   const auto folder = io::SocketFolder::open(path, IfMissing::fail);
-  if (!folder) return trouble_with(path, folder.error());
-  return line_to(*folder, daemon_socket_name(), Line::Purpose::running);
+  auto line = folder ? line_to(*folder, daemon_socket_name(), Line::Purpose::running)
+                     : trouble_with(path, folder.error());
+  if (line || !line.error().is_gone) return line;
+  if (auto other = daemon_in_other_folder(environment)) return std::move(*other);
+  return line;
 }
 
 Result<Line, NoLine> started_daemon(const Environment& environment) {
@@ -129,14 +186,17 @@ Result<Line, NoLine> started_daemon(const Environment& environment) {
   const std::string name = daemon_socket_name();
 
   // The daemon is handed the lock, and lets go of it once it listens.
+  Fd common_lock = lock_in_home(environment);
   auto lock = folder->lock(start_patience);
   if (lock && !folder->connect(name)) {
+    if (auto other = daemon_in_other_folder(environment)) return std::move(*other);
     if (auto trouble = start_daemon(environment, handover_of_lock, *lock)) return *trouble;
     lock->reset();
     lock = folder->lock(start_patience);
   }
   if (!lock) return trouble_with(path, lock.error());
   lock->reset();
+  common_lock.reset();
   return line_to(*folder, name, Line::Purpose::running);
 }
 
@@ -150,23 +210,9 @@ Result<Line, NoLine> private_daemon(const Environment& environment) {
 
 Lines all_desks(const Environment& environment) {
   Lines lines;
-  const std::string path = socket_folder(environment);
-  const auto folder = io::SocketFolder::open(path, IfMissing::fail);
-  if (!folder) {
-    if (folder.error() != ENOENT)
-      lines.problems.push_back(trouble_with(path, folder.error()).reason);
-    return lines;
-  }
-  for (const std::string& name : folder->names()) {
-    if (!role_of_socket(name)) continue;
-    auto line = line_to(*folder, name, Line::Purpose::steering);
-    if (line) {
-      lines.open.push_back(std::move(*line));
-    } else if (!line.error().is_gone) {
-      lines.problems.push_back(fmt::format("{}: {}", printable_line(name), line.error().reason));
-    } else if (const auto lock = folder->lock(Duration::zero()); lock && !folder->connect(name)) {
-      folder->remove(name);
-    }
+  add_desks_in(socket_folder(environment), lines);
+  for (const std::string& path : other_socket_folders(environment)) {
+    if (io::SocketFolder::open(path, IfMissing::fail)) add_desks_in(path, lines);
   }
   return lines;
 }
