@@ -1,9 +1,13 @@
 // mcpkeep ps: the servers of the daemon and of each `serve`.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "command.hpp"
+#include "config/paths.hpp"
 #include "hosts/desks.hpp"
+#include "output/console.hpp"
 #include "output/table.hpp"
 
 namespace mcpkeep::app {
@@ -15,7 +19,28 @@ std::string idle_text(std::int64_t milliseconds) {
   return seconds < 7200 ? fmt::format("{}m", seconds / 60) : fmt::format("{}h", seconds / 3600);
 }
 
-Row row_of(json::View server) {
+struct Layout {
+  std::size_t columns;  // of the terminal; as good as endless if there is none
+  std::string home;
+};
+
+// "claude-code (pid 71, ~/work)"
+std::string client_text(json::View client, const Layout& layout) {
+  std::string text = client["agent"].escaped().empty() ? "unnamed" : client["agent"].string();
+  if (!client["pid"]) return text;
+  std::string project = client["project"].string();
+  if (layout.home.size() > 1 && (project + "/").starts_with(layout.home + "/"))
+    project.replace(0, layout.home.size(), "~");
+  return fmt::format("{} (pid {}, {})", text, client["pid"].text(), project);
+}
+
+std::vector<std::string> strings_of(json::View list) {
+  std::vector<std::string> strings;
+  for (const json::View item : list.elements()) strings.push_back(item.string());
+  return strings;
+}
+
+Row row_of(json::View server, const Layout& layout) {
   const auto number = [&](std::string_view key) {
     return server[key].integer() ? std::string(server[key].text()) : "-";
   };
@@ -31,25 +56,33 @@ Row row_of(json::View server) {
            number("restarts")}};
   const auto note = [&](std::string_view label, std::string_view text) {
     if (!text.empty())
-      row.notes += fmt::format("  {}: {}\n", label, printable_line(shortened(text, 400)));
+      row.notes += note_of(fmt::format("{}: {}", label, printable_line(shortened(text, 400))),
+                           layout.columns);
   };
+  for (const json::View client : server["client_list"].elements())
+    note("client", client_text(client, layout));
   std::string differences;
   for (const json::View name : server["differs_in"].elements()) {
     differences.append(differences.empty() ? "" : ", ").append(name.string());
     if (name.equals("cwd")) differences += fmt::format(" ({})", server["directory"].string());
   }
   note("not shared, as it differs in", differences);
+  if (server["per_conversation"]) {
+    note("differs between conversations",
+         fmt::format("{}. {}", fmt::join(strings_of(server["per_conversation"]), ", "),
+                     server["remedy"].string()));
+  }
   note("waiting", server["waiting_because"].string());
   const std::string failure = server["last_failure"]["error"].string();
   note("last failure", std::string_view(failure).substr(0, failure.find('\n')));
   return row;
 }
 
-std::string table_of_servers(const std::vector<json::Text>& servers) {
+std::string table_of_servers(const std::vector<json::Text>& servers, const Layout& layout) {
   using enum Column::Align;
   std::vector<Row> rows;
   rows.reserve(servers.size());
-  for (const json::Text& server : servers) rows.push_back(row_of(server.view()));
+  for (const json::Text& server : servers) rows.push_back(row_of(server.view(), layout));
   std::stable_sort(rows.begin(), rows.end(),
                    [](const Row& a, const Row& b) { return a.cells[0] < b.cells[0]; });
   return table_of({{"SERVER"},
@@ -60,7 +93,7 @@ std::string table_of_servers(const std::vector<json::Text>& servers) {
                    {"CALLS", right},
                    {"IDLE", right},
                    {"RESTARTS", right}},
-                  std::move(rows));
+                  std::move(rows), layout.columns);
 }
 
 class Ps final : public Command {
@@ -74,6 +107,9 @@ class Ps final : public Command {
 
   int run(const Invocation& invocation) override {
     Desks desks(invocation);
+    const Style style = style_of_stdout(invocation.caller.environment);
+    const Layout layout{style.terminal ? style.columns : SIZE_MAX,
+                        std::string(config::value_of(invocation.caller.environment, "HOME"))};
     std::string text;
     json::Writer out;
     out.begin_array();
@@ -84,7 +120,7 @@ class Ps final : public Command {
         continue;
       text += fmt::format("{}{}, mcpkeep {}\n{}", text.empty() ? "" : "\n", title_of(line),
                           printable_line(line.version()),
-                          servers.empty() ? "No servers.\n" : table_of_servers(servers));
+                          servers.empty() ? "No servers.\n" : table_of_servers(servers, layout));
       for (const json::Text& server : servers) {
         out.begin_object();
         for (const json::Member& member : server.view().members()) out.member(member);

@@ -1,4 +1,6 @@
 // mcpkeep stdio: MCP on stdin and stdout.
+#include <unistd.h>
+
 #include <csignal>
 
 #include "base/text.hpp"
@@ -90,7 +92,7 @@ class Stdio final : public Command {
     if (!load_options) return complain_of_usage("stdio", load_options.error().message);
     if (const auto misuse = check_usage(invocation)) return complain_of_usage("stdio", *misuse);
     daemon::Attachment attachment{
-        {invocation.caller, *load_options}, server_, broker_, style->level};
+        {invocation.caller, *load_options}, server_, broker_, style->level, ::getppid()};
     if (invocation.after_dashes) {
       attachment.recipe.wrapped = {*invocation.after_dashes, name_, settings_};
     } else if (const auto error = find_sources(attachment.recipe)) {

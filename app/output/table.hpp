@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,12 @@ struct Row {
   std::string notes;               // whole lines to go below it
 };
 
-std::string table_of(const std::vector<Column>& columns, std::vector<Row> rows);
+// Printable text as indented lines for a row's notes. It is broken to fit that many columns, at a
+// space if there is one.
+std::string note_of(std::string_view text, std::size_t columns);
+
+// To fit `width`, the first column is narrowed, and then the last columns are left out.
+std::string table_of(const std::vector<Column>& columns, std::vector<Row> rows,
+                     std::size_t width = SIZE_MAX);
 
 }  // namespace mcpkeep::app

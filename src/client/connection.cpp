@@ -385,9 +385,12 @@ Call::Done Connection::release(Call& call, Ending ending) {
     queued_bytes_ -= bytes_in_queue(call);
   }
   if (call.request.purpose == Purpose::caller) {
-    if (call.sent_ && ending == Ending::settled) owners_.on_answered(call.request.owner);
-    if (call.sent_ && ending == Ending::abandoned)
-      owners_.on_abandoned(call.sent_->id, call.request.owner, context_.clock.now());
+    if (call.sent_ && ending == Ending::settled)
+      owners_.on_answered(call.sent_->id, call.request.owner);
+    if (call.sent_ && ending == Ending::abandoned) {
+      owners_.on_abandoned(call.sent_->id, call.request.owner, context_.clock.now(),
+                           options_.send_cancellations ? std::optional(last_id_) : std::nullopt);
+    }
     --caller_calls_;
     last_used_ = context_.clock.now();
   }

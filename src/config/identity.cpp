@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "config/paths.hpp"
 #include "config/variable_kinds.hpp"
 
 namespace mcpkeep::config {
@@ -32,6 +33,14 @@ void add_confinement(Identity& identity, const Confinement& confinement, Samenes
   add_paths(identity, "read-only configs", confinement.read_only);
 }
 
+// Codex puts a new folder, with links to its own program, on the PATH of each conversation.
+std::string without_codex_folder(std::string_view search_path) {
+  const std::string_view first = search_path.substr(0, search_path.find(':'));
+  if (base_name(first).starts_with("codex-arg0"))
+    search_path.remove_prefix(std::min(first.size() + 1, search_path.size()));
+  return std::string(search_path);
+}
+
 void add_variables(Identity& identity, const Server& server, Sameness sameness) {
   const IncidentalGlobs users = server.incidental_env ? *server.incidental_env : IncidentalGlobs();
   const auto counts_if_inherited = [&](std::string_view name) {
@@ -42,8 +51,9 @@ void add_variables(Identity& identity, const Server& server, Sameness sameness) 
   for (const auto& [name, value] : environment) {
     if (std::ranges::binary_search(server.declared_variables, name)) {
       identity.emplace_back("$" + name, value);
-    } else if (name == "PATH" && spans_agents(server.share)) {
-      identity.emplace_back("$PATH", server.found_programs);
+    } else if (name == "PATH") {
+      identity.emplace_back("$PATH", spans_agents(server.share) ? server.found_programs
+                                                                : without_codex_folder(value));
     } else if (counts_if_inherited(name)) {
       identity.emplace_back("$" + name, value);
     }

@@ -20,7 +20,7 @@ constexpr std::string_view account_globs[] = {
     "HELM_*", "DOCKER_*", "CONTAINER_HOST", "TF_*", "PULUMI_*", "VAULT_*", "CONSUL_*", "NOMAD_*",
     // code hosts and registries
     "GH_*", "GITHUB_TOKEN", "GITHUB_*_TOKEN", "GITHUB_HOST", "GITHUB_API_URL", "GITLAB_*", "GLAB_*",
-    "GIT_CONFIG*", "GIT_SSH*", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "NPM_TOKEN",
+    "GIT_CONFIG_GLOBAL", "GIT_SSH*", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_USERCONFIG", "NPM_TOKEN",
     "PIP_*INDEX_URL", "UV_*INDEX*",
     // databases
     "PG*", "POSTGRES*", "*DATABASE_UR[IL]", "DB_*", "MYSQL_*", "MONGO*", "REDIS*", "SNOWFLAKE_*",

@@ -37,6 +37,7 @@ class Editor final : public Errand {
     if (desk_.is_closed()) return;
     if (!reading) return visit_.refuse(reading.error().message);
     if (attachment_.recipe.wrapped) attachment_.server = reading->config.servers.front().name;
+    const std::string project = attachment_.recipe.caller.directory;
     view_.emplace(desk_.host(), std::move(*reading), std::move(attachment_.recipe),
                   Log(attachment_.log_level, [this](const LogRecord& record) { tell(record); }));
     const auto endpoint =
@@ -57,6 +58,7 @@ class Editor final : public Errand {
     }
     stdio_.emplace(desk_.host().loop(), view_->gateway(), *endpoint, std::move(requests->reading),
                    std::move(replies->writing), [this] { ending_.soon(); });
+    stdio_->set_process(attachment_.client_pid, project);
     stdio_->number_questions_from(attachment_.questions);
     for (const LogRecord& record : std::exchange(early_, {})) tell(record);
     desk_.views.push_back(&*view_);

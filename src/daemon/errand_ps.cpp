@@ -1,5 +1,9 @@
 // What `mcpkeep ps` shows.
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <set>
 
 #include "config/identity.hpp"
@@ -58,6 +62,71 @@ std::string difference_between(const Entry& entry, const Entry& first) {
   return entry.family().server().replicas > 1 ? "replicas" : "client roots or questions";
 }
 
+using Clients = std::map<client::OwnerId, pool::ClientLabel>;  // by their numbers
+
+void add_clients(Clients& clients, const Entry& entry) {
+  for (const pool::Guest* guest : entry.guests().all()) {
+    const pool::Visitor& visitor = guest->visitor;
+    if (visitor.is_known || visitor.is_present) clients.emplace(visitor.number, visitor.label);
+  }
+}
+
+// One process, or all of a server's entries that have none for the same reason.
+struct ServerRow {
+  const Family* family;
+  const Entry* entry;  // null if nobody has used the server
+  Names differences;
+  Clients clients;
+};
+
+bool is_broken(const Entry& entry) {
+  return entry.state() == Entry::State::stopped && entry.last_start_failed();
+}
+
+// A row for each entry that has something to tell, and one for the clients of all the others.
+std::vector<ServerRow> rows_of(const Family& family) {
+  std::vector<ServerRow> rows;
+  ServerRow stopped{&family, nullptr};
+  for (const Entry& entry : family.entries()) {
+    if (entry.state_name() != "stopped" || entry.last_failure()) {
+      add_clients(rows.emplace_back(ServerRow{&family, &entry}).clients, entry);
+      continue;
+    }
+    add_clients(stopped.clients, entry);
+    if (stopped.entry == nullptr ||
+        std::pair(entry.starts(), entry.clients()) >
+            std::pair(stopped.entry->starts(), stopped.entry->clients()))
+      stopped.entry = &entry;
+  }
+  if (!stopped.clients.empty() || (rows.empty() && !family.holders().empty()))
+    rows.push_back(std::move(stopped));
+  return rows;
+}
+
+void write_clients(json::Writer& out, const Clients& clients) {
+  out.key("clients").integer(clients.size()).key("client_list").begin_array();
+  for (const auto& [number, label] : clients) {
+    out.begin_object().key("agent").string(label.agent);
+    if (label.pid != 0) out.key("pid").integer(label.pid);
+    if (!label.project.empty()) out.key("project").string(label.project);
+    out.end_object();
+  }
+  out.end_array();
+}
+
+void write_conversation_variables(json::Writer& out, const Names& variables) {
+  if (variables.empty()) return;
+  json::Writer list;
+  list.begin_array();
+  for (const std::string& name : variables) list.string(name);
+  const std::string names = list.end_array().take();
+  out.key("per_conversation").value(json::View::trusted(names));
+  out.key("remedy").string(fmt::format(
+      R"(If {} only conversations apart, put {{"mcpkeep": {{"incidental_env": {}}}}} in )"
+      "mcpkeep's own config, ~/.config/mcpkeep/mcp.json.",
+      variables.size() == 1 ? "it tells" : "they tell", names));
+}
+
 class Census final : public Errand {
  public:
   explicit Census(Visit& visit) : visit_(visit), host_(visit.desk().host()) {
@@ -68,38 +137,33 @@ class Census final : public Errand {
  private:
   void report(const pool::Sizes& sizes) {
     Kinship kinship;
+    std::list<ServerRow> all;
+    std::map<std::pair<std::string, std::string>, ServerRow*> broken;  // by name and reason
     for (const Family* family : host_.pool().families()) {
-      const std::vector<const Entry*> entries = entries_to_show(*family);
-      if (entries.empty() && family->holders().empty()) continue;
-      const Names apart = kinship.add(family->server());
-      if (entries.empty()) send(*family, nullptr, apart, sizes);
-      for (const Entry* entry : entries) {
-        send(*family, entry,
-             entry == entries.front() ? apart : Names{difference_between(*entry, *entries.front())},
-             sizes);
+      std::vector<ServerRow> rows = rows_of(*family);
+      if (rows.empty()) continue;
+      rows.front().differences = kinship.add(family->server());
+      for (ServerRow& row : rows | std::views::drop(1))
+        row.differences = {difference_between(*row.entry, *rows.front().entry)};
+      for (ServerRow& row : rows) {
+        ServerRow& added = all.emplace_back(std::move(row));
+        if (added.entry == nullptr || !is_broken(*added.entry)) continue;
+        // Each agent has its own launch of a server, and they fail alike.
+        const auto [first, is_first] = broken.try_emplace(
+            {family->server().name, added.entry->last_failure()->reason}, &added);
+        if (is_first) continue;
+        first->second->clients.merge(added.clients);
+        all.pop_back();
       }
     }
+    for (const ServerRow& row : all) send(row, sizes);
     report_unusable();
     visit_.finish();
   }
 
-  // Those that have something to tell. Without one, the one with most clients stands for all.
-  static std::vector<const Entry*> entries_to_show(const Family& family) {
-    std::vector<const Entry*> shown;
-    const Entry* best = nullptr;
-    for (const Entry& entry : family.entries()) {
-      if (entry.state_name() != "stopped" || entry.last_failure()) shown.push_back(&entry);
-      if (best == nullptr ||
-          std::pair(entry.starts(), entry.clients()) > std::pair(best->starts(), best->clients()))
-        best = &entry;
-    }
-    if (shown.empty() && best != nullptr && !family.holders().empty()) shown.push_back(best);
-    return shown;
-  }
-
-  void send(const Family& family, const Entry* entry, const Names& apart,
-            const pool::Sizes& sizes) {
-    const config::Server& server = family.server();
+  void send(const ServerRow& row, const pool::Sizes& sizes) {
+    const Entry* const entry = row.entry;
+    const config::Server& server = row.family->server();
     json::Writer out;
     out.begin_object().key("server").string(server.name);
     out.key("state").string(entry != nullptr ? entry->state_name() : "stopped");
@@ -107,7 +171,7 @@ class Census final : public Errand {
       out.key("pid").integer(*pid);
       if (sizes.contains(*pid)) out.key("memory_bytes").integer(sizes.at(*pid));
     }
-    out.key("clients").integer(entry != nullptr ? entry->clients() : 0);
+    write_clients(out, row.clients);
     out.key("calls").integer(entry != nullptr ? entry->calls() : 0);
     out.key("open_calls")
         .integer(entry != nullptr ? entry->open_calls() + entry->waiting_calls() : 0);
@@ -119,8 +183,9 @@ class Census final : public Errand {
     }
     if (!server.remote) out.key("directory").string(server.launch.directory);
     out.key("differs_in").begin_array();
-    for (const std::string& name : apart) out.string(name);
+    for (const std::string& name : row.differences) out.string(name);
     out.end_array();
+    write_conversation_variables(out, row.family->conversation_variables());
     if (entry != nullptr && entry->state() == Entry::State::waiting)
       out.key("waiting_because").string(host_.pool().room().hindrance(*entry));
     if (entry != nullptr && entry->last_failure()) {

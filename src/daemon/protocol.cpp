@@ -119,6 +119,7 @@ std::string encode(const Attachment& attachment) {
   if (attachment.server) write_bytes(out.key("server"), *attachment.server);
   out.key("broker").boolean(attachment.is_broker);
   out.key("log_level").integer(static_cast<int>(attachment.log_level));
+  out.key("client_pid").integer(attachment.client_pid);
   return out.key("questions").integer(attachment.questions).end_object().take();
 }
 
@@ -128,6 +129,7 @@ Attachment attachment_of(json::View request) {
   if (request["server"]) attachment.server = bytes_of(request["server"]);
   attachment.is_broker = request["broker"].is_true();
   attachment.log_level = enum_of(request["log_level"], Level::error);
+  attachment.client_pid = static_cast<int>(request["client_pid"].integer().value_or(0));
   attachment.questions =
       std::clamp<std::int64_t>(request["questions"].integer().value_or(0), 0, most_questions);
   return attachment;

@@ -39,6 +39,7 @@ struct Attachment {
   std::optional<std::string> server;
   bool is_broker = false;
   Level log_level = Level::warn;
+  int client_pid = 0;          // of the editor or agent
   std::int64_t questions = 0;  // the highest id that an earlier daemon gave one
 };
 

@@ -1,5 +1,6 @@
 // initialize and server/discover.
 #include "front/mcp_methods.hpp"
+#include "gateway/broker.hpp"
 #include "json/write.hpp"
 #include "mcp/instance.hpp"
 #include "mcp/translate.hpp"
@@ -9,10 +10,21 @@ namespace {
 
 using Need = pool::Entry::Need;
 
-// Known before any server is.
-constexpr std::string_view capabilities_of_all =
-    R"({"tools":{"listChanged":true},"prompts":{"listChanged":true},)"
-    R"("resources":{"subscribe":true,"listChanged":true},"logging":{},"completions":{}})";
+std::string capabilities_of_all(bool with_channel) {
+  return fmt::format(
+      R"({{"tools":{{"listChanged":true}},"prompts":{{"listChanged":true}},)"
+      R"("resources":{{"subscribe":true,"listChanged":true}},"logging":{{}},"completions":{{}}{}}})",
+      with_channel ? R"(,"experimental":{"claude/channel":{}})" : "");
+}
+
+// The modern era has no way for a server to speak unasked.
+bool is_legacy_channel(const mcp::Greeting& greeting) {
+  return greeting.era == mcp::Era::legacy && greeting.declares_channel();
+}
+
+void add_section(std::string& text, std::string_view title, std::string_view body) {
+  if (!body.empty()) text += fmt::format("{}## {}\n\n{}", text.empty() ? "" : "\n\n", title, body);
+}
 
 class GreetingJob final : public Relay {
  public:
@@ -20,40 +32,70 @@ class GreetingJob final : public Relay {
 
  private:
   void route(const Incoming&) override {
-    if (!peer().gateway.before_greeting) return await_servers();
-    peer().gateway.before_greeting(waiting_.guard([this] { await_servers(); }));
+    if (!peer().gateway.before_greeting) return begin();
+    peer().gateway.before_greeting(waiting_.guard([this] { begin(); }));
   }
 
+  void begin() {
+    if (peer().endpoint.is_broker)
+      return greet(R"({"tools":{}})", own_greeting().server_info(), {});
+    for (gateway::Server* server : peer().servers()) {
+      if (pool::Entry* const entry = peer().caller.link(*server).seat()) entry->stop_if_empty();
+    }
+    await_servers();
+  }
+
+  // A client cannot ask for the instructions again, so servers that are not in the cache are
+  // started.
   void await_servers() {
-    const Endpoint endpoint = peer().endpoint;
-    if (endpoint.is_broker) return greet(R"({"tools":{}})", own_greeting().server_info(), {});
-    if (endpoint.server == nullptr)
-      return await(peer().servers(), Need::cached, {}, [this](json::View) { greet_for_all(); });
-    await({endpoint.server}, Need::greeting, {}, [this](json::View) {
+    await(peer().servers(), Need::greeting, {}, [this](json::View) {
+      if (peer().endpoint.server == nullptr) return greet_for_all();
       if (!refuse_if_failed()) greet_for_one();
     });
   }
 
+  // Claude Code takes a channel's events only in the legacy era. Refused as a legacy server would
+  // refuse it, it goes on with `initialize`.
+  bool refuse_for_channel() {
+    if (!peer().is_modern() || !peer().caller.visitor.is_known ||
+        peer().caller.visitor.label.agent != "claude-code")
+      return false;
+    refuse(no_such_method());
+    return true;
+  }
+
   void greet_for_all() {
     std::string instructions;
+    std::string failures;
+    bool has_channel = false;
     for (gateway::Server* server : peer().servers()) {
-      const pool::SharedCatalog& catalog = peer().caller.link(*server).offer().catalog();
-      const std::string own =
-          catalog ? catalog->greeting.result.view()["instructions"].string() : "";
-      if (own.empty()) continue;
-      instructions += fmt::format("{}## Server {}\n\n{}", instructions.empty() ? "" : "\n\n",
-                                  server->name(), own);
+      const gateway::Link& link = peer().caller.link(*server);
+      if (const auto failure = link.known_failure()) {
+        failures += (failures.empty() ? "- " : "\n- ") + gateway::summary_for_model(*failure);
+        failed_.push_back(server);
+      }
+      const mcp::Greeting* const greeting =
+          link.entry() != nullptr ? link.entry()->greeting() : nullptr;
+      if (greeting == nullptr) continue;
+      add_section(instructions, "Server " + server->name(),
+                  greeting->result.view()["instructions"].string());
+      has_channel = has_channel || is_legacy_channel(*greeting);
     }
+    if (has_channel && refuse_for_channel()) return;
+    // Some agents cut long instructions, so the failures come first.
+    std::string text;
+    add_section(text, "Servers that are not working", failures);
+    text += (text.empty() || instructions.empty() ? "" : "\n\n") + instructions;
     json::Writer rest;
     rest.begin_object();
-    if (!instructions.empty()) rest.key("instructions").string(instructions);
+    if (!text.empty()) rest.key("instructions").string(text);
     if (json::View::trusted(peer().caller.info)["name"].equals("mcpkeep"))
       rest.key("_meta")
           .begin_object()
           .key(mcp::instance_key)
           .value(mcp::own_instance())
           .end_object();
-    greet(capabilities_of_all, own_greeting().server_info(),
+    greet(capabilities_of_all(has_channel), own_greeting().server_info(),
           json::View::trusted(rest.end_object().take()));
   }
 
@@ -63,6 +105,7 @@ class GreetingJob final : public Relay {
         link.seat() != nullptr ? link.entry()->greeting() : nullptr;
     if (greeting == nullptr)
       return await_servers();  // its start has just failed, which the wait will tell
+    if (is_legacy_channel(*greeting) && refuse_for_channel()) return;
 
     const json::View result = greeting->result.view();
     std::string capabilities = mcp::routable(result["capabilities"]);
@@ -105,11 +148,13 @@ class GreetingJob final : public Relay {
         out.member(member);
     }
     const std::string result = out.end_object().take();
-    peer().take_stock();
-    reply(mcp::with_meta(json::View::trusted(result), mcp::server_info_key,
-                         peer().is_modern() ? info : json::View()));
+    const std::string stamped = mcp::with_meta(json::View::trusted(result), mcp::server_info_key,
+                                               peer().is_modern() ? info : json::View());
+    peer().on_greeted(std::move(failed_));
+    reply(stamped);
   }
 
+  std::vector<gateway::Server*> failed_;
   Alive waiting_;
 };
 

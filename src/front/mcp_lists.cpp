@@ -1,5 +1,6 @@
 // The four lists. Each is given whole, in one page, unless a server's own pages are being passed
 // on.
+#include <algorithm>
 #include <unordered_set>
 
 #include "front/mcp_methods.hpp"
@@ -12,6 +13,15 @@ namespace {
 using mcp::ListKind;
 using Need = pool::Entry::Need;
 
+// Whether a cached list of a server that asks for roots will do for a client whose roots may be
+// others. It must be of the client's own folder, and name no files, as those come from roots.
+bool is_of_own_project(const mcp::ItemList& cached, const gateway::Link& link) {
+  return !link.visitor.label.project.empty() &&
+         link.visitor.label.project == link.server().config().launch.directory &&
+         std::ranges::none_of(cached.items,
+                              [](const mcp::Item& item) { return item.name.starts_with("file:"); });
+}
+
 class ListJob final : public Relay {
  public:
   using Relay::Relay;
@@ -20,6 +30,8 @@ class ListJob final : public Relay {
   void route(const Incoming& request) override {
     kind_ = *mcp::list_of_method(method());
     const Endpoint endpoint = peer().endpoint;
+    // A modern client need not have asked for a greeting.
+    if (peer().is_modern()) peer().start_attached_servers();
     if (endpoint.server != nullptr && kind_ != ListKind::tools) {
       return await({endpoint.server}, Need::catalog, request.params, [this](json::View params) {
         if (!refuse_if_failed()) list_or_forward(params);
@@ -39,7 +51,7 @@ class ListJob final : public Relay {
       if (greeting != nullptr && !greeting->capability("tools")["listChanged"].is_true())
         entry->doubt_tools();
     }
-    await(peer().servers(), kind_ == ListKind::tools ? Need::catalog : Need::all_lists, {},
+    await(peer().servers_to_list(), kind_ == ListKind::tools ? Need::catalog : Need::all_lists, {},
           [this](json::View) {
             // Among many, one that is broken or slow hides no other's.
             const bool has_nothing = peer().endpoint.server != nullptr &&
@@ -59,7 +71,8 @@ class ListJob final : public Relay {
     const bool depends_on_roots = link.server().family()->needs_roots(link) || link.visitor.roots;
     if (entry.catalog() && !params["cursor"].has_value() && !(is_running && may_look)) {
       const auto& cached = entry.catalog()->others[kind_];
-      if (cached && cached->is_whole && !depends_on_roots) return list();
+      if (cached && cached->is_whole && (!depends_on_roots || is_of_own_project(*cached, link)))
+        return list();
       if (!entry.catalog()->greeting.declares(kind_)) return refuse(no_such_method());
     }
     gateway::Request request = request_with(params);

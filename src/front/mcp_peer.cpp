@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/file.hpp"
+#include "base/text.hpp"
 #include "gateway/survey.hpp"
 #include "json/write.hpp"
 #include "mcp/uri.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 // More than this is not kept for every request of a session.
 constexpr std::size_t longest_description = 16 * kibibyte;
+constexpr std::size_t longest_agent_name = 64;
 
 // The modern era has dropped the id that a legacy client requires of a URL elicitation.
 json::Text for_legacy_client(std::string_view method, json::View params) {
@@ -63,12 +65,38 @@ Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view 
                             ? mcp::routable(capabilities)
                             : profile.abilities.json();
   if (info.text().size() <= longest_description) caller.info = info.text();
+  caller.visitor.label.agent = shortened(info["name"].string(), longest_agent_name);
   caller.listener = this;
 }
 
 std::vector<gateway::Server*> Peer::servers() const {
   return endpoint.server != nullptr ? std::vector{endpoint.server}
                                     : gateway::enabled_servers(gateway, caller);
+}
+
+std::vector<gateway::Server*> Peer::servers_to_list() const {
+  std::vector<gateway::Server*> awaited = servers();
+  const Context& context = gateway.context();
+  if (context.clock.now() >= greeted_ + context.limits.list_wait_ms) return awaited;
+  std::erase_if(awaited, [this](const gateway::Server* server) {
+    return std::ranges::count(failed_at_greeting_, server) > 0;
+  });
+  return awaited;
+}
+
+void Peer::on_greeted(std::vector<gateway::Server*> failed) {
+  failed_at_greeting_ = std::move(failed);
+  greeted_ = gateway.context().clock.now();
+  start_attached_servers();
+  take_stock();
+}
+
+void Peer::start_attached_servers() {
+  if (endpoint.is_broker || !caller.visitor.is_known) return;
+  for (gateway::Server* server : servers_to_list()) {
+    gateway::Link& link = caller.link(*server);
+    if (server->family() != nullptr && server->family()->starts_with(link)) link.seat()->warm();
+  }
 }
 
 // Changes
@@ -88,6 +116,7 @@ void Peer::on_offer_changed() {
 // Nothing is started to see whether a new server's tools differ. The client is told once, and its
 // listing is the demand.
 void Peer::on_reconfigured(const std::vector<gateway::Server*>& moved) {
+  failed_at_greeting_.clear();
   for (const gateway::Server* server : moved) {
     if (endpoint.server != nullptr && endpoint.server != server) continue;
     const Known before = std::exchange(known_[server->index()], {});
@@ -98,6 +127,7 @@ void Peer::on_reconfigured(const std::vector<gateway::Server*>& moved) {
     }
   }
   on_offer_changed();
+  start_attached_servers();
 }
 
 void Peer::review(bool announces) {
@@ -162,8 +192,9 @@ bool Peer::pass_on(Stream& stream, std::string_view method, json::View params,
   if (method == "notifications/message") {
     const auto own = mcp::log_level(params["level"]);
     if (!level || !own || *own < *level) return false;
-  } else if (method == "notifications/elicitation/complete" ? is_modern()
-                                                            : endpoint.server == nullptr) {
+  } else if (method == "notifications/elicitation/complete") {
+    if (is_modern()) return false;
+  } else if (endpoint.server == nullptr && method != "notifications/claude/channel") {
     // Among many servers, nobody could tell whose unknown notification it is.
     return false;
   }

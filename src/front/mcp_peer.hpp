@@ -51,6 +51,14 @@ class Peer final : gateway::Caller::Listener, Pinned {
   // Those behind the endpoint.
   std::vector<gateway::Server*> servers() const;
 
+  // Of those, the ones that a list waits for: not those whose start has just failed for the
+  // greeting.
+  std::vector<gateway::Server*> servers_to_list() const;
+  // The client has been greeted, and told that these servers do not work.
+  void on_greeted(std::vector<gateway::Server*> failed);
+  // Starts the servers that are to run while the client is there.
+  void start_attached_servers();
+
   // The client has been given that list, so a server that turns up later is a change.
   void on_list_given(mcp::ListKind kind);
   // Takes what is known now as what the client knows.
@@ -84,6 +92,8 @@ class Peer final : gateway::Caller::Listener, Pinned {
 
   using Lists = std::array<bool, announced_lists.size()>;
 
+  std::vector<gateway::Server*> failed_at_greeting_;
+  Time greeted_;
   Lists given_{};
   Lists owed_{};                           // announcements, after a reload
   std::map<std::size_t, Lists> foretold_;  // by server: lists whose first sight those have covered

@@ -111,7 +111,9 @@ void Session::on_request(const Incoming& request, std::unique_ptr<Outlet> outlet
     if (Relay::is_retry(request))
       return Relay::resume(parking_, jobs_, endpoint_, key_, request, std::move(outlet));
   } else if (method == "initialize") {
+    const bool falls_back = modern_ && !legacy_;
     begin_legacy(request.params);
+    if (falls_back) take_over_from_modern();
   } else if (method == "ping") {
     return outlet->finish(
         fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{{}}}})", request.id.text()),
@@ -162,6 +164,16 @@ void Session::begin_legacy(json::View params) {
   settle(*legacy_);
 }
 
+// A client of both eras sends `initialize` when its `server/discover` is refused, or is not
+// answered within a few seconds. It is still the same client, and keeps the processes that are
+// starting for it. It would have taken a server in the modern era, so it needs no legacy one.
+void Session::take_over_from_modern() {
+  pool::Visitor& visitor = legacy_->caller.visitor;
+  visitor.number = modern_->caller.visitor.number;
+  visitor.profile.prefers_legacy = false;
+  modern_.reset();
+}
+
 void Session::take_up(json::View params) {
   begin_legacy(params);
   is_initialized_ = true;
@@ -197,6 +209,9 @@ const std::shared_ptr<Peer>& Session::modern_peer(const Incoming& request) {
 }
 
 void Session::settle(Peer& peer) const {
+  peer.caller.visitor.label.pid = label_.pid;
+  peer.caller.visitor.label.project = label_.project;
+  peer.caller.visitor.is_one_request = !lasts_;
   peer.caller.visitor.is_known = lasts_;
   peer.caller.visitor.has_session = lasts_ && !peer.is_modern();
   peer.caller.visitor.is_present = stream_ != nullptr;

@@ -33,6 +33,8 @@ class Session final : Stream, Pinned {
   // Ends the requests that have no end of their own.
   void wind_down();
 
+  // The program on the other side of a pipe, for `ps`.
+  void set_process(int pid, std::string project) { label_ = {{}, pid, std::move(project)}; }
   void number_questions_from(std::int64_t last) { first_question_ = last; }
   // Whether that is the id of a question that this has put, open or not.
   bool has_asked(json::View id) const;
@@ -58,6 +60,7 @@ class Session final : Stream, Pinned {
   void on_reply(const Incoming& reply);
   std::unique_ptr<Job> job_for(const Incoming& request, Vet vet);
   void begin_legacy(json::View params);
+  void take_over_from_modern();
   const std::shared_ptr<Peer>& modern_peer(const Incoming& request);
   void settle(Peer& peer) const;
 
@@ -66,6 +69,7 @@ class Session final : Stream, Pinned {
   Endpoint endpoint_;
   gateway::SharedKey key_;
   bool lasts_;
+  pool::ClientLabel label_;
   bool is_initialized_ = false;
   std::int64_t first_question_ = 0;
   Stream* stream_ = nullptr;

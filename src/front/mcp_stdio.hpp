@@ -26,6 +26,7 @@ class McpStdio final : Stream, wire::LineFramer::Sink, Pinned {
 
   // A line that is no message, for a reader who knows what to do with it.
   void send_aside(std::string line, Weight weight) { send(std::move(line), weight); }
+  void set_process(int pid, std::string project) { session_.set_process(pid, std::move(project)); }
   // The client may still answer those that another has asked it.
   void number_questions_from(std::int64_t last) { session_.number_questions_from(last); }
 

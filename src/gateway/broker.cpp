@@ -54,6 +54,17 @@ void add_line(std::string& text, std::string_view line) {
 
 }  // namespace
 
+// The end of a server's output says most about its failure.
+std::string summary_for_model(Failure failure) {
+  constexpr std::size_t longest_output = 400;
+  constexpr std::size_t longest = 1000;
+  failure.stdout_tail.clear();
+  failure.stray_lines = 0;
+  std::string& output = failure.stderr_tail;
+  output.erase(0, output.size() - std::min(output.size(), longest_output));
+  return shortened(one_line(describe_cause(failure)), longest);
+}
+
 const mcp::Tool& broker_tool() {
   static const mcp::Tool tool{"mcp", json::Text::trusted(std::string(definition))};
   return tool;
@@ -100,8 +111,11 @@ void BrokerCall::start(const Request& request, Call::Done done) {
 
 void BrokerCall::list_servers() {
   std::string text;
-  for (const Server* server : enabled_servers(gateway_, caller_))
-    add_line(text, "- " + one_line(server->name()));
+  for (Server* server : enabled_servers(gateway_, caller_)) {
+    const auto failure = caller_.link(*server).known_failure();
+    add_line(text, "- " + one_line(server->name()) +
+                       (failure ? " — not working: " + summary_for_model(*failure) : ""));
+  }
   answer(text.empty() ? "No servers are configured." : text);
 }
 

@@ -8,6 +8,9 @@ namespace mcpkeep::gateway {
 
 const mcp::Tool& broker_tool();
 
+// Why a server does not work, in one short line.
+std::string summary_for_model(Failure failure);
+
 // One call of that tool, with the contract of a Call.
 class BrokerCall : Pinned {
  public:

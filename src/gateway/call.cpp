@@ -178,8 +178,9 @@ void Call::await(Need need) {
     if (failure != nullptr) return fail(*failure);
     if (demand_.was_recalled()) return seat();
     // Its start may have shown that the process is not for this caller after all.
-    const bool stays = only_looks_ || (!link_->server().family()->needs_roots(*link_) &&
-                                       link_->seat(Purpose::call) == entry_);
+    const bool stays =
+        only_looks_ || (!link_->server().family()->needs_roots(*link_) &&
+                        link_->seat(Purpose::call) == entry_ && entry_->meets(Need::process));
     stays ? resolve(need) : seat();
   };
   be_patient();
@@ -304,6 +305,7 @@ void Call::send() {
   client::Request& upstream = call_.request;
   patience_.reset();
   entry_->count_call();
+  link_->on_call_sent();
   const Time now = context_.clock.now();
   upstream.waited =
       std::chrono::floor<Duration>(now - std::exchange(queued_since_, std::nullopt).value_or(now));

@@ -21,6 +21,25 @@ Failure Link::unusable() const {
   return is_allowed_ ? server_.unusable() : not_configured(server_.name());
 }
 
+std::optional<Failure> Link::known_failure() const {
+  if (!is_allowed_ || server_.family() == nullptr) return unusable();
+  std::optional<Failure> failure;
+  for (const pool::Entry& each : server_.family()->entries()) {
+    const bool is_own =
+        entry() != nullptr ? &each == entry() : each.profile().account == visitor.profile.account;
+    if (!is_own) continue;
+    if (each.state() == pool::Entry::State::running) return std::nullopt;
+    if (each.last_start_failed()) failure = each.last_failure();
+  }
+  if (!failure) return std::nullopt;
+  failure->server = server_.name();
+  return caller_.fit_to_see(std::move(*failure));
+}
+
+const config::Server& Link::config() const {
+  return server_.config();
+}
+
 const Offer& Link::offer() {
   const pool::Entry* const seated = entry() != nullptr ? entry() : seat();
   return server_.offer_of(seated != nullptr ? seated->catalog() : nullptr, caller_.key());

@@ -3,6 +3,7 @@
 
 #include <list>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ class Link final : public pool::Guest {
   bool is_allowed() const { return is_allowed_; }
   // Why it has no seat.
   Failure unusable() const;
+  // Why the server is known not to work: its entry is broken, or its last start has failed. It
+  // starts nothing.
+  std::optional<Failure> known_failure() const;
 
   // The channels of its open calls, oldest first. They get what the server says during them.
   std::list<pool::Channel*> calls;
@@ -40,6 +44,7 @@ class Link final : public pool::Guest {
   std::unique_ptr<pool::Asking> ask(std::string_view method, json::View params,
                                     pool::Answered answered) override;
   void on_catalog() override;
+  const config::Server& config() const override;
 
   Caller& caller_;
   Server& server_;
@@ -53,7 +58,8 @@ class Caller : Pinned {
    public:
     // What some server offers may have changed. It must not use the gateway from inside this call.
     virtual void on_offer_changed() = 0;
-    // The same after a reload, in which these servers have come, gone or become others.
+    // The config has been read again, and these servers have come, gone or become others. It may
+    // seat its links, but must not finish a call.
     virtual void on_reconfigured(const std::vector<Server*>& moved) = 0;
 
    protected:

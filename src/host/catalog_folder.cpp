@@ -39,11 +39,30 @@ std::optional<pool::StoredCatalog> CatalogFolder::load(const pool::CatalogKey& k
                              std::min<Duration>(std::chrono::floor<Duration>(age), unused_after)};
 }
 
+pool::Observed CatalogFolder::load_observed(const pool::CatalogKey& key) {
+  if (!read_secret()) return {};
+  const std::string file = file_of_observed(key);
+  std::error_code error;
+  if (!fs::is_regular_file(file, error)) return {};
+  const auto text = read_file(file, mebibyte);
+  return text ? decode_observed(*text) : pool::Observed();
+}
+
 int CatalogFolder::save(const pool::CatalogKey& key, const mcp::Catalog& catalog) {
+  if (const int error = prepare()) return error;
+  return write_file(file_of(key), encode_catalog(catalog), 0600);
+}
+
+int CatalogFolder::save_observed(const pool::CatalogKey& key, const pool::Observed& observed) {
+  if (const int error = prepare()) return error;
+  return write_file(file_of_observed(key), encode_observed(observed), 0600);
+}
+
+int CatalogFolder::prepare() {
   if (const int error = make_private_folder(path_)) return error;
   if (const int error = read_secret() ? 0 : make_secret()) return error;
   if (!std::exchange(pruned_, true)) prune();
-  return write_file(file_of(key), encode_catalog(catalog), 0600);
+  return 0;
 }
 
 void CatalogFolder::erase(const pool::CatalogKey& key) {
@@ -74,13 +93,19 @@ int CatalogFolder::make_secret() {
   return read_secret() ? 0 : EIO;
 }
 
-std::string CatalogFolder::file_of(const pool::CatalogKey& key) const {
+std::string CatalogFolder::file_of(const pool::CatalogKey& key, std::string_view extension) const {
   std::string identity = fmt::format("{}:{}{}", key.client.size(), key.client, key.server);
   if (key.remote && !key.remote->oauth.folder.empty()) {
     const auto login = oauth::Store(*key.remote).load();
     if (login && *login) identity += " login " + (*login)->id;
   }
-  return fmt::format("{}/{}.json", path_, to_hex(hmac_sha256(secret_, identity).substr(0, 16)));
+  return fmt::format("{}/{}{}", path_, to_hex(hmac_sha256(secret_, identity).substr(0, 16)),
+                     extension);
+}
+
+std::string CatalogFolder::file_of_observed(pool::CatalogKey key) const {
+  key.client.clear();
+  return file_of(key, ".observed");
 }
 
 // Each change to a launch leaves its old file behind.
@@ -91,8 +116,8 @@ void CatalogFolder::prune() const {
        file.increment(error)) {
     const fs::path extension = file->path().extension();
     std::error_code gone;
-    if ((extension == ".json" || extension == ".tmp") && file->last_write_time(gone) < oldest &&
-        !gone) {
+    if ((extension == ".json" || extension == ".observed" || extension == ".tmp") &&
+        file->last_write_time(gone) < oldest && !gone) {
       fs::remove(file->path(), gone);
     }
   }

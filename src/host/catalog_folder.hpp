@@ -1,4 +1,5 @@
-// The catalog cache on disk: one file for each launch. It blocks, and is for one thread.
+// The catalog cache on disk: one file for each launch and set of capabilities, and one for what has
+// been observed of the launch. It blocks, and is for one thread.
 //
 // A file's name is a keyed hash of the launch, whose arguments and environment hold secrets, or
 // of a remote server's URL, headers and login. Its modification time is when the server last gave
@@ -20,14 +21,18 @@ class CatalogFolder {
   const std::string& path() const { return path_; }
 
   std::optional<pool::StoredCatalog> load(const pool::CatalogKey& key);
-  // Returns 0 or an errno value.
+  pool::Observed load_observed(const pool::CatalogKey& key);
+  // Both return 0 or an errno value.
   int save(const pool::CatalogKey& key, const mcp::Catalog& catalog);
+  int save_observed(const pool::CatalogKey& key, const pool::Observed& observed);
   void erase(const pool::CatalogKey& key);
 
  private:
   bool read_secret();
   int make_secret();
-  std::string file_of(const pool::CatalogKey& key) const;
+  int prepare();
+  std::string file_of(const pool::CatalogKey& key, std::string_view extension = ".json") const;
+  std::string file_of_observed(pool::CatalogKey key) const;
   void prune() const;
 
   std::string path_;

@@ -1,4 +1,5 @@
-// A catalog as it is stored. Every later release must read what this one writes.
+// A catalog, and what has been observed of its server, as they are stored. Every later release must
+// read what this one writes.
 #pragma once
 
 #include <optional>
@@ -6,6 +7,7 @@
 #include <string_view>
 
 #include "mcp/catalog.hpp"
+#include "pool/observed.hpp"
 
 namespace mcpkeep::host {
 
@@ -13,5 +15,10 @@ std::string encode_catalog(const mcp::Catalog& catalog);
 
 // Nothing, if the text is damaged or of an unknown version.
 std::optional<mcp::Catalog> decode_catalog(std::string_view text);
+
+std::string encode_observed(const pool::Observed& observed);
+
+// Empty, if the text is damaged or of an unknown version.
+pool::Observed decode_observed(std::string_view text);
 
 }  // namespace mcpkeep::host

@@ -18,9 +18,12 @@ class DiskStore final : public pool::CatalogStore, Pinned {
 
   void load(const pool::CatalogKey& key, Loaded loaded) override;
   void save(const pool::CatalogKey& key, pool::SharedCatalog catalog) override;
+  void save_observed(const pool::CatalogKey& key, pool::Observed observed) override;
   void erase(const pool::CatalogKey& key) override;
 
  private:
+  void on_saved(int error);
+
   io::Worker& worker_;
   const Log& log_;
   std::shared_ptr<CatalogFolder> folder_;  // shared with the worker's jobs, which alone use it

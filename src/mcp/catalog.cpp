@@ -45,6 +45,12 @@ json::View Greeting::capability(std::string_view name) const {
   return value.has_value() ? value : json::View();
 }
 
+bool Catalog::is_empty() const {
+  return list.tools.empty() && others_asked &&
+         std::ranges::all_of(others.values,
+                             [](const auto& other) { return !other || other->items.empty(); });
+}
+
 bool same_tools(const std::vector<Tool>& a, const std::vector<Tool>& b) {
   if (a.size() != b.size()) return false;
   std::unordered_set<std::string_view> definitions;

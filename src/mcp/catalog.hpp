@@ -44,6 +44,9 @@ struct Greeting {
     return static_cast<bool>(capability(describe(kind).capability));
   }
 
+  // A Claude Code channel sends events into a conversation without being called.
+  bool declares_channel() const { return capability("experimental")["claude/channel"].is_object(); }
+
   bool operator==(const Greeting&) const = default;
 };
 
@@ -76,6 +79,9 @@ struct Catalog {
   ToolList list;
   OtherLists others;
   bool others_asked = false;  // then one that is missing was not declared, or could not be had
+
+  // Whether it is known to have no tools, prompts or resources.
+  bool is_empty() const;
 };
 
 // Order does not count: some servers list a hash table.

@@ -9,6 +9,7 @@
 #include "base/clock.hpp"
 #include "config/config.hpp"
 #include "mcp/catalog.hpp"
+#include "pool/observed.hpp"
 
 namespace mcpkeep::pool {
 
@@ -27,13 +28,20 @@ struct CatalogKey {
   std::optional<Remote> remote;  // whose login is part of the key too
 };
 
+struct Stored {
+  std::optional<StoredCatalog> catalog;
+  Observed observed;
+};
+
 class CatalogStore {
  public:
-  using Loaded = std::function<void(std::optional<StoredCatalog>)>;
+  using Loaded = std::function<void(Stored)>;
 
   // Calls `loaded` once, later, from the loop.
   virtual void load(const CatalogKey& key, Loaded loaded) = 0;
   virtual void save(const CatalogKey& key, SharedCatalog catalog) = 0;
+  // There is one for each server, so the key's `client` does not count.
+  virtual void save_observed(const CatalogKey& key, Observed observed) = 0;
   virtual void erase(const CatalogKey& key) = 0;
 
  protected:

@@ -23,7 +23,8 @@ class Demand : Pinned {
   ~Demand() { withdraw(); }
 
   bool waiting() const { return queue_ != nullptr; }
-  // It was not met: the server has been reconfigured, so its caller must find its entry again.
+  // It was not met: the server has been reconfigured or is better known, so its caller must find
+  // its entry again.
   bool was_recalled() const { return was_recalled_; }
   void withdraw();
 

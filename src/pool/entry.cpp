@@ -20,18 +20,24 @@ constexpr Need needs[] = {Need::current,   Need::process,  Need::catalog,
 
 }  // namespace
 
-Entry::Entry(Family& family, const Profile& profile, client::OwnerId scope, const Entry* alike)
+Entry::Entry(Family& family, const Profile& profile, const Entry* alike)
     : family_(family),
       profile_(profile),
-      scope_(scope),
       idle_(family.context_.clock, [this] { on_idle_timer(); }),
       revival_(family.context_.clock, [this] { revive(); }),
-      guests_(family.context_, *this, profile_, family.habits_) {
+      guests_(family.context_, *this, profile_, family.observed_) {
   if (alike == nullptr) return;
   store_asked_ = true;
   catalog_ = alike->catalog_;
   learned_ = alike->learned_;
   era_ = alike->era_;
+}
+
+void Entry::dedicate_to(const Guest& guest) {
+  const config::Server& own = guest.config();
+  scope_ = guest.visitor.number;
+  own_launch_ = own.launch;
+  own_launch_->environment.insert(own.conversation_secrets.begin(), own.conversation_secrets.end());
 }
 
 const Context& Entry::context() const {
@@ -69,12 +75,12 @@ void Entry::await(Demand& demand, Need need, Demand::Done done, std::size_t byte
 bool Entry::meets(Need need) const {
   switch (need) {
     case Need::cached: return store_asked_ && state_ != State::loading;
-    case Need::greeting: return greeting() != nullptr;
+    case Need::greeting: return seems_broken() ? state_ == State::running : greeting() != nullptr;
     case Need::catalog: return catalog_ != nullptr;
     case Need::all_lists: return catalog_ != nullptr && catalog_->others_asked;
     case Need::process:
       return state_ == State::running && catalog_ != nullptr &&
-             *running_since_ <= context().clock.now();
+             ready_at_ <= context().clock.now() && !guests_.has_missed_roots();
     case Need::current:
       return meets(Need::process) && client_->changes_listed() == client_->changes_announced();
   }
@@ -241,7 +247,10 @@ void Entry::start() {
   client_.emplace(
       context(), std::move(options),
       [this, &server](client::Transport::Listener& listener) {
-        return family_.pool_.services_.dial(server, context(), listener);
+        if (!own_launch_) return family_.pool_.services_.dial(server, context(), listener);
+        config::Server own = server;
+        own.launch = *own_launch_;
+        return family_.pool_.services_.dial(own, context(), listener);
       },
       static_cast<client::Client::Listener&>(*this));
   guests_.on_started(*client_);
@@ -258,6 +267,7 @@ client::Opening Entry::opening() const {
 }
 
 void Entry::on_greeted() {
+  family_.declares_channel_ = client_->greeting().declares_channel();
   guests_.on_ready();
   meet_demands();
 }
@@ -286,6 +296,10 @@ void Entry::on_failed(Failure& failure) {
   if (died_of_list)
     failure.hints.emplace_back(
         "It had been asked for its prompts and resources, and will not be again.");
+  if (state_ == State::starting) {
+    last_start_failed_ = family_.observed_.last_start_failed = true;
+    save_observed();
+  }
   state_ = State::stopping;
   idle_.stop();
   guests_.on_stopped();
@@ -338,7 +352,8 @@ void Entry::on_ended(const Failure& how) {
   advance();
 }
 
-// A subscription is demand: its client would otherwise wait for updates that never come.
+// A subscription is demand, and so is `"start": "attach"`: the client would otherwise wait for
+// updates that never come.
 void Entry::revive() {
   if (guests_.await_updates()) warm();
 }

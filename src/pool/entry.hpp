@@ -34,15 +34,18 @@ class Entry final : client::Client::Listener, Pinned {
   // The first four start nothing if the cache has what they want.
   enum class Need {
     cached,     // whatever the cache has, which may be nothing
-    greeting,   // who the server is
+    greeting,   // who the server is; if it seems broken, a running process must say so
     catalog,    // and its tools
     all_lists,  // and its prompts and resources
     process,    // running
     current,    // running, with every change of tools that it has announced so far listed
   };
 
-  // `scope` is 0, or the one guest that it is for. It takes over the catalog of `alike`, if any.
-  Entry(Family& family, const Profile& profile, client::OwnerId scope, const Entry* alike);
+  // It takes over the catalog of `alike`, if any.
+  Entry(Family& family, const Profile& profile, const Entry* alike);
+
+  // From now on it serves that guest's client alone, and starts with that client's own variables.
+  void dedicate_to(const Guest& guest);
 
   // `done` may run before this returns. A call passes the size of its arguments.
   void await(Demand& demand, Need need, Demand::Done done, std::size_t bytes = 0);
@@ -53,6 +56,7 @@ class Entry final : client::Client::Listener, Pinned {
   // While the state is `running`.
   client::Connection& connection();
   Guests& guests() { return guests_; }
+  const Guests& guests() const { return guests_; }
 
   // Asks a running server for its tools again, since not all announce a change. False if its list
   // is of this very moment, or it is not running.
@@ -62,6 +66,9 @@ class Entry final : client::Client::Listener, Pinned {
 
   // Starts it if it is not running, with nobody waiting.
   void warm();
+  // A new conversation begins. A process that lists nothing is stopped, so that the conversation's
+  // greeting tries a new one.
+  void stop_if_empty();
   // Both fail its open calls. The first also ends a back-off, and starts it again.
   void restart();
   void halt();
@@ -77,6 +84,7 @@ class Entry final : client::Client::Listener, Pinned {
   Family& family() const { return family_; }
   const Context& context() const;
   const Profile& profile() const { return profile_; }
+  // 0, or the number of the one client that it is for.
   client::OwnerId scope() const { return scope_; }
   State state() const { return state_; }
   // As users see it: one that is stopped may be "backing_off".
@@ -84,6 +92,7 @@ class Entry final : client::Client::Listener, Pinned {
   const mcp::Greeting* greeting() const;
   const SharedCatalog& catalog() const { return catalog_; }
   const std::optional<Failure>& last_failure() const { return last_failure_; }
+  bool last_start_failed() const { return last_start_failed_; }
   std::optional<int> pid() const;
   // How its latest process to end did so.
   const std::optional<ExitStatus>& last_exit() const { return last_exit_; }
@@ -114,7 +123,7 @@ class Entry final : client::Client::Listener, Pinned {
   void on_ended(const Failure& how) override;
 
   void advance();
-  void on_loaded(std::optional<StoredCatalog> stored);
+  void on_loaded(Stored stored);
   void start();
   void stop(std::string_view why,
             const Failure& for_calls = {FailureKind::shutting_down, "was stopped"});
@@ -131,6 +140,7 @@ class Entry final : client::Client::Listener, Pinned {
   void on_terms_changed();
   void on_idle_timer();
   void revive();
+  void pause_for_roots();
   bool wanted() const;
   bool busy() const;
   bool unwanted();
@@ -153,10 +163,13 @@ class Entry final : client::Client::Listener, Pinned {
   void give_up_on_others();
   void report(const mcp::ToolList& list) const;
   bool stale() const;
+  bool seems_broken() const;
+  void save_observed();
 
   Family& family_;
   Profile profile_;
-  client::OwnerId scope_;
+  client::OwnerId scope_ = 0;
+  std::optional<Launch> own_launch_;  // of the client that it is for
   State state_ = State::stopped;
   // By Need. In that of `current`, a ticket is the number of changes announced before it.
   std::array<DemandQueue, 6> demands_;
@@ -164,9 +177,11 @@ class Entry final : client::Client::Listener, Pinned {
   Time wanted_since_;
   Time last_demand_;
   std::optional<Time> running_since_;
+  Time ready_at_;  // for calls, once it runs
   Backoff backoff_;
 
   std::optional<Failure> last_failure_;
+  bool last_start_failed_ = false;
   std::optional<ExitStatus> last_exit_;
   std::uint64_t calls_ = 0;
   std::uint64_t starts_ = 0;

@@ -7,9 +7,6 @@ namespace mcpkeep::pool {
 namespace {
 
 constexpr std::chrono::hours stale_after{24};
-// A server takes in its roots in the background and does not say when it is done. Run directly it
-// has until its client's first call; here that call may be what started it.
-constexpr Duration time_to_take_in_roots{250};
 
 }  // namespace
 
@@ -29,14 +26,35 @@ bool Entry::stale() const {
   return catalog_ && context().clock.now() - learned_ > stale_after;
 }
 
-void Entry::on_loaded(std::optional<StoredCatalog> stored) {
+// Such a server has no tool whose call would start it and correct its catalog.
+bool Entry::seems_broken() const {
+  return family_.observed_.last_start_failed || (catalog_ && catalog_->is_empty());
+}
+
+void Entry::save_observed() {
+  Observed observed = family_.observed_;
+  // No capabilities add nothing to a union, and their catalog tells their lists.
+  std::erase_if(observed.lists,
+                [](const auto& lists) { return lists.abilities == mcp::Abilities(); });
+  if (observed == family_.saved_observed_) return;
+  family_.saved_observed_ = observed;
+  family_.pool_.services_.store.save_observed(key(), std::move(observed));
+}
+
+void Entry::on_loaded(Stored stored) {
   state_ = State::stopped;
-  if (stored) {
-    learned_ = context().clock.now() - stored->age;
-    adopt(std::move(stored->catalog));
+  Observed& observed = family_.observed_;
+  observed.add(stored.observed);
+  if (family_.starts_ == 0) observed.last_start_failed = stored.observed.last_start_failed;
+  family_.saved_observed_ = std::move(stored.observed);
+  if (stored.catalog) {
+    learned_ = context().clock.now() - stored.catalog->age;
+    adopt(std::move(stored.catalog->catalog));
     wants_refresh_ =
         stale() && !(waiting_for(Need::catalog).empty() && waiting_for(Need::all_lists).empty());
   }
+  // What has been observed may give the calls another process, or have their roots asked for first.
+  if (observed.asks_roots || observed.lists.size() > 1) waiting_for(Need::process).recall_all();
   meet_demands();
   advance();
 }
@@ -46,10 +64,11 @@ void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
   const bool first = state_ == State::starting;
   if (first) {
     state_ = State::running;
-    const bool has_roots = family_.habits_.asks_roots && profile_.abilities.roots;
-    running_since_ = last_demand_ = now + (has_roots ? time_to_take_in_roots : Duration::zero());
+    running_since_ = last_demand_ = ready_at_ = now;
     wants_refresh_ = false;
+    last_start_failed_ = family_.observed_.last_start_failed = false;
     idle_.soon();
+    if (family_.observed_.asks_roots && profile_.abilities.roots) pause_for_roots();
     family_.pool_.room_.reconsider();
   }
   if (catalog) {
@@ -68,6 +87,7 @@ void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
     learned_ = now;
     adopt(std::move(*catalog));
     family_.pool_.services_.store.save(key(), catalog_);
+    save_observed();
   } else if (!catalog_) {
     fail_demands({FailureKind::bad_reply, "did not list its tools again", Stage::list});
   }
@@ -88,6 +108,7 @@ void Entry::on_other_lists(mcp::OtherLists&& lists) {
   if (!catalog_->others_asked || catalog.others != catalog_->others) {
     adopt(std::move(catalog));
     family_.pool_.services_.store.save(key(), catalog_);
+    save_observed();
   }
   meet_demands();
 }

@@ -6,6 +6,9 @@ namespace {
 
 // How often a process that nobody wants any more is looked at, until its calls have ended.
 constexpr Duration unwanted_interval{250};
+// A server takes in its roots in the background and does not say when it is done. Run directly it
+// has until its client's first call; here that call may be what brought the roots.
+constexpr Duration time_to_take_in_roots{250};
 
 }  // namespace
 
@@ -15,7 +18,7 @@ bool Entry::unwanted() {
 }
 
 bool Entry::is_kept() const {
-  return !family_.server_.idle_timeout && guests_.hold_process();
+  return family_.server_.idle_timeout ? guests_.keep_running() : guests_.hold_process();
 }
 
 void Entry::on_guest_left() {
@@ -31,9 +34,16 @@ void Entry::on_terms_changed() {
   if (state_ == State::starting) stop("it has changed, or has left the config");
 }
 
+void Entry::pause_for_roots() {
+  if (state_ != State::running) return;
+  last_demand_ = ready_at_ = context().clock.now() + time_to_take_in_roots;
+  idle_.soon();
+}
+
 void Entry::on_idle_timer() {
   const Time now = context().clock.now();
-  if (*running_since_ > now) return idle_.start_at(*running_since_);
+  if (ready_at_ > now) return idle_.start_at(ready_at_);
+  if (guests_.has_missed_roots()) return stop("it asks for roots only as it starts");
   meet_demands();
   family_.turns_.reconsider();
   if (state_ != State::running) return;
@@ -54,6 +64,11 @@ bool Entry::evict(Duration idle) {
     return false;
   stop("it was evicted");
   return true;
+}
+
+void Entry::stop_if_empty() {
+  if (is_dispensable() && scope_ == 0 && catalog_ && catalog_->is_empty())
+    stop("it lists nothing, and is tried again for a new client");
 }
 
 void Entry::restart() {

@@ -1,9 +1,11 @@
 // All entries of one launch, and which of them serves whom. Loop thread only.
 //
 // A modern server is told of its client with each request, so one process serves all. A legacy one
-// is told once: it serves clients of one profile, and of the same roots if it asks for them. Once
-// it has been seen to put questions, each further client that could be asked gets a process of its
-// own.
+// is told once. It serves the clients that have those capabilities, and those that have fewer while
+// it lists the same for them and has never asked anything. If it asks for roots, its clients have
+// the same roots. Once it has been seen to put questions, each further client that could be asked
+// gets a process of its own. Under a `share` that spans agents it is told of every capability, and
+// only roots split it.
 #pragma once
 
 #include <list>
@@ -36,6 +38,10 @@ class Family : Pinned {
   Entry& place(Guest& guest, Purpose purpose);
   // Whether the guest must say what its roots are before it can be seated for a call.
   bool needs_roots(const Guest& guest) const;
+  // Whether the server is to run from the moment that this guest's client is there.
+  bool starts_with(const Guest& guest) const {
+    return declares_channel_ || guest.config().start == config::Start::on_attach;
+  }
   // Null unless calls must wait for their turn.
   Turns* turns() { return server_.replicas > 1 || server_.max_concurrency > 0 ? &turns_ : nullptr; }
   // Some entry, even if nobody has been seated.
@@ -54,6 +60,8 @@ class Family : Pinned {
   // The attempts to start a process, and the processes that are starting or running now.
   std::uint64_t starts() const { return starts_; }
   std::size_t copies() const;
+  // The variables that set it apart from the launch of its agent's previous conversation.
+  const std::vector<std::string>& conversation_variables() const { return conversation_variables_; }
   // Calls that wait for a process or for their turn.
   std::size_t waiting_calls() const;
 
@@ -64,9 +72,16 @@ class Family : Pinned {
   friend class Turns;
 
   std::string_view account_of(const Guest& guest) const;
+  mcp::Abilities abilities_of(const Guest& guest) const;
+  bool prefers_legacy(const Guest& guest) const;
+  void introduce(Guest& guest);
   Entry* stateless_for(const Guest& guest) const;
   bool fits(Entry& entry, const Guest& guest, Purpose purpose) const;
-  Entry& find_or_add(const Guest& guest, Purpose purpose);
+  bool may_widen(const Guest& guest) const;
+  bool may_join(const Entry& wider, const Guest& guest) const;
+  Entry& choose(const Guest& guest, Purpose purpose);
+  Entry& find_or_add(const Guest& guest, const mcp::Abilities& abilities, Purpose purpose);
+  Entry* widest_process_for(const Guest& guest, Purpose purpose);
   client::OwnerId scope_of(const Guest& guest) const;
   static void move(Guest& guest, Entry& entry);
 
@@ -78,6 +93,7 @@ class Family : Pinned {
   // For entries.
   void on_catalog(Entry& entry);
   bool make_room();
+  void stop_redundant_processes();
   void drop_spare_entries();
 
   // In family_holders.cpp.
@@ -100,7 +116,10 @@ class Family : Pinned {
   Time parted_;
   bool settings_are_stale_ = false;
   std::optional<std::string> newer_build_;
-  Habits habits_;
+  Observed observed_;
+  Observed saved_observed_;  // as the store has it
+  bool declares_channel_ = false;
+  std::vector<std::string> conversation_variables_;
   std::uint64_t starts_ = 0;
   std::size_t usual_memory_ = 0;  // of a process, when last measured
   std::map<std::string, Entry*, std::less<>>

@@ -132,6 +132,7 @@ void Family::sweep() {
     for (Entry& entry : entries_) entry.on_terms_changed();
     turns_.reconsider();
   }
+  stop_redundant_processes();
   drop_spare_entries();
   if (!holders_.empty() || !parting_ || !turns_.empty() ||
       !std::ranges::all_of(entries_, &Entry::is_unused)) {

@@ -10,6 +10,7 @@
 
 #include "base/pinned.hpp"
 #include "client/owners.hpp"
+#include "config/config.hpp"
 #include "json/view.hpp"
 #include "mcp/capabilities.hpp"
 
@@ -56,9 +57,20 @@ struct Profile {
   bool operator==(const Profile&) const = default;
 };
 
+// How `ps` names a client.
+struct ClientLabel {
+  std::string agent;    // the name in its clientInfo
+  int pid = 0;          // of the program that runs its `mcpkeep stdio`, if it has one
+  std::string project;  // that one's working directory
+};
+
 // What a client has said about itself, for all its guests.
 struct Visitor {
   Profile profile;
+  ClientLabel label;
+  // The pool gives it. A client that falls back from one era to the other keeps it.
+  client::OwnerId number = 0;
+  bool is_one_request = false;  // a modern one over HTTP: its client may be there after it has gone
   bool is_known = false;    // a session or a stream: its next request can be told from a stranger's
   bool is_present = false;  // on stdio, or with a stream open
   bool has_session = false;  // a legacy one, for which a server may keep state
@@ -75,11 +87,15 @@ class Guest : public Channel, Pinned {
 
   // The entry's catalog, or the entry, is another.
   virtual void on_catalog() = 0;
+  // The server as this client's own config has it.
+  virtual const config::Server& config() const = 0;
 
   client::OwnerId id() const { return id_; }
   Entry* entry() const { return entry_; }
-  // Whether it has called the present process, and so may have state there.
+  // Whether it has a call for the present process, or has had one.
   bool has_called() const { return has_called_; }
+  // From now on it may have state in that process.
+  void on_call_sent() { has_state_ = has_called_; }
   // Whether its calls must go to that process, and to no replica.
   bool is_bound() const { return is_bound_ || !subscriptions_.empty(); }
   const std::set<std::string>& subscriptions() const { return subscriptions_; }
@@ -101,6 +117,7 @@ class Guest : public Channel, Pinned {
   client::OwnerId id_ = 0;
   Entry* entry_ = nullptr;
   bool has_called_ = false;
+  bool has_state_ = false;
   bool is_bound_ = false;
   std::shared_ptr<Guest*> self_;  // for entries that it has left, which must know if it is gone
   std::set<std::string> subscriptions_;

@@ -4,7 +4,7 @@
 
 #include "mcp/translate.hpp"
 #include "mcp/uri.hpp"
-#include "pool/entry.hpp"
+#include "pool/family.hpp"
 
 namespace mcpkeep::pool {
 namespace {
@@ -26,6 +26,13 @@ void Guest::unseat() {
   if (entry_ != nullptr) entry_->guests().see_off(*this);
 }
 
+Guests::Guests(const Context& context, Entry& entry, const Profile& profile, Observed& observed)
+    : context_(context),
+      entry_(entry),
+      profile_(profile),
+      observed_(observed),
+      hold_timer_(context.clock, [this] { on_hold_timer(); }) {}
+
 Guests::~Guests() {
   for (const auto& [id, guest] : guests_) guest->entry_ = nullptr;
 }
@@ -44,11 +51,12 @@ void Guests::remove(Guest& guest) {
   guest.subscriptions_ = std::move(kept);
   guests_.erase(guest.id_);
   if (callers_.erase(guest.id_) > 0 && client_ != nullptr) had_other_callers_ = true;
+  if (guest.has_state_ && guest.visitor.is_one_request) had_unseen_caller_ = true;
   if (roots_from_ == guest.id_) {
     roots_from_.reset();
     spoiled_ = spoiled_ || (client_ != nullptr && !roots_);
   }
-  guest.has_called_ = guest.is_bound_ = false;
+  guest.has_called_ = guest.has_state_ = guest.is_bound_ = false;
   guest.entry_ = nullptr;
   entry_.on_guest_left();
 }
@@ -62,21 +70,38 @@ void Guests::see_off(Guest& guest) {
   departed_[guest.id_] = guest.self_;
 }
 
+std::vector<Guest*> Guests::all() const {
+  std::vector<Guest*> all;
+  all.reserve(guests_.size());
+  for (const auto& [id, guest] : guests_) all.push_back(guest);
+  return all;
+}
+
 bool Guests::suit(const Guest& guest) {
-  if (spoiled_) return false;
-  const Visitor& visitor = guest.visitor;
-  if (roots_ && visitor.roots && roots_ != visitor.roots) return false;
-  if (habits_.asks_roots && profile_.abilities.roots && roots_from_ != guest.id_) {
-    const bool is_free = !roots_ && !roots_from_ && !called_by_other(guest);
-    if (!is_free && (!roots_ || roots_ != visitor.roots)) return false;
-  }
-  // Nobody is to wait behind another's question, but one that has state here stays.
-  const bool needs_own = habits_.asks_questions && profile_.abilities.can_be_asked();
-  return !needs_own || callers_.contains(guest.id_) || !called_by_other(guest);
+  if (spoiled_ || !roots_suit(guest)) return false;
+  const bool has_called_here = guest.has_called_ && guest.entry_ == &entry_;
+  if (has_called_here || !guest.visitor.profile.abilities.can_be_asked() ||
+      spans_agents(entry_.family().server().share) || leftovers_block(guest))
+    return true;
+  // Nobody is to wait behind another's question, or to lose one to another's abandoned call.
+  return !has_leftovers_for(guest) && !(observed_.asks_questions && called_by_other(guest));
+}
+
+// A modern server's question is the reply to a call, so it needs no such care.
+bool Guests::has_leftovers_for(const Guest& guest) {
+  return client_ != nullptr && guest.visitor.is_known &&
+         guest.visitor.profile.abilities.can_be_asked() &&
+         client_->greeting().era == mcp::Era::legacy &&
+         client_->connection().owners().any_abandoned;
+}
+
+bool Guests::leftovers_block(const Guest& guest) {
+  return callers_.empty() && !had_unseen_caller_ && entry_.open_calls() == 0 &&
+         has_leftovers_for(guest);
 }
 
 void Guests::admit(Guest& guest) {
-  if (habits_.asks_roots && !roots_ && !roots_from_) roots_ = guest.visitor.roots;
+  take_roots_of(guest);
   if (std::exchange(guest.has_called_, true)) return;
   callers_.emplace(guest.id_, &guest);
   if (sets_log_level_ || guest.visitor.log_level) on_log_level_changed();
@@ -89,10 +114,19 @@ bool Guests::called_by_other(const Guest& guest) {
   return working.any && working.only != guest.id_;
 }
 
+bool Guests::starts_server(const Guest& guest) const {
+  return guest.visitor.is_present && entry_.family().starts_with(guest);
+}
+
+bool Guests::keep_running() const {
+  return std::ranges::any_of(guests_,
+                             [this](const auto& seated) { return starts_server(*seated.second); });
+}
+
 bool Guests::await_updates() const {
-  return std::ranges::any_of(guests_, [](const auto& seated) {
-    return seated.second->visitor.is_present && !seated.second->subscriptions_.empty();
-  });
+  return keep_running() || std::ranges::any_of(guests_, [](const auto& seated) {
+           return seated.second->visitor.is_present && !seated.second->subscriptions_.empty();
+         });
 }
 
 bool Guests::any_known() const {
@@ -108,10 +142,9 @@ std::size_t Guests::clients() const {
 }
 
 bool Guests::hold_process() const {
-  return std::ranges::any_of(guests_, [](const auto& seated) {
-    const Guest& guest = *seated.second;
-    return guest.visitor.is_present && (guest.has_called_ || !guest.subscriptions_.empty());
-  });
+  return await_updates() || std::ranges::any_of(callers_, [](const auto& caller) {
+           return caller.second->visitor.is_present;
+         });
 }
 
 // What guests have asked to hear
@@ -149,21 +182,6 @@ void Guests::on_log_level_changed() {
   if (sets_log_level_ && lowest && interests() != nullptr) interests()->set_log_level(*lowest);
 }
 
-// A process that serves others keeps its roots, and this guest's next call goes elsewhere.
-void Guests::on_roots_changed(Guest& guest) {
-  const bool is_its_own =
-      (guest.has_called_ || roots_from_ == guest.id_) && !called_by_other(guest);
-  if (!is_its_own) {
-    if (roots_ && roots_from_ == guest.id_) roots_from_.reset();
-    return;
-  }
-  if (roots_) roots_from_ = guest.id_;
-  roots_.reset();
-  if (interests() != nullptr && client_->greeting().era == mcp::Era::legacy) {
-    client_->connection().notify("notifications/roots/list_changed");
-  }
-}
-
 client::Interests* Guests::interests() const {
   return client_ != nullptr ? client_->interests() : nullptr;
 }
@@ -182,10 +200,13 @@ void Guests::on_ready() {
 void Guests::on_stopped() {
   client_ = nullptr;
   questions_.clear();
-  for (const auto& [id, guest] : callers_) guest->has_called_ = guest->is_bound_ = false;
+  for (const auto& [id, guest] : callers_)
+    guest->has_called_ = guest->has_state_ = guest->is_bound_ = false;
   callers_.clear();
   departed_.clear();
-  had_other_callers_ = sets_log_level_ = spoiled_ = false;
+  had_other_callers_ = had_unseen_caller_ = sets_log_level_ = spoiled_ = lacks_roots_ = false;
+  held_requests_.clear();
+  hold_timer_.stop();
   roots_.reset();
   roots_from_.reset();
 }
@@ -227,8 +248,14 @@ void Guests::on_request(const wire::Message& request) {
     return reply(request.id, unknown);
   if (method == "roots/list") return ask_roots(request.id);
 
-  habits_.asks_questions |= is_question;
+  if (is_question && !std::exchange(observed_.asks_questions, true)) entry_.save_observed();
   Guest* const guest = owner();
+  // The process may have been told of more than this client can do.
+  if (guest != nullptr && guest->visitor.profile.abilities != profile_.abilities &&
+      !guest->visitor.profile.abilities.can_answer(method, request.params)) {
+    context_.log(Level::warn, "its {} was refused: the client cannot answer it", method);
+    return reply(request.id, unknown);
+  }
   if (guest != nullptr && forward(*guest, request.id, method, request.params)) return;
   if (!is_question) return reply(request.id, unknown);
   const std::string_view why =
@@ -236,34 +263,6 @@ void Guests::on_request(const wire::Message& request) {
                        : "the client cannot be asked now";
   context_.log(Level::warn, "its {} was refused: {}", method, why);
   reply(request.id, Answer::refusal(wire::internal_error, why));
-}
-
-// With no call open, any guest's roots will do: the process is then that guest's, and others with
-// other roots move before their next call.
-Guest* Guests::owner_of_roots() {
-  if (roots_from_) return guests_.at(*roots_from_);
-  if (client_->connection().owners().any) return owner();
-  if (!callers_.empty()) return callers_.begin()->second;
-  for (const auto& [id, guest] : guests_) {
-    if (guest->visitor.is_known) return guest;
-  }
-  return nullptr;
-}
-
-void Guests::ask_roots(json::View id) {
-  habits_.asks_roots = true;
-  Guest* const guest = roots_ ? nullptr : owner_of_roots();
-  if (guest != nullptr) {
-    // One that has moved on vouches for them no longer than its call.
-    spoiled_ = spoiled_ || guest->entry_ != &entry_;
-    if (guest->entry_ == &entry_) roots_from_ = guest->id_;
-    roots_ = guest->visitor.roots;
-  }
-  if (roots_) return reply(id, *roots_);
-  if (guest != nullptr && forward(*guest, id, "roots/list", {})) return;
-  spoiled_ = true;
-  entry_.on_guest_left();
-  reply(id, Answer::refusal(wire::internal_error, "mcpkeep cannot tell whose roots are meant"));
 }
 
 bool Guests::forward(Guest& guest, json::View id, std::string_view method, json::View params) {
@@ -283,11 +282,24 @@ void Guests::reply(json::View id, const Answer& answer) {
   client_->connection().reply(id, answer.is_error ? "error" : "result", answer.value.view());
 }
 
+// A server that starts with its clients speaks unasked, and run directly each would hear its own
+// copy. What belongs to a call or to a question is for one client alone.
+bool Guests::tell_all_that_keep_it(std::string_view method, json::View params) {
+  if (method == "notifications/elicitation/complete" ||
+      (method == "notifications/message" && entry_.open_calls() > 0))
+    return false;
+  bool is_told = false;
+  for (const auto& [id, guest] : guests_) {
+    if (starts_server(*guest) && guest->notify(method, params)) is_told = true;
+  }
+  return is_told;
+}
+
 void Guests::on_notification(json::View method, json::View params) {
   if (client_ == nullptr) return;
   const std::string name = method.string();
   if (name == "notifications/cancelled") {
-    questions_.erase(std::string(params["requestId"].text()));
+    on_request_cancelled(std::string(params["requestId"].text()));
   } else if (name == "notifications/resources/updated") {
     const std::string uri = params["uri"].string();
     const std::string untagged = mcp::with_meta(params, mcp::subscription_id_key, {});
@@ -300,6 +312,7 @@ void Guests::on_notification(json::View method, json::View params) {
       guests_.at(id)->notify(name, json::View::trusted(untagged));
   } else if (!name.starts_with("notifications/subscriptions/") &&
              !name.starts_with("notifications/tasks/")) {
+    if (tell_all_that_keep_it(name, params)) return;
     // This names its question by an id, which means nothing to any other client.
     const bool is_for_sole_caller =
         name == "notifications/elicitation/complete" && callers_.size() == 1;

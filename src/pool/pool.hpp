@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "pool/conversations.hpp"
 #include "pool/family.hpp"
 #include "pool/room.hpp"
 
@@ -61,6 +62,7 @@ class Pool : Pinned {
   const Context& context_;
   Services services_;
   Room room_;
+  Conversations conversations_;
   std::optional<Failure> closed_;
   client::OwnerId last_guest_ = 0;
   std::uint64_t last_family_ = 0;

@@ -23,21 +23,31 @@ Room::Room(const Context& context, const Services& services)
     : context_(context), services_(services), timer_(context.clock, [this] { measure(); }) {}
 
 bool Room::admit(Entry& entry) {
-  // One of this name that no client holds is the entry as it was before an edit, or in a project
-  // that has been closed. Run directly it would have ended, and freed its port or lock.
-  const Family& wanted = entry.family();
-  for (const Entry* other : occupants_) {
-    Family& family = other->family();
-    if (!is_process(entry) || wanted.holders().empty() || !family.holders().empty() ||
-        family.server().name != wanted.server().name)
-      continue;
-    family.parting_ = Parting::retire;
-    family.on_holder_changed();
-  }
+  if (is_process(entry) && !entry.family().holders().empty()) stop_unused_namesakes(entry);
   const bool is_free = !is_process(entry) || (!has_budget() && !awaits_predecessor(entry));
   (is_free ? occupants_ : queue_).push_back(&entry);
   if (!is_free) timer_.soon();
   return is_free;
+}
+
+// Run directly, a process would have ended with its last client, and freed its port or lock.
+void Room::stop_unused_namesakes(const Entry& entry) {
+  const Family& wanted = entry.family();
+  for (Entry* other : occupants_) {
+    Family& family = other->family();
+    if (family.server().name != wanted.server().name) continue;
+    const bool is_replica =
+        &family == &wanted && family.server().replicas > 1 && other->profile() == entry.profile();
+    const bool is_up =
+        other->state() == Entry::State::starting || other->state() == Entry::State::running;
+    if (family.holders().empty()) {
+      // It is the entry as it was before an edit, or in a project that has been closed.
+      family.parting_ = Parting::retire;
+      family.on_holder_changed();
+    } else if (is_up && !is_replica && !other->busy() && other->guests().are_all_gone()) {
+      other->stop("it has no client, and another process of its name is to start");
+    }
+  }
 }
 
 void Room::release(Entry& entry) {
@@ -85,7 +95,9 @@ bool Room::fits(Use use) const {
 bool Room::awaits_predecessor(const Entry& entry) const {
   return std::ranges::any_of(occupants_, [&](const Entry* other) {
     const bool has_lost_its_client = other->scope() != 0 && other->guests_.empty();
-    return (other->family().is_retired() || has_lost_its_client) && !other->busy() &&
+    const bool is_ending = other->state() == Entry::State::stopping && other->open_calls() == 0;
+    return (is_ending ||
+            ((other->family().is_retired() || has_lost_its_client) && !other->busy())) &&
            other->family().server().name == entry.family().server().name;
   });
 }

@@ -37,6 +37,7 @@ class Room : Pinned {
   };
   enum class Counting { all, staying };
 
+  void stop_unused_namesakes(const Entry& entry);
   bool has_budget() const;
   Use use(Counting counting) const;
   Use use_with(const Entry& entry, Counting counting) const;

@@ -22,12 +22,17 @@ void Steering::restart(const std::vector<Family*>& families, Done done) {
   count_ = entries.size();
   for (Entry* entry : entries) {
     entry->restart();
-    entry->await(starts_.emplace_back(), Entry::Need::process, [this](const Failure* failure) {
-      if (failure != nullptr && !failure_) failure_ = *failure;
-      timer_.soon();
-    });
+    await_start(*entry, starts_.emplace_back());
   }
   timer_.soon();
+}
+
+void Steering::await_start(Entry& entry, Demand& demand) {
+  entry.await(demand, Entry::Need::process, [this, &entry, &demand](const Failure* failure) {
+    if (demand.was_recalled() && !entry.family().is_retired()) return await_start(entry, demand);
+    if (failure != nullptr && !failure_) failure_ = *failure;
+    timer_.soon();
+  });
 }
 
 void Steering::stop(const std::vector<Family*>& families, Done done) {

@@ -24,6 +24,7 @@ class Steering : Pinned {
   void stop(const std::vector<Family*>& families, Done done);
 
  private:
+  void await_start(Entry& entry, Demand& demand);
   void halt(Entry& entry);
   void review();
 

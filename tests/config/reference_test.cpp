@@ -21,7 +21,7 @@ Names our_keys() {
 }
 
 Names setting_names() {
-  Names names;
+  Names names = {"incidental_env"};
   for (const Setting& setting : settings()) names.emplace(setting.name);
   return names;
 }

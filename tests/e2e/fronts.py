@@ -143,6 +143,10 @@ def front_fixture(request, box):
     front.threads.shutdown(wait=False, cancel_futures=True)
 
 
+# A legacy session's handshake starts the servers, and waits for them.
+without_handshake = pytest.mark.parametrize("front", ["tools", "modern"], indirect=True)
+
+
 def outline(failure):
     """What every failure must get right."""
     return failure["kind"], failure["stage"], failure["may_have_run"]

@@ -3,6 +3,7 @@
 import os
 import pty
 import select
+import termios
 import tty
 
 from harness import DEADLINE
@@ -11,9 +12,10 @@ from harness import DEADLINE
 class Terminal:
     """Runs mcpkeep with stdout and stderr on one terminal."""
 
-    def __init__(self, box, *arguments, **options):
+    def __init__(self, box, *arguments, columns=0, **options):
         self.master, slave = pty.openpty()
         tty.setraw(slave)
+        termios.tcsetwinsize(slave, (24, columns))
         self.process = box.start(*arguments, **{"stdout": slave, "stderr": slave, **options})
         os.close(slave)
         self.output = ""

@@ -73,7 +73,7 @@ def test_a_server_is_kept_only_while_its_client_is_attached(box):
     await_log(second, "waits to start")
     assert alive(a)
     first.close()
-    assert [int(text_of(call.reply()["result"]))] == servers["b"].pids
+    assert [int(text_of(call.reply()["result"]))] == servers["b"].pids[-1:]
     assert not alive(a)
 
 

@@ -2,12 +2,11 @@
 
 import json
 import os
-import re
 import sys
 
 import pytest
 from attached import attach, folder, pid_of, ps
-from harness import ROOT, alive, await_end, until
+from harness import alive, await_end, until
 from mcp_client import text_of
 from scripted import talker
 
@@ -42,32 +41,6 @@ def test_a_server_runs_with_its_clients_path_environment_directory_and_umask(box
     client = attach(box, "--", "own-python", *server.command[1:], env=env, cwd=project, umask=0o27)
     expected = {**box.environment, **env, "PWD": str(project)}
     assert surroundings(client) == {"cwd": str(project), "env": expected, "umask": 0o27}
-
-
-def documented_incidental_variables():
-    section = (ROOT / "docs/daemon.md").read_text().split("\n### Incidental variables\n")[1]
-    rows = [row for row in section.split("\n#")[0].splitlines() if row.startswith("| ")]
-    return [name for row in rows for name in re.findall("`(.*?)`", row)]
-
-
-def test_the_documented_incidental_variables_are_those_of_the_code():
-    source = (ROOT / "src/config/identity.cpp").read_text()
-    names, prefixes = (
-        re.findall('"(.*?)"', source.split(f"incidental_{kind}[] = {{")[1].split("};")[0])
-        for kind in ("names", "prefixes")
-    )
-    assert "CLAUDE_CODE_SESSION_ID" in names
-    assert documented_incidental_variables() == names + [prefix + "*" for prefix in prefixes]
-
-
-def test_incidental_variables_split_neither_a_process_nor_a_catalog(box):
-    server = talker(box)
-    names = [name.replace("*", "X") for name in documented_incidental_variables()]
-    clients = [attach(box, "--", *server.command, env=dict.fromkeys(names, n)) for n in "12"]
-    assert [pid_of(client) for client in clients] == server.pids * 2
-    assert box.run("stop").returncode == 0
-    assert "pid" in attach(box, "--", *server.command).names()
-    assert len(server.pids) == 1
 
 
 @pytest.mark.parametrize("name", ["$TOKEN", "cwd", "umask", "args", "$TERM", "share"])

@@ -58,6 +58,7 @@ def test_ps_shows_each_servers_state_and_the_memory_of_its_whole_tree(box, reach
     (row,) = ps(box, "s")
     assert row.pop("memory_bytes") > 64 << 20
     assert row.pop("idle_ms") >= 0
+    assert [client["agent"] for client in row.pop("client_list")] == ["test"]
     assert row == {
         "server": "s", "state": "running", "pid": pid, "clients": 1, "calls": 1, "open_calls": 0,
         "restarts": 0, "directory": str(box.folder), "differs_in": [], "host": reach.kind,
@@ -70,7 +71,7 @@ def test_ps_shows_each_servers_state_and_the_memory_of_its_whole_tree(box, reach
     lines = box.run("ps").stdout.splitlines()
     assert f"(process {host}), mcpkeep " in lines[0]
     assert lines[1].split() == "SERVER STATE PID CLIENTS MEMORY CALLS IDLE RESTARTS".split()
-    assert re.fullmatch(rf"s +running +{pid} +1 +\d+ MiB +2 +busy +0", lines[-1])
+    assert re.fullmatch(rf"s +running +{pid} +1 +\d+ MiB +2 +busy +0", lines[-2])
 
 
 def test_ps_shows_the_last_failure_and_counts_the_restart(box, reach):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from engine_daemon import EngineDaemon
-from fronts import outline
+from fronts import outline, without_handshake
 from harness import DEADLINE, alive, await_end, children, descendants, state_of, until
 from operating import await_waiting
 from scripted import Scripted
@@ -160,6 +160,7 @@ def test_orphans_of_a_running_server_do_not_stay_as_zombies(front):
     assert alive(*server.pids)
 
 
+@without_handshake
 def test_callers_that_arrive_during_a_slow_start_share_it(front):
     server = front.serve(gated("gate()"), limits={"list_wait_ms": 50_000})
     calls = [front.begin("s_echo", text=str(n)) for n in range(12)]

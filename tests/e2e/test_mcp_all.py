@@ -42,7 +42,8 @@ def test_tools_are_named_as_on_tools_and_a_call_starts_only_its_server(serve, se
     service = serve()
     client = connect(service, version=version)
     assert client.call("new_pid") == str(*servers["new"].pids)
-    assert starts(servers) == [0, 1]
+    # A greeting starts the servers that are not in the cache, for their instructions.
+    assert starts(servers) == [int(version != MODERN), 1]
     assert client.names() == service.names() == [f"{s}_{tool}" for s in servers for tool in TOOLS]
 
 

@@ -244,7 +244,7 @@ def test_an_invalid_message_is_refused_with_its_cause_and_the_session_goes_on(se
         assert (refused.status, reply["id"], reply["error"]["code"]) == (400, id, code)
         assert why in reply["error"]["message"]
     assert client.error("tools/call", name=7)["code"] == -32602
-    assert (ping(client), server.pids) == (200, [])
+    assert (ping(client), server.received("tools/call")) == (200, [])
 
 
 # Cancellation, slow readers and shutdown

@@ -199,8 +199,10 @@ def test_a_question_is_refused_while_two_clients_have_calls_open(box):
 def test_a_question_is_refused_while_a_departed_clients_call_may_still_run(box):
     shared = Shared(box)
     a, b = shared.sampler("a"), shared.sampler("b")
+    # It has state in the process, so that is not replaced.
+    b.call("pid")
     a.begin_call("hold")
-    shared.server.await_received("tools/call")
+    shared.server.await_received("tools/call", 2)
     a.close()
     assert (sampled(b), b.heard(SAMPLE)) == (UNCERTAIN, [])
 

@@ -22,6 +22,10 @@ def audited(path, count):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def has_session(front):
+    return front.gives_whole_results and front.version == LEGACY
+
+
 def gist(line):
     return line["server"], line["tool"], line["outcome"], line["may_have_run"]
 
@@ -29,8 +33,9 @@ def gist(line):
 def test_metrics_count_calls_failures_queues_and_processes(front):
     server = front.serve(WORKER, max_concurrency=1, deny_tools=["meta"])
     before = metrics(front.service)
-    assert not any(value for series, value in before.items() if 'server="s"' in series)
-    assert server.pids == []
+    counted = [value for series, value in before.items() if 'server="s"' in series]
+    # A legacy session's handshake has started it.
+    assert (any(counted), len(server.pids)) == ((True, 1) if has_session(front) else (False, 0))
 
     front.call("s_echo")
     for tool in ("s_refuse", "s_meta", "s_invented", "nobody_invented"):

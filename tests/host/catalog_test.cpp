@@ -34,6 +34,21 @@ std::string edited(std::string_view from, std::string_view to) {
   return std::string(version_1).replace(version_1.find(from), from.size(), to);
 }
 
+constexpr std::string_view observed_version_1 =
+    R"({"format":1,"asks_questions":true,"asks_roots":false,"last_start_failed":true,)"
+    R"("lists":[{"capabilities":{"sampling":{}},"tools":"ab","others":"cd"}]})";
+
+TEST(ObservedFormat, AFileOfVersionOneIsReadWholeAndWrittenTheSame) {
+  const pool::Observed observed{true, false, true, {{{.sampling = true}, "ab", "cd"}}};
+  EXPECT_EQ(decode_observed(observed_version_1), observed);
+  EXPECT_EQ(encode_observed(observed), observed_version_1);
+}
+
+TEST(ObservedFormat, ADamagedFileOrOneOfAnotherVersionHoldsNothing) {
+  EXPECT_EQ(decode_observed(observed_version_1.substr(0, 60)), pool::Observed());
+  EXPECT_EQ(decode_observed(R"({"format":2,"asks_questions":true})"), pool::Observed());
+}
+
 TEST(CatalogFormat, AFileOfVersionOneIsReadWhole) {
   const mcp::Catalog catalog = decode_catalog(version_1).value();
   EXPECT_EQ(catalog.greeting.era, mcp::Era::legacy);

@@ -24,6 +24,8 @@ class SilentGuest final : public Guest {
  public:
   using Guest::Guest;
 
+  const config::Server& config() const override { return entry()->family().server(); }
+
  private:
   void on_catalog() override {}
   bool notify(std::string_view, json::View) override { return false; }

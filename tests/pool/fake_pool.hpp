@@ -16,11 +16,14 @@ class Store final : public pool::CatalogStore {
   explicit Store(Clock& clock) : clock_(clock), loading_(clock, [this] { answer(); }) {}
 
   void load(const pool::CatalogKey& key, Loaded loaded) override {
-    loads_.emplace_back(name_of(key), std::move(loaded));
+    loads_.emplace_back(key, std::move(loaded));
     loading_.soon();
   }
   void save(const pool::CatalogKey& key, pool::SharedCatalog catalog) override {
     saved_[name_of(key)] = {std::move(catalog), clock_.now()};
+  }
+  void save_observed(const pool::CatalogKey& key, pool::Observed observed) override {
+    observed_[key.server] = std::move(observed);
   }
   void erase(const pool::CatalogKey& key) override { saved_.erase(name_of(key)); }
 
@@ -30,20 +33,20 @@ class Store final : public pool::CatalogStore {
   static std::string name_of(const pool::CatalogKey& key) { return key.server + '\n' + key.client; }
 
   void answer() {
-    for (const auto& [name, loaded] : std::exchange(loads_, {})) {
-      const auto found = saved_.find(name);
-      if (found == saved_.end()) {
-        loaded(std::nullopt);
-        continue;
+    for (const auto& [key, loaded] : std::exchange(loads_, {})) {
+      pool::Stored stored{std::nullopt, observed_[key.server]};
+      if (const auto found = saved_.find(name_of(key)); found != saved_.end()) {
+        const auto& [catalog, when] = found->second;
+        stored.catalog = {*catalog, std::chrono::floor<Duration>(clock_.now() - when)};
       }
-      const auto& [catalog, when] = found->second;
-      loaded(pool::StoredCatalog{*catalog, std::chrono::floor<Duration>(clock_.now() - when)});
+      loaded(std::move(stored));
     }
   }
 
   Clock& clock_;
   Timer loading_;
-  std::vector<std::pair<std::string, Loaded>> loads_;
+  std::vector<std::pair<pool::CatalogKey, Loaded>> loads_;
+  std::map<std::string, pool::Observed> observed_;
   std::map<std::string, std::pair<pool::SharedCatalog, Time>> saved_;
 };
 

@@ -1,0 +1,32 @@
+#include "pool/conversations.hpp"
+
+#include <algorithm>
+
+#include "config/variable_kinds.hpp"
+
+namespace mcpkeep::pool {
+
+std::vector<std::string> Conversations::add(const config::Server& server,
+                                            const ClientLabel& client) {
+  constexpr std::size_t most_remembered = 256;
+  if (client.project.empty() || server.remote) return {};
+  config::Identity identity = identity_of(server, config::Sameness::process);
+  for (auto& [name, value] : identity) value = std::to_string(std::hash<std::string>()(value));
+  const std::string key = config::encode({{server.name, client.agent}, {client.project, ""}});
+  if (latest_.size() == most_remembered && !latest_.contains(key)) latest_.clear();
+  const auto [before, is_first] = latest_.try_emplace(key, identity);
+  if (is_first) return {};
+
+  std::vector<std::string> names = config::differences(identity, before->second);
+  before->second = std::move(identity);
+  for (std::string& name : names) {
+    if (!name.starts_with('$')) return {};
+    name.erase(0, 1);
+    if (config::selects_account(name) || config::is_of_login_session(name) || name == "PATH" ||
+        std::ranges::binary_search(server.declared_variables, name))
+      return {};
+  }
+  return names;
+}
+
+}  // namespace mcpkeep::pool
