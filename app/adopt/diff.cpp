@@ -30,8 +30,8 @@ std::string shown_word(const std::string& word) {
 
 std::string shown_in_wrapper(const std::string& word) {
   const std::size_t equals = word.find('=');
-  const bool is_open =
-      equals == std::string::npos || config::is_about_keeping(word.substr(0, equals));
+  const bool is_open = equals == std::string::npos ||
+                       config::is_about_keeping(word.substr(0, equals)) || word == "cwd=.";
   return is_open ? shown_word(word) : printable_line(word.substr(0, equals)) + "=…";
 }
 
@@ -99,9 +99,8 @@ std::string diff_of(const Plan& plan, const Style& style) {
   return text.empty() ? text : text + "\n";
 }
 
-std::string json_of(const std::vector<Plan>& plans) {
-  json::Writer out;
-  out.begin_object().key("files").begin_array();
+void write_plans(json::Writer& out, const std::vector<Plan>& plans) {
+  out.begin_array();
   for (const Plan& plan : plans) {
     out.begin_object().key("path").string(plan.path).key("state").string(word_for(plan.outcome));
     write_string_or_null(out.key("reason"), plan.reason);
@@ -119,7 +118,7 @@ std::string json_of(const std::vector<Plan>& plans) {
     }
     out.end_array().end_object();
   }
-  return out.end_array().end_object().take();
+  out.end_array();
 }
 
 }  // namespace mcpkeep::app::adopt

@@ -16,6 +16,6 @@ std::string diff_of(const Plan& plan, const Style& style);
 // The plan's reason, with the file's name in front.
 std::string remark_on(const Plan& plan);
 
-std::string json_of(const std::vector<Plan>& plans);
+void write_plans(json::Writer& out, const std::vector<Plan>& plans);
 
 }  // namespace mcpkeep::app::adopt

@@ -141,35 +141,38 @@ std::string reason_to_leave(const Item& item, const config::File& file, const st
   return reason_in_environment(item, program, caller);
 }
 
-std::vector<std::string> front_for(const Item& item, const config::File& file,
-                                   const std::string& program) {
-  std::vector<std::string> words = {program, "stdio", "--name",
-                                    name_for_log(item, file.dialect->client)};
-  const auto set = [&words](std::string_view key, const auto& value) {
-    words.insert(words.end(), {"--set", fmt::format("{}={}", key, value)});
-  };
-  if (item.server.share == config::Share::all) {
+Settings first_settings(const Item& item) {
+  const config::Server& server = item.server;
+  Settings settings;
+  if (server.share == config::Share::all) {
     // The client sets the entry's variables, so to us they look like any others.
     json::Writer names;
     names.begin_array();
-    for (const auto& [name, value] : item.server.launch.environment) {
+    for (const auto& [name, value] : server.launch.environment) {
       if (name != "PWD") names.string(name);
     }
-    set("share", "all");
-    set("inherit_env", names.end_array().take());
+    settings = {{"share", "all"}, {"inherit_env", names.end_array().take()}};
     // The client applies "cwd" too. Without this the server would run in the home folder.
-    const json::View entry = item.member.value;
-    if (!entry["cwd"].string().empty() || !entry["transport"]["cwd"].string().empty())
-      set("cwd", ".");
+    if (item.has_cwd()) settings.push_back({"cwd", "."});
+  } else if (config::spans_agents(server.share)) {
+    settings = with_sharing({}, item, {server.share});
   } else if (needs_own_process(item)) {
-    set("share", "client");
+    settings.push_back({"share", "client"});
   }
   // The client still keeps its own limits. Ours must not come first.
-  const config::Server& server = item.server;
-  if (server.timeout > usual_call_limit) set("timeout_ms", server.timeout->count());
-  if (server.startup_timeout > config::Server().startup_timeout) {
-    set("startup_timeout_ms", server.startup_timeout.count());
-  }
+  if (server.timeout > usual_call_limit)
+    settings.push_back({"timeout_ms", std::to_string(server.timeout->count())});
+  if (server.startup_timeout > config::Server().startup_timeout)
+    settings.push_back({"startup_timeout_ms", std::to_string(server.startup_timeout.count())});
+  return settings;
+}
+
+std::vector<std::string> front_for(const Item& item, const config::File& file,
+                                   const std::string& program, const Settings& settings) {
+  std::vector<std::string> words = {program, "stdio", "--name",
+                                    name_for_log(item, file.dialect->client)};
+  for (const config::Wrapper::Setting& setting : settings)
+    words.insert(words.end(), {"--set", setting.text()});
   words.emplace_back("--");
   return words;
 }

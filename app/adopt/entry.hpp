@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "adopt/settings.hpp"
 #include "config/inventory.hpp"
 
 namespace mcpkeep::app::adopt {
@@ -13,9 +14,12 @@ namespace mcpkeep::app::adopt {
 std::string reason_to_leave(const config::Item& item, const config::File& file,
                             const std::string& program, const config::Caller& caller);
 
+// The settings of a new wrapper, which keep the server's behaviour as it is.
+Settings first_settings(const config::Item& item);
+
 // The words that go before its command.
 std::vector<std::string> front_for(const config::Item& item, const config::File& file,
-                                   const std::string& program);
+                                   const std::string& program, const Settings& settings);
 
 // As written, but with a whole line split and without a wrapper.
 std::vector<std::string> server_words(const config::Item& item);

@@ -79,11 +79,10 @@ Plan concluded(Plan plan, const Inventory& old, const std::map<std::size_t, Word
 // wrapper. Without `earlier`, all of them.
 Plan plan_unwrapping(Plan plan, const Inventory& inventory, const Inventory* earlier,
                      const Terms& terms) {
-  std::map<std::pair<std::string, std::string>, const config::Spelling*> spellings;
+  std::map<std::pair<std::string, std::string>, const Item*> originals;
   for (std::size_t at = 0; earlier != nullptr && at < earlier->items.size(); ++at) {
     const Item& item = earlier->items[at];
-    const bool was_plain = item.spelling && !item.wrapper;
-    spellings[{item.project, item.member.key.string()}] = was_plain ? &*item.spelling : nullptr;
+    originals[{item.project, item.member.key.string()}] = &item;
   }
   config::Rewrite rewrite(inventory.text, inventory.file->document);
   std::map<std::size_t, Words> meant;
@@ -91,13 +90,23 @@ Plan plan_unwrapping(Plan plan, const Inventory& inventory, const Inventory* ear
     const Item& item = inventory.items[at];
     if (!item.wrapper) continue;
     // One that was renamed or copied still has its old name in the wrapper.
-    auto found = spellings.find({item.project, item.server.name});
-    if (found == spellings.end()) found = spellings.find({item.project, item.wrapper->name});
-    const config::Spelling* const spelling = found == spellings.end() ? nullptr : found->second;
-    const auto setting = std::ranges::find_if_not(item.wrapper->settings, config::is_about_keeping,
-                                                  &config::Wrapper::Setting::key);
-    const bool is_handwritten = earlier != nullptr && spelling == nullptr;
-    if (is_handwritten) continue;
+    auto found = originals.find({item.project, item.server.name});
+    if (found == originals.end()) found = originals.find({item.project, item.wrapper->name});
+    const Item* const original = found == originals.end() ? nullptr : found->second;
+    if (original != nullptr && original->wrapper) {
+      // The user wrote this wrapper, so it stays, and only what `--share` did to it is undone.
+      const Settings settings =
+          without_sharing(item.wrapper->settings, original->wrapper->settings);
+      Words words = rewrite.replace_settings(*item.spelling, *item.wrapper, settings);
+      if (words != item.spelling->texts()) meant[at] = std::move(words);
+      continue;
+    }
+    const config::Spelling* const spelling =
+        original != nullptr && original->spelling ? &*original->spelling : nullptr;
+    if (earlier != nullptr && spelling == nullptr) continue;
+    const auto setting = std::ranges::find_if_not(item.wrapper->settings, [&](const auto& one) {
+      return config::serves_only_wrapper(one, item.member.value);
+    });
     if (setting != item.wrapper->settings.end()) {
       plan.omissions.push_back(
           {label_of(item),
@@ -149,45 +158,80 @@ bool is_candidate(const Item& item) {
   return item.kind != Item::Kind::clients && !item.server.disabled;
 }
 
+Settings planned_settings(const Item& item, const std::string& path, const Terms& terms) {
+  const auto sharing = terms.sharings.find({path, item.project, item.server.name});
+  return sharing == terms.sharings.end()
+             ? plain_settings(item)
+             : with_sharing(plain_settings(item), item, sharing->second);
+}
+
+bool has_settings(const config::Wrapper& wrapper, const Settings& settings) {
+  constexpr auto text = &config::Wrapper::Setting::text;
+  return std::ranges::equal(wrapper.settings, settings, {}, text, text);
+}
+
 Plan plan_wrapping(Plan plan, const Inventory& inventory, const std::string& program,
                    const Terms& terms) {
   const config::File& file = *inventory.file;
   config::Rewrite rewrite(inventory.text, file.document);
   std::map<std::size_t, Words> meant;
   std::map<std::string, std::string> rules;  // by project
+  const auto reason_in_rules = [&](const Item& item) {
+    const auto [ruling, is_new] = rules.try_emplace(item.project);
+    if (is_new) ruling->second = reason_in_command_rules(file, item.project, terms.caller);
+    return ruling->second;
+  };
   for (std::size_t at = 0; at < inventory.items.size(); ++at) {
     const Item& item = inventory.items[at];
-    if (item.wrapper && has_moved(item.wrapper->program, program)) {
-      rewrite.replace_program(*item.spelling, program);
-      meant[at] = item.spelling->texts();
-      meant[at].front() = program;
+    if (item.wrapper) {
+      Words words = item.spelling->texts();
+      const Settings settings = planned_settings(item, plan.path, terms);
+      if (!has_settings(*item.wrapper, settings)) {
+        if (std::string reason = reason_in_rules(item); !reason.empty()) {
+          plan.omissions.push_back({label_of(item), std::move(reason)});
+        } else {
+          words = rewrite.replace_settings(*item.spelling, *item.wrapper, settings);
+        }
+      }
+      if (has_moved(item.wrapper->program, program)) {
+        rewrite.replace_program(*item.spelling, program);
+        words.front() = program;
+      }
+      if (words != item.spelling->texts()) meant[at] = std::move(words);
+    } else if (is_candidate(item)) {
+      std::string reason = reason_in_rules(item);
+      if (reason.empty()) reason = reason_to_leave(item, file, program, terms.caller);
+      if (!reason.empty()) {
+        plan.omissions.push_back({label_of(item), std::move(reason)});
+        continue;
+      }
+      Words& words = meant[at] =
+          front_for(item, file, program, planned_settings(item, plan.path, terms));
+      rewrite.wrap(*item.spelling, words, item.line);
+      for (std::string& word : server_words(item)) words.push_back(std::move(word));
     }
-    if (item.wrapper || !is_candidate(item)) continue;
-    const auto [ruling, is_new] = rules.try_emplace(item.project);
-    if (is_new) ruling->second = file_with_command_rules(file, item.project, terms.caller);
-    std::string reason =
-        ruling->second.empty()
-            ? reason_to_leave(item, file, program, terms.caller)
-            : fmt::format("{} allows or denies servers by their commands", ruling->second);
-    if (!reason.empty()) {
-      plan.omissions.push_back({label_of(item), std::move(reason)});
-      continue;
-    }
-    Words& words = meant[at] = front_for(item, file, program);
-    rewrite.wrap(*item.spelling, words, item.line);
-    for (std::string& word : server_words(item)) words.push_back(std::move(word));
   }
   plan.new_bytes = rewrite.applied(inventory.bytes);
   return concluded(std::move(plan), inventory, meant, terms);
 }
 
+std::string obstacle_at(const std::string& path) {
+  return config::is_utf8(path) ? obstacle_to_replacing(config::real_path(path))
+                               : "its path is not UTF-8";
+}
+
 Plan unless_obstructed(Plan plan, Outcome otherwise) {
   if (plan.outcome != Outcome::pending) return plan;
-  std::string obstacle = config::is_utf8(plan.path)
-                             ? obstacle_to_replacing(config::real_path(plan.path))
-                             : "its path is not UTF-8";
+  std::string obstacle = obstacle_at(plan.path);
   if (obstacle.empty()) return plan;
   return ended(std::move(plan), otherwise, std::move(obstacle));
+}
+
+std::string reason_in_tracking(Tracking tracking, const Terms& terms) {
+  if (tracking == Tracking::untracked || terms.is_named) return {};
+  return fmt::format("{}; name it to adopt it", tracking == Tracking::tracked
+                                                    ? "Git tracks it"
+                                                    : "Git did not say whether it tracks it");
 }
 
 }  // namespace
@@ -196,22 +240,15 @@ Plan plan_adoption(const config::ClientFile& file, const Terms& terms) {
   const Outcome refusal = terms.is_named ? Outcome::failed : Outcome::left;
   if (!file.inventory) return {file.path, refusal, file.inventory.error().message};
   const Inventory& inventory = *file.inventory;
-  if (inventory.file->place.per_user && inventory.file->place.client == config::Client::plain) {
-    return {file.path, refusal, "it is mcpkeep's own config"};
-  }
+  if (inventory.is_own_config()) return {file.path, refusal, "it is mcpkeep's own config"};
   const Plan blank{.path = file.path, .old_bytes = inventory.bytes};
   const Tracking tracking = tracking_of(file.path, terms.caller);
-  const bool is_shared = tracking != Tracking::untracked;
-  Plan plan = plan_wrapping(blank, inventory, is_shared ? portable_program : terms.program, terms);
+  const bool is_tracked = tracking != Tracking::untracked;
+  Plan plan = plan_wrapping(blank, inventory, is_tracked ? portable_program : terms.program, terms);
   if (plan.outcome != Outcome::pending) return plan;
-  if (is_shared && !terms.is_named) {
-    return ended(
-        std::move(plan), Outcome::left,
-        fmt::format("{}; name it to adopt it", tracking == Tracking::tracked
-                                                   ? "Git tracks it"
-                                                   : "Git did not say whether it tracks it"));
-  }
-  if (is_shared) {
+  if (std::string reason = reason_in_tracking(tracking, terms); !reason.empty())
+    return ended(std::move(plan), Outcome::left, std::move(reason));
+  if (is_tracked) {
     const bool is_found = !process::diagnose({portable_program, {}, "/", terms.caller.environment});
     plan.reason = fmt::format("all who check it out need mcpkeep on their PATH{}",
                               is_found ? "" : ", and it is not on yours");
@@ -247,6 +284,11 @@ Plan plan_undoing(const config::ClientFile& file, const Terms& terms) {
   plan = unless_obstructed(std::move(plan), Outcome::failed);
   if (backup != nullptr && !plan.spends_backup) plan.backup_file = backup->file;
   return plan;
+}
+
+std::string reason_to_leave_file(const config::ClientFile& file, const Terms& terms) {
+  std::string reason = reason_in_tracking(tracking_of(file.path, terms.caller), terms);
+  return reason.empty() ? obstacle_at(file.path) : reason;
 }
 
 bool has_same_changes(const Plan& a, const Plan& b) {

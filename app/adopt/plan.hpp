@@ -2,10 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "adopt/backups.hpp"
+#include "adopt/settings.hpp"
 #include "config/client_files.hpp"
 
 namespace mcpkeep::app::adopt {
@@ -56,16 +59,23 @@ struct Plan {
   std::string backup_file;
 };
 
+// By an entry's file, project section and name.
+using Sharings = std::map<std::tuple<std::string, std::string, std::string>, Sharing>;
+
 struct Terms {
   const config::Caller& caller;
   const config::LoadOptions& options;
   const Backups& backups;
   bool is_named;        // the files were, instead of being found
   std::string program;  // our absolute path
+  Sharings sharings;    // of the entries that are to be shared
 };
 
 Plan plan_adoption(const config::ClientFile& file, const Terms& terms);
 Plan plan_undoing(const config::ClientFile& file, const Terms& terms);
+
+// Why adopting would change no entry of a readable file, whatever it holds. Empty if it would.
+std::string reason_to_leave_file(const config::ClientFile& file, const Terms& terms);
 
 // Whether they do the same to the same entries, on whatever lines.
 bool has_same_changes(const Plan& a, const Plan& b);

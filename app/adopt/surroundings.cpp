@@ -30,6 +30,26 @@ bool mentions(const std::string& path, std::string_view word) {
   return text && text->find(word) != std::string::npos;
 }
 
+std::string file_with_command_rules(const config::File& file, const std::string& project,
+                                    const config::Caller& caller) {
+  if (file.dialect->client == config::Client::codex) {
+    const std::string path = "/etc/codex/requirements.toml";
+    return mentions(path, "mcp_servers") ? path : "";
+  }
+  if (file.dialect->client != config::Client::claude_code) return {};
+  const std::string_view moved = config::value_of(caller.environment, "CLAUDE_CONFIG_DIR");
+  const std::string own =
+      moved.empty() ? config::resolved(config::value_of(caller.environment, "HOME"), ".claude")
+                    : config::resolved(caller.directory, moved);
+  const std::string& root = project.empty() ? file.place.root : project;
+  for (const std::string& path :
+       {std::string("/etc/claude-code/managed-settings.json"), own + "/settings.json",
+        root + "/.claude/settings.json", root + "/.claude/settings.local.json"}) {
+    if (mentions(path, "\"serverCommand\"")) return path;
+  }
+  return {};
+}
+
 }  // namespace
 
 bool is_same_file(const std::string& a, const std::string& b) {
@@ -71,24 +91,10 @@ Tracking tracking_of(const std::string& path, const config::Caller& caller) {
   return code == 0 ? Tracking::tracked : code == 1 ? Tracking::untracked : Tracking::unknown;
 }
 
-std::string file_with_command_rules(const config::File& file, const std::string& project,
+std::string reason_in_command_rules(const config::File& file, const std::string& project,
                                     const config::Caller& caller) {
-  if (file.dialect->client == config::Client::codex) {
-    const std::string path = "/etc/codex/requirements.toml";
-    return mentions(path, "mcp_servers") ? path : "";
-  }
-  if (file.dialect->client != config::Client::claude_code) return {};
-  const std::string_view moved = config::value_of(caller.environment, "CLAUDE_CONFIG_DIR");
-  const std::string own =
-      moved.empty() ? config::resolved(config::value_of(caller.environment, "HOME"), ".claude")
-                    : config::resolved(caller.directory, moved);
-  const std::string& root = project.empty() ? file.place.root : project;
-  for (const std::string& path :
-       {std::string("/etc/claude-code/managed-settings.json"), own + "/settings.json",
-        root + "/.claude/settings.json", root + "/.claude/settings.local.json"}) {
-    if (mentions(path, "\"serverCommand\"")) return path;
-  }
-  return {};
+  const std::string path = file_with_command_rules(file, project, caller);
+  return path.empty() ? path : path + " allows or denies servers by their commands";
 }
 
 }  // namespace mcpkeep::app::adopt

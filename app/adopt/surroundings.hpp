@@ -17,9 +17,9 @@ enum class Tracking { untracked, tracked, unknown };
 // Whether Git tracks the file that `path` leads to.
 Tracking tracking_of(const std::string& path, const config::Caller& caller);
 
-// The file in which the client allows or denies servers by their commands, or "". A wrapper would
-// make an allowed server fail, and let a denied one run.
-std::string file_with_command_rules(const config::File& file, const std::string& project,
+// A reason that names the file in which the client allows or denies servers by their commands, or
+// "". A wrapper would make an allowed server fail, and let a denied one run.
+std::string reason_in_command_rules(const config::File& file, const std::string& project,
                                     const config::Caller& caller);
 
 }  // namespace mcpkeep::app::adopt

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "base/url.hpp"
 #include "check/files.hpp"
 #include "check/judge.hpp"
 #include "check/preflight.hpp"
@@ -69,6 +70,7 @@ void Examination::start() {
   started_ = context_.clock.now();
   client::Client::Options options;
   options.opening = opening_for(server_.protocol);
+  options.opening.capabilities = expected_.abilities.json();
   options.startup_timeout = time_left();
   // A server without tools need not know the question.
   options.strict_listing = !expected_.allow_no_tools;
@@ -95,6 +97,20 @@ void Examination::on_listed(std::optional<mcp::Catalog> catalog) {
   if (client_->changes_listed() == client_->changes_announced()) return judge();
   state_ = State::settling;
   step_.start(std::min(settling_time, time_left()));
+}
+
+bool Examination::on_request(const wire::Message& request) {
+  if (!expected_.abilities.roots || !request.method.equals("roots/list")) return false;
+  std::string uri = "file://";
+  for (const std::string_view name : split(expected_.root, '/')) {
+    if (!name.empty()) uri.append("/").append(percent_encoded(name));
+  }
+  if (uri.ends_with('/')) uri += '/';
+  json::Writer out;
+  out.begin_object().key("roots").begin_array().begin_object().key("uri").string(uri);
+  const std::string roots = out.end_object().end_array().end_object().take();
+  client_->connection().reply(request.id, "result", json::View::trusted(roots));
+  return true;
 }
 
 void Examination::judge() {

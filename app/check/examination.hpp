@@ -28,6 +28,9 @@ class Examination final : client::Client::Listener, Pinned {
 
   bool finished() const { return state_ == State::finished; }
   const Verdict& verdict() const { return verdict_; }
+  const std::optional<Fault>& fault() const { return fault_; }
+  // Nothing, unless the server got as far as listing its tools.
+  const std::optional<mcp::Catalog>& catalog() const { return catalog_; }
   // For stderr: what was changed on the disk, or empty.
   const std::string& notice() const { return notice_; }
 
@@ -35,6 +38,7 @@ class Examination final : client::Client::Listener, Pinned {
   enum class State { waiting, starting, settling, calling, stopping, finished };
 
   void on_listed(std::optional<mcp::Catalog> catalog) override;
+  bool on_request(const wire::Message& request) override;
   void on_failed(Failure& failure) override;
   void on_ended(const Failure& how) override;
 

@@ -7,6 +7,7 @@
 
 #include "base/failure.hpp"
 #include "json/view.hpp"
+#include "mcp/capabilities.hpp"
 
 namespace mcpkeep::app {
 
@@ -48,6 +49,10 @@ struct Expectations {
   bool allow_no_tools = false;
   bool no_path_check = false;
   bool strict = false;
+  // What the server is told that its client can do. Of its questions, only that for roots gets an
+  // answer, which is the folder `root`.
+  mcp::Abilities abilities;
+  std::string root;
 };
 
 // Why a check of a server failed.

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "adopt/settings.hpp"
 #include "base/text.hpp"
 #include "config/glob.hpp"
 #include "config/identity.hpp"
@@ -17,12 +18,6 @@ namespace {
 
 using config::Client;
 using config::Item;
-
-std::vector<std::string> words_of(const Launch& launch) {
-  std::vector<std::string> words = {launch.command};
-  words.insert(words.end(), launch.args.begin(), launch.args.end());
-  return words;
-}
 
 bool differs_by_window(std::string_view written) {
   return std::ranges::any_of(
@@ -121,6 +116,18 @@ void judge_local(const Item& item, const config::File& file, EntryFinding& findi
   if (!finding.problem.empty()) finding.state = State::broken;
 }
 
+void warn_of_unnamed_variables(const Item& item, EntryFinding& finding) {
+  const adopt::Settings& settings = item.wrapper->settings;
+  const std::vector<std::string> names = adopt::unnamed_variables(item, settings);
+  if (names.empty()) return;
+  finding.warnings.push_back(
+      fmt::format("its wrapper's env_vars lacks {}, so the server {}; run `mcpkeep adopt`",
+                  fmt::join(names, ", "),
+                  !spans_agents(adopt::share_in(settings)) ? "may get another client's value"
+                  : names.size() == 1                      ? "does not get it"
+                                                           : "does not get them"));
+}
+
 EntryFinding examine_item(const Item& item, const config::File& file) {
   const config::Server& server = item.server;
   EntryFinding finding{{file.name, server.origin.line, item.project, server.name}};
@@ -139,6 +146,7 @@ EntryFinding examine_item(const Item& item, const config::File& file) {
   } else {
     judge_local(item, file, finding);
   }
+  if (item.wrapper && !server.disabled) warn_of_unnamed_variables(item, finding);
   return finding;
 }
 

@@ -6,6 +6,12 @@
 
 namespace mcpkeep::app::doctor {
 
+std::vector<std::string> words_of(const Launch& launch) {
+  std::vector<std::string> words = {launch.command};
+  words.insert(words.end(), launch.args.begin(), launch.args.end());
+  return words;
+}
+
 Signature signature_of(std::span<const std::string> words, const std::string& directory) {
   const Subject subject = subject_of(words);
   return {subject.is_file() ? config::resolved(directory, subject.name) : subject.name,

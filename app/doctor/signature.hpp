@@ -4,7 +4,9 @@
 #include <compare>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "base/launch.hpp"
 #include "doctor/subject.hpp"
 
 namespace mcpkeep::app::doctor {
@@ -16,6 +18,9 @@ struct Signature {
 
   auto operator<=>(const Signature&) const = default;
 };
+
+// The command, then its arguments.
+std::vector<std::string> words_of(const Launch& launch);
 
 // `words` is not empty. Relative paths start from `directory`.
 Signature signature_of(std::span<const std::string> words, const std::string& directory);

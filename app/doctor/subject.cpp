@@ -24,6 +24,10 @@ constexpr std::string_view runner_options_with_value[] = {
     "--require", "-r",          "--import",          "--loader",        "-W",         "-X",
     "-d",        "-o",          "--config"};
 
+// These only keep a runner from asking or printing.
+constexpr std::string_view options_about_output[] = {"-y",      "--yes",    "-q",
+                                                     "--quiet", "--silent", "--"};
+
 // How many words the first of these runners takes that the command starts with, or 0.
 std::size_t runner_length(std::span<const std::string> words,
                           std::span<const std::string_view> runners) {
@@ -63,6 +67,17 @@ Subject subject_of(std::span<const std::string> words) {
     }
   }
   return {Subject::Kind::program, 0, words.front()};
+}
+
+std::vector<std::string> version_words(std::span<const std::string> words) {
+  const Subject subject = subject_of(words);
+  if (subject.kind != Subject::Kind::package) return {};
+  std::vector<std::string> chosen;
+  for (const std::string& word :
+       words.first(subject.index + 1).subspan(runner_length(words, package_runners))) {
+    if (std::ranges::count(options_about_output, word) == 0) chosen.push_back(word);
+  }
+  return chosen;
 }
 
 }  // namespace mcpkeep::app

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace mcpkeep::app {
 
@@ -21,5 +22,9 @@ struct Subject {
 
 // `words` is not empty.
 Subject subject_of(std::span<const std::string> words);
+
+// The words that choose a package's version: its own, and the runner's options, such as `--from`.
+// Empty for any other subject.
+std::vector<std::string> version_words(std::span<const std::string> words);
 
 }  // namespace mcpkeep::app

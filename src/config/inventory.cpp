@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <set>
 
 #include "base/text.hpp"
 #include "config/encoding.hpp"
@@ -53,6 +54,48 @@ Item::Kind kind_of(const Entry& entry, json::View written) {
   return waits_for_editor(entry) ? Item::Kind::editors : Item::Kind::local;
 }
 
+// It reads the entry as it is written, so the names in a wrapper's "env_vars" do not count.
+void read_own_variables(Item& item, const File& file, Loading& loading) {
+  const Mention mention{&file, item.member};
+  Entry entry({&mention, 1}, loading);
+  std::set<std::string> names;
+  for (const std::string_view key : {"env", "environment"}) {
+    for (const json::Member& member : entry[key].value.members()) names.insert(member.key.string());
+  }
+  for (const json::View name : entry["env_vars"].value.elements()) {
+    names.insert((name.is_object() ? name["name"] : name).string());
+  }
+  const std::string written = entry["envFile"].value.string();
+  if (const std::string path = entry.path(entry["envFile"]); !path.empty()) {
+    const auto& read =
+        loading.side_files.env_file(path, value_of(loading.caller.environment, "HOME"));
+    if (read) {
+      for (const auto& variable : read->variables) names.insert(variable.first);
+    }
+    // In a user's own file, any other path leads to another file in each project.
+    const bool is_fixed = written.starts_with('/') || written.starts_with('~') ||
+                          written.starts_with("${userHome}") || written.starts_with("${env:HOME}");
+    item.has_unread_env_file = !read || (file.place.per_user && item.project.empty() && !is_fixed);
+  } else {
+    item.has_unread_env_file = !written.empty();
+  }
+  // mcpkeep sets PWD itself.
+  std::erase_if(names, [](const std::string& name) {
+    return name.empty() || name == "PWD" || !is_utf8(name) || name.find('=') != std::string::npos;
+  });
+  for (const std::string& name : names) loading.charge(name.size());
+  item.variables = {names.begin(), names.end()};
+}
+
+void read_launch_by_client(Item& item, File& file, Loading& loading) {
+  const json::View written = item.member.value;
+  const bool has_settings = item.wrapper && !item.wrapper->settings.empty();
+  if (!has_settings && !written["share"] && !written["inherit_env"]) return;
+  const Mention mention{&file, {item.member.key, as_client_reads(written, file.document)}};
+  Entry entry({&mention, 1}, loading);
+  item.launch_by_client = read_server(entry).launch;
+}
+
 void resolve_item(Item& item, File& file, const Switches& switches, Loading& loading) {
   const Mention mention{&file, {item.member.key, seen_through(item.member.value, file.document)}};
   Entry entry({&mention, 1}, loading);
@@ -62,6 +105,10 @@ void resolve_item(Item& item, File& file, const Switches& switches, Loading& loa
   item.warnings = entry.take_warnings();
   if (item.kind == Item::Kind::editors) read_environment(entry, file.place.root, item.server);
   if (entry["command"].value.is_string()) item.line = words_of_command(entry, item.server.launch);
+  if (item.spelling) {
+    read_own_variables(item, file, loading);
+    read_launch_by_client(item, file, loading);
+  }
   loading.charge(sizeof(Item));
 }
 
@@ -80,6 +127,11 @@ std::optional<LoadError> resolve_items(Inventory& inventory, const Caller& calle
     sections[folder.string()] = section;
   }
   Loading loading(caller, options);
+  // With no source, the user's own `incidental_env` is all that is loaded.
+  if (auto own = load({}, caller, {})) {
+    loading.incidental_env =
+        std::make_shared<const std::vector<std::string>>(std::move(own->incidental_env));
+  }
   const std::string root = file.place.root;
   const std::string* project = nullptr;
   Switches switches;
@@ -104,6 +156,11 @@ std::optional<LoadError> resolve_items(Inventory& inventory, const Caller& calle
 }
 
 }  // namespace
+
+bool Item::has_cwd() const {
+  return !member.value["cwd"].string().empty() ||
+         !member.value["transport"]["cwd"].string().empty();
+}
 
 std::vector<std::string> Inventory::projects() const {
   std::vector<std::string> folders;

@@ -31,6 +31,18 @@ struct Item {
   Server server;                  // without the wrapper
   std::vector<std::string> line;  // the words of a "command" that is a string
   std::vector<std::string> warnings;
+  // The names in its "env", its "envFile" and its own "env_vars", sorted.
+  std::vector<std::string> variables;
+  bool has_unread_env_file = false;  // so some of those names are not known
+  // Only if it may differ from the server's launch.
+  std::optional<Launch> launch_by_client;
+
+  // The server's command, with the folder and the variables that the client gives the entry. It has
+  // no command if the entry cannot be resolved.
+  const Launch& client_launch() const {
+    return launch_by_client ? *launch_by_client : server.launch;
+  }
+  bool has_cwd() const;
 };
 
 struct Inventory {
@@ -40,6 +52,8 @@ struct Inventory {
   std::vector<Item> items;  // none, if the file has no server map
   std::optional<LoadError> no_server_map;
 
+  // Whether it is mcpkeep's own per-user config, and no client's.
+  bool is_own_config() const { return file->place.per_user && file->place.client == Client::plain; }
   // The folders that the file says its client has worked in.
   std::vector<std::string> projects() const;
 };

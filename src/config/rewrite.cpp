@@ -243,4 +243,35 @@ void Rewrite::replace_program(const Spelling& spelling, std::string_view program
   replace(spelling.words.front(), literal(program));
 }
 
+std::vector<std::string> Rewrite::replace_settings(const Spelling& spelling, const Wrapper& wrapper,
+                                                   std::span<const Wrapper::Setting> settings) {
+  std::vector<std::string> words = spelling.texts();
+  const auto place = [&words](std::size_t at) {
+    return words.begin() + static_cast<std::ptrdiff_t>(at);
+  };
+  std::vector<std::string> added;
+  for (const Wrapper::Setting& setting : settings) {
+    if (setting.word == 0) added.insert(added.end(), {"--set", setting.text()});
+  }
+  if (!added.empty()) {
+    const std::size_t dashes = start_of(spelling.words[wrapper.length - 1]);
+    edits_.push_back({dashes, dashes, literals(added) + "," + separator_before(dashes)});
+    words.insert(place(wrapper.length - 1), added.begin(), added.end());
+  }
+  // From the last, so that a removal moves no word that is yet to be changed.
+  for (auto old = wrapper.settings.rbegin(); old != wrapper.settings.rend(); ++old) {
+    const auto kept = std::ranges::find(settings, old->word, &Wrapper::Setting::word);
+    const bool is_one_word = words[old->word] != old->text();  // as in --set=KEY=VALUE
+    if (kept == settings.end()) {
+      const std::size_t first = is_one_word ? old->word : old->word - 1;
+      remove_items(std::span(spelling.words).subspan(first, old->word + 1 - first));
+      words.erase(place(first), place(old->word + 1));
+    } else if (kept->text() != old->text()) {
+      words[old->word] = (is_one_word ? "--set=" : "") + kept->text();
+      replace(spelling.words[old->word], literal(words[old->word]));
+    }
+  }
+  return words;
+}
+
 }  // namespace mcpkeep::config

@@ -18,7 +18,7 @@ class Rewrite {
   // `document` was parsed from `text`. Both must outlive this.
   Rewrite(std::string_view text, const Document& document) : text_(text), document_(document) {}
 
-  // Each entry takes one of these at most.
+  // Each entry takes one of these at most, but for the last two, which go together.
 
   // Puts `front` before the command. If "command" is a string, it stands for the words of `line`.
   void wrap(const Spelling& spelling, std::span<const std::string> front,
@@ -28,6 +28,10 @@ class Rewrite {
   // is a list that holds none of the server's words.
   bool unwrap(const Spelling& spelling, const Wrapper& wrapper, const Spelling* earlier);
   void replace_program(const Spelling& spelling, std::string_view program);
+  // Gives the wrapper these settings. Those that have a `word` stay in their places, and the others
+  // go before the `--`. Returns all the words that the entry then has.
+  std::vector<std::string> replace_settings(const Spelling& spelling, const Wrapper& wrapper,
+                                            std::span<const Wrapper::Setting> settings);
 
   // `bytes` are those that the text was decoded from.
   std::string applied(std::string_view bytes) const { return edited(bytes, edits_); }

@@ -56,6 +56,21 @@ void write_unwrapped(json::Writer& out, json::View object, const Spelling& spell
   }
 }
 
+// Codex's entries have an "env_vars" of their own, and the variables of both lists are passed on.
+void join_env_vars(json::View entry, Wrapper& wrapper) {
+  for (Wrapper::Setting& setting : wrapper.settings) {
+    if (setting.key != "env_vars" || !entry["env_vars"].is_array()) continue;
+    const auto named = json::scan(setting.value, 8);
+    if (!named || !named->value.is_array()) continue;
+    json::Writer out;
+    out.begin_array();
+    for (const json::View list : {entry["env_vars"], named->value}) {
+      for (const json::View name : list.elements()) out.value(name);
+    }
+    setting.value = out.end_array().take();
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> Spelling::texts() const {
@@ -100,6 +115,13 @@ std::optional<Spelling> spelling_of(json::View entry) {
   return spelling;
 }
 
+const Wrapper::Setting* find_setting(std::span<const Wrapper::Setting> settings,
+                                     std::string_view key) {
+  const auto last =
+      std::ranges::find(settings.rbegin(), settings.rend(), key, &Wrapper::Setting::key);
+  return last == settings.rend() ? nullptr : &*last;
+}
+
 void write_setting(json::Writer& out, const Wrapper::Setting& setting) {
   const auto scanned = json::scan(setting.value, 8);
   scanned ? out.key(setting.key).value(scanned->value) : out.key(setting.key).string(setting.value);
@@ -127,7 +149,7 @@ std::optional<Wrapper> wrapper_of(const Spelling& spelling) {
     const std::string value =
         equals == std::string::npos ? words[++at].string() : word.substr(equals + 1);
     if (const std::size_t end = value.find('='); option == "--set" && end != std::string::npos) {
-      wrapper.settings.push_back({value.substr(0, end), value.substr(end + 1)});
+      wrapper.settings.push_back({value.substr(0, end), value.substr(end + 1), at});
     } else if (option == "--name") {
       wrapper.name = value;
     } else if (!option.starts_with("--log-")) {
@@ -139,7 +161,23 @@ std::optional<Wrapper> wrapper_of(const Spelling& spelling) {
 
 bool is_about_keeping(std::string_view key) {
   return key == "share" || key == "protocol" || key == "replicas" || key == "watch" ||
-         key.ends_with("_ms");
+         key == "start" || key == "env_vars" || key.ends_with("_ms");
+}
+
+bool serves_only_wrapper(const Wrapper::Setting& setting, json::View entry) {
+  return is_about_keeping(setting.key) || (setting.key == "cwd" && setting.value == ".") ||
+         (setting.key == "inherit_env" && entry["share"].equals("all"));
+}
+
+json::View as_client_reads(json::View entry, Document& document) {
+  const auto spelling = spelling_of(entry);
+  if (!spelling) return entry;
+  Wrapper wrapper = wrapper_of(*spelling).value_or(Wrapper());
+  // A key that the wrapper sets is not copied.
+  wrapper.settings = {{"share", ""}, {"inherit_env", ""}};
+  json::Writer out;
+  write_unwrapped(out.begin_object(), entry, *spelling, wrapper);
+  return document.stand_in(entry, out.end_object().take());
 }
 
 json::View seen_through(json::View entry, Document& document) {
@@ -149,16 +187,17 @@ json::View seen_through(json::View entry, Document& document) {
   // These only keep the folder and the variables that the client gives the wrapper, and which the
   // entry itself names.
   std::erase_if(wrapper->settings, [&](const Wrapper::Setting& setting) {
-    const bool only_keeps = (setting.key == "cwd" && setting.value == ".") ||
-                            (setting.key == "inherit_env" && entry["share"].equals("all"));
-    return only_keeps && has_key(entry, setting.key);
+    return !is_about_keeping(setting.key) && serves_only_wrapper(setting, entry) &&
+           has_key(entry, setting.key);
   });
   constexpr std::size_t most_settings = 64;
   if (wrapper->settings.size() > most_settings) return entry;
-  for (const auto& [key, value] : wrapper->settings) {
+  for (const Wrapper::Setting& setting : wrapper->settings) {
+    const std::string& key = setting.key;
     if (key == "command" || key == "args") return entry;
     if (!is_about_keeping(key) && has_key(entry, key)) return entry;
   }
+  join_env_vars(entry, *wrapper);
   json::Writer out;
   write_unwrapped(out.begin_object(), entry, *spelling, *wrapper);
   for (const Wrapper::Setting& setting : wrapper->settings) write_setting(out, setting);
