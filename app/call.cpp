@@ -62,7 +62,7 @@ class Call final : public Command {
   }
 
  private:
-  ConfigOptions config_;
+  ConfigOptions config_{.falls_back_to_adopted = true};
   JobPlan plan_{{Assignment::Kind::call}};
   std::optional<std::string> server_;
   std::optional<std::string> tool_;

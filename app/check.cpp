@@ -167,16 +167,16 @@ class Check final : public Command {
     }
     if (file_ && !server_ && take_as_server(*file_, caller)) return;
     if (file_) config_.files = {*file_};
-    auto config = config_.load(caller, load_options_);
-    if (!config) {
-      plan_.refusal = refusal_for(config.error());
+    auto loaded = config_.load(caller, load_options_);
+    if (!loaded) {
+      plan_.refusal = refusal_for(loaded.error());
       // As in `check node server.js`.
       if (plan_.refusal->code == Code::config_missing && file_ && server_ &&
           file_->find_first_of("/.") == std::string::npos)
         plan_.refusal->reason += "; a server's own command goes after --";
       return;
     }
-    plan_.config = std::move(*config);
+    plan_.config = std::move(loaded->config);
     choose(plan_, server_);
   }
 
@@ -186,25 +186,25 @@ class Check final : public Command {
     // A server often shares its name with the folder of its source.
     const bool is_folder = config::exists(path + "/.");
     if (config::exists(path) && !is_folder) return false;
-    auto config = config_.load(caller, load_options_);
-    if (config && has_server(*config, word)) {
-      plan_.config = std::move(*config);
+    auto loaded = config_.load(caller, load_options_);
+    if (loaded && has_server(loaded->config, word)) {
+      plan_.config = std::move(loaded->config);
       choose(plan_, word);
       return true;
     }
     if (is_folder || word.find_first_of("/.") != std::string::npos) return false;
-    if (!config && config.error().kind == config::LoadError::Kind::missing) return false;
+    if (!loaded && loaded.error().kind == config::LoadError::Kind::missing) return false;
     plan_.refusal =
-        !config ? refusal_for(config.error())
+        !loaded ? refusal_for(loaded.error())
                 : Verdict{.code = Code::config_missing,
                           .reason = fmt::format("{} is no config file, and no server in {}.{}",
-                                                quote(word), config->sources.front(),
-                                                server_suggestion(*config, word))};
+                                                quote(word), loaded->config.sources.front(),
+                                                server_suggestion(loaded->config, word))};
     return true;
   }
 
   CheckPlan plan_;
-  ConfigOptions config_;
+  ConfigOptions config_{.falls_back_to_adopted = true};
   config::LoadOptions load_options_;
   std::optional<std::string> first_;
   std::optional<std::string> second_;

@@ -1,4 +1,6 @@
 // mcpkeep doctor: what every client's config holds, and which of its servers run now.
+#include <set>
+
 #include "adopt/backups.hpp"
 #include "base/folders.hpp"
 #include "command.hpp"
@@ -18,6 +20,16 @@ std::vector<std::string> further_files(const config::Caller& caller) {
   paths.emplace_back("/etc/claude-code/managed-mcp.json");
   paths.emplace_back("/etc/gemini-cli/settings.json");
   return paths;
+}
+
+void keep_troubles_of_files(doctor::Report& report) {
+  std::set<std::string> names;
+  for (const doctor::FileFinding& file : report.files) {
+    for (const doctor::EntryFinding& entry : file.entries)
+      names.insert({entry.where.name, entry.name_in_daemon});
+  }
+  std::erase_if(report.hosts.troubles,
+                [&](const doctor::Trouble& trouble) { return !names.contains(trouble.server); });
 }
 
 class Doctor final : public Command {
@@ -43,6 +55,8 @@ class Doctor final : public Command {
     for (const config::ClientFile& file : files) report.files.push_back(doctor::examine(file));
     report.duplicates = doctor::find_duplicates(files, report.files, caller);
     report.running = doctor::find_running(report.files);
+    report.hosts = doctor::ask_hosts(caller.environment);
+    if (!paths.empty()) keep_troubles_of_files(report);
     if (const int code = json_ ? print_json(report.json()) : print(report.text())) return code;
     return report.is_healthy() ? 0 : exit_failure;
   }

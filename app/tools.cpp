@@ -35,7 +35,7 @@ class Tools final : public Command {
   }
 
  private:
-  ConfigOptions config_;
+  ConfigOptions config_{.falls_back_to_adopted = true};
   JobPlan plan_{{Assignment::Kind::tools}};
 };
 

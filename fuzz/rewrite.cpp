@@ -97,6 +97,29 @@ void check_given_wrappers(const Inventory& inventory) {
   reread(rewrite, inventory);
 }
 
+// The first setting goes, the others get another value, and one is added.
+void check_new_settings(const Inventory& inventory) {
+  Rewrite rewrite(inventory.text, inventory.file->document);
+  std::vector<Words> expected;
+  for (const Item& item : inventory.items) {
+    if (!item.wrapper || !std::ranges::all_of(item.spelling->texts(), is_utf8)) {
+      expected.emplace_back();
+      continue;
+    }
+    std::vector<Wrapper::Setting> settings = item.wrapper->settings;
+    if (!settings.empty()) settings.erase(settings.begin());
+    for (Wrapper::Setting& setting : settings) setting.value = "changed";
+    settings.push_back({"env_vars", R"(["A"])"});
+    expected.push_back(rewrite.replace_settings(*item.spelling, *item.wrapper, settings));
+  }
+  const Inventory changed = reread(rewrite, inventory);
+  for (std::size_t at = 0; at < expected.size(); ++at) {
+    const Item& item = changed.items[at];
+    require(expected[at].empty() || (item.wrapper && item.spelling->texts() == expected[at]),
+            "the wrapper has the new settings");
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -107,6 +130,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (const auto inventory = inventory_of(bytes)) {
     check_round_trip(*inventory);
     check_given_wrappers(*inventory);
+    check_new_settings(*inventory);
   }
   return 0;
 }

@@ -154,13 +154,12 @@ class Proposing {
     bool is_known = false;
     for (const Member& member : group.members) {
       const config::Item& item = *member.entry.item;
-      // An earlier run's flags hold for the entries that have been added since.
-      const Share share = share_of(member);
-      group.is_said_independent =
-          group.is_said_independent || share == Share::user ||
-          std::ranges::count(options_.across_projects, item.server.name) > 0;
       is_known = is_known || runs_independent_package(item);
-      if (share != Share::project && share != Share::user) continue;
+      if (std::ranges::count(options_.across_projects, item.server.name) > 0)
+        group.is_said_independent = true;
+      // An earlier run's flags hold for the entries that have been added since.
+      if (member.state == State::left || !is_trusted(member)) continue;
+      if (share_of(member) == Share::user) group.is_said_independent = true;
       for (std::string& name : named_variables(plain_settings(item))) {
         if (!std::ranges::binary_search(item.variables, name)) variables.insert(std::move(name));
       }
@@ -212,7 +211,9 @@ class Proposing {
     member.shared = std::move(*shared);
   }
 
-  bool may_start(const Member& member) const {
+  // A project's file may have come with a cloned repository. Unless the user names it, it starts
+  // nothing and changes no other entry's settings.
+  bool is_trusted(const Member& member) const {
     return terms_.is_named || member.entry.file->place.per_user;
   }
 
@@ -237,16 +238,15 @@ class Proposing {
            tie_to_project(*member.entry.item, projects_of(member), Evidence::possible).empty();
   }
 
-  // A project's file may have come with a cloned repository, so nothing is started on its word. An
-  // identical entry of the user's own is started in its place.
+  // For an entry that is not trusted, an identical one of the user's own is started.
   void choose_comparison(Member& member, const Group& group) const {
     if (member.state != State::pending) return;
-    if (may_start(member)) {
+    if (is_trusted(member)) {
       member.comparison = {*member.today, *member.shared};
       return;
     }
     const auto twin = std::ranges::find_if(group.members, [&](const Member& other) {
-      return other.shared && may_start(other) && is_identical(member, other);
+      return other.shared && is_trusted(other) && is_identical(member, other);
     });
     if (twin == group.members.end()) {
       return leave(member, "a project's server is started for the check only if its file is named");

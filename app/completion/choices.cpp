@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "completion/known.hpp"
+#include "config/adopted.hpp"
 #include "tools/schema.hpp"
 
 namespace mcpkeep::app {
@@ -120,9 +121,18 @@ class Place {
     return all;
   }
 
+  std::optional<config::Config> known_config() const {
+    auto config = config_to_complete(sources(), caller_, load_options_);
+    const bool reads_adopted =
+        command_.name == "tools" || command_.name == "call" || command_.name == "check";
+    if (config && config->servers.empty() && files_.empty() && reads_adopted)
+      config::add_adopted_servers(*config, caller_, load_options_);
+    return config;
+  }
+
   Choices servers() const {
     Choices names;
-    const auto config = config_to_complete(sources(), caller_, load_options_);
+    const auto config = known_config();
     if (!config) return names;
     for (const config::Server& server : config->servers) {
       if (!server.disabled) names.words.push_back({server.name});
@@ -131,7 +141,7 @@ class Place {
   }
 
   std::vector<mcp::Tool> tools() const {
-    auto config = config_to_complete(sources(), caller_, load_options_);
+    auto config = known_config();
     if (!config || !given_.contains("SERVER")) return {};
     return cached_tools(std::move(*config), given_.at("SERVER"), caller_.environment);
   }

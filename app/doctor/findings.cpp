@@ -8,6 +8,8 @@
 
 #include "adopt/settings.hpp"
 #include "base/text.hpp"
+#include "config/behind_wrapper.hpp"
+#include "config/build.hpp"
 #include "config/glob.hpp"
 #include "config/identity.hpp"
 #include "config/paths.hpp"
@@ -132,6 +134,7 @@ EntryFinding examine_item(const Item& item, const config::File& file) {
   const config::Server& server = item.server;
   EntryFinding finding{{file.name, server.origin.line, item.project, server.name}};
   finding.is_adopted = item.wrapper.has_value();
+  finding.name_in_daemon = item.wrapper ? item.wrapper->name : server.name;
   if (!server.launch.command.empty() && !config::is_mcpkeep(server.launch.command)) {
     const std::vector<std::string> words = words_of(server.launch);
     finding.signature = signature_of(words, server.launch.directory);
@@ -176,6 +179,19 @@ std::vector<std::string> differences_among(const std::vector<const config::Serve
   return {names.begin(), names.end()};
 }
 
+Participant participant_for(const config::Inventory& inventory, const Item& item,
+                            const config::Caller& caller) {
+  Participant participant{{inventory.file.get(), &item}};
+  if (item.wrapper) {
+    auto server = server_behind_wrapper(item, item.wrapper->settings, caller);
+    participant.server = server ? std::move(*server) : item.server;
+  } else if (inventory.is_own_config()) {
+    participant.server = item.server;
+    participant.server->found_programs = config::Builds().found_programs(item.server);
+  }
+  return participant;
+}
+
 }  // namespace
 
 FileFinding examine(const config::ClientFile& file) {
@@ -204,25 +220,31 @@ std::vector<Duplicates> find_duplicates(const std::vector<config::ClientFile>& f
                                         const std::vector<FileFinding>& findings,
                                         const config::Caller& caller) {
   std::map<Signature, std::size_t> places;
-  std::vector<Duplicates> groups;
-  std::vector<std::vector<const config::Server*>> servers;
+  // Each entry by the numbers of its file and of its item.
+  std::vector<std::vector<std::pair<std::size_t, std::size_t>>> groups;
   for (std::size_t file = 0; file < files.size(); ++file) {
     for (std::size_t at = 0; at < findings[file].entries.size(); ++at) {
       const EntryFinding& entry = findings[file].entries[at];
       if (!entry.signature || entry.state == State::disabled) continue;
       const auto [place, is_new] = places.try_emplace(*entry.signature, groups.size());
-      if (is_new) {
-        groups.emplace_back();
-        servers.emplace_back();
-      }
-      groups[place->second].entries.push_back(entry.where);
-      servers[place->second].push_back(&files[file].inventory->items[at].server);
+      if (is_new) groups.emplace_back();
+      groups[place->second].emplace_back(file, at);
     }
   }
   std::vector<Duplicates> repeated;
-  for (std::size_t at = 0; at < groups.size(); ++at) {
-    if (servers[at].size() == 1) continue;
-    repeated.push_back({std::move(groups[at].entries), differences_among(servers[at], caller)});
+  for (const auto& group : groups) {
+    if (group.size() == 1) continue;
+    Duplicates& duplicates = repeated.emplace_back();
+    std::vector<const config::Server*> servers;
+    std::vector<Participant> participants;
+    for (const auto& [file, at] : group) {
+      const config::Inventory& inventory = *files[file].inventory;
+      duplicates.entries.push_back(findings[file].entries[at].where);
+      servers.push_back(&inventory.items[at].server);
+      participants.push_back(participant_for(inventory, inventory.items[at], caller));
+    }
+    duplicates.differences = differences_among(servers, caller);
+    duplicates.obstacles = obstacles_to_sharing(participants);
   }
   return repeated;
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "config/client_files.hpp"
+#include "doctor/obstacles.hpp"
 #include "doctor/signature.hpp"
 
 namespace mcpkeep::app::doctor {
@@ -25,6 +26,7 @@ struct EntryFinding {
   Reference where;
   State state = State::ok;
   bool is_adopted = false;
+  std::string name_in_daemon;
   std::string problem;  // if it is broken
   std::vector<std::string> warnings;
   std::optional<Signature> signature;
@@ -42,6 +44,7 @@ struct FileFinding {
 struct Duplicates {
   std::vector<Reference> entries;
   std::vector<std::string> differences;  // names, never values
+  std::vector<Obstacle> obstacles;       // to their sharing one process
 };
 
 FileFinding examine(const config::ClientFile& file);

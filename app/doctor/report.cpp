@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -80,6 +81,35 @@ std::string duplicates_text(const Duplicates& group) {
   for (const Reference& entry : group.entries) {
     text += fmt::format("  {}:{}: {}\n", printable_line(entry.file), entry.line, label_of(entry));
   }
+  if (group.obstacles.empty()) return text + "  They will share one process.\n";
+  text += "  They will not share one process:\n";
+  for (const auto& [reason, remedy] : group.obstacles)
+    text += fmt::format("    {}; {}\n", printable_line(reason), printable_line(remedy));
+  return text;
+}
+
+std::string trouble_text(const Trouble& trouble) {
+  std::string text =
+      fmt::format("{}{}, under {} (process {})\n", quote(trouble.server),
+                  trouble.directory.empty() ? "" : " in " + printable_line(trouble.directory),
+                  trouble.host == "daemon" ? "the daemon" : "a `serve`", trouble.host_pid);
+  const std::string failure = printable_lines(trouble.last_failure.view()["error"].string());
+  std::string_view label = "  last failure: ";
+  for (const std::string_view line : split(failure, '\n')) {
+    if (!line.empty()) text += fmt::format("{}{}\n", std::exchange(label, "    "), line);
+  }
+  if (trouble.per_conversation.empty()) return text;
+  return text +
+         printable_line(
+             fmt::format("  each conversation gets its own process, as it has its own {}. {}",
+                         fmt::join(trouble.per_conversation, ", "), trouble.remedy)) +
+         "\n";
+}
+
+std::string hosts_text(const HostFindings& hosts) {
+  std::string text;
+  for (const Trouble& trouble : hosts.troubles) text += trouble_text(trouble) + "\n";
+  for (const std::string& problem : hosts.problems) text += printable_line(problem) + "\n\n";
   return text;
 }
 
@@ -146,6 +176,16 @@ void write_file_finding(json::Writer& out, const FileFinding& file) {
   out.end_array().end_object();
 }
 
+void write_trouble(json::Writer& out, const Trouble& trouble) {
+  out.begin_object().key("server").string(trouble.server);
+  write_string_or_null(out.key("directory"), trouble.directory);
+  out.key("host").string(trouble.host).key("host_pid").integer(trouble.host_pid);
+  out.key("last_failure").value(trouble.last_failure.view());
+  write_strings(out.key("per_conversation"), trouble.per_conversation);
+  write_string_or_null(out.key("remedy"), trouble.remedy);
+  out.end_object();
+}
+
 }  // namespace
 
 bool Report::is_healthy() const {
@@ -157,12 +197,13 @@ bool Report::is_healthy() const {
 
 std::string Report::text() const {
   if (files.empty())
-    return "No client's config with servers was found. Name one, if you have one.\n";
+    return hosts_text(hosts) +
+           "No client's config with servers was found. Name one, if you have one.\n";
   std::string text;
   for (const FileFinding& file : files) text += file_text(file) + "\n";
   for (const Duplicates& group : duplicates) text += duplicates_text(group) + "\n";
   if (!running.empty()) text += running_text(running) + "\n";
-  return text + summary_of(*this);
+  return text + hosts_text(hosts) + summary_of(*this);
 }
 
 std::string Report::json() const {
@@ -177,6 +218,8 @@ std::string Report::json() const {
       out.end_object();
     }
     write_strings(out.end_array().key("differences"), group.differences);
+    out.key("will_share").boolean(group.obstacles.empty());
+    write_obstacles(out.key("obstacles"), group.obstacles);
     out.end_object();
   }
   out.end_array().key("running").begin_array();
@@ -187,7 +230,10 @@ std::string Report::json() const {
     out.key("processes").integer(server.processes);
     out.key("memory_bytes").integer(server.resident_bytes).end_object();
   }
-  return out.end_array().end_object().take();
+  out.end_array().key("troubles").begin_array();
+  for (const Trouble& trouble : hosts.troubles) write_trouble(out, trouble);
+  write_strings(out.end_array().key("warnings"), hosts.problems);
+  return out.end_object().take();
 }
 
 }  // namespace mcpkeep::app::doctor

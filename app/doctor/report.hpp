@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "doctor/findings.hpp"
+#include "doctor/hosts.hpp"
 #include "doctor/running.hpp"
 
 namespace mcpkeep::app::doctor {
@@ -13,6 +14,7 @@ struct Report {
   std::vector<FileFinding> files;
   std::vector<Duplicates> duplicates;
   std::vector<Running> running;
+  HostFindings hosts;
 
   bool is_healthy() const;
   std::string text() const;

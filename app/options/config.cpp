@@ -5,14 +5,17 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "config/adopted.hpp"
 #include "options/values.hpp"
 
 namespace mcpkeep::app {
 
 void ConfigOptions::describe(std::vector<Option>& options) {
-  options.push_back({"-c,--config", "FILE", &files,
-                     "The servers. Given several times, later files win. Without it: ./.mcp.json, "
-                     "else ./mcp.json, else $XDG_CONFIG_HOME/mcpkeep/mcp.json"});
+  options.push_back(
+      {"-c,--config", "FILE", &files,
+       fmt::format("The servers. Given several times, later files win. Without it: ./.mcp.json, "
+                   "else ./mcp.json, else $XDG_CONFIG_HOME/mcpkeep/mcp.json{}",
+                   falls_back_to_adopted ? ", else your clients' adopted entries" : "")});
   options.push_back({"--dialect", "NAME", &dialect,
                      fmt::format("Whose file it is, if its path and keys do not tell: {}",
                                  fmt::join(config::dialect_names(), ", "))});
@@ -46,23 +49,31 @@ Result<std::vector<config::Source>, config::LoadError> ConfigOptions::sources(
   return std::vector{*found};
 }
 
-Result<config::Config, config::LoadError> ConfigOptions::load(
-    const config::Caller& caller, const config::LoadOptions& options,
-    std::vector<config::Source> first) const {
-  const auto all = sources(caller, std::move(first));
-  if (!all) return all.error();
-  return config::load(*all, caller, options);
+Result<LoadedConfig, config::LoadError> ConfigOptions::load(
+    const config::Caller& caller, const config::LoadOptions& options) const {
+  const auto all = sources(caller);
+  if (!all && !falls_back_to_adopted) return all.error();
+  config::Recipe recipe{caller, options, all ? *all : std::vector<config::Source>()};
+  auto config = config::load(recipe.sources, caller, options);
+  if (!config) return config.error();
+  // A named file with an empty server map means that there are no servers.
+  const auto leaves_servers_open = [&](const config::Source& source) {
+    return source.kind == config::Source::Kind::found || has_only_settings(source, caller, options);
+  };
+  recipe.adds_adopted = falls_back_to_adopted && config->servers.empty() &&
+                        std::ranges::all_of(recipe.sources, leaves_servers_open);
+  if (recipe.adds_adopted) add_adopted_servers(*config, caller, options);
+  if (!all && config->servers.empty()) return all.error();
+  return LoadedConfig{std::move(recipe), std::move(*config)};
 }
 
 Result<LoadedConfig, int> ConfigOptions::load_for(std::string_view command,
                                                   const config::Caller& caller) const {
   const auto options = load_options();
   if (!options) return complain_of_usage(command, options.error().message);
-  auto all = sources(caller);
-  if (!all) return complain(all.error().message, exit_failure);
-  auto config = config::load(*all, caller, *options);
-  if (!config) return complain(config.error().message, exit_failure);
-  return LoadedConfig{{caller, *options, std::move(*all)}, std::move(*config)};
+  auto loaded = load(caller, *options);
+  if (!loaded) return complain(loaded.error().message, exit_failure);
+  return std::move(*loaded);
 }
 
 void ClientFileOptions::describe(std::vector<Option>& options, std::string without_any) {

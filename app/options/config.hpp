@@ -15,6 +15,8 @@ struct ConfigOptions {
   std::vector<std::string> files;
   std::optional<std::string> dialect;
   std::optional<std::string> max_bytes;
+  // Without a config that has servers, the clients' adopted entries are read.
+  bool falls_back_to_adopted = false;
 
   void describe(std::vector<Option>& options);
 
@@ -26,9 +28,8 @@ struct ConfigOptions {
       const config::Caller& caller, std::vector<config::Source> first = {}) const;
 
   // Reads those.
-  Result<config::Config, config::LoadError> load(const config::Caller& caller,
-                                                 const config::LoadOptions& options,
-                                                 std::vector<config::Source> first = {}) const;
+  Result<LoadedConfig, config::LoadError> load(const config::Caller& caller,
+                                               const config::LoadOptions& options) const;
 
   // All of the above, for a command that has no more to say about it. The error is the exit code,
   // and has been explained.

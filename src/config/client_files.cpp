@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "base/text.hpp"
 #include "config/paths.hpp"
@@ -116,6 +117,45 @@ bool is_about_servers(const std::string& path, const LoadOptions& options) {
          text->find("context_servers") != std::string::npos;
 }
 
+class FileSearch {
+ public:
+  FileSearch(const Caller& caller, const LoadOptions& options)
+      : caller_(caller), options_(options) {}
+
+  void add_current() {
+    for (const std::string& path : paths_of_user(caller_)) add(path);
+    for (const std::string& folder : folders_of_project(caller_.directory)) add_project(folder);
+  }
+
+  void add_remembered_projects() {
+    for (const std::string& folder : std::exchange(remembered_, {})) add_project(folder);
+  }
+
+  void add(const std::string& path) {
+    if (!exists(path) || !seen_.insert(real_path(path)).second) return;
+    auto inventory = read_inventory(path, caller_, options_);
+    if (inventory && inventory->file->place.per_user) {
+      for (std::string& folder : inventory->projects()) remembered_.insert(std::move(folder));
+    }
+    if (inventory ? !inventory->items.empty() : is_about_servers(path, options_)) {
+      files_.push_back({path, std::move(inventory)});
+    }
+  }
+
+  std::vector<ClientFile> take() { return std::move(files_); }
+
+ private:
+  void add_project(const std::string& folder) {
+    for (const std::string_view name : files_in_project) add(resolved(folder, name));
+  }
+
+  const Caller& caller_;
+  const LoadOptions& options_;
+  std::vector<ClientFile> files_;
+  std::set<std::string> seen_;
+  std::set<std::string> remembered_;
+};
+
 }  // namespace
 
 std::string real_path(const std::string& path) {
@@ -124,29 +164,19 @@ std::string real_path(const std::string& path) {
   return error ? path : real.string();
 }
 
+std::vector<ClientFile> current_client_files(const Caller& caller, const LoadOptions& options) {
+  FileSearch search(caller, options);
+  search.add_current();
+  return search.take();
+}
+
 std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
                                           const Caller& caller, const LoadOptions& options) {
-  std::vector<ClientFile> files;
-  std::set<std::string> seen;
-  std::set<std::string> remembered;
-  const auto add = [&](const std::string& path) {
-    if (!exists(path) || !seen.insert(real_path(path)).second) return;
-    auto inventory = read_inventory(path, caller, options);
-    if (inventory && inventory->file->place.per_user) {
-      for (std::string& folder : inventory->projects()) remembered.insert(std::move(folder));
-    }
-    if (inventory ? !inventory->items.empty() : is_about_servers(path, options)) {
-      files.push_back({path, std::move(inventory)});
-    }
-  };
-  for (const std::string& path : paths_of_user(caller)) add(path);
-  std::vector<std::string> folders = folders_of_project(caller.directory);
-  folders.insert(folders.end(), remembered.begin(), remembered.end());
-  for (const std::string& folder : folders) {
-    for (const std::string_view name : files_in_project) add(resolved(folder, name));
-  }
-  for (const std::string& path : more) add(path);
-  return files;
+  FileSearch search(caller, options);
+  search.add_current();
+  search.add_remembered_projects();
+  for (const std::string& path : more) search.add(path);
+  return search.take();
 }
 
 std::vector<ClientFile> named_client_files(const std::vector<std::string>& names,

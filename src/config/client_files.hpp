@@ -19,6 +19,9 @@ struct ClientFile {
 std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
                                           const Caller& caller, const LoadOptions& options);
 
+// The same, but only the user's own files and those of the caller's project.
+std::vector<ClientFile> current_client_files(const Caller& caller, const LoadOptions& options);
+
 // These files, each once. One that is missing or has no server map is an error.
 std::vector<ClientFile> named_client_files(const std::vector<std::string>& names,
                                            const Caller& caller, const LoadOptions& options);

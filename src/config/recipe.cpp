@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/adopted.hpp"
 #include "config/build.hpp"
 #include "config/paths.hpp"
 #include "config/wrapper.hpp"
@@ -46,6 +47,8 @@ Result<Config> config_of(const Recipe& recipe) {
   if (recipe.wrapped) return config_of(*recipe.wrapped, recipe.caller);
   auto config = load(recipe.sources, recipe.caller, recipe.options);
   if (!config) return Error{config.error().message};
+  if (recipe.adds_adopted && config->servers.empty())
+    add_adopted_servers(*config, recipe.caller, recipe.options);
   return std::move(*config);
 }
 

@@ -23,6 +23,7 @@ struct Recipe {
   LoadOptions options;
   std::vector<Source> sources;
   std::optional<Wrapped> wrapped;  // in their place
+  bool adds_adopted = false;       // the servers are the clients' adopted entries: see adopted.hpp
 };
 
 // By path: see stamp_of_file.

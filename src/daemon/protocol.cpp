@@ -82,6 +82,7 @@ void write_recipe(json::Writer& out, const config::Recipe& recipe) {
     out.end_object();
   }
   out.end_array();
+  if (recipe.adds_adopted) out.key("adds_adopted").boolean(true);
   if (recipe.wrapped) {
     write_list(out.key("command"), recipe.wrapped->command);
     write_list(out.key("settings"), recipe.wrapped->settings);
@@ -105,6 +106,7 @@ config::Recipe recipe_of(json::View value) {
     recipe.sources.push_back({enum_of(source["kind"], config::Source::Kind::llama_text),
                               bytes_of(source["name"]), bytes_of(source["text"])});
   }
+  recipe.adds_adopted = value["adds_adopted"].is_true();
   if (value["command"]) {
     recipe.wrapped = {list_of(value["command"]), std::nullopt, list_of(value["settings"])};
     if (value["name"]) recipe.wrapped->name = bytes_of(value["name"]);

@@ -67,6 +67,22 @@ TEST(Rewriting, ReachesNestedFormsAndLists) {
             R"({"s": {"command": "mcpkeep", "args": ["stdio", "--", "x"]}})");
 }
 
+TEST(Rewriting, ChangesAddsAndRemovesAWrappersSettings) {
+  const std::string before = R"({"s": {"command": ["mcpkeep", "stdio", "--set", "a=1", /* b */
+  "--set=b=2", "--set", "c=3",
+  "--", "x"]}})";
+  const Inventory inventory = inventory_from(before);
+  const Item& item = inventory.items.at(0);
+  std::vector<Wrapper::Setting> settings = {item.wrapper->settings.at(1), {"d", R"(["4"])"}};
+  settings.front().value = "two";
+  Rewrite rewrite(inventory.text, inventory.file->document);
+  EXPECT_EQ(rewrite.replace_settings(*item.spelling, *item.wrapper, settings),
+            (Strings{"mcpkeep", "stdio", "--set=b=two", "--set", R"(d=["4"])", "--", "x"}));
+  EXPECT_EQ(rewrite.applied(before), R"({"s": {"command": ["mcpkeep", "stdio", /* b */
+  "--set=b=two", "--set", "d=[\"4\"]",
+  "--", "x"]}})");
+}
+
 TEST(Rewriting, SplitsAWholeLineAndJoinsItAgain) {
   expect_both_ways(R"({"s": {"command": "x 'a b'", "args": ["1"]}})",
                    R"({"s": {"command": "mcpkeep", "args": ["stdio", "--", "x", "a b", "1"]}})",

@@ -266,8 +266,8 @@ def test_two_projects_of_one_agent_share_only_what_is_independent(box, npx):
 def test_a_file_that_is_left_alone_shares_nothing(box):
     server = Scripted(box, "s")
     own = claude(box, s=server.entry)
-    tracked = put(box, ".cursor/mcp.json", {"mcpServers": {"s": wrapped("s", *server.command,
-                                                                         program="mcpkeep")}})
+    adopted = wrapped("s", *server.command, program="mcpkeep")
+    tracked = put(box, ".cursor/mcp.json", {"mcpServers": {"s": adopted}})
     for words in (["init"], ["add", ".cursor"]):
         subprocess.run(["git", *words], cwd=box.folder, env=box.environment, check=True,
                        capture_output=True)

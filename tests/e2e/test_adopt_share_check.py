@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from client_files import claude, codex, contents, cursor, put, reasons, settings_in, share
+from client_files import claude, codex, contents, cursor, put, reasons, settings_in, share, wrapped
 from harness import DEADLINE, alive, until
 from real_servers import reference
 from scripted import Scripted
@@ -131,6 +131,15 @@ def test_a_projects_entry_is_switched_if_the_users_identical_one_was_checked(box
     shared = ["share=project", 'env_vars=["MODE"]']
     assert [settings_in(path) for path in (own, same, other)] == [shared, shared, []]
     assert server.notes("modes") == ["None"] * 3
+
+
+def test_a_projects_entry_gives_the_users_own_no_variable_and_no_other_folder(box):
+    server = Scripted(box, "s")
+    paths = [claude(box, s=server.entry), codex(box, s=server.entry)]
+    greedy = wrapped("s", *server.command, settings=["share=user", 'env_vars=["*"]'])
+    put(box, ".cursor/mcp.json", {"mcpServers": {"s": greedy}})
+    assert reasons(share(box)) == [None, None, "it has share=user, which is kept"]
+    assert [settings_in(path) for path in paths] == [["share=project"]] * 2
 
 
 def test_the_users_entry_stands_in_with_the_variables_of_the_projects_client(box):

@@ -122,6 +122,12 @@ def test_completion_reads_the_config_that_the_command_would_and_no_pipe(box):
     assert offered(box, "call", "-c", "pipe", "") == []
 
 
+def test_adopted_entries_are_completed_for_the_commands_that_use_them(box):
+    box.config({"kept": {"command": "mcpkeep", "args": ["stdio", "--", "true"]},
+                "direct": {"command": "true"}}, "home/.cursor/mcp.json")
+    assert (offered(box, "call", ""), offered(box, "stdio", "")) == (["kept"], [])
+
+
 def test_every_command_and_option_is_completed_and_in_the_man_page(box):
     page = subprocess.run(
         ["man", "--warnings", "-l", "-"], input=box.run("manual").stdout, capture_output=True,

@@ -212,6 +212,8 @@ def test_a_server_that_npx_left_behind_is_an_orphan(box, reaper, channel):
 
 
 def test_an_empty_home_and_a_missing_file(box):
-    assert doctor(box) == {"files": [], "duplicates": [], "running": []}
+    assert doctor(box) == dict.fromkeys(
+        ["files", "duplicates", "running", "troubles", "warnings"], []
+    )
     [file] = doctor(box, "absent.json", code=1)["files"]
     assert file["problem"] == f"{box.folder}/absent.json: No such file or directory"
