@@ -234,7 +234,8 @@ class Proposing {
                                 inherits_or_lacks(other, name.substr(1));
       if (name != "cwd" && !is_inherited) return false;
     }
-    return member.today->launch.directory == other.today->launch.directory ||
+    if (member.today->launch.directory == other.today->launch.directory) return true;
+    return !member.entry.item->has_cwd() && !other.entry.item->has_cwd() &&
            tie_to_project(*member.entry.item, projects_of(member), Evidence::possible).empty();
   }
 

@@ -133,6 +133,22 @@ def test_a_projects_entry_is_switched_if_the_users_identical_one_was_checked(box
     assert server.notes("modes") == ["None"] * 3
 
 
+@pytest.mark.parametrize(
+    "arguments, keys, settings",
+    [([], {}, ["share=project"]), (["./data"], {}, []), ([], {"cwd": "/"}, [])],
+)
+def test_in_another_folder_an_entry_is_identical_only_if_it_has_no_relative_path(
+    box, arguments, keys, settings
+):
+    server = Scripted(box, "s")
+    entry = {**server.entry, "args": server.entry["args"] + arguments}
+    document = {"mcpServers": {"s": entry}, "projects": {str(box.folder / "far"): {}}}
+    put(box, "home/.claude.json", document)
+    path = put(box, "far/.cursor/mcp.json", {"mcpServers": {"s": {**entry, **keys}}})
+    share(box)
+    assert settings_in(path) == settings
+
+
 def test_a_projects_entry_gives_the_users_own_no_variable_and_no_other_folder(box):
     server = Scripted(box, "s")
     paths = [claude(box, s=server.entry), codex(box, s=server.entry)]
