@@ -1,119 +1,127 @@
-"""Three editors with five real servers each, run directly and adopted."""
+"""Six conversations of real agents with four real servers: directly, adopted, and shared."""
 
 import json
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from functools import partial
+import shutil
+import sys
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from editors import StdioServer, daemon_of, ending_the_daemon, tree
-from report import Report, column, figure, in_turn, ratios, spread
-from rig import MB, NODE_PROGRAMS, ParsedJson, Rig, expect, proc_number
+from editors import tree
+from report import Report, column, figure, ratios, spread
+from rig import MB, Failure, Rig, expect, proc_number
 
-SERVERS = {
-    "everything": ["mcp-server-everything"],
-    "files": ["mcp-server-filesystem", "."],
-    "memory": ["mcp-server-memory"],
-    "thinking": ["mcp-server-sequential-thinking"],
-    "browser": ["playwright-mcp", "--headless"],
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/agents"))
+
+from agents import CLAUDE, CODEX, GEMINI, OPENCODE, PROGRAMS  # noqa: E402
+from model_apis import strings_in  # noqa: E402
+from user import AgentFailure, Conversation, User  # noqa: E402
+
+SERVERS: dict[str, list[str | Path]] = {
+    "everything": [PROGRAMS / "mcp-server-everything"],
+    "files": [PROGRAMS / "mcp-server-filesystem", "."],
+    "memory": [PROGRAMS / "mcp-server-memory"],
+    "thinking": [PROGRAMS / "mcp-server-sequential-thinking"],
 }
-EDITORS = [
-    {"TERM": "xterm-256color", "CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "one"},
-    {"TERM_PROGRAM": "vscode", "VSCODE_PID": "2", "VSCODE_IPC_HOOK": "/run/two.sock"},
-    {"CURSOR_TRACE_ID": "three", "VSCODE_PID": "3", "CHROME_DESKTOP": "cursor.desktop"},
-]
+# A tool of each server. A conversation has connected when its model is offered them all.
+TOOLS = [("everything", "echo"), ("files", "read_text_file"), ("memory", "read_graph"),
+         ("thinking", "sequentialthinking")]
+CONVERSATIONS = [(CLAUDE, "project"), (CLAUDE, "project"), (CODEX, "project"),
+                 (GEMINI, "project"), (OPENCODE, "project"), (CLAUDE, "other")]
+# The options of `adopt`, and the most memory with a warm cache, as a share of running directly.
+TARGETS = {"": 0.3, " --share": 0.125}
 PRIVATE_MB = 1
-# What adopting aims for, as shares of running directly.
-AIMS = {"memory": 1 / 5, "time": 1 / 10}
+
+Sample = dict[str, float]
 
 
-def commands_in(path: Path) -> dict[str, list[str]]:
-    entries = json.loads(path.read_text())["mcpServers"]
-    return {name: [entry["command"], *entry["args"]] for name, entry in entries.items()}
+def arguments_of(pid: int) -> list[str]:
+    return Path(f"/proc/{pid}/cmdline").read_text().split("\0")
 
 
-def tool_names(server: StdioServer) -> list[str]:
-    tools: ParsedJson = server.greet().ask("tools/list", {})["tools"]
-    return sorted(tool["name"] for tool in tools)
+def is_server(pid: int) -> bool:
+    return Path(arguments_of(pid)[0]).name == "node" and "/mcp-server-" in arguments_of(pid)[1]
 
 
-def a_morning(
-    rig: Rig, commands: dict[str, list[str]], is_adopted: bool, lists: dict[str, list[str]]
-) -> dict[str, float]:
-    """The editors open one after another, and each then uses one server."""
-    with ExitStack() as stack, ThreadPoolExecutor(len(commands)) as threads:
-        stack.enter_context(ending_the_daemon(rig))
-        times, pids = [], []
-        for number, variables in enumerate(EDITORS):
-            project = rig.folder / f"project{number}"
-            project.mkdir(exist_ok=True)
-            begin = time.perf_counter()
-            servers = {
-                name: stack.enter_context(StdioServer(rig, command, project, variables))
-                for name, command in commands.items()
-            }
-            listed = dict(zip(servers, threads.map(tool_names, servers.values())))
-            times.append(time.perf_counter() - begin)
-            for name, tools in listed.items():
-                expect(tools, lists.setdefault(name, tools), f"tools of {name}")
-            called = {"name": "list_allowed_directories", "arguments": {}}
-            text = servers["files"].ask("tools/call", called)["content"][0]["text"]
-            expect(text.splitlines()[-1], str(project.resolve()), "project of the file server")
-            pids += [server.pid for server in servers.values()]
+def private_bytes(pid: int) -> int:
+    return sum(proc_number(pid, "smaps_rollup", f"Private_{kind}") for kind in ("Clean", "Dirty"))
 
-        private = [
-            sum(proc_number(pid, "smaps_rollup", f"Private_{kind}") for kind in ("Clean", "Dirty"))
-            for pid in pids
-        ]
-        tops = [*pids, daemon_of(rig)] if is_adopted else pids
-        everyone = [pid for top in tops for pid in tree(top)]
-        programs = [Path(f"/proc/{pid}/exe").resolve().name for pid in everyone]
-        figures = {
-            "time": median(times),
-            "servers": programs.count("node"),
-            "processes": len(everyone),
-            "memory": sum(proc_number(pid, "smaps_rollup", "Pss") for pid in everyone),
-            "private": max(private),
-        }
-    return figures
+
+def measure(rig: Rig, conversations: list[Conversation]) -> Sample:
+    """The servers and mcpkeep, without the agents."""
+    below = [pid for conversation in conversations for pid in tree(conversation.pid)]
+    attached = [pid for pid in below if Path(f"/proc/{pid}/exe").resolve() == rig.mcpkeep]
+    daemons = {row["host_pid"] for row in json.loads(rig.run(rig.mcpkeep, "ps", "--json"))}
+    tops = [*filter(is_server, below), *attached, *daemons]
+    everyone = {pid for top in tops for pid in tree(top)}
+    return {
+        "servers": sum(map(is_server, everyone)),
+        "processes": len(everyone),
+        "memory": sum(proc_number(pid, "smaps_rollup", "Pss") for pid in everyone),
+        "private": max(map(private_bytes, attached), default=0),
+    }
+
+
+def sample(rig: Rig, user: User) -> Sample:
+    """The conversations open one after another, call one server, and stay open."""
+    conversations = []
+    try:
+        for agent, project in CONVERSATIONS:
+            conversations.append(user.converse(agent, project))
+            conversations[-1].await_tools(TOOLS)
+            graph = "".join(strings_in(conversations[-1].call("memory", "read_graph")))
+            if '"entities"' not in graph:
+                raise Failure(f"wrong result under {agent.name}: {graph[:600]}")
+        figures = measure(rig, conversations)
+        for conversation in conversations:
+            conversation.end()
+        return figures
+    finally:
+        for conversation in conversations:
+            conversation.kill()
+        rig.run(rig.mcpkeep, "stop")
+
+
+def row(how: str, samples: list[Sample]) -> list[str]:
+    counts = [f"{median(column(samples, key)):.0f}" for key in ("servers", "processes")]
+    return [how, *counts, spread(column(samples, "memory"), 1 / MB)]
+
+
+def compare(rig: Rig, report: Report, user: User) -> None:
+    rounds = range(min(3, rig.scale.slow_rounds))
+    for agent in dict(CONVERSATIONS):
+        user.add(agent, SERVERS)
+    direct = [sample(rig, user) for _ in rounds]
+    expect(set(column(direct, "servers")), {len(CONVERSATIONS) * len(SERVERS)}, "direct servers")
+
+    rows = [[*row("Directly", direct), "", ""]]
+    private = 0.0
+    for options, target in TARGETS.items():
+        rig.run(rig.mcpkeep, "adopt", "--yes", *options.split())
+        rig.run(rig.mcpkeep, "stop")
+        cold, warm = [], []
+        for _ in rounds:
+            shutil.rmtree(user.home / ".cache/mcpkeep", ignore_errors=True)
+            cold.append(sample(rig, user))
+            warm.append(sample(rig, user))
+        for cache, samples in (("cold", cold), ("warm", warm)):
+            how = f"`adopt{options}`, {cache} cache"
+            share = median(ratios(column(samples, "memory"), column(direct, "memory")))
+            verdict = report.target(how, share, target, "×") if samples is warm else ""
+            rows.append([*row(how, samples), f"{share:.3f}×", verdict])
+        private = max(private, *column(warm, "private"))
+    header = ["How", "Servers running", "Processes", "Memory, MB", "Of direct", "Target"]
+    report.table("Six conversations of real agents, four servers, one in use", header, rows)
+
+    verdict = report.target("An attached process", private / MB, PRIVATE_MB, " MB")
+    report.table("An attached `stdio`", ["Private memory, MB", "Target"],
+                 [[figure(private / MB), verdict]])
 
 
 def adopted(rig: Rig, report: Report) -> None:
-    path = rig.folder / ".cursor/mcp.json"
-    path.parent.mkdir()
-    entries = {
-        name: {"command": str(NODE_PROGRAMS / program), "args": args}
-        for name, (program, *args) in SERVERS.items()
-    }
-    path.write_text(json.dumps({"mcpServers": entries}))
-    lists: dict[str, list[str]] = {}
-    directly = partial(a_morning, rig, commands_in(path), False, lists)
-    rig.run(rig.mcpkeep, "adopt", "--yes")
-    through_us = partial(a_morning, rig, commands_in(path), True, lists)
-    first = [through_us()]
-    direct, ours = in_turn(min(3, rig.scale.slow_rounds), directly, through_us)
-
-    rows = [
-        [
-            what,
-            *(f"{median(column(samples, key)):.0f}" for key in ("servers", "processes")),
-            spread(column(samples, "memory"), 1 / MB),
-            spread(column(samples, "time"), 1e3),
-        ]
-        for what, samples in (("Directly", direct), ("Adopted, empty cache", first),
-                              ("Adopted", ours))
-    ]
-    shares = [
-        f"{median(ratios(column(ours, key), column(direct, key))):.3f}× (aim {aim:g}×)"
-        for key, aim in AIMS.items()
-    ]
-    rows.append(["Adopted over directly", "", "", *shares])
-    header = ["How", "Servers running", "Processes", "Memory, MB", "First tool list, ms"]
-    report.table("Three editors, five servers each, one in use", header, rows)
-
-    private = max(column(ours, "private")) / MB
-    verdict = report.target("An attached process", private, PRIVATE_MB, " MB")
-    report.table("An attached `stdio`", ["Private memory, MB", "Target"],
-                 [[figure(private), verdict]])
+    try:
+        with closing(User(rig.folder)) as user:
+            rig.surroundings["env"] = user.environment
+            compare(rig, report, user)
+    except AgentFailure as why:
+        raise Failure(str(why)) from why

@@ -4,7 +4,7 @@ import contextlib
 import json
 import select
 import subprocess
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rig import DEADLINE, Failure, ParsedJson, Rig
@@ -18,19 +18,13 @@ GREETING = {
 
 
 class StdioServer:
-    def __init__(
-        self,
-        rig: Rig,
-        command: Sequence[str | Path],
-        folder: Path | None = None,
-        variables: Mapping[str, str] | None = None,
-    ) -> None:
+    def __init__(self, rig: Rig, command: Sequence[str | Path]) -> None:
         self._log = rig.fresh_path("log")
         with self._log.open("wb") as stderr:
             self._process = subprocess.Popen(
                 command,
-                cwd=folder or rig.folder,
-                env={**rig.surroundings["env"], **(variables or {})},
+                cwd=rig.folder,
+                env=rig.surroundings["env"],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,

@@ -1,0 +1,25 @@
+"""The fixtures of the tests with real agents. They also use the harness of tests/e2e."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+pytest.register_assert_rewrite("harness", "scene")
+
+from agents import AGENTS  # noqa: E402
+from scene import Scene  # noqa: E402
+
+
+@pytest.fixture(scope="module", params=AGENTS, ids=lambda agent: agent.name)
+def agent(request):
+    return request.param
+
+
+@pytest.fixture
+def scene(tmp_path_factory):
+    # The path is kept short, since agents put sockets in it.
+    made = Scene(tmp_path_factory.mktemp("user"))
+    yield made
+    made.close()
