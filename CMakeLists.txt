@@ -34,7 +34,7 @@ endif()
 
 # A project that includes this one gets the library, and installs only what its programs need to run.
 if(NOT PROJECT_IS_TOP_LEVEL)
-  install(TARGETS mcpkeep_library LIBRARY NAMELINK_SKIP)
+  install(TARGETS mcpkeep_shared LIBRARY NAMELINK_SKIP)
   return()
 endif()
 

@@ -1,13 +1,18 @@
 find_package(CLI11 2.1 REQUIRED)
 
-# The parts of the commands stand in folders, as a library that the fuzz targets can link too.
-file(GLOB parts CONFIGURE_DEPENDS */*.cpp)
+# All but main() and the parser is a library, which the fuzz targets link too.
+file(GLOB_RECURSE parts CONFIGURE_DEPENDS */*.cpp)
+list(FILTER parts EXCLUDE REGEX "cli/command_line.cpp$")
 add_library(mcpkeep_commands STATIC ${parts})
 target_include_directories(mcpkeep_commands PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(mcpkeep_commands PUBLIC mcpkeep_daemon mcpkeep_serve)
+target_link_libraries(mcpkeep_commands PUBLIC mcpkeep_serve)
+# Two units, which compile side by side.
+set_target_properties(mcpkeep_commands PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${parts} PROPERTIES UNITY_GROUP shared)
+list(FILTER parts INCLUDE REGEX "/app/commands/")
+set_source_files_properties(${parts} PROPERTIES UNITY_GROUP commands)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(mcpkeep ${sources})
+add_executable(mcpkeep main.cpp cli/command_line.cpp)
 target_link_libraries(mcpkeep PRIVATE mcpkeep_commands CLI11::CLI11)
 # SHA-256 is all that is used of libcrypto. Loaded whole, it costs each attached client 0.4 MB of
 # private memory.
@@ -20,7 +25,7 @@ endif()
 target_link_options(mcpkeep PRIVATE LINKER:--build-id)
 set_target_properties(mcpkeep PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # The parser's header is slow to compile, and this file seldom changes.
-set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # The man page and the completions come from the commands' own descriptions.
 if(MCPKEEP_LIBRARY AND NOT CMAKE_CROSSCOMPILING)

@@ -8,9 +8,9 @@
 #include <exception>
 #include <filesystem>
 
-#include "command_line.hpp"
-#include "io/spare_memory.hpp"
-#include "service/access.hpp"
+#include "cli/command_line.hpp"
+#include "commands/serve/access.hpp"
+#include "os/io/spare_memory.hpp"
 
 namespace mcpkeep::app {
 namespace {

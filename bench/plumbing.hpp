@@ -19,7 +19,7 @@
 #include <string>
 #include <string_view>
 
-#include "base/fd.hpp"
+#include "os/fd.hpp"
 
 namespace mcpkeep::bench {
 

@@ -6,7 +6,7 @@ install(CODE [[
     set(CMAKE_INSTALL_DO_STRIP ON)
   endif()]])
 install(TARGETS mcpkeep)
-install(TARGETS mcpkeep_library EXPORT mcpkeep)
+install(TARGETS mcpkeep_shared EXPORT mcpkeep)
 install(DIRECTORY include/mcpkeep TYPE INCLUDE)
 install(FILES schema/mcpkeep.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/mcpkeep)
 install(FILES README.md LICENSE TYPE DOC)

@@ -1,15 +1,15 @@
-# libmcpkeep: the api layer and whichever layers it uses. It is a shared object that exports the
+# libmcpkeep: the library layer and whichever layers it uses. It is a shared object that exports the
 # public API alone, so the fmt, toml++ and Boost inside it never meet a program's own.
-add_library(mcpkeep_library SHARED $<TARGET_OBJECTS:mcpkeep_api>)
-add_library(mcpkeep::mcpkeep ALIAS mcpkeep_library)
-target_link_libraries(mcpkeep_library PRIVATE mcpkeep_api)
-target_compile_features(mcpkeep_library INTERFACE cxx_std_20)
-target_include_directories(mcpkeep_library INTERFACE
+add_library(mcpkeep_shared SHARED $<TARGET_OBJECTS:mcpkeep_library>)
+add_library(mcpkeep::mcpkeep ALIAS mcpkeep_shared)
+target_link_libraries(mcpkeep_shared PRIVATE mcpkeep_library)
+target_compile_features(mcpkeep_shared INTERFACE cxx_std_20)
+target_include_directories(mcpkeep_shared INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_options(mcpkeep_library PRIVATE
+target_link_options(mcpkeep_shared PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
 # A minor release may add members to the public structs, so it has a name of its own.
-set_target_properties(mcpkeep_library PROPERTIES
+set_target_properties(mcpkeep_shared PROPERTIES
   OUTPUT_NAME mcpkeep
   EXPORT_NAME mcpkeep
   LINKER_LANGUAGE CXX

@@ -1,5 +1,5 @@
 // The splitter of half-typed lines. The first line is what has been typed, and the rest a name.
-#include "completion/quoting.hpp"
+#include "commands/completion/quoting.hpp"
 #include "require.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -5,12 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "config/command_line.hpp"
-#include "config/encoding.hpp"
-#include "config/env_file.hpp"
+#include "config/entry/variables.hpp"
 #include "config/glob.hpp"
-#include "config/toml.hpp"
-#include "config/variables.hpp"
+#include "config/syntax/command_line.hpp"
+#include "config/syntax/encoding.hpp"
+#include "config/syntax/env_file.hpp"
+#include "config/syntax/toml.hpp"
 #include "require.hpp"
 
 namespace {

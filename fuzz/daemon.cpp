@@ -2,10 +2,10 @@
 // its first byte: `?` a request to the daemon, `>` a line from the editor, `<` a message from the
 // daemon, and any other the loss of the daemon.
 #include "base/text.hpp"
-#include "daemon/ledger.hpp"
+#include "daemon/client/replay_state.hpp"
 #include "daemon/protocol.hpp"
-#include "job/messages.hpp"
 #include "require.hpp"
+#include "shell/messages.hpp"
 
 namespace mcpkeep::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 // The request reader. The first byte gives the limits, the second the size of the pieces, and the
 // rest is what a client sends.
-#include "http/transcript.hpp"
+#include "http/server/transcript.hpp"
 #include "require.hpp"
 
 namespace mcpkeep::fuzz {

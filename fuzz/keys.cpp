@@ -1,21 +1,21 @@
 // The files of API keys, and signed session ids. The input is tried as each.
-#include "front/mcp_session_id.hpp"
+#include "auth/key_format.hpp"
+#include "front/mcp/session_id.hpp"
 #include "json/scan.hpp"
 #include "require.hpp"
-#include "serve/key_format.hpp"
 
 namespace mcpkeep::fuzz {
 namespace {
 
 void check_keys(std::string_view text) {
-  for (const std::string& key : serve::keys_in_lines(text))
+  for (const std::string& key : auth::keys_in_lines(text))
     require(!key.empty() && key.find('\n') == std::string::npos, "a key is a part of one line");
-  const auto named = serve::parse_named_keys(text);
+  const auto named = auth::parse_named_keys(text);
   if (!named) return;
-  const auto again = serve::parse_named_keys(serve::format_named_keys(*named));
+  const auto again = auth::parse_named_keys(auth::format_named_keys(*named));
   require(again && *again == *named, "keys are read as they were written");
-  front::Keys keys;
-  serve::add_named_keys(keys, *named);
+  auth::Keys keys;
+  auth::add_named_keys(keys, *named);
   require(keys.size() == named->size(), "each key has a digest of its own");
 }
 

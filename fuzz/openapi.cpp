@@ -1,7 +1,7 @@
 // A tool's schema as OpenAPI components: strict JSON, whose references all lead to one of them.
 #include <set>
 
-#include "front/openapi_schema.hpp"
+#include "front/admin/openapi_schema.hpp"
 #include "require.hpp"
 
 namespace mcpkeep::fuzz {

@@ -2,7 +2,7 @@
 #include "config/pins.hpp"
 
 #include "base/text.hpp"
-#include "pin/review.hpp"
+#include "commands/pin/review.hpp"
 #include "require.hpp"
 
 namespace mcpkeep::fuzz {

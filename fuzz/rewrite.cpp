@@ -1,5 +1,5 @@
 // Wraps every entry of a config, and unwraps it again. The bytes are tried as a backup too.
-#include "config/rewrite.hpp"
+#include "config/dialects/rewrite.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "adopt/backups.hpp"
-#include "config/inventory.hpp"
-#include "doctor/subject.hpp"
+#include "client_files/backups.hpp"
+#include "client_files/subject.hpp"
+#include "config/load/inventory.hpp"
 #include "json/write.hpp"
 #include "require.hpp"
 

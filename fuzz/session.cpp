@@ -16,11 +16,11 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "front/mcp_headers.hpp"
-#include "front/mcp_session.hpp"
-#include "host/catalog_format.hpp"
+#include "front/mcp/headers.hpp"
+#include "mcp_server/session.hpp"
 #include "pool/fake_pool.hpp"
 #include "require.hpp"
+#include "runtime/catalog_format.hpp"
 
 namespace mcpkeep::fuzz {
 namespace {
@@ -39,14 +39,14 @@ void check_message(std::string_view message) {
 }
 
 void check_stored(std::string_view text) {
-  const auto catalog = host::decode_catalog(text);
+  const auto catalog = runtime::decode_catalog(text);
   if (!catalog) return;
-  const std::string encoded = host::encode_catalog(*catalog);
-  const auto again = host::decode_catalog(encoded);
-  require(again && host::encode_catalog(*again) == encoded, "a catalog survives being stored");
+  const std::string encoded = runtime::encode_catalog(*catalog);
+  const auto again = runtime::decode_catalog(encoded);
+  require(again && runtime::encode_catalog(*again) == encoded, "a catalog survives being stored");
 }
 
-class Way final : public front::Outlet {
+class Way final : public mcp_server::Outlet {
  public:
   bool is_open() const override { return true; }
   void send(std::string message, Weight) override {
@@ -105,7 +105,7 @@ class Run {
   struct Client {
     Way stream;
     bool listens = true;
-    std::optional<front::Session> session;
+    std::optional<mcp_server::Session> session;
   };
 
   static bool is_live(const fake::Process& process) {
@@ -124,9 +124,10 @@ class Run {
     if (text == "stream") {
       client.listens = !client.listens;
     } else if (text == "all" || text == "broker") {
-      client.session.emplace(gateway_, parking_, front::Endpoint{nullptr, text == "broker"}, true);
+      client.session.emplace(gateway_, parking_, mcp_server::Endpoint{nullptr, text == "broker"},
+                             true);
     } else if (text == "a" || text == "once") {
-      client.session.emplace(gateway_, parking_, front::Endpoint{&gateway_.servers().front()},
+      client.session.emplace(gateway_, parking_, mcp_server::Endpoint{&gateway_.servers().front()},
                              text == "a");
     } else {
       return receive(*client.session, std::string(text));
@@ -135,20 +136,20 @@ class Run {
   }
 
   // The text is a copy that ends with the call, so that a view kept of it is caught.
-  void receive(front::Session& session, std::string text) {
+  void receive(mcp_server::Session& session, std::string text) {
     constexpr std::string_view placeholder = "$STATE";
     const std::size_t at = text.find(placeholder);
     if (at != std::string::npos && !parking_.by_handle.empty())
       text.replace(at, placeholder.size(), parking_.by_handle.begin()->first);
     const http::Request http = std::exchange(http_, {});
-    const auto value = front::scan_message(text, world_.limits);
+    const auto value = mcp_server::scan_message(text, world_.limits);
     if (!value) return check_message(value.error().object());
     if (value->is_array()) return session.receive_batch(*value, std::make_unique<Way>());
-    const front::Incoming message = front::take_apart(*value);
+    const mcp_server::Incoming message = mcp_server::take_apart(*value);
     if (const auto error = front::check_mirrored_headers(http, message))
       check_message(error->object());
     session.receive(message, std::make_unique<Way>(),
-                    http.fields.empty() ? front::Vet() : front::vet_mirrored_arguments(http));
+                    http.fields.empty() ? mcp_server::Vet() : front::vet_mirrored_arguments(http));
   }
 
   void answer(std::string_view text, bool is_error) {
@@ -173,7 +174,7 @@ class Run {
                           .max_copies = 2}};
   gateway::Gateway gateway_{
       world_.context, *world_.pool, {fake::server_named("a"), fake::server_named("b")}};
-  front::Parking parking_;
+  mcp_server::Parking parking_;
   std::array<Client, 2> clients_;
   http::Request http_;
   std::size_t back_ = 0;

@@ -4,13 +4,13 @@
 #include <cerrno>
 
 #include "base/text.hpp"
-#include "call/arguments.hpp"
-#include "call/blocks.hpp"
-#include "check/lint.hpp"
-#include "check/snapshot.hpp"
+#include "commands/check/lint.hpp"
+#include "commands/check/snapshot.hpp"
 #include "json/write.hpp"
 #include "require.hpp"
-#include "tools/signature.hpp"
+#include "shell/blocks.hpp"
+#include "tool_schema/arguments.hpp"
+#include "tool_schema/signature.hpp"
 
 namespace mcpkeep::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "http/reach.hpp"
+#include "http/client/reach.hpp"
 #include "require.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,8 +1,8 @@
-# One static library per layer: every .cpp in its folder. The USES lists are the architecture's
+# One static library per layer: every .cpp under its folder. The USES lists are the architecture's
 # dependency arrows, and scripts/check-layers holds each #include to them.
 function(mcpkeep_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES")
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_library(mcpkeep_${name} STATIC ${sources})
   list(TRANSFORM layer_USES PREPEND mcpkeep_)
   target_link_libraries(mcpkeep_${name} PUBLIC ${layer_USES})
@@ -10,30 +10,31 @@ function(mcpkeep_layer name)
 endfunction()
 
 mcpkeep_layer(base)
+mcpkeep_layer(os USES base)
 mcpkeep_layer(json USES base)
 mcpkeep_layer(wire USES json)
-mcpkeep_layer(mcp USES wire)
-mcpkeep_layer(config USES json)
+mcpkeep_layer(mcp USES wire os)
+mcpkeep_layer(config USES json os)
 mcpkeep_layer(client USES mcp)
 mcpkeep_layer(pool USES client config)
 mcpkeep_layer(gateway USES pool)
-mcpkeep_layer(io USES base)
-mcpkeep_layer(process USES io)
-mcpkeep_layer(http USES io wire)
+mcpkeep_layer(mcp_server USES gateway)
+mcpkeep_layer(http USES os wire)
 mcpkeep_layer(oauth USES http)
-mcpkeep_layer(transport USES client process oauth)
-mcpkeep_layer(front USES gateway http)
-mcpkeep_layer(host USES gateway transport)
-mcpkeep_layer(serve USES host front)
-mcpkeep_layer(daemon USES host front)
-mcpkeep_layer(api USES host)
+mcpkeep_layer(transport USES client oauth)
+mcpkeep_layer(auth USES gateway http)
+mcpkeep_layer(front USES mcp_server auth)
+mcpkeep_layer(runtime USES gateway transport)
+mcpkeep_layer(daemon USES runtime front)
+mcpkeep_layer(serve USES daemon)
+mcpkeep_layer(library USES runtime)
 
 target_include_directories(mcpkeep_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mcpkeep_base PUBLIC fmt::fmt mcpkeep_sanitizers PRIVATE OpenSSL::Crypto)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mcpkeep_config PRIVATE tomlplusplus::tomlplusplus)
-target_link_libraries(mcpkeep_io PUBLIC Threads::Threads)
+target_link_libraries(mcpkeep_os PUBLIC Threads::Threads)
 target_link_libraries(mcpkeep_http PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 # Only its header: the library is loaded when it is first needed.
 target_include_directories(mcpkeep_http SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
@@ -47,17 +48,17 @@ add_custom_command(OUTPUT ${web_source} VERBATIM
 target_sources(mcpkeep_front PRIVATE ${web_source})
 set_source_files_properties(${web_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-target_include_directories(mcpkeep_process PRIVATE ${PROJECT_SOURCE_DIR})
-add_dependencies(mcpkeep_process mcp-keeper)
+target_include_directories(mcpkeep_os PRIVATE ${PROJECT_SOURCE_DIR})
+add_dependencies(mcpkeep_os mcp-keeper)
 # Link-time optimisation, which many distributions switch on, would lose its embedded program.
-set_source_files_properties(process/keeper_program.cpp PROPERTIES
+set_source_files_properties(os/process/keeper_program.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_INSTALLED_KEEPER="${CMAKE_INSTALL_FULL_LIBEXECDIR}/mcpkeep/mcp-keeper"
   COMPILE_OPTIONS "-Wa,-I${PROJECT_BINARY_DIR};-fno-lto"
   OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/mcp-keeper)
 
 # These set macros for a library's header.
-set_source_files_properties(config/toml.cpp base/digest.cpp PROPERTIES
+set_source_files_properties(config/syntax/toml.cpp base/digest.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)
 
-target_include_directories(mcpkeep_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(mcpkeep_api PRIVATE MCPKEEP_BUILDING)
+target_include_directories(mcpkeep_library PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(mcpkeep_library PRIVATE MCPKEEP_BUILDING)

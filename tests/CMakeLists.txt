@@ -1,11 +1,11 @@
-# One test program per layer: every .cpp in the folder of the same name.
+# One test program per layer: every .cpp under the folder of the same name.
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 get_property(layers GLOBAL PROPERTY MCPKEEP_LAYERS)
 foreach(layer IN LISTS layers)
-  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()
   endif()

@@ -9,9 +9,9 @@
 #include <system_error>
 #include <vector>
 
-#include "base/fd.hpp"
-#include "base/file.hpp"
 #include "base/limits.hpp"
+#include "os/fd.hpp"
+#include "os/file.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 

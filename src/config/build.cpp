@@ -13,12 +13,12 @@
 #include <utility>
 
 #include "base/digest.hpp"
-#include "base/fd.hpp"
-#include "base/file.hpp"
 #include "base/login_file.hpp"
 #include "base/text.hpp"
 #include "config/paths.hpp"
 #include "json/scan.hpp"
+#include "os/fd.hpp"
+#include "os/file.hpp"
 
 namespace mcpkeep::config {
 namespace {

@@ -7,15 +7,15 @@
 #include <cerrno>
 
 #include "base/digest.hpp"
-#include "base/fd.hpp"
-#include "base/file.hpp"
-#include "base/folders.hpp"
 #include "base/text.hpp"
-#include "config/load.hpp"
 #include "config/paths.hpp"
+#include "config/source.hpp"
 #include "config/words.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
+#include "os/fd.hpp"
+#include "os/file.hpp"
+#include "os/folders.hpp"
 
 namespace mcpkeep::config {
 namespace {

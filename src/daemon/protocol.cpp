@@ -4,7 +4,7 @@
 
 #include "base/url.hpp"
 #include "base/version.hpp"
-#include "process/own_program.hpp"
+#include "os/process/own_program.hpp"
 
 namespace mcpkeep::daemon {
 namespace {

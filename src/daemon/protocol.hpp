@@ -15,7 +15,7 @@
 #include <string_view>
 
 #include "base/log.hpp"
-#include "config/recipe.hpp"
+#include "config/load/request.hpp"
 #include "json/write.hpp"
 
 namespace mcpkeep::daemon {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "front/tools_call.hpp"
-#include "front/tools_list.hpp"
+#include "front/tools/call.hpp"
+#include "front/tools/list.hpp"
 
 namespace mcpkeep::front {
 namespace {
@@ -29,9 +29,10 @@ bool takes_method(const Route& route, std::string_view method) {
 
 }  // namespace
 
-Routes::Routes(gateway::Gateway& gateway, Guard guard, bool with_broker, std::string session_secret)
+Routes::Routes(gateway::Gateway& gateway, auth::Guard guard, bool with_broker,
+               std::string session_secret)
     : guard_(std::move(guard)), keyring_(gateway), mcp_(gateway, std::move(session_secret)) {
-  keyring_.on_removed = [this](const Keyholder& holder) {
+  keyring_.on_removed = [this](const auth::Keyholder& holder) {
     verdict_ = {};
     mcp_.forget(holder.key());
   };
@@ -75,8 +76,8 @@ std::optional<http::Response> Routes::judge(const http::Request& request) {
   // A browser sends no key with its preflight.
   const bool is_public =
       route != nullptr ? route->access == Route::Access::anyone : request.method == "OPTIONS";
-  Keyholder* const holder = is_public ? nullptr : keyring_.holder_of(request);
-  if (!is_public && holder == nullptr) return unauthorized();
+  auth::Keyholder* const holder = is_public ? nullptr : keyring_.holder_of(request);
+  if (!is_public && holder == nullptr) return auth::unauthorized();
   if (route != nullptr && route->access == Route::Access::admin && !holder->caller().is_admin()) {
     return http::error_response(403, fmt::format("This needs an admin key, and {} is none.",
                                                  quote(holder->caller().key_name())));
@@ -115,7 +116,7 @@ void Routes::refuse(const http::Request& request, http::Exchange& exchange) cons
         404, fmt::format("There is nothing at {}. The tools are at /tools, and MCP at /mcp.",
                          quote(path))));
   }
-  if (request.method == "OPTIONS") return exchange.respond(preflight(request));
+  if (request.method == "OPTIONS") return exchange.respond(auth::preflight(request));
   allowed += "OPTIONS";
   http::Response response = http::error_response(
       405, fmt::format("{} takes {}.", printable_line(shortened(path, 200)), allowed));

@@ -6,11 +6,11 @@
 #include <optional>
 #include <string>
 
-#include "front/guard.hpp"
-#include "front/keyring.hpp"
-#include "front/mcp_http.hpp"
+#include "auth/keyring.hpp"
+#include "auth/origin_check.hpp"
+#include "front/mcp/http.hpp"
 #include "gateway/gateway.hpp"
-#include "http/handler.hpp"
+#include "http/server/handler.hpp"
 
 namespace mcpkeep::front {
 
@@ -31,10 +31,11 @@ struct Route {
 class Routes final : public http::Handler {
  public:
   // With health, /tools and /mcp. `session_secret` may be empty.
-  Routes(gateway::Gateway& gateway, Guard guard, bool with_broker, std::string session_secret = {});
+  Routes(gateway::Gateway& gateway, auth::Guard guard, bool with_broker,
+         std::string session_secret = {});
 
   void add(Route route) { routes_.push_back(std::move(route)); }
-  Keyring& keyring() { return keyring_; }
+  auth::Keyring& keyring() { return keyring_; }
 
   Screening screen(const http::Request& head) override;
   void handle(const http::Request& request, http::Exchange& exchange) override;
@@ -44,15 +45,15 @@ class Routes final : public http::Handler {
   struct Verdict {
     const http::Request* request = nullptr;
     const Route* route = nullptr;
-    Keyholder* holder = nullptr;  // none if the request needs no key
+    auth::Keyholder* holder = nullptr;  // none if the request needs no key
   };
 
   // Renews the verdict, or else gives the refusal.
   std::optional<http::Response> judge(const http::Request& request);
   void refuse(const http::Request& request, http::Exchange& exchange) const;
 
-  Guard guard_;
-  Keyring keyring_;
+  auth::Guard guard_;
+  auth::Keyring keyring_;
   McpHttp mcp_;
   std::deque<Route> routes_;
   Verdict verdict_;  // on the last head, whose body mostly follows at once

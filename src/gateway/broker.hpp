@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gateway/call.hpp"
-#include "gateway/survey.hpp"
+#include "gateway/catalog_wait.hpp"
 
 namespace mcpkeep::gateway {
 

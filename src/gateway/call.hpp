@@ -13,7 +13,7 @@
 #include "client/call.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/inputs.hpp"
-#include "pool/demand.hpp"
+#include "pool/waiter.hpp"
 
 namespace mcpkeep::gateway {
 

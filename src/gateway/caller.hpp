@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "gateway/key.hpp"
-#include "gateway/offer.hpp"
-#include "pool/family.hpp"
+#include "gateway/visible_catalog.hpp"
+#include "pool/server_group.hpp"
 
 namespace mcpkeep::gateway {
 

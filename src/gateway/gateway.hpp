@@ -11,8 +11,8 @@
 #include "config/config.hpp"
 #include "config/pins.hpp"
 #include "gateway/caller.hpp"
-#include "gateway/offer.hpp"
 #include "gateway/record.hpp"
+#include "gateway/visible_catalog.hpp"
 #include "pool/pool.hpp"
 
 namespace mcpkeep::gateway {

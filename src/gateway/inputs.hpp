@@ -10,7 +10,7 @@
 
 #include "base/clock.hpp"
 #include "base/result.hpp"
-#include "pool/guest.hpp"
+#include "pool/binding.hpp"
 
 namespace mcpkeep::gateway {
 

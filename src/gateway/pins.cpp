@@ -3,9 +3,9 @@
 
 #include <fmt/format.h>
 
-#include "base/fd.hpp"
 #include "base/text.hpp"
 #include "gateway/gateway.hpp"
+#include "os/fd.hpp"
 
 namespace mcpkeep::gateway {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gateway/survey.hpp"
+#include "gateway/catalog_wait.hpp"
 #include "mcp/uri.hpp"
 
 namespace mcpkeep::gateway {

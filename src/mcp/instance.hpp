@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "base/file.hpp"
 #include "mcp/catalog.hpp"
+#include "os/file.hpp"
 
 namespace mcpkeep::mcp {
 

@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "base/alive.hpp"
-#include "io/worker.hpp"
 #include "oauth/fetch.hpp"
 #include "oauth/store.hpp"
+#include "os/io/worker.hpp"
 
 namespace mcpkeep::oauth {
 

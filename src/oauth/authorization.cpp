@@ -6,10 +6,10 @@
 
 #include "base/base64.hpp"
 #include "base/digest.hpp"
-#include "base/file.hpp"
 #include "base/text.hpp"
 #include "json/write.hpp"
 #include "oauth/token.hpp"
+#include "os/file.hpp"
 
 namespace mcpkeep::oauth {
 namespace {

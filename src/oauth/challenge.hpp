@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "http/client.hpp"
+#include "http/client/client.hpp"
 
 namespace mcpkeep::oauth {
 

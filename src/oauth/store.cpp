@@ -7,12 +7,12 @@
 
 #include <cerrno>
 
-#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/login_file.hpp"
 #include "base/text.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
+#include "os/file.hpp"
 
 namespace mcpkeep::oauth {
 namespace {

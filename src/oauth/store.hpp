@@ -6,10 +6,10 @@
 #include <optional>
 #include <string>
 
-#include "base/fd.hpp"
 #include "base/remote.hpp"
-#include "http/reach.hpp"
+#include "http/client/reach.hpp"
 #include "oauth/challenge.hpp"
+#include "os/fd.hpp"
 
 namespace mcpkeep::oauth {
 

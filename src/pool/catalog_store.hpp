@@ -9,7 +9,7 @@
 #include "base/clock.hpp"
 #include "config/config.hpp"
 #include "mcp/catalog.hpp"
-#include "pool/observed.hpp"
+#include "pool/observed_behavior.hpp"
 
 namespace mcpkeep::pool {
 

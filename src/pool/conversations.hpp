@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "config/identity.hpp"
-#include "pool/guest.hpp"
+#include "pool/binding.hpp"
 
 namespace mcpkeep::pool {
 

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "pool/admission.hpp"
 #include "pool/conversations.hpp"
-#include "pool/family.hpp"
-#include "pool/room.hpp"
+#include "pool/server_group.hpp"
 
 namespace mcpkeep::pool {
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/context.hpp"
-#include "base/file.hpp"
 #include "client/transport.hpp"
 #include "config/config.hpp"
+#include "os/file.hpp"
 #include "pool/catalog_store.hpp"
 
 namespace mcpkeep::pool {

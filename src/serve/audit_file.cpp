@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "io/signals.hpp"
+#include "os/io/signals.hpp"
 
 namespace mcpkeep::serve {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "base/clock.hpp"
-#include "base/fd.hpp"
 #include "base/result.hpp"
+#include "os/fd.hpp"
 
 namespace mcpkeep::serve {
 

@@ -8,7 +8,7 @@
 
 #include "base/alive.hpp"
 #include "gateway/gateway.hpp"
-#include "io/worker.hpp"
+#include "os/io/worker.hpp"
 #include "serve/audit_file.hpp"
 
 namespace mcpkeep::serve {

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "gateway/gateway.hpp"
-#include "http/server.hpp"
+#include "http/server/server.hpp"
 
 namespace mcpkeep::serve {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "config/side_files.hpp"
+#include "config/entry/side_files.hpp"
 
 namespace mcpkeep::serve {
 namespace {
@@ -12,7 +12,8 @@ constexpr Duration key_retry{1000};
 
 }  // namespace
 
-KeyWatch::KeyWatch(host::Host& host, front::Keyring& keyring, KeySources sources, front::Keys first)
+KeyWatch::KeyWatch(runtime::Host& host, auth::Keyring& keyring, KeySources sources,
+                   auth::Keys first)
     : log_(host.context().log),
       keyring_(keyring),
       sources_(std::move(sources)),
@@ -36,7 +37,7 @@ void KeyWatch::reload() {
   list_problems_.clear();
   for (const std::string& path : sources_.lists) {
     if (const auto text = config::read_side_file(path, largest_key_list)) {
-      add_admin_keys(admin_keys_, keys_in_lines(*text));
+      auth::add_admin_keys(admin_keys_, auth::keys_in_lines(*text));
     } else {
       list_problems_.push_back(
           fmt::format("cannot read the keys in {}: {}", quote(path), text.error().message));
@@ -49,16 +50,16 @@ void KeyWatch::reload() {
 void KeyWatch::renew_lease() {
   const Time now = std::chrono::steady_clock::now();
   if (now < lease_ends_) return;
-  lease_ends_ = now + key_lease;
+  lease_ends_ = now + auth::key_lease;
   if (sources_.store.stamp() != stamp_) read_store();
 }
 
 void KeyWatch::read_store() {
   stamp_ = sources_.store.stamp();
-  front::Keys keys = admin_keys_;
+  auth::Keys keys = admin_keys_;
   std::vector<std::string> problems = list_problems_;
   if (const auto named = sources_.store.read()) {
-    add_named_keys(keys, *named);
+    auth::add_named_keys(keys, *named);
   } else {
     problems.push_back(named.error().message);
   }

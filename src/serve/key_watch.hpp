@@ -6,23 +6,23 @@
 #include <string>
 #include <vector>
 
-#include "host/host.hpp"
-#include "serve/key_store.hpp"
+#include "auth/key_store.hpp"
+#include "runtime/runtime.hpp"
 
 namespace mcpkeep::serve {
 
 inline constexpr std::size_t largest_key_list = mebibyte;
 
 struct KeySources {
-  KeyStore store;
-  front::Keys fixed;               // from flags, variables and pipes
+  auth::KeyStore store;
+  auth::Keys fixed;                // from flags, variables and pipes
   std::vector<std::string> lists;  // absolute paths of files with an admin key a line
 };
 
 class KeyWatch : Pinned {
  public:
   // `first` is what the sources gave at the start. It holds until `follow`.
-  KeyWatch(host::Host& host, front::Keyring& keyring, KeySources sources, front::Keys first);
+  KeyWatch(runtime::Host& host, auth::Keyring& keyring, KeySources sources, auth::Keys first);
   ~KeyWatch() { keyring_.refresh = nullptr; }
 
   void follow();
@@ -33,10 +33,10 @@ class KeyWatch : Pinned {
   void read_store();
 
   Log log_;
-  front::Keyring& keyring_;
+  auth::Keyring& keyring_;
   KeySources sources_;
-  front::Keys present_;
-  front::Keys admin_keys_;
+  auth::Keys present_;
+  auth::Keys admin_keys_;
   std::vector<std::string> list_problems_;
   std::vector<std::string> reported_;
   std::string stamp_;

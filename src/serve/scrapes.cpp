@@ -3,8 +3,8 @@
 #include <ctime>
 
 #include "base/version.hpp"
-#include "front/metrics.hpp"
-#include "process/memory.hpp"
+#include "os/process/memory.hpp"
+#include "serve/metrics.hpp"
 
 namespace mcpkeep::serve {
 
@@ -33,23 +33,23 @@ void Scrapes::on_measured(const pool::Sizes& sizes) {
   is_measuring_ = false;
   while (!waiting_.empty()) {
     const Scrape& scrape = *waiting_.front();
-    std::string text = front::metrics_of_servers(gateway_, scrape.caller, sizes);
+    std::string text = metrics_of_servers(gateway_, scrape.caller, sizes);
     if (scrape.caller.is_admin()) text += own_metrics() + more_();
-    scrape.exchange.respond({200, std::move(text), front::metrics_content_type});
+    scrape.exchange.respond({200, std::move(text), metrics_content_type});
   }
 }
 
 std::string Scrapes::own_metrics() const {
   std::timespec cpu{};
   ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
-  std::string text = front::metric_head("mcpkeep_build_info", "gauge", "Always 1.");
+  std::string text = metric_head("mcpkeep_build_info", "gauge", "Always 1.");
   text += fmt::format("mcpkeep_build_info{{version=\"{}\"}} 1\n", version());
-  text += front::one_metric("mcpkeep_buffer_bytes", "gauge",
-                            "Memory held by messages, which max_buffer_bytes limits.",
-                            host_.context().budget.used());
-  text += front::one_metric("process_resident_memory_bytes", "gauge",
-                            "Resident memory of mcpkeep itself.", process::own_resident_bytes());
-  text += front::metric_head("process_cpu_seconds_total", "counter", "CPU time of mcpkeep itself.");
+  text += one_metric("mcpkeep_buffer_bytes", "gauge",
+                     "Memory held by messages, which max_buffer_bytes limits.",
+                     host_.context().budget.used());
+  text += one_metric("process_resident_memory_bytes", "gauge", "Resident memory of mcpkeep itself.",
+                     process::own_resident_bytes());
+  text += metric_head("process_cpu_seconds_total", "counter", "CPU time of mcpkeep itself.");
   return text + fmt::format("process_cpu_seconds_total {}.{:09}\n", cpu.tv_sec, cpu.tv_nsec);
 }
 

@@ -4,9 +4,9 @@
 #include <string_view>
 
 #include "base/failure.hpp"
-#include "http/client.hpp"
+#include "http/client/client.hpp"
 #include "oauth/account.hpp"
-#include "transport/last_words.hpp"
+#include "transport/output_tails.hpp"
 #include "wire/message.hpp"
 
 namespace mcpkeep::transport {

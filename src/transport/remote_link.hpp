@@ -12,7 +12,7 @@
 
 #include "base/alive.hpp"
 #include "mcp/mirror.hpp"
-#include "transport/last_words.hpp"
+#include "transport/output_tails.hpp"
 #include "transport/remote.hpp"
 #include "transport/remote_response.hpp"
 

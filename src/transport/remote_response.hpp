@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "base/context.hpp"
-#include "http/client.hpp"
+#include "http/client/client.hpp"
 #include "wire/events.hpp"
 
 namespace mcpkeep::transport {

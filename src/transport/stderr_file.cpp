@@ -4,10 +4,10 @@
 
 #include <cerrno>
 
-#include "base/fd.hpp"
-#include "base/file.hpp"
 #include "base/limits.hpp"
 #include "base/text.hpp"
+#include "os/fd.hpp"
+#include "os/file.hpp"
 
 namespace mcpkeep::transport {
 

@@ -8,7 +8,7 @@
 
 #include "base/alive.hpp"
 #include "base/log.hpp"
-#include "io/worker.hpp"
+#include "os/io/worker.hpp"
 
 namespace mcpkeep::transport {
 

@@ -3,11 +3,11 @@
 #include <csignal>
 
 #include "base/text.hpp"
-#include "io/outbox.hpp"
-#include "io/pipes.hpp"
-#include "io/signals.hpp"
-#include "process/diagnose.hpp"
-#include "transport/last_words.hpp"
+#include "os/io/outbox.hpp"
+#include "os/io/pipes.hpp"
+#include "os/io/signals.hpp"
+#include "os/process/diagnose.hpp"
+#include "transport/output_tails.hpp"
 #include "transport/stderr_file.hpp"
 #include "wire/lines.hpp"
 

@@ -5,9 +5,9 @@
 #include "base/context.hpp"
 #include "base/launch.hpp"
 #include "client/transport.hpp"
-#include "io/loop.hpp"
-#include "io/worker.hpp"
-#include "process/process.hpp"
+#include "os/io/loop.hpp"
+#include "os/io/worker.hpp"
+#include "os/process/process.hpp"
 
 namespace mcpkeep::transport {
 

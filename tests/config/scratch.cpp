@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "base/file.hpp"
+#include "os/file.hpp"
 
 namespace mcpkeep::config {
 

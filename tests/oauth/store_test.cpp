@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "base/file.hpp"
 #include "oauth/token.hpp"
+#include "os/file.hpp"
 
 namespace mcpkeep::oauth {
 namespace {

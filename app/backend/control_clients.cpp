@@ -1,0 +1,61 @@
+#include "backend/control_clients.hpp"
+
+#include "base/text.hpp"
+
+namespace mcpkeep::app {
+
+Desks::Desks(const Invocation& invocation) {
+  daemon::Lines found = daemon::all_desks(invocation.caller.environment);
+  lines_ = std::move(found.open);
+  for (const std::string& problem : found.problems) remark("cannot reach " + problem);
+  has_failed_ = !found.problems.empty();
+}
+
+bool Desks::ask(daemon::Line& line, std::string request,
+                const std::function<void(json::View)>& each) {
+  line.send(std::move(request));
+  while (const auto object = line.receive(std::nullopt)) {
+    if (object->view()["done"]) return take_last(object->view());
+    each(object->view());
+  }
+  remark(title_of(line) + " ended before it had answered");
+  has_failed_ = true;
+  return false;
+}
+
+bool Desks::take_last(json::View last) {
+  has_found_ = has_found_ || last["found"].integer() > 0;
+  processes_ += last["processes"].integer().value_or(0);
+  for (const json::View name : last["names"].elements()) names_.insert(name.string());
+  if (!last["error"]) return true;
+  remark(last["error"].string());
+  has_failed_ = true;
+  return false;
+}
+
+std::size_t Desks::steer(std::string_view verb, const std::string& server) {
+  json::Writer out;
+  out.begin_object().key("request").string(verb).key("server").string(server);
+  const std::string request = out.end_object().take();
+  for (daemon::Line& line : lines_) ask(line, request, [](json::View) {});
+  return processes_;
+}
+
+int Desks::conclude(const std::optional<std::string>& server) const {
+  if (has_failed_) return exit_failure;
+  if (lines_.empty()) return complain("neither the daemon nor a `serve` is running", exit_failure);
+  if (!server || has_found_) return 0;
+  const std::vector<std::string_view> known(names_.begin(), names_.end());
+  const auto near = closest(*server, known);
+  return complain(
+      fmt::format("there is no server {}; {}", quote(*server),
+                  near ? fmt::format("did you mean {}?", quote(*near)) : "`mcpkeep ps` lists them"),
+      exit_usage);
+}
+
+std::string title_of(const daemon::Line& line) {
+  return fmt::format("{} (process {})",
+                     line.role() == daemon::Role::daemon ? "The daemon" : "A `serve`", line.pid());
+}
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,64 @@
+// The host of a command that starts servers, reports and exits, with its console, its signals, and
+// an end that leaves no process and no unwritten output. Whatever uses the host is made after this
+// and destroyed before it.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "os/io/signals.hpp"
+#include "runtime/runtime.hpp"
+
+namespace mcpkeep::app {
+
+class OwnHost : Pinned {
+ public:
+  struct Options {
+    bool use_cache = true;
+    bool verbose = false;  // the whole log goes to stderr
+    // What replaces an exit code of 0 if stdout's reader has gone, or if stdout fails otherwise.
+    int exit_if_unread = exit_for_signal(SIGPIPE);
+    int exit_if_unwritten = exit_failure;
+  };
+
+  OwnHost(const Invocation& invocation, const config::Config& config, Options options);
+
+  runtime::Host& host() { return host_; }
+  const Context& context() const { return host_.context(); }
+  Console& console() { return console_; }
+
+  // Runs the loop until the end, and returns the exit code. `interrupt` is called for the first
+  // SIGINT or SIGTERM that comes before `finish`, and must lead to it.
+  int run(std::function<void(int signal)> interrupt);
+
+  // Ends the servers. The first code counts, unless a signal comes.
+  void finish(int code);
+
+ private:
+  void on_signal(int signal);
+  void on_servers_ended();
+  void on_written();
+
+  Options options_;
+  Console console_;
+  runtime::Host host_;
+  io::StopSignals signals_;
+  std::function<void(int)> interrupt_;
+  Duration longest_stop_{};
+  std::optional<int> code_;
+  int signal_ = 0;
+  Time signalled_at_;
+  bool servers_ended_ = false;
+  Timer servers_deadline_;
+  Timer output_deadline_;
+};
+
+// The log of such a command, as lines for its stderr.
+Log command_log(bool verbose, std::function<void(std::string_view)> mention);
+
+// The option that sets `Options::verbose`.
+Option verbose_option(bool& verbose);
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,54 @@
+// The options of every command that reads servers.
+#pragma once
+
+#include "cli/command.hpp"
+#include "config/load/request.hpp"
+
+namespace mcpkeep::app {
+
+struct LoadedConfig {
+  config::Recipe recipe;
+  config::Config config;  // as read from that
+};
+
+struct ConfigOptions {
+  std::vector<std::string> files;
+  std::optional<std::string> dialect;
+  std::optional<std::string> max_bytes;
+  // Without a config that has servers, the clients' adopted entries are read.
+  bool falls_back_to_adopted = false;
+
+  void describe(std::vector<Option>& options);
+
+  // The error is one of usage.
+  Result<config::LoadOptions> load_options() const;
+
+  // `first` and then the files named, or if there are neither, the file found by default.
+  Result<std::vector<config::Source>, config::LoadError> sources(
+      const config::Caller& caller, std::vector<config::Source> first = {}) const;
+
+  // Reads those.
+  Result<LoadedConfig, config::LoadError> load(const config::Caller& caller,
+                                               const config::LoadOptions& options) const;
+
+  // All of the above, for a command that has no more to say about it. The error is the exit code,
+  // and has been explained.
+  Result<LoadedConfig, int> load_for(std::string_view command, const config::Caller& caller) const;
+};
+
+// The options of `doctor` and `adopt`, which take clients' files one by one, and find them unless
+// some are named.
+class ClientFileOptions {
+ public:
+  void describe(std::vector<Option>& options, std::string without_any);
+
+  std::vector<std::string> files() const;
+  // The error is one of usage.
+  Result<config::LoadOptions> load_options() const;
+
+ private:
+  std::vector<std::string> positional_;
+  ConfigOptions config_;
+};
+
+}  // namespace mcpkeep::app

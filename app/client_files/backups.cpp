@@ -1,0 +1,139 @@
+#include "client_files/backups.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <filesystem>
+#include <set>
+
+#include "base/digest.hpp"
+#include "base/text.hpp"
+#include "client_files/replace.hpp"
+#include "config/load/client_files.hpp"
+#include "config/paths.hpp"
+#include "json/write.hpp"
+#include "os/file.hpp"
+#include "os/folders.hpp"
+
+namespace mcpkeep::app::adopt {
+namespace {
+
+constexpr int backup_format = 1;
+constexpr std::string_view backup_ending = ".backup";
+
+std::string digest_of(std::string_view bytes) {
+  return to_hex(sha256(bytes));
+}
+
+}  // namespace
+
+bool Backup::undoes(std::string_view bytes) const {
+  return std::ranges::count(adopted, digest_of(bytes)) > 0;
+}
+
+Result<Backup> parse_backup(std::string_view bytes) {
+  const std::size_t end = bytes.find('\n');
+  const auto scanned = json::scan(bytes.substr(0, end), 8);
+  const json::View head = scanned ? scanned->value : json::View();
+  if (head["format"].integer() > backup_format) return Error{"it is from a newer mcpkeep"};
+  if (head["format"].integer() != backup_format || end == std::string_view::npos ||
+      !head["path"].string().starts_with('/') ||
+      !head["original"].equals(digest_of(bytes.substr(end + 1)))) {
+    return Error{"it is damaged"};
+  }
+  Backup backup{head["path"].string(), {}, std::string(bytes.substr(end + 1))};
+  for (const json::View digest : head["adopted"].elements())
+    backup.adopted.push_back(digest.string());
+  return backup;
+}
+
+Backups::Backups(const Environment& environment) : folder_(state_folder(environment)) {
+  if (folder_.empty()) return;
+  folder_ += "/backups";
+  read();
+}
+
+void Backups::read() {
+  backups_.clear();
+  problems_.clear();
+  std::set<std::string> files;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (entry->path().native().ends_with(backup_ending)) files.insert(entry->path());
+  }
+  for (const std::string& file : files) {
+    const auto bytes = read_file(file, SIZE_MAX);
+    auto backup = bytes ? parse_backup(*bytes) : Error{errno_text(bytes.error().number)};
+    if (backup) {
+      backup->file = file;
+      backups_.push_back(std::move(*backup));
+    } else {
+      problems_.push_back(fmt::format("the backup {} cannot be used: {}", printable_line(file),
+                                      backup.error().message));
+    }
+  }
+}
+
+std::vector<std::string> Backups::paths() const {
+  std::vector<std::string> paths;
+  paths.reserve(backups_.size());
+  for (const Backup& backup : backups_) paths.push_back(backup.path);
+  std::ranges::sort(paths);
+  return paths;
+}
+
+const Backup* Backups::of(const std::string& path) const {
+  auto found = std::ranges::find(backups_, path, &Backup::path);
+  if (found == backups_.end()) {
+    found = std::ranges::find(backups_, config::real_path(path),
+                              [](const Backup& backup) { return config::real_path(backup.path); });
+  }
+  return found == backups_.end() ? nullptr : &*found;
+}
+
+std::optional<Error> Backups::lock() {
+  if (folder_.empty()) return Error{"there is no place for backups; set HOME or XDG_STATE_HOME"};
+  int error = make_private_folder(folder_);
+  if (error == 0) {
+    lock_.reset(::open((folder_ + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+    if (!lock_ || ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) error = errno;
+  }
+  if (error == EWOULDBLOCK) return Error{"another `mcpkeep adopt` is writing; try again"};
+  if (error != 0) {
+    return Error{
+        fmt::format("cannot keep backups in {}: {}", printable_line(folder_), errno_text(error))};
+  }
+  read();
+  return std::nullopt;
+}
+
+Result<std::string> Backups::save(const std::string& path, std::string_view original,
+                                  std::string_view before, std::string_view after) const {
+  const Backup* const earlier = of(path);
+  std::string file = earlier != nullptr ? earlier->file
+                                        : fmt::format("{}/{}{}", folder_,
+                                                      digest_of(path).substr(0, 16), backup_ending);
+  if (earlier == nullptr && config::exists(file)) {
+    return Error{fmt::format("its backup {} cannot be used; move that away", printable_line(file))};
+  }
+  json::Writer head;
+  head.begin_object().key("format").integer(backup_format).key("path").string(path);
+  head.key("original").string(digest_of(original));
+  head.key("adopted").begin_array().string(digest_of(before)).string(digest_of(after)).end_array();
+  if (auto error = store_file(file, head.end_object().take().append("\n").append(original))) {
+    return std::move(*error);
+  }
+  return file;
+}
+
+void Backups::remove(const std::string& path) const {
+  if (const Backup* const backup = of(path)) ::unlink(backup->file.c_str());
+}
+
+}  // namespace mcpkeep::app::adopt

@@ -1,0 +1,55 @@
+// The files as they were before they were adopted, kept in the state folder: see docs/adopt.md.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/launch.hpp"
+#include "base/result.hpp"
+#include "os/fd.hpp"
+
+namespace mcpkeep::app::adopt {
+
+struct Backup {
+  std::string path;                  // of the client's file
+  std::vector<std::string> adopted;  // the digests of the texts for which `original` is the undoing
+  std::string original;
+  std::string file;  // where it is kept
+
+  bool undoes(std::string_view bytes) const;
+};
+
+Result<Backup> parse_backup(std::string_view bytes);
+
+class Backups {
+ public:
+  // Reads them all, and creates nothing.
+  explicit Backups(const Environment& environment);
+
+  const std::vector<Backup>& all() const { return backups_; }
+  // One sentence for each that cannot be read.
+  const std::vector<std::string>& problems() const { return problems_; }
+  std::vector<std::string> paths() const;
+  // By whichever link.
+  const Backup* of(const std::string& path) const;
+
+  // Keeps other runs out from now on, and reads them all again. It must come before any change.
+  std::optional<Error> lock();
+  // It is saved before the file is replaced, so it answers for both of the file's texts. Returns
+  // where it is kept.
+  Result<std::string> save(const std::string& path, std::string_view original,
+                           std::string_view before, std::string_view after) const;
+  void remove(const std::string& path) const;
+
+ private:
+  void read();
+
+  std::string folder_;
+  std::vector<Backup> backups_;
+  std::vector<std::string> problems_;
+  Fd lock_;
+};
+
+}  // namespace mcpkeep::app::adopt

@@ -1,0 +1,27 @@
+#include "client_files/signature.hpp"
+
+#include <fmt/format.h>
+
+#include "config/paths.hpp"
+
+namespace mcpkeep::app::doctor {
+
+std::vector<std::string> words_of(const Launch& launch) {
+  std::vector<std::string> words = {launch.command};
+  words.insert(words.end(), launch.args.begin(), launch.args.end());
+  return words;
+}
+
+Signature signature_of(std::span<const std::string> words, const std::string& directory) {
+  const Subject subject = subject_of(words);
+  return {subject.is_file() ? config::resolved(directory, subject.name) : subject.name,
+          fmt::format("{}", fmt::join(words.subspan(subject.index + 1), " ")),
+          subject.kind == Subject::Kind::package};
+}
+
+bool runs_program_of(const Signature& seen, const Signature& entry) {
+  return seen.name == entry.name ||
+         (seen.name.starts_with('/') && config::base_name(seen.name) == entry.name);
+}
+
+}  // namespace mcpkeep::app::doctor

@@ -1,0 +1,83 @@
+#include "client_files/subject.hpp"
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "base/text.hpp"
+#include "config/paths.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+constexpr std::string_view package_runners[] = {
+    "npx",      "bunx",  "pnpx",     "uvx",         "npm exec",    "npm x",
+    "pnpm dlx", "bun x", "yarn dlx", "uv tool run", "uv tool uvx", "pipx run"};
+
+constexpr std::string_view script_runners[] = {"node",   "nodejs", "bun run", "bun", "deno run",
+                                               "python", "ruby",   "perl",    "php", "lua",
+                                               "sh",     "bash",   "dash",    "zsh"};
+
+constexpr std::string_view runner_options_with_value[] = {
+    "-p",        "--package",   "--registry",        "--from",          "--with",     "--python",
+    "--index",   "--index-url", "--extra-index-url", "--default-index", "--env-file", "--spec",
+    "--require", "-r",          "--import",          "--loader",        "-W",         "-X",
+    "-d",        "-o",          "--config"};
+
+// These only keep a runner from asking or printing.
+constexpr std::string_view options_about_output[] = {"-y",      "--yes",    "-q",
+                                                     "--quiet", "--silent", "--"};
+
+// How many words the first of these runners takes that the command starts with, or 0.
+std::size_t runner_length(std::span<const std::string> words,
+                          std::span<const std::string_view> runners) {
+  std::string_view program = config::base_name(words.front());
+  // As in python3.12.
+  program = program.substr(0, program.find_last_not_of("0123456789.") + 1);
+  for (const std::string_view runner : runners) {
+    const std::vector<std::string_view> parts = split(runner, ' ');
+    if (parts.size() <= words.size() && parts.front() == program &&
+        std::equal(parts.begin() + 1, parts.end(), words.begin() + 1)) {
+      return parts.size();
+    }
+  }
+  return 0;
+}
+
+// After `-c`, `-lc` or `-e`, the next word is a program's text.
+bool takes_program_text(std::string_view option) {
+  return option == "--eval" || option == "--call" ||
+         (!option.starts_with("--") && (option.ends_with('c') || option.ends_with('e')));
+}
+
+}  // namespace
+
+Subject subject_of(std::span<const std::string> words) {
+  const std::size_t of_package = runner_length(words, package_runners);
+  std::size_t at = of_package > 0 ? of_package : runner_length(words, script_runners);
+  for (; at > 0 && at < words.size(); ++at) {
+    const std::string& word = words[at];
+    if (word.starts_with('-')) {
+      if (takes_program_text(word)) break;
+      if (std::ranges::count(runner_options_with_value, word) > 0) ++at;
+    } else if (of_package > 0) {
+      return {Subject::Kind::package, at, word.substr(0, word.find_first_of("@=<>[", 1))};
+    } else {
+      return {words[at - 1] == "-m" ? Subject::Kind::module : Subject::Kind::script, at, word};
+    }
+  }
+  return {Subject::Kind::program, 0, words.front()};
+}
+
+std::vector<std::string> version_words(std::span<const std::string> words) {
+  const Subject subject = subject_of(words);
+  if (subject.kind != Subject::Kind::package) return {};
+  std::vector<std::string> chosen;
+  for (const std::string& word :
+       words.first(subject.index + 1).subspan(runner_length(words, package_runners))) {
+    if (std::ranges::count(options_about_output, word) == 0) chosen.push_back(word);
+  }
+  return chosen;
+}
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,148 @@
+#include "commands/adopt/folder_use.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/text.hpp"
+#include "client_files/signature.hpp"
+#include "config/load/client_files.hpp"
+#include "config/paths.hpp"
+#include "config/variable_kinds.hpp"
+
+namespace mcpkeep::app::adopt {
+namespace {
+
+// docs/adopt.md lists them.
+constexpr std::string_view independent_packages[] = {"@modelcontextprotocol/server-memory",
+                                                     "@modelcontextprotocol/server-everything",
+                                                     "@modelcontextprotocol/server-github",
+                                                     "@modelcontextprotocol/server-slack",
+                                                     "@modelcontextprotocol/server-brave-search",
+                                                     "@upstash/context7-mcp",
+                                                     "mcp-server-fetch",
+                                                     "mcp-server-time"};
+
+// How the clients spell the open project, or their working directory.
+constexpr std::string_view project_variables[] = {
+    "${workspace",        "${cwd", "${file", "${relativeFile",
+    "CLAUDE_PROJECT_DIR", "$PWD",  "${PWD",  "{env:PWD"};
+
+bool is_package(const Subject& subject, const std::string& file, std::string_view package) {
+  if (file.find(fmt::format("/node_modules/{}/", package)) != std::string::npos) return true;
+  if (subject.kind == Subject::Kind::script) return false;
+  std::string name(subject.kind == Subject::Kind::program ? config::base_name(subject.name)
+                                                          : subject.name);
+  if (subject.kind == Subject::Kind::module) std::ranges::replace(name, '_', '-');
+  return name == package;
+}
+
+bool has_project_variable(std::string_view written) {
+  return std::ranges::any_of(project_variables, [&](std::string_view mark) {
+    return written.find(mark) != std::string_view::npos;
+  });
+}
+
+bool has_extension(std::string_view word) {
+  const std::size_t dot = word.rfind('.');
+  return dot != std::string_view::npos && dot + 1 < word.size() && word[dot + 1] >= 'A';
+}
+
+bool is_relative_path(std::string_view word, const std::set<std::string>& projects,
+                      Evidence evidence) {
+  if (word.empty() || word.starts_with('/') || word.starts_with('~') || word.starts_with('-') ||
+      word.find("://") != std::string_view::npos) {
+    return false;
+  }
+  if (word == "." || word == ".." || word.starts_with("./") || word.starts_with("../")) return true;
+  const bool is_path_like = word.find('/') != std::string_view::npos || has_extension(word);
+  const bool is_there = std::ranges::any_of(projects, [&](const std::string& project) {
+    return config::exists(config::resolved(project, word));
+  });
+  // A subcommand such as `server` may well be named like a folder of the project.
+  return evidence == Evidence::certain ? is_path_like && is_there : is_path_like || is_there;
+}
+
+// It looks at the value of `--name=VALUE`, and at each word of a shell's line.
+bool holds_relative_path(std::string_view text, const std::set<std::string>& projects,
+                         Evidence evidence) {
+  if (text.starts_with('/') || text.find("://") < text.find(' ')) return false;
+  return std::ranges::any_of(split(text, ' '), [&](std::string_view word) {
+    return is_relative_path(word.substr(word.find('=') + 1), projects, evidence);
+  });
+}
+
+std::string tie_by_relative_path(const config::Item& item, const std::set<std::string>& projects,
+                                 Evidence evidence) {
+  const Launch& launch = item.client_launch();
+  const std::vector<std::string> words = doctor::words_of(launch);
+  const Subject subject = subject_of(words);
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    // A program without a slash is looked for on the PATH, and a package's name only looks like a
+    // path.
+    if (at == 0 && words[at].find('/') == std::string::npos) continue;
+    const bool is_name = at <= subject.index && !subject.is_file();
+    const bool is_script = at == subject.index && subject.is_file();
+    if (is_script
+            ? !words[at].starts_with('/')
+            : holds_relative_path(words[at], projects, is_name ? Evidence::certain : evidence))
+      return "its command has a relative path";
+  }
+  for (const std::string& name : item.variables) {
+    const Evidence needed = config::looks_like_credential(name) ? Evidence::certain : evidence;
+    if (holds_relative_path(config::value_of(launch.environment, name), projects, needed))
+      return fmt::format("its variable {} holds a relative path", name);
+  }
+  return {};
+}
+
+// A runner prefers the package that is installed in its folder or above it.
+bool is_installed_in(std::string_view folder, const Subject& subject, std::string_view home) {
+  for (; folder != "/" && folder != home; folder = config::folder_of(folder)) {
+    const std::string modules = config::resolved(folder, "node_modules") + "/";
+    if (subject.kind == Subject::Kind::package && config::exists(modules + subject.name))
+      return true;
+    if (subject.name.starts_with(modules) ||
+        subject.name.starts_with(config::resolved(folder, ".venv") + "/")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool runs_independent_package(const config::Item& item) {
+  const std::vector<std::string> words = doctor::words_of(item.client_launch());
+  const Subject subject = subject_of(words);
+  // With `--from` or `--package`, the program may come from any other package.
+  if (version_words(words).size() > 1) return false;
+  const std::string file = subject.name.starts_with('/') ? config::real_path(subject.name) : "";
+  return std::ranges::any_of(independent_packages, [&](std::string_view package) {
+    return is_package(subject, file, package);
+  });
+}
+
+std::string tie_to_project(const config::Item& item, const std::set<std::string>& projects,
+                           Evidence evidence) {
+  const json::View entry = item.member.value;
+  if (has_project_variable(entry.text())) return "it uses a variable that names the project";
+  if (item.has_cwd()) {
+    const std::string cwd = (entry["cwd"] ? entry["cwd"] : entry["transport"]["cwd"]).string();
+    // With a fixed "cwd", its relative paths mean the same in every project.
+    return cwd.find_first_of("/~${") == 0 ? "" : R"(its "cwd" is a relative path)";
+  }
+  if (std::string tie = tie_by_relative_path(item, projects, evidence); !tie.empty()) return tie;
+  const Launch& launch = item.client_launch();
+  const Subject subject = subject_of(doctor::words_of(launch));
+  // An absolute path leads to the same files from any folder, so the user's word is enough.
+  if (subject.kind != Subject::Kind::package && evidence == Evidence::certain) return {};
+  for (const std::string& project : projects) {
+    if (is_installed_in(project, subject, config::value_of(launch.environment, "HOME")))
+      return "its package is installed in " + project;
+  }
+  return {};
+}
+
+}  // namespace mcpkeep::app::adopt

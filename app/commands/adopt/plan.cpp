@@ -1,0 +1,301 @@
+#include "commands/adopt/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "base/text.hpp"
+#include "client_files/adopted_entry.hpp"
+#include "client_files/replace.hpp"
+#include "client_files/surroundings.hpp"
+#include "config/dialects/rewrite.hpp"
+#include "os/process/diagnose.hpp"
+
+namespace mcpkeep::app::adopt {
+namespace {
+
+using config::Inventory;
+using config::Item;
+using Outcome = Plan::Outcome;
+using Words = std::vector<std::string>;
+
+// For a file that others check out too.
+constexpr const char* portable_program = "mcpkeep";
+
+Label label_of(const Item& item) {
+  return {item.project, item.server.name, item.server.origin.line};
+}
+
+CommandWords command_of(const Item& item) {
+  if (!item.spelling) return {};
+  if (item.wrapper) return {item.spelling->texts(), item.wrapper->length};
+  return {server_words(item)};
+}
+
+Plan ended(Plan plan, Outcome outcome, std::string reason) {
+  return {.path = std::move(plan.path), .outcome = outcome, .reason = std::move(reason)};
+}
+
+// Whether the words are the expected ones, of which the first may have gone back into one line.
+bool says(const Words& words, const Words& expected) {
+  return words.size() <= expected.size() &&
+         std::equal(words.rbegin(), words.rend() - 1, expected.rbegin());
+}
+
+// Reads the new text back, and lists what differs. Each entry must have the words meant for it.
+Plan concluded(Plan plan, const Inventory& old, const std::map<std::size_t, Words>& meant,
+               const Terms& terms) {
+  if (plan.new_bytes == plan.old_bytes) return plan;
+  const auto now = config::take_inventory(plan.path, plan.new_bytes, terms.caller, terms.options);
+  bool is_sound = now && now->items.size() == old.items.size();
+  for (std::size_t at = 0; is_sound && at < old.items.size(); ++at) {
+    const Item& item = old.items[at];
+    const auto& spelling = now->items[at].spelling;
+    is_sound = spelling.has_value() == item.spelling.has_value();
+    if (!spelling || !is_sound) continue;
+    const auto words = meant.find(at);
+    if (words == meant.end()) {
+      is_sound = spelling->texts() == item.spelling->texts();
+      continue;
+    }
+    const auto& wrapper = now->items[at].wrapper;
+    is_sound =
+        wrapper ? spelling->texts() == words->second : says(spelling->texts(), words->second);
+    plan.changes.push_back(
+        {label_of(item), command_of(item), {words->second, wrapper ? wrapper->length : 0}});
+  }
+  if (!is_sound) {
+    return ended(std::move(plan), Outcome::failed,
+                 "its text would not read as intended; change its entries by hand");
+  }
+  plan.outcome = Outcome::pending;
+  return plan;
+}
+
+// Puts back, in a text that has been edited since, the entries that `earlier` has without a
+// wrapper. Without `earlier`, all of them.
+Plan plan_unwrapping(Plan plan, const Inventory& inventory, const Inventory* earlier,
+                     const Terms& terms) {
+  std::map<std::pair<std::string, std::string>, const Item*> originals;
+  for (std::size_t at = 0; earlier != nullptr && at < earlier->items.size(); ++at) {
+    const Item& item = earlier->items[at];
+    originals[{item.project, item.member.key.string()}] = &item;
+  }
+  config::Rewrite rewrite(inventory.text, inventory.file->document);
+  std::map<std::size_t, Words> meant;
+  for (std::size_t at = 0; at < inventory.items.size(); ++at) {
+    const Item& item = inventory.items[at];
+    if (!item.wrapper) continue;
+    // One that was renamed or copied still has its old name in the wrapper.
+    auto found = originals.find({item.project, item.server.name});
+    if (found == originals.end()) found = originals.find({item.project, item.wrapper->name});
+    const Item* const original = found == originals.end() ? nullptr : found->second;
+    if (original != nullptr && original->wrapper) {
+      // The user wrote this wrapper, so it stays, and only what `--share` did to it is undone.
+      const Settings settings =
+          without_sharing(item.wrapper->settings, original->wrapper->settings);
+      Words words = rewrite.replace_settings(*item.spelling, *item.wrapper, settings);
+      if (words != item.spelling->texts()) meant[at] = std::move(words);
+      continue;
+    }
+    const config::Spelling* const spelling =
+        original != nullptr && original->spelling ? &*original->spelling : nullptr;
+    if (earlier != nullptr && spelling == nullptr) continue;
+    const auto setting = std::ranges::find_if_not(item.wrapper->settings, [&](const auto& one) {
+      return config::serves_only_wrapper(one, item.member.value);
+    });
+    if (setting != item.wrapper->settings.end()) {
+      plan.omissions.push_back(
+          {label_of(item),
+           fmt::format("its --set {} would be lost; remove that first", quote(setting->key))});
+    } else if (rewrite.unwrap(*item.spelling, *item.wrapper, spelling)) {
+      meant[at] = server_words(item);
+    } else {
+      plan.omissions.push_back(
+          {label_of(item), R"(its wrapper goes on in "args"; edit it by hand)"});
+    }
+  }
+  plan.new_bytes = rewrite.applied(inventory.bytes);
+  return concluded(std::move(plan), inventory, meant, terms);
+}
+
+Plan plan_from_backup(Plan plan, const Inventory& inventory, const Backup& backup,
+                      const Terms& terms) {
+  const auto earlier =
+      config::take_inventory(plan.path, backup.original, terms.caller, terms.options);
+  if (!earlier) {
+    return ended(std::move(plan), Outcome::failed,
+                 fmt::format("its backup {} holds no config", printable_line(backup.file)));
+  }
+  if (!backup.undoes(inventory.bytes) || earlier->items.size() != inventory.items.size()) {
+    return plan_unwrapping(std::move(plan), inventory, &*earlier, terms);
+  }
+  std::map<std::size_t, Words> meant;
+  for (std::size_t at = 0; at < inventory.items.size(); ++at) {
+    const Item& now = inventory.items[at];
+    const Item& then = earlier->items[at];
+    if (!now.wrapper || !then.spelling || now.spelling->texts() == then.spelling->texts()) continue;
+    meant[at] = then.wrapper ? then.spelling->texts() : server_words(now);
+  }
+  plan.new_bytes = backup.original;
+  return concluded(std::move(plan), inventory, meant, terms);
+}
+
+bool has_moved(const std::string& written, const std::string& program) {
+  return written.starts_with('/') && written.find('$') == std::string::npos && written != program &&
+         !(program.starts_with('/') && is_same_file(written, program));
+}
+
+bool is_candidate(const Item& item) {
+  if (item.kind == Item::Kind::remote) return false;
+  if (item.spelling)
+    return !config::is_mcpkeep(item.line.empty() ? item.spelling->words.front().string()
+                                                 : item.line.front());
+  // What is left only switches a server off, or belongs to its client.
+  return item.kind != Item::Kind::clients && !item.server.disabled;
+}
+
+Settings planned_settings(const Item& item, const std::string& path, const Terms& terms) {
+  const auto sharing = terms.sharings.find({path, item.project, item.server.name});
+  return sharing == terms.sharings.end()
+             ? plain_settings(item)
+             : with_sharing(plain_settings(item), item, sharing->second);
+}
+
+bool has_settings(const config::Wrapper& wrapper, const Settings& settings) {
+  constexpr auto text = &config::Wrapper::Setting::text;
+  return std::ranges::equal(wrapper.settings, settings, {}, text, text);
+}
+
+Plan plan_wrapping(Plan plan, const Inventory& inventory, const std::string& program,
+                   const Terms& terms) {
+  const config::File& file = *inventory.file;
+  config::Rewrite rewrite(inventory.text, file.document);
+  std::map<std::size_t, Words> meant;
+  std::map<std::string, std::string> rules;  // by project
+  const auto reason_in_rules = [&](const Item& item) {
+    const auto [ruling, is_new] = rules.try_emplace(item.project);
+    if (is_new) ruling->second = reason_in_command_rules(file, item.project, terms.caller);
+    return ruling->second;
+  };
+  for (std::size_t at = 0; at < inventory.items.size(); ++at) {
+    const Item& item = inventory.items[at];
+    if (item.wrapper) {
+      Words words = item.spelling->texts();
+      const Settings settings = planned_settings(item, plan.path, terms);
+      if (!has_settings(*item.wrapper, settings)) {
+        if (std::string reason = reason_in_rules(item); !reason.empty()) {
+          plan.omissions.push_back({label_of(item), std::move(reason)});
+        } else {
+          words = rewrite.replace_settings(*item.spelling, *item.wrapper, settings);
+        }
+      }
+      if (has_moved(item.wrapper->program, program)) {
+        rewrite.replace_program(*item.spelling, program);
+        words.front() = program;
+      }
+      if (words != item.spelling->texts()) meant[at] = std::move(words);
+    } else if (is_candidate(item)) {
+      std::string reason = reason_in_rules(item);
+      if (reason.empty()) reason = reason_to_leave(item, file, program, terms.caller);
+      if (!reason.empty()) {
+        plan.omissions.push_back({label_of(item), std::move(reason)});
+        continue;
+      }
+      Words& words = meant[at] =
+          front_for(item, file, program, planned_settings(item, plan.path, terms));
+      rewrite.wrap(*item.spelling, words, item.line);
+      for (std::string& word : server_words(item)) words.push_back(std::move(word));
+    }
+  }
+  plan.new_bytes = rewrite.applied(inventory.bytes);
+  return concluded(std::move(plan), inventory, meant, terms);
+}
+
+std::string obstacle_at(const std::string& path) {
+  return config::is_utf8(path) ? obstacle_to_replacing(config::real_path(path))
+                               : "its path is not UTF-8";
+}
+
+Plan unless_obstructed(Plan plan, Outcome otherwise) {
+  if (plan.outcome != Outcome::pending) return plan;
+  std::string obstacle = obstacle_at(plan.path);
+  if (obstacle.empty()) return plan;
+  return ended(std::move(plan), otherwise, std::move(obstacle));
+}
+
+std::string reason_in_tracking(Tracking tracking, const Terms& terms) {
+  if (tracking == Tracking::untracked || terms.is_named) return {};
+  return fmt::format("{}; name it to adopt it", tracking == Tracking::tracked
+                                                    ? "Git tracks it"
+                                                    : "Git did not say whether it tracks it");
+}
+
+}  // namespace
+
+Plan plan_adoption(const config::ClientFile& file, const Terms& terms) {
+  const Outcome refusal = terms.is_named ? Outcome::failed : Outcome::left;
+  if (!file.inventory) return {file.path, refusal, file.inventory.error().message};
+  const Inventory& inventory = *file.inventory;
+  if (inventory.is_own_config()) return {file.path, refusal, "it is mcpkeep's own config"};
+  const Plan blank{.path = file.path, .old_bytes = inventory.bytes};
+  const Tracking tracking = tracking_of(file.path, terms.caller);
+  const bool is_tracked = tracking != Tracking::untracked;
+  Plan plan = plan_wrapping(blank, inventory, is_tracked ? portable_program : terms.program, terms);
+  if (plan.outcome != Outcome::pending) return plan;
+  if (std::string reason = reason_in_tracking(tracking, terms); !reason.empty())
+    return ended(std::move(plan), Outcome::left, std::move(reason));
+  if (is_tracked) {
+    const bool is_found = !process::diagnose({portable_program, {}, "/", terms.caller.environment});
+    plan.reason = fmt::format("all who check it out need mcpkeep on their PATH{}",
+                              is_found ? "" : ", and it is not on yours");
+  }
+  plan.original = inventory.bytes;
+  if (const Backup* const backup = terms.backups.of(file.path)) {
+    Plan undoing = plan_from_backup(blank, inventory, *backup, terms);
+    if (undoing.outcome == Outcome::failed) return undoing;
+    plan.original = std::move(undoing.new_bytes);
+  }
+  return unless_obstructed(std::move(plan), refusal);
+}
+
+Plan plan_undoing(const config::ClientFile& file, const Terms& terms) {
+  const Backup* const backup = terms.backups.of(file.path);
+  Plan plan{.path = file.path, .old_bytes = file.inventory ? file.inventory->bytes : ""};
+  if (!file.inventory) {
+    if (backup != nullptr || terms.is_named) {
+      plan = {file.path, Outcome::failed, file.inventory.error().message};
+    }
+  } else if (backup != nullptr) {
+    plan = plan_from_backup(std::move(plan), *file.inventory, *backup, terms);
+    // If its servers have vanished instead, the backup may be all that is left of them.
+    plan.spends_backup = plan.new_bytes == backup->original ||
+                         (plan.outcome == Outcome::pending && plan.omissions.empty());
+  } else {
+    plan = plan_unwrapping(std::move(plan), *file.inventory, nullptr, terms);
+    if (plan.outcome == Outcome::pending && !terms.is_named) {
+      plan = ended(std::move(plan), Outcome::left,
+                   "there is no backup of it; name it to take mcpkeep out of its entries");
+    }
+  }
+  plan = unless_obstructed(std::move(plan), Outcome::failed);
+  if (backup != nullptr && !plan.spends_backup) plan.backup_file = backup->file;
+  return plan;
+}
+
+std::string reason_to_leave_file(const config::ClientFile& file, const Terms& terms) {
+  std::string reason = reason_in_tracking(tracking_of(file.path, terms.caller), terms);
+  return reason.empty() ? obstacle_at(file.path) : reason;
+}
+
+bool has_same_changes(const Plan& a, const Plan& b) {
+  return std::ranges::equal(a.changes, b.changes, [](const Change& one, const Change& other) {
+    return one.entry.project == other.entry.project && one.entry.name == other.entry.name &&
+           one.before == other.before && one.after == other.after;
+  });
+}
+
+}  // namespace mcpkeep::app::adopt

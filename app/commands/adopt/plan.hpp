@@ -1,0 +1,83 @@
+// What adopting, or undoing that, would do to one file. Planning writes nothing.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "client_files/backups.hpp"
+#include "client_files/wrapper_settings.hpp"
+#include "config/load/client_files.hpp"
+
+namespace mcpkeep::app::adopt {
+
+struct Label {
+  std::string project;
+  std::string name;
+  std::size_t line = 0;
+};
+
+// An entry's command, split as the client would pass it.
+struct CommandWords {
+  std::vector<std::string> words;
+  std::size_t wrapper_length = 0;
+
+  bool operator==(const CommandWords&) const = default;
+};
+
+struct Change {
+  Label entry;
+  CommandWords before;
+  CommandWords after;
+};
+
+struct Omission {
+  Label entry;
+  std::string reason;
+};
+
+struct Plan {
+  enum class Outcome {
+    unchanged,
+    pending,
+    written,
+    left,    // on purpose
+    failed,  // which makes the command fail
+  };
+
+  std::string path;
+  Outcome outcome = Outcome::unchanged;
+  std::string reason;  // for the last two outcomes; otherwise a remark, or empty
+  std::vector<Change> changes;
+  std::vector<Omission> omissions;
+  std::string old_bytes;
+  std::string new_bytes;
+  std::string original;        // what the backup is to hold
+  bool spends_backup = false;  // after this undoing, it has no more use
+  std::string backup_file;
+};
+
+// By an entry's file, project section and name.
+using Sharings = std::map<std::tuple<std::string, std::string, std::string>, Sharing>;
+
+struct Terms {
+  const config::Caller& caller;
+  const config::LoadOptions& options;
+  const Backups& backups;
+  bool is_named;        // the files were, instead of being found
+  std::string program;  // our absolute path
+  Sharings sharings;    // of the entries that are to be shared
+};
+
+Plan plan_adoption(const config::ClientFile& file, const Terms& terms);
+Plan plan_undoing(const config::ClientFile& file, const Terms& terms);
+
+// Why adopting would change no entry of a readable file, whatever it holds. Empty if it would.
+std::string reason_to_leave_file(const config::ClientFile& file, const Terms& terms);
+
+// Whether they do the same to the same entries, on whatever lines.
+bool has_same_changes(const Plan& a, const Plan& b);
+
+}  // namespace mcpkeep::app::adopt

@@ -1,0 +1,85 @@
+#include "commands/check/preflight.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "config/paths.hpp"
+#include "os/process/diagnose.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+// `..` is left to the system: through a folder that is missing, it leads nowhere.
+std::string seen_from(const Launch& launch, std::string_view path) {
+  return path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", launch.directory, path);
+}
+
+// A diagnosis has the same kinds for the program, its interpreter and its directory.
+bool has_program(const Launch& launch) {
+  const auto runs = [&](std::string_view path) {
+    const std::string file = seen_from(launch, path);
+    return config::is_regular_file(file) && ::access(file.c_str(), X_OK) == 0;
+  };
+  if (launch.command.find('/') != std::string::npos) return runs(launch.command);
+  const std::string_view folders = launch.environment.contains("PATH")
+                                       ? config::value_of(launch.environment, "PATH")
+                                       : "/bin:/usr/bin";
+  return std::ranges::any_of(split(folders, ':'), [&](std::string_view folder) {
+    return runs(fmt::format("{}/{}", folder.empty() ? "." : folder, launch.command));
+  });
+}
+
+std::optional<Fault> check_projects(const Launch& launch, bool has_directory) {
+  constexpr std::string_view joined = "--project=";
+  for (auto word = launch.args.begin(); word != launch.args.end(); ++word) {
+    if (*word != "--project" && !word->starts_with(joined)) continue;
+    std::string path;
+    if (word->starts_with(joined)) {
+      path = word->substr(joined.size());
+    } else if (word + 1 != launch.args.end()) {
+      path = *++word;
+    }
+    if (!has_directory && !path.starts_with('/')) continue;
+    if (!path.empty() && config::exists(seen_from(launch, path))) continue;
+    Failure failure{FailureKind::bad_config,
+                    fmt::format("is given --project {}, which names nothing, seen from {}",
+                                quote(path), quote(launch.directory))};
+    failure.hints = {"Correct the path, or add --no-path-check if it is not meant to be one."};
+    return Fault{Code::no_project, std::move(failure)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Fault> preflight(const config::Server& server, const Expectations& expected) {
+  if (server.disabled) {
+    return Fault{Code::no_entry, {FailureKind::bad_config, "is disabled in the config"}};
+  }
+  if (!server.problem.empty()) {
+    return Fault{Code::no_entry, {FailureKind::bad_config, "cannot be used: " + server.problem}};
+  }
+  if (server.remote) return std::nullopt;
+  const Launch& launch = server.launch;
+  const std::optional<Failure> obstacle = process::diagnose(launch);
+  const bool has_directory = config::exists(launch.directory + "/.");
+  if (obstacle && !has_program(launch)) {
+    if (has_directory) return Fault{Code::no_program, *obstacle};
+    // A relative program may be missing only because its directory is.
+    if (launch.command.starts_with('/') || launch.command.find('/') == std::string::npos) {
+      Launch elsewhere = launch;
+      elsewhere.directory = "/";
+      return Fault{Code::no_program, process::diagnose(elsewhere).value_or(*obstacle)};
+    }
+  }
+  if (!expected.no_path_check) {
+    if (auto fault = check_projects(launch, has_directory)) return fault;
+  }
+  if (obstacle) return Fault{Code::spawn_failed, *obstacle};
+  return std::nullopt;
+}
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,24 @@
+// Verdicts as text, JSON and JUnit XML.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+#include "commands/check/verdict.hpp"
+
+namespace mcpkeep::app {
+
+// That of the first verdict that failed.
+Code code_of(const std::vector<Verdict>& verdicts);
+
+// `OK: …` or `FAIL: …`, with its line feed. A row of several also has the server's costs.
+std::string text_of(const Verdict& verdict, bool is_row, const Style& style);
+
+// `warnings` are the config's.
+std::string json_report(const std::vector<Verdict>& verdicts,
+                        const std::vector<std::string>& warnings);
+std::string junit_report(const std::vector<Verdict>& verdicts,
+                         const std::vector<std::string>& warnings);
+
+}  // namespace mcpkeep::app

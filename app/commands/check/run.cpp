@@ -1,0 +1,129 @@
+#include "commands/check/run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "backend/own_runtime.hpp"
+#include "base/text.hpp"
+#include "commands/check/examination.hpp"
+#include "commands/check/files.hpp"
+#include "commands/check/report.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration status_interval = 250ms;
+
+std::string strict_reason(std::string_view subject, const std::vector<std::string>& warnings) {
+  return fmt::format("{} has {}, and --strict allows none.\n{}", subject,
+                     counted(warnings.size(), "warning"), fmt::join(warnings, "\n"));
+}
+
+class Run : Pinned {
+ public:
+  Run(CheckPlan plan, const Invocation& invocation)
+      : plan_(std::move(plan)),
+        // A reader who wants only the first line changes no verdict.
+        own_(invocation, plan_.config,
+             {.use_cache = false,
+              .verbose = plan_.verbose,
+              .exit_if_unread = 0,
+              .exit_if_unwritten = static_cast<int>(Code::unwritten)}),
+        console_(own_.console()),
+        status_(own_.context().clock, [this] { show_status(); }) {}
+
+  int run() {
+    for (const std::string& warning : plan_.config.warnings) console_.tell("WARN: " + warning);
+    if (plan_.refusal) add(*plan_.refusal);
+    for (config::Server& server : plan_.config.servers) {
+      examinations_.emplace_back(own_.host(), std::move(server), plan_.expected,
+                                 Examination::Allowance{plan_.allowed, plan_.begun + plan_.allowed},
+                                 [this] { advance(); });
+    }
+    status_.start(status_interval);
+    advance();
+    return own_.run([this](int signal) {
+      for (Examination& examination : examinations_) examination.interrupt(signal);
+    });
+  }
+
+ private:
+  void advance() {
+    while (reported_ < examinations_.size() && examinations_[reported_].finished()) {
+      report(examinations_[reported_++]);
+    }
+    if (reported_ == examinations_.size()) conclude();
+  }
+
+  void report(const Examination& examination) {
+    Verdict verdict = examination.verdict();
+    if (plan_.expected.strict && verdict.code == Code::held && !verdict.warnings.empty()) {
+      verdict.code = Code::warnings;
+      verdict.reason = strict_reason("Server " + quote(verdict.server), verdict.warnings);
+    }
+    add(verdict);
+    if (!examination.notice().empty()) console_.tell("mcpkeep: " + examination.notice());
+    if (plan_.json || verdict.code == Code::warnings) return;
+    for (const std::string& warning : verdict.warnings) {
+      console_.tell(fmt::format("WARN: {}: {}", printable_line(verdict.server), warning));
+    }
+  }
+
+  void add(Verdict verdict) {
+    if (!plan_.json) console_.print(text_of(verdict, plan_.as_rows, console_.style()));
+    verdicts_.push_back(std::move(verdict));
+  }
+
+  void conclude() {
+    status_.stop();
+    const std::vector<std::string>& warnings = plan_.config.warnings;
+    const auto held = std::ranges::count(verdicts_, Code::held, &Verdict::code);
+    if (plan_.expected.strict && !warnings.empty() && !plan_.refusal) {
+      add({.code = Code::warnings, .reason = strict_reason("The config", warnings)});
+    }
+    if (plan_.junit) {
+      if (const auto error = write_report(*plan_.junit, junit_report(verdicts_, warnings))) {
+        add({.code = Code::unwritten, .reason = "--junit: " + error->message});
+      }
+    }
+    if (plan_.json) {
+      console_.print_json(json::View::trusted(json_report(verdicts_, warnings)));
+    } else if (examinations_.size() > 1) {
+      console_.tell(fmt::format("{} of {} servers passed", held, examinations_.size()));
+    }
+    own_.finish(static_cast<int>(code_of(verdicts_)));
+  }
+
+  void show_status() {
+    std::vector<std::string_view> busy;
+    for (const Examination& examination : examinations_) {
+      if (!examination.finished()) busy.push_back(examination.verdict().server);
+    }
+    const auto taken =
+        std::chrono::floor<std::chrono::seconds>(own_.context().clock.now() - plan_.begun);
+    const std::string line =
+        fmt::format("{} of {} checked, {} s; waiting for {}", examinations_.size() - busy.size(),
+                    examinations_.size(), taken.count(), fmt::join(busy, ", "));
+    if (console_.show_status(line)) status_.start(status_interval);
+  }
+
+  CheckPlan plan_;
+  OwnHost own_;
+  Console& console_;
+  std::deque<Examination> examinations_;
+  std::size_t reported_ = 0;
+  std::vector<Verdict> verdicts_;
+  Timer status_;
+};
+
+}  // namespace
+
+int run_check(CheckPlan plan, const Invocation& invocation) {
+  return Run(std::move(plan), invocation).run();
+}
+
+}  // namespace mcpkeep::app

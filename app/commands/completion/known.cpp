@@ -1,0 +1,39 @@
+#include "commands/completion/known.hpp"
+
+#include "config/paths.hpp"
+#include "gateway/catalog_wait.hpp"
+#include "runtime/runtime.hpp"
+
+namespace mcpkeep::app {
+
+std::optional<config::Config> config_to_complete(const std::vector<config::Source>& sources,
+                                                 const config::Caller& caller,
+                                                 const config::LoadOptions& options) {
+  for (const config::Source& source : sources) {
+    const std::string path = config::with_home(source.name, caller.environment);
+    if (!config::is_regular_file(config::resolved(caller.directory, path))) return std::nullopt;
+  }
+  auto config = config::load(sources, caller, options);
+  if (!config) return std::nullopt;
+  return std::move(*config);
+}
+
+std::vector<mcp::Tool> cached_tools(config::Config config, const std::string& server,
+                                    const Environment& environment) {
+  runtime::Host host(
+      {.limits = config.limits, .cache_folder = runtime::default_cache_folder(environment)});
+  gateway::Gateway gateway(host.context(), host.pool(), std::move(config.servers));
+  const auto found = gateway.server_named(server);
+  if (!found) return {};
+  gateway::Survey survey(host.context());
+  host.loop().post([&] {
+    survey.start({*found}, pool::Entry::Need::cached, gateway::Survey::Patience::unlimited,
+                 [&] { host.loop().stop(); });
+  });
+  host.loop().run();
+  std::vector<mcp::Tool> tools;
+  for (const gateway::Offered& offered : (*found)->tools()) tools.push_back(*offered.item);
+  return tools;
+}
+
+}  // namespace mcpkeep::app

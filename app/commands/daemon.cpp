@@ -1,0 +1,133 @@
+// mcpkeep daemon: what `mcpkeep stdio` attaches to.
+#include "daemon/server/daemon.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "backend/serving.hpp"
+#include "base/text.hpp"
+#include "base/version.hpp"
+#include "cli/command.hpp"
+#include "cli/stderr_log.hpp"
+#include "daemon/client/control_client.hpp"
+#include "os/file.hpp"
+#include "os/folders.hpp"
+#include "os/io/signals.hpp"
+#include "os/process/own_program.hpp"
+#include "shell/daemon_handler.hpp"
+#include "shell/messages.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+// Puts the daemon's log in the place of stderr. A full one becomes daemon.log.old.
+void open_log_file(const std::string& folder) {
+  constexpr off_t largest = 4 * mebibyte;
+  const std::string path = folder + "/daemon.log";
+  struct stat status{};
+  if (folder.empty() || make_private_folder(folder) != 0) return;
+  if (::stat(path.c_str(), &status) == 0 && status.st_size > largest)
+    static_cast<void>(::rename(path.c_str(), (path + ".old").c_str()));
+  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
+  if (file) ::dup2(file.get(), STDERR_FILENO);
+}
+
+// It looks at the file's size now and then.
+Log with_rotation(const Log& log, std::string folder) {
+  return {Level::info, [log, folder = std::move(folder),
+                        bytes = std::make_shared<std::size_t>()](const LogRecord& record) {
+            log.about(record.server)(record.level, "{}", record.message);
+            *bytes += record.message.size() + 64;
+            if (*bytes < mebibyte) return;
+            *bytes = 0;
+            open_log_file(folder);
+          }};
+}
+
+class DaemonCommand final : public Command {
+ public:
+  Description describe() override {
+    std::vector<Option> options;
+    log_.describe(options, Level::info);
+    return {"daemon", "Run the daemon in the foreground; `stdio` starts it by itself",
+            "  mcpkeep daemon --log-level debug", std::move(options)};
+  }
+
+  int run(const Invocation& invocation) override {
+    const auto style = log_.style(Level::info);
+    if (!style) return complain_of_usage("daemon", style.error().message);
+    const Environment& environment = invocation.caller.environment;
+    const auto handover = environment.find(daemon::handover_variable);
+    const bool is_detached = handover != environment.end();
+    Fd handed;
+    if (is_detached) {
+      process::detach();
+      handed.reset(process::handed_descriptor);
+      open_log_file(state_folder(environment));
+    }
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    const StderrLog sink(*style);
+    const Log log = is_detached ? with_rotation(sink.log(), state_folder(environment)) : sink.log();
+    runtime::Host host(host_options({}, log, invocation));
+    daemon::Daemon daemon(host, invocation.caller);
+    daemon.desk().handlers[std::string(job_request)] = take_job;
+    bool was_signalled = false;
+    const io::StopSignals signals(
+        host.loop(),
+        [&](int signal) {
+          std::exchange(was_signalled, true) ? host.loop().stop()
+                                             : daemon.close("it got " + signal_name(signal));
+        },
+        [&] { daemon.reload(); });
+
+    if (is_detached && handover->second == daemon::handover_of_client) {
+      daemon.desk().admit(std::move(handed));
+    } else if (const auto error = listen(daemon, std::move(handed), environment, log)) {
+      return complain(error->message, exit_failure);
+    }
+    log(Level::info, "the daemon of mcpkeep {} is process {}", version(), ::getpid());
+    host.loop().run();
+    return 0;
+  }
+
+ private:
+  static std::optional<Error> listen(daemon::Daemon& daemon, Fd lock,
+                                     const Environment& environment, const Log& log) {
+    constexpr Duration lock_patience{10'000};
+    const std::string path = socket_folder(environment);
+    const auto cannot = [&](int error) {
+      return Error{fmt::format("cannot listen in {}: {}; set XDG_RUNTIME_DIR to a folder of yours",
+                               quote(path), errno_text(error))};
+    };
+    auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
+    if (!folder) return cannot(folder.error());
+    const Error is_running{"the daemon is running already; `mcpkeep stop` ends it"};
+    if (!lock) {
+      if (daemon::running_daemon(environment)) return is_running;
+      auto taken = folder->lock(lock_patience);
+      if (!taken) return cannot(taken.error());
+      lock = std::move(*taken);
+    }
+    if (folder->connect(daemon::daemon_socket_name())) return is_running;
+    if (const int error = record_socket_folder(environment, path)) {
+      log(Level::warn,
+          "clients without XDG_RUNTIME_DIR may start a second daemon, as {} cannot be written: {}",
+          quote(home_socket_folder(environment)), errno_text(error));
+    }
+    if (const int error = daemon.listen(std::move(*folder))) return cannot(error);
+    return std::nullopt;
+  }
+
+  LogOptions log_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> daemon_command() {
+  return std::make_unique<DaemonCommand>();
+}
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,75 @@
+// mcpkeep doctor: what every client's config holds, and which of its servers run now.
+#include <set>
+
+#include "cli/command.hpp"
+#include "cli/config_options.hpp"
+#include "client_files/backups.hpp"
+#include "commands/doctor/report.hpp"
+#include "os/folders.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+// Those that `adopt` never looks for, and those that it was once given by name.
+std::vector<std::string> further_files(const config::Caller& caller) {
+  std::vector<std::string> paths = adopt::Backups(caller.environment).paths();
+  paths.push_back(caller.directory + "/mcp.json");
+  if (const std::string own = config_folder(caller.environment); !own.empty()) {
+    paths.push_back(own + "/mcp.json");
+  }
+  paths.emplace_back("/etc/claude-code/managed-mcp.json");
+  paths.emplace_back("/etc/gemini-cli/settings.json");
+  return paths;
+}
+
+void keep_troubles_of_files(doctor::Report& report) {
+  std::set<std::string> names;
+  for (const doctor::FileFinding& file : report.files) {
+    for (const doctor::EntryFinding& entry : file.entries)
+      names.insert({entry.where.name, entry.name_in_daemon});
+  }
+  std::erase_if(report.hosts.troubles,
+                [&](const doctor::Trouble& trouble) { return !names.contains(trouble.server); });
+}
+
+class Doctor final : public Command {
+ public:
+  Description describe() override {
+    std::vector<Option> options;
+    named_.describe(options, "those of every client");
+    options.push_back({"--json", "", &json_, "Print the report as JSON"});
+    return {"doctor", "Find every client's servers: the broken, the repeated and the running",
+            "  mcpkeep doctor\n  mcpkeep doctor --json ~/.cursor/mcp.json", std::move(options)};
+  }
+
+  int run(const Invocation& invocation) override {
+    const config::Caller& caller = invocation.caller;
+    const auto options = named_.load_options();
+    if (!options) return complain_of_usage("doctor", options.error().message);
+    const std::vector<std::string> paths = named_.files();
+    const std::vector<config::ClientFile> files =
+        paths.empty() ? config::find_client_files(further_files(caller), caller, *options)
+                      : config::named_client_files(paths, caller, *options);
+
+    doctor::Report report;
+    for (const config::ClientFile& file : files) report.files.push_back(doctor::examine(file));
+    report.duplicates = doctor::find_duplicates(files, report.files, caller);
+    report.running = doctor::find_running(report.files);
+    report.hosts = doctor::ask_hosts(caller.environment);
+    if (!paths.empty()) keep_troubles_of_files(report);
+    if (const int code = json_ ? print_json(report.json()) : print(report.text())) return code;
+    return report.is_healthy() ? 0 : exit_failure;
+  }
+
+ private:
+  ClientFileOptions named_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> doctor_command() {
+  return std::make_unique<Doctor>();
+}
+
+}  // namespace mcpkeep::app

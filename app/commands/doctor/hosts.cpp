@@ -1,0 +1,59 @@
+#include "commands/doctor/hosts.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "backend/control_clients.hpp"
+#include "daemon/client/control_client.hpp"
+
+namespace mcpkeep::app::doctor {
+namespace {
+
+// For one host's whole answer, which includes measuring its servers' memory.
+constexpr Duration answer_limit = std::chrono::seconds(5);
+
+void add_trouble(json::View row, const daemon::Line& line, std::vector<Trouble>& troubles) {
+  const json::View failure = row["last_failure"];
+  Trouble trouble{row["server"].string(), row["directory"].string(),
+                  std::string(name_of(line.role())), line.pid(),
+                  failure.is_object() ? json::Text(failure) : json::Text::trusted("null")};
+  for (const json::View name : row["per_conversation"].elements())
+    trouble.per_conversation.push_back(name.string());
+  trouble.remedy = row["remedy"].string();
+  if (!failure.is_object() && trouble.per_conversation.empty()) return;
+  // Each conversation's process has a row, and all say the same.
+  if (std::ranges::count(troubles, trouble) == 0) troubles.push_back(std::move(trouble));
+}
+
+void ask_host(daemon::Line& line, HostFindings& findings) {
+  const Time deadline = std::chrono::steady_clock::now() + answer_limit;
+  const auto time_left = [deadline] {
+    return std::max(std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now()),
+                    Duration::zero());
+  };
+  line.send(R"({"request":"ps"})");
+  while (const auto object = line.receive(time_left())) {
+    const json::View row = object->view();
+    if (!row["done"]) {
+      add_trouble(row, line, findings.troubles);
+      continue;
+    }
+    if (row["error"]) findings.problems.push_back(title_of(line) + ": " + row["error"].string());
+    return;
+  }
+  if (!line.has_ended()) findings.problems.push_back(title_of(line) + " does not answer");
+}
+
+}  // namespace
+
+HostFindings ask_hosts(const Environment& environment) {
+  daemon::Lines lines = daemon::all_desks(environment);
+  HostFindings findings;
+  for (const std::string& problem : lines.problems)
+    findings.problems.push_back("Cannot reach " + problem);
+  for (daemon::Line& line : lines.open) ask_host(line, findings);
+  std::ranges::stable_sort(findings.troubles, {}, &Trouble::server);
+  return findings;
+}
+
+}  // namespace mcpkeep::app::doctor

@@ -1,0 +1,27 @@
+// Which of the user's processes are the servers of the clients' entries, and who holds each.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "commands/doctor/findings.hpp"
+
+namespace mcpkeep::app::doctor {
+
+struct Running {
+  enum class Holder { client, mcpkeep, nobody };
+
+  int pid = 0;      // of the top of its tree, which may be a launcher
+  Reference entry;  // the first that it matches
+  Holder holder = Holder::client;
+  int parent = 0;
+  std::string parent_name;
+  std::size_t processes = 0;
+  std::size_t resident_bytes = 0;
+};
+
+// In the order of their ids.
+std::vector<Running> find_running(const std::vector<FileFinding>& findings);
+
+}  // namespace mcpkeep::app::doctor

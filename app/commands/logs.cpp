@@ -1,0 +1,103 @@
+// mcpkeep logs: what a server has written to stderr, and what has become of it.
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "backend/control_clients.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/json.hpp"
+#include "cli/stderr_log.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+class Logs final : public Command {
+ public:
+  Description describe() override {
+    return {"logs",
+            "Show a server's latest stderr, with its starts and failures",
+            "  mcpkeep logs files\n  mcpkeep logs files -f",
+            {{"SERVER", "", &server_, "Its name, as `mcpkeep ps` shows it. Without it: all"},
+             {"-f,--follow", "", &follows_, "Go on, and show each line as it comes"},
+             {"--json", "", &json_, "Print an object a line"}}};
+  }
+
+  int run(const Invocation& invocation) override {
+    is_terminal_ = ::isatty(STDOUT_FILENO) != 0;
+    Desks desks(invocation);
+    json::Writer out;
+    out.begin_object().key("request").string("logs").key("server").string(server_.value_or(""));
+    const std::string request = out.key("follow").boolean(follows_).end_object().take();
+    if (follows_) {
+      follow(desks, request);
+    } else {
+      for (daemon::Line& line : desks.lines())
+        desks.ask(line, request, [this](json::View note) { show(note); });
+    }
+    return printed_ != 0 ? printed_ : desks.conclude(server_);
+  }
+
+ private:
+  // Until each has ended, or stdout has.
+  void follow(Desks& desks, const std::string& request) {
+    std::vector<daemon::Line*> open;
+    for (daemon::Line& line : desks.lines()) {
+      if (line.send(request)) open.push_back(&line);
+    }
+    while (!open.empty() && printed_ == 0) {
+      std::vector<pollfd> watched;
+      watched.reserve(open.size());
+      for (const daemon::Line* line : open) watched.push_back({line->fd(), POLLIN, 0});
+      ::poll(watched.data(), watched.size(), -1);
+      std::erase_if(open, [&](daemon::Line* line) {
+        while (const auto note = line->receive(Duration::zero())) {
+          if (note->view()["done"]) {
+            desks.take_last(note->view());
+            return true;
+          }
+          show(note->view());
+        }
+        if (line->has_ended()) desks.take_last(json::View::trusted(R"({"found":1})"));
+        return line->has_ended();
+      });
+    }
+  }
+
+  void show(json::View note) {
+    if (printed_ != 0) return;
+    const std::string time = utc_text(Duration(note["time_ms"].integer().value_or(0)));
+    const std::string server = note["server"].string();
+    const std::string level = note["level"].string();
+    const std::string text = note["text"].string();
+    std::string shown;
+    for (std::string_view line : split(text, '\n')) {
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      if (json_) {
+        json::Writer out;
+        out.begin_object().key("time").string(time).key("level").string(level);
+        shown += out.key("server").string(server).key("message").string(line).end_object().take();
+      } else {
+        shown += printable_lines(fmt::format(
+            "{} {:6} {}{}", time, level, server_ ? "" : "[" + printable_line(server) + "] ", line));
+      }
+      shown += '\n';
+    }
+    printed_ = print(json_ && is_terminal_ ? printable_json(shown) : shown);
+  }
+
+  std::optional<std::string> server_;
+  bool follows_ = false;
+  bool json_ = false;
+  bool is_terminal_ = false;
+  int printed_ = 0;  // the exit code of the last write
+};
+
+}  // namespace
+
+std::unique_ptr<Command> logs_command() {
+  return std::make_unique<Logs>();
+}
+
+}  // namespace mcpkeep::app

@@ -1,0 +1,137 @@
+#include "commands/serve/service.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "backend/serving.hpp"
+#include "base/text.hpp"
+#include "daemon/server/control_server.hpp"
+#include "front/admin/api.hpp"
+#include "front/routes.hpp"
+#include "gateway/catalog_wait.hpp"
+#include "http/server/server.hpp"
+#include "os/file.hpp"
+#include "os/folders.hpp"
+#include "os/io/signals.hpp"
+#include "runtime/reloading_gateway.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+// From listening to the end of the last server.
+class Service : Pinned {
+ public:
+  Service(ServicePlan plan, const Invocation& invocation, const Log& log)
+      : plan_(std::move(plan)),
+        log_(log),
+        open_files_(invocation.open_files),
+        host_(host_options(plan_.reading.config.limits, log, invocation)),
+        view_(host_, std::move(plan_.reading), plan_.recipe),
+        gateway_(view_.gateway()),
+        operations_(host_, gateway_, std::move(plan_.operations)),
+        desk_(host_, daemon::Role::serve),
+        routes_(gateway_, plan_.guard, plan_.with_broker, plan_.access.session_secret),
+        keys_(host_, routes_.keyring(), plan_.access.sources, plan_.access.keys),
+        warmup_(host_.context()),
+        signals_(
+            host_.loop(), [this](int signal) { on_signal(signal); }, [this] { reload(); }),
+        last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
+    gateway_.before_greeting = std::bind_front(&runtime::View::look_for_builds, &view_);
+    front::add_api(routes_, gateway_, std::bind_front(&runtime::Host::measure, &host_),
+                   plan_.with_broker);
+    if (plan_.with_page) front::add_page(routes_);
+    operations_.add_routes(routes_);
+    desk_.views.push_back(&view_);
+    desk_.on_quit = [this] { stop("`mcpkeep stop`"); };
+  }
+
+  void run() {
+    open_desk();
+    gateway::Caller& caller = routes_.keyring().foremost();
+    const auto servers =
+        plan_.warmup ? gateway::enabled_servers(gateway_, caller) : std::vector<gateway::Server*>();
+    warmup_.start(caller, servers, pool::Entry::Need::process, gateway::Survey::Patience::listing,
+                  [this] { listen(); });
+    host_.loop().run();
+  }
+
+ private:
+  void open_desk() {
+    const std::string path = socket_folder(plan_.recipe.caller.environment);
+    auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
+    const int error = folder
+                          ? desk_.listen(std::move(*folder), daemon::serve_socket_name(::getpid()))
+                          : folder.error();
+    if (error != 0) {
+      log_(Level::info, "`mcpkeep ps` cannot reach this process: there is no socket in {}: {}",
+           quote(path), errno_text(error));
+    }
+  }
+
+  void on_signal(int signal) {
+    const auto end = [this, signal] { stop(signal_name(signal)); };
+    if (!operations_.drains_on(signal, server_, end)) end();
+  }
+
+  void reload() {
+    operations_.on_hangup();
+    view_.reload();
+    if (server_) keys_.reload();
+  }
+
+  void listen() {
+    if (closing_) return;
+    // Not before, as the warm-up needs its key to last.
+    keys_.follow();
+    // Connections must not take the descriptors that starting a server needs.
+    const std::size_t reserved = 48 + 5 * gateway_.servers().size();
+    const std::size_t room = open_files_ - std::min(reserved, open_files_ / 2);
+    server_.emplace(host_.loop(), host_.context(), std::move(plan_.bound.sockets), routes_, room);
+    log_(Level::info, "serving {} on {}",
+         counted(gateway::enabled_servers(gateway_).size(), "server"), plan_.url);
+    static_cast<void>(
+        write_all(STDOUT_FILENO,
+                  fmt::format("Listening on {0}\nMCP clients connect to {0}/mcp\n", plan_.url)));
+  }
+
+  void stop(std::string_view cause) {
+    if (std::exchange(closing_, true)) return host_.loop().stop();
+    log_(Level::info, "stopping on {}", cause);
+    operations_.on_stop();
+    desk_.close();
+    last_call_.start(longest_shutdown(gateway_));
+
+    const auto part_done = [this] {
+      if (--parts_left_ == 0) host_.loop().stop();
+    };
+    parts_left_ = server_ ? 2 : 1;
+    if (server_) server_->wind_down(part_done);
+    host_.close(part_done);
+  }
+
+  ServicePlan plan_;
+  Log log_;
+  std::size_t open_files_;
+  runtime::Host host_;
+  runtime::View view_;
+  gateway::Gateway& gateway_;
+  Operations operations_;
+  daemon::Desk desk_;
+  front::Routes routes_;
+  serve::KeyWatch keys_;
+  gateway::Survey warmup_;
+  std::optional<http::Server> server_;
+  io::StopSignals signals_;
+  bool closing_ = false;
+  int parts_left_ = 0;
+  Timer last_call_;
+};
+
+}  // namespace
+
+void run_service(ServicePlan plan, const Invocation& invocation, const Log& log) {
+  Service(std::move(plan), invocation, log).run();
+}
+
+}  // namespace mcpkeep::app

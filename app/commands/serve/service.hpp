@@ -1,0 +1,32 @@
+// `mcpkeep serve` at work, once its options are settled.
+#pragma once
+
+#include <string>
+
+#include "auth/origin_check.hpp"
+#include "cli/command.hpp"
+#include "commands/serve/access.hpp"
+#include "commands/serve/operations.hpp"
+#include "config/load/request.hpp"
+#include "os/io/sockets.hpp"
+
+namespace mcpkeep::app {
+
+// All that the options have settled.
+struct ServicePlan {
+  config::Recipe recipe;
+  config::Reading reading;
+  io::Bound bound;
+  Access access;
+  std::string url;
+  auth::Guard guard;
+  bool with_broker = false;
+  bool warmup = false;
+  bool with_page = true;
+  OperationPlan operations;
+};
+
+// Returns when it has been told to stop, and has.
+void run_service(ServicePlan plan, const Invocation& invocation, const Log& log);
+
+}  // namespace mcpkeep::app

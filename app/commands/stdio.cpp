@@ -1,0 +1,181 @@
+// mcpkeep stdio: MCP on stdin and stdout.
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/config_options.hpp"
+#include "daemon/client/stdio_proxy.hpp"
+#include "front/mcp/stdio.hpp"
+#include "os/io/signals.hpp"
+#include "os/io/standard_streams.hpp"
+#include "runtime/reloading_gateway.hpp"
+
+#include "backend/serving.hpp"
+#include "cli/stderr_log.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+// From the first message to the end of the last server.
+class Conversation : Pinned {
+ public:
+  Conversation(runtime::Host& host, gateway::Gateway& gateway, mcp_server::Endpoint endpoint)
+      : host_(host),
+        gateway_(gateway),
+        stdio_(host.loop(), gateway, endpoint, io::StandardStreams::input(),
+               io::StandardStreams::output(), [this] { close(); }),
+        signals_(host.loop(), [this](int) { on_signal(); }),
+        last_call_(host.context().clock, [this] { host_.loop().stop(); }),
+        flushing_(host.context().clock, [this] { stop_when_flushed(); }) {}
+
+ private:
+  void on_signal() {
+    signalled_ = true;
+    closing_ ? host_.loop().stop() : close();
+  }
+
+  void close() {
+    if (std::exchange(closing_, true)) return;
+    last_call_.start(longest_shutdown(gateway_));
+    stdio_.wind_down();
+    host_.close([this] { stop_when_flushed(); });
+  }
+
+  void stop_when_flushed() {
+    // Like any filter, it waits for a slow reader. The servers have ended by now.
+    if (!signalled_) last_call_.stop();
+    stdio_.is_flushed() ? host_.loop().stop() : flushing_.start(Duration(20));
+  }
+
+  runtime::Host& host_;
+  gateway::Gateway& gateway_;
+  io::StandardStreams streams_;
+  front::McpStdio stdio_;
+  io::StopSignals signals_;
+  bool closing_ = false;
+  bool signalled_ = false;
+  Timer last_call_;
+  Timer flushing_;
+};
+
+class Stdio final : public Command {
+ public:
+  Description describe() override {
+    std::vector<Option> options = {
+        {"SERVER", "", &server_, "Only this server, under its own names. Without it: all, as one"}};
+    config_.describe(options);
+    options[1].help =
+        "The servers. Given several times, later files win. Without it: "
+        "$XDG_CONFIG_HOME/mcpkeep/mcp.json, never a project's file";
+    options.insert(
+        options.end(),
+        {{"--broker", "", &broker_, "Offer only the broker, one tool that reaches every server"},
+         {"--no-daemon", "", &no_daemon_,
+          "Run the servers in this process, and share them with nobody"},
+         {"--name", "NAME", &name_, "With a command: its name in errors and the log"},
+         {"--set", "KEY=VALUE", &settings_,
+          "With a command: a key of its entry, such as idle_timeout_ms=60000"}});
+    log_.describe(options, Level::warn);
+    return {"stdio", "Be an MCP server on stdin and stdout, for an editor or an agent",
+            "  mcpkeep stdio --config mcp.json\n"
+            "  mcpkeep stdio --config mcp.json github\n"
+            "  mcpkeep stdio --name files -- npx -y @modelcontextprotocol/server-filesystem .",
+            std::move(options), true};
+  }
+
+  int run(const Invocation& invocation) override {
+    const auto style = log_.style(Level::warn);
+    if (!style) return complain_of_usage("stdio", style.error().message);
+    const auto load_options = config_.load_options();
+    if (!load_options) return complain_of_usage("stdio", load_options.error().message);
+    if (const auto misuse = check_usage(invocation)) return complain_of_usage("stdio", *misuse);
+    daemon::Attachment attachment{
+        {invocation.caller, *load_options}, server_, broker_, style->level, ::getppid()};
+    if (invocation.after_dashes) {
+      attachment.recipe.wrapped = {*invocation.after_dashes, name_, settings_};
+    } else if (const auto error = find_sources(attachment.recipe)) {
+      return complain(error->message, exit_failure);
+    }
+    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    if (no_daemon_ || !can_be_read_again(attachment.recipe))
+      return serve_here(invocation, attachment, *style);
+
+    auto attached = daemon::attach(attachment);
+    if (attached) return relay(std::move(attachment), std::move(*attached), *style);
+    const auto& [cause, message] = attached.error();
+    if (cause == daemon::NotAttached::Cause::bad_config)
+      return complain(message, invocation.after_dashes ? exit_usage : exit_failure);
+    impatient_sink (*style)({Level::warn, {}, "serving without the daemon: " + message});
+    return serve_here(invocation, attachment, *style);
+  }
+
+ private:
+  static int relay(daemon::Attachment attachment, daemon::Attached attached, LogStyle style) {
+    io::Loop loop;
+    const io::StandardStreams streams;
+    const io::StopSignals signals(loop, [&](int) { loop.stop(); });
+    const daemon::Attacher attacher(loop, std::move(attachment), std::move(attached),
+                                    io::StandardStreams::input(), io::StandardStreams::output(),
+                                    impatient_sink(style));
+    loop.run();
+    return 0;
+  }
+
+  static int serve_here(const Invocation& invocation, const daemon::Attachment& asked,
+                        LogStyle style) {
+    const config::Recipe& recipe = asked.recipe;
+    auto reading = config::read(recipe);
+    if (!reading)
+      return complain(reading.error().message, recipe.wrapped ? exit_usage : exit_failure);
+    const auto server = recipe.wrapped ? reading->config.servers.front().name : asked.server;
+    const StderrLog sink(style);
+    runtime::Host host(host_options(reading->config.limits, sink.log(), invocation));
+    runtime::View view(host, std::move(*reading), recipe);
+    const auto endpoint = mcp_server::endpoint_for(view.gateway(), server, asked.is_broker);
+    if (!endpoint) return complain(endpoint.error().message, exit_failure);
+    const Conversation conversation(host, view.gateway(), *endpoint);
+    host.loop().run();
+    return 0;
+  }
+
+  std::optional<std::string_view> check_usage(const Invocation& invocation) const {
+    const auto& command = invocation.after_dashes;
+    if (command && command->empty()) return "a command must follow --";
+    if (command && (server_ || !config_.files.empty()))
+      return "give either a command after --, or a config and its SERVER";
+    if (!command && (name_ || !settings_.empty()))
+      return "--name and --set are for a command after --";
+    if (broker_ && (command || server_)) return "--broker is for all the servers of a config";
+    return std::nullopt;
+  }
+
+  // An editor starts us inside whatever repository was just cloned, so its files are not looked
+  // for.
+  std::optional<Error> find_sources(config::Recipe& recipe) const {
+    if (config_.files.empty()) {
+      const auto own = config::find_user_default(recipe.caller);
+      if (!own) return Error{own.error().message};
+      recipe.sources.push_back(*own);
+    }
+    recipe.sources = *config_.sources(recipe.caller, recipe.sources);
+    return std::nullopt;
+  }
+
+  ConfigOptions config_;
+  LogOptions log_;
+  std::optional<std::string> server_;
+  std::optional<std::string> name_;
+  std::vector<std::string> settings_;
+  bool broker_ = false;
+  bool no_daemon_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> stdio_command() {
+  return std::make_unique<Stdio>();
+}
+
+}  // namespace mcpkeep::app

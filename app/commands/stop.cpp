@@ -1,0 +1,61 @@
+// mcpkeep stop: ends one server's processes, or the daemon.
+#include "backend/control_clients.hpp"
+#include "base/text.hpp"
+#include "cli/command.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+class Stop final : public Command {
+ public:
+  Description describe() override {
+    return {"stop",
+            "Stop a server until its next call, or the daemon with all its servers",
+            "  mcpkeep stop files\n  mcpkeep stop",
+            {{"SERVER", "", &server_, "Its name, as `mcpkeep ps` shows it. Without it: the daemon"},
+             {"--serve", "", &with_serve_, "Without a SERVER: stop each `mcpkeep serve` too"}}};
+  }
+
+  int run(const Invocation& invocation) override {
+    if (server_ && with_serve_) return complain_of_usage("stop", "--serve goes without a SERVER");
+    Desks desks(invocation);
+    if (!server_) return stop_hosts(desks);
+    const std::size_t count = desks.steer("stop", *server_);
+    const int code = desks.conclude(server_);
+    if (count == 0) return code != 0 ? code : print(quote(*server_) + " was not running.\n");
+    const int printed =
+        print(fmt::format("Stopped {}{}. Its next call starts it again.\n", quote(*server_),
+                          count > 1 ? fmt::format(" ({} processes)", count) : ""));
+    return code != 0 ? code : printed;
+  }
+
+ private:
+  int stop_hosts(Desks& desks) const {
+    const auto is_meant = [this](const daemon::Line& line) {
+      return with_serve_ || line.role() == daemon::Role::daemon;
+    };
+    for (daemon::Line& line : desks.lines()) {
+      if (is_meant(line)) line.send(R"({"request":"quit"})");
+    }
+    std::string text;
+    for (daemon::Line& line : desks.lines()) {
+      if (is_meant(line)) line.receive(std::nullopt);
+      text += fmt::format("{} {}.\n", title_of(line),
+                          is_meant(line) ? "has stopped" : "is left running; --serve stops it");
+    }
+    if (text.empty() && !desks.has_failed()) text = "The daemon is not running.\n";
+    const int printed = print(text);
+    return desks.has_failed() ? exit_failure : printed;
+  }
+
+  std::optional<std::string> server_;
+  bool with_serve_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> stop_command() {
+  return std::make_unique<Stop>();
+}
+
+}  // namespace mcpkeep::app

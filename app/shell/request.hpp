@@ -1,0 +1,69 @@
+// A job is the work of `call` and `tools`. It is the same whether it is done in the command's own
+// process or in the daemon: it is given a gateway, and an audience for its words. Loop thread only.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cli/console.hpp"
+#include "gateway/gateway.hpp"
+#include "tool_schema/arguments.hpp"
+
+namespace mcpkeep::app {
+
+// What the command line asks for.
+struct Assignment {
+  enum class Kind { call, tools };
+
+  Kind kind;
+  std::optional<std::string> server;
+  std::optional<std::string> tool;
+  Arguments arguments;
+  std::optional<Duration> timeout;
+  bool refresh = false;
+  bool json = false;
+  bool verbose = false;
+  Style style;
+};
+
+class Audience {
+ public:
+  enum class Say {
+    text,      // for stdout, and printable
+    json,      // likewise
+    result,    // a tool's
+    line,      // for stderr
+    mention,   // likewise, but it may be left out
+    status,    // for a terminal alone
+    progress,  // a status, or without a terminal a mention
+  };
+
+  virtual void say(Say what, std::string_view text) = 0;
+  // The first exit code counts. The job is not destroyed inside this call.
+  virtual void finish(int code) = 0;
+  // Whether the servers end with the job.
+  virtual bool ends_servers() const = 0;
+
+ protected:
+  ~Audience() = default;
+};
+
+class Job : Pinned {
+ public:
+  virtual ~Job() = default;
+  virtual void begin() = 0;
+  // It leads to `finish`.
+  virtual void interrupt(int signal) = 0;
+};
+
+// The assignment and the rest must outlive it.
+std::unique_ptr<Job> job_for(Assignment& assignment, gateway::Gateway& gateway, Audience& audience);
+
+// Changes the config as the options say.
+void adjust(config::Config& config, const Assignment& assignment);
+
+// Explains it on stderr. Returns the JSON object that says the same.
+std::string tell_failure(Audience& audience, Failure failure);
+
+}  // namespace mcpkeep::app

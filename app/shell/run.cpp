@@ -1,0 +1,115 @@
+#include "shell/run.hpp"
+
+#include "backend/own_runtime.hpp"
+#include "base/text.hpp"
+#include "cli/failure_report.hpp"
+#include "shell/delegated.hpp"
+
+namespace mcpkeep::app {
+namespace {
+
+class JobRun final : Audience, Pinned {
+ public:
+  JobRun(JobPlan& plan, const Invocation& invocation)
+      : plan_(plan),
+        own_(invocation, plan.loaded.config, {.verbose = plan.assignment.verbose}),
+        console_(own_.console()) {
+    const std::optional<std::string>& server = plan_.assignment.server;
+    for (const std::string& warning :
+         server ? warnings_about(plan_.loaded.config, *server) : plan_.loaded.config.warnings) {
+      console_.tell("mcpkeep: warning: " + warning);
+    }
+  }
+
+  int run(Result<daemon::Line, daemon::NoLine> line) {
+    if (line) {
+      note(fmt::format("through the daemon (process {})", line->pid()));
+      job_ = delegated_job(own_.host().loop(), std::move(*line), plan_.assignment, *this,
+                           [this] { begin_here(); });
+      job_->begin();
+    } else {
+      if (!line.error().is_gone) note("without the daemon: " + line.error().reason);
+      begin_here();
+    }
+    return own_.run([this](int signal) { job_->interrupt(signal); });
+  }
+
+ private:
+  void note(const std::string& text) {
+    if (plan_.assignment.verbose) console_.mention("mcpkeep: " + text);
+  }
+
+  void begin_here() {
+    adjust(plan_.loaded.config, plan_.assignment);
+    gateway_.emplace(own_.context(), own_.host().pool(), std::move(plan_.loaded.config.servers));
+    job_ = job_for(plan_.assignment, *gateway_, *this);
+    job_->begin();
+  }
+
+  void say(Say what, std::string_view text) override {
+    switch (what) {
+      case Say::text: return console_.print(std::string(text));
+      case Say::json: return console_.print_json(json::View::trusted(text));
+      case Say::result: return show(json::View::trusted(text));
+      case Say::line: return console_.tell(text);
+      case Say::mention: return console_.mention(text);
+      case Say::status: console_.show_status(text); return;
+      case Say::progress:
+        if (!console_.show_status(text)) console_.mention(text);
+        return;
+    }
+  }
+
+  void show(json::View result) {
+    const Assignment& asked = plan_.assignment;
+    ResultParts parts = asked.json && !plan_.folder ? ResultParts() : parts_of(result);
+    asked.json ? console_.print_json(result) : console_.print_foreign(std::move(parts.text));
+    if (result["isError"].is_true()) {
+      console_.tell(fmt::format("mcpkeep: {} reported an error", quote(asked.tool.value_or(""))));
+      has_failed_ = true;
+    }
+    for (const BinaryBlock& block : parts.binaries) {
+      if (!plan_.folder) {
+        console_.tell(fmt::format("mcpkeep: not shown ({}); --save DIR writes it", block.label));
+      } else if (const auto path = plan_.folder->save(block)) {
+        console_.tell(fmt::format("mcpkeep: saved {} ({})", *path, block.label));
+      } else {
+        console_.tell(
+            fmt::format("mcpkeep: not saved ({}): {}", block.label, path.error().message));
+        has_failed_ = true;
+      }
+    }
+  }
+
+  // From the loop, as the server's client may still be in the middle of telling us.
+  void finish(int code) override {
+    own_.host().loop().post(
+        [this, code] { own_.finish(code == 0 && has_failed_ ? exit_failure : code); });
+  }
+
+  bool ends_servers() const override { return true; }
+
+  JobPlan& plan_;
+  OwnHost own_;
+  Console& console_;
+  bool has_failed_ = false;
+  std::optional<gateway::Gateway> gateway_;
+  std::unique_ptr<Job> job_;
+};
+
+}  // namespace
+
+Option no_daemon_option(bool& no_daemon) {
+  return {"--no-daemon", "", &no_daemon, "Run the servers here, even if the daemon is running"};
+}
+
+int run_job(JobPlan plan, const Invocation& invocation) {
+  plan.assignment.style = style_of_stdout(invocation.caller.environment);
+  // Before the host, which takes over the signals: this may wait.
+  Result<daemon::Line, daemon::NoLine> line =
+      plan.no_daemon ? daemon::NoLine{true, {}}
+                     : offer_to_daemon(plan.assignment, plan.loaded.recipe);
+  return JobRun(plan, invocation).run(std::move(line));
+}
+
+}  // namespace mcpkeep::app

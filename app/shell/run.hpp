@@ -1,0 +1,25 @@
+// A job from the command's point of view: it is done by the daemon if one is running, and
+// otherwise here, and its words go to the console.
+#pragma once
+
+#include "cli/command.hpp"
+#include "cli/config_options.hpp"
+#include "shell/request.hpp"
+#include "shell/save_folder.hpp"
+
+namespace mcpkeep::app {
+
+struct JobPlan {
+  Assignment assignment;
+  LoadedConfig loaded;
+  std::optional<SaveFolder> folder;
+  bool no_daemon = false;
+};
+
+// The option that sets `JobPlan::no_daemon`.
+Option no_daemon_option(bool& no_daemon);
+
+// Returns the exit code.
+int run_job(JobPlan plan, const Invocation& invocation);
+
+}  // namespace mcpkeep::app

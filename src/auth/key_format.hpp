@@ -1,0 +1,39 @@
+// API keys as text: the file of named keys, and lists of keys as llama.cpp takes them. No I/O.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "auth/keyring.hpp"
+#include "base/result.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::auth {
+
+struct NamedKey {
+  gateway::Key key;    // without its account
+  std::string sha256;  // in hexadecimal
+  std::string created;
+
+  bool operator==(const NamedKey&) const = default;
+};
+
+using NamedKeys = std::vector<NamedKey>;
+
+// What is wrong with a name for a key, or nothing.
+std::string problem_with_key_name(std::string_view name);
+
+// Anything that it does not know is an error, as it might be a limit.
+Result<NamedKeys> parse_named_keys(std::string_view text);
+std::string format_named_keys(const NamedKeys& keys);
+// Adds all but the hash to the object that `out` has open.
+void write_public_part(json::Writer& out, const NamedKey& named);
+
+// One a line, but for empty lines and those that begin with `#`.
+std::vector<std::string> keys_in_lines(std::string_view text);
+
+void add_named_keys(Keys& keys, const NamedKeys& named);
+void add_admin_keys(Keys& keys, const std::vector<std::string>& texts);
+
+}  // namespace mcpkeep::auth

@@ -1,0 +1,71 @@
+#include "auth/key_store.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <thread>
+
+#include "base/text.hpp"
+#include "config/entry/side_files.hpp"
+#include "config/paths.hpp"
+#include "os/fd.hpp"
+#include "os/file.hpp"
+#include "os/folders.hpp"
+
+namespace mcpkeep::auth {
+namespace {
+
+constexpr std::size_t largest_key_store = 16 * mebibyte;
+
+}  // namespace
+
+KeyStore::KeyStore(const Environment& environment)
+    : config_folder_(config_folder(environment)),
+      path_(config_folder_.empty() ? "" : config_folder_ + "/keys/keys.json") {}
+
+std::string KeyStore::stamp() const {
+  return config::stamp_of_file(path_);
+}
+
+Result<NamedKeys> KeyStore::read() const {
+  struct stat status{};
+  if (::lstat(path_.c_str(), &status) != 0) {
+    if (errno == ENOENT || errno == ENOTDIR) return NamedKeys();
+    // A home that is another user's, as in many containers.
+    if (errno == EACCES && ::lstat(config_folder_.c_str(), &status) != 0) return NamedKeys();
+  }
+  const auto text = config::read_side_file(path_, largest_key_store);
+  auto keys = text ? parse_named_keys(*text) : Result<NamedKeys>(text.error());
+  if (keys) return keys;
+  return Error{fmt::format(
+      "cannot use the keys in \"{}\": {}. Mend the file, or delete it and add the keys again",
+      printable_line(path_), keys.error().message)};
+}
+
+std::optional<Error> KeyStore::change(
+    const std::function<std::optional<Error>(NamedKeys&)>& edit) const {
+  if (path_.empty()) return Error{"there is no folder for keys: set HOME or XDG_CONFIG_HOME"};
+  const auto cannot_write = [this](int number) {
+    return Error{fmt::format("cannot write \"{}\": {}", printable_line(path_), errno_text(number))};
+  };
+  const std::string folder = config_folder_ + "/keys";
+  if (const int error = make_private_folder(folder)) return cannot_write(error);
+  Fd lock(::open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!lock || ::flock(lock.get(), LOCK_EX) != 0) return cannot_write(errno);
+
+  auto keys = read();
+  if (!keys) return keys.error();
+  if (auto refusal = edit(*keys)) return refusal;
+  const std::string text = format_named_keys(*keys);
+  // A key that was removed must not be back after a loss of power.
+  const int error = text.size() > largest_key_store ? EFBIG : write_file_durably(path_, text, 0600);
+  if (error != 0) return cannot_write(error);
+  lock.reset();
+  std::this_thread::sleep_for(key_lease);
+  return std::nullopt;
+}
+
+}  // namespace mcpkeep::auth

@@ -1,0 +1,149 @@
+#include "auth/keyring.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/digest.hpp"
+#include "base/text.hpp"
+
+namespace mcpkeep::auth {
+
+// The body is llama.cpp's.
+http::Response unauthorized() {
+  http::Response response{
+      401, R"({"error":{"message":"Invalid API Key","type":"authentication_error","code":401}})"};
+  response.fields = "WWW-Authenticate: Bearer realm=\"mcpkeep\"\r\n";
+  return response;
+}
+
+// It belongs to the exchange that it stands in for, and so goes with the response.
+class Keyholder::Tracked final : public http::Exchange, public http::Pending, Pinned {
+ public:
+  Tracked(Keyholder& holder, http::Exchange& exchange)
+      : holder_(holder), exchange_(exchange), older_(std::exchange(holder.newest_, this)) {
+    if (older_ != nullptr) older_->newer_ = this;
+  }
+  ~Tracked() override {
+    if (older_ != nullptr) older_->newer_ = newer_;
+    (newer_ != nullptr ? newer_->older_ : holder_.newest_) = older_;
+  }
+
+  void cut_off() { is_streaming_ ? end_stream() : respond(unauthorized()); }
+
+ private:
+  void keep(std::unique_ptr<http::Pending> pending) override { pending_ = std::move(pending); }
+  void respond(http::Response response) override { exchange_.respond(std::move(response)); }
+  void begin_stream(const http::Response& head) override {
+    is_streaming_ = true;
+    exchange_.begin_stream(head);
+  }
+  void send(std::string piece) override { exchange_.send(std::move(piece)); }
+  std::size_t unsent() const override { return exchange_.unsent(); }
+  void end_stream() override { exchange_.end_stream(); }
+
+  void on_end_of_input() override {
+    if (pending_) pending_->on_end_of_input();
+  }
+  void on_shutdown() override {
+    if (pending_) pending_->on_shutdown();
+  }
+
+  Keyholder& holder_;
+  http::Exchange& exchange_;
+  Tracked* older_;
+  Tracked* newer_ = nullptr;
+  bool is_streaming_ = false;
+  std::unique_ptr<http::Pending> pending_;
+};
+
+Keyholder::Keyholder(gateway::Gateway& gateway, gateway::SharedKey key)
+    : clock_(gateway.context().clock),
+      caller_(key ? own_caller_.emplace(gateway, std::move(key)) : gateway.plain_caller()) {}
+
+// A bucket that holds one period's requests, and fills evenly.
+std::optional<http::Response> Keyholder::spend(std::size_t requests) {
+  if (!key() || !key()->rate || requests == 0) return std::nullopt;
+  const gateway::Rate& rate = *key()->rate;
+  const Time::duration period = rate.period;
+  const auto refuse = [&](Time::duration wait, std::string_view advice) {
+    http::Response response = http::error_response(
+        429,
+        fmt::format("The key {} is limited to {}. {}", quote(key()->name), rate.text(), advice));
+    response.fields =
+        fmt::format("Retry-After: {}\r\n", std::chrono::ceil<std::chrono::seconds>(wait).count());
+    return response;
+  };
+  if (requests > rate.count) return refuse(period, "The batch has more requests than that.");
+  const Time now = clock_.now();
+  const Time rested =
+      std::max(rested_, now) + period / rate.count * static_cast<std::int64_t>(requests);
+  if (rested > now + period) return refuse(rested - (now + period), "Nothing was carried out.");
+  rested_ = rested;
+  return std::nullopt;
+}
+
+http::Exchange& Keyholder::track(http::Exchange& exchange) {
+  auto tracked = std::make_unique<Tracked>(*this, exchange);
+  http::Exchange& stand_in = *tracked;
+  exchange.keep(std::move(tracked));
+  return stand_in;
+}
+
+void Keyholder::end_exchanges() {
+  while (newest_ != nullptr) newest_->cut_off();
+}
+
+Keyring::Keyring(gateway::Gateway& gateway) : gateway_(gateway) {
+  keyless_.emplace(gateway, nullptr);
+}
+
+void Keyring::set(const Keys& keys) {
+  if (keyless_) {
+    dismiss(*keyless_);
+    keyless_.reset();
+    stranger_.emplace(gateway_, std::make_shared<gateway::Key>(
+                                    gateway::Key{.servers = std::vector<std::string>()}));
+  }
+  for (auto at = holders_.begin(); at != holders_.end();) {
+    const auto found = keys.find(at->first);
+    const bool stays = found != keys.end() && found->second == *at->second.key();
+    if (!stays) dismiss(at->second);
+    at = stays ? std::next(at) : holders_.erase(at);
+  }
+  for (const auto& [digest, key] : keys)
+    holders_.try_emplace(digest, gateway_, std::make_shared<gateway::Key>(key));
+}
+
+void Keyring::dismiss(Keyholder& holder) const {
+  holder.end_exchanges();
+  if (on_removed) on_removed(holder);
+}
+
+Keyholder* Keyring::holder_of(const http::Request& request) {
+  if (keyless_) return &*keyless_;
+  Keyholder* const holder = find(request.field("authorization"));
+  return holder != nullptr ? holder : find(request.field("x-api-key"));
+}
+
+// Only digests are compared, so the time that it takes tells nothing of a key.
+Keyholder* Keyring::find(std::optional<std::string_view> field) {
+  if (!field) return nullptr;
+  constexpr std::string_view scheme = "Bearer ";
+  if (equals_ignoring_case(field->substr(0, scheme.size()), scheme))
+    field->remove_prefix(scheme.size());
+  const auto found = holders_.find(sha256(trimmed(*field)));
+  return found != holders_.end() ? &found->second : nullptr;
+}
+
+gateway::Caller& Keyring::stranger() {
+  return keyless_ ? keyless_->caller() : *stranger_;
+}
+
+gateway::Caller& Keyring::foremost() {
+  const auto first = std::ranges::min_element(holders_, {}, [](const auto& entry) {
+    return std::pair(!entry.second.key()->is_admin, std::string_view(entry.second.key()->name));
+  });
+  return first != holders_.end() ? first->second.caller() : stranger();
+}
+
+}  // namespace mcpkeep::auth

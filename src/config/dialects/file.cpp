@@ -1,0 +1,183 @@
+#include "config/dialects/file.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/text.hpp"
+#include "config/dialects/server_map.hpp"
+#include "config/dialects/wrapper.hpp"
+#include "config/paths.hpp"
+#include "config/syntax/encoding.hpp"
+#include "config/syntax/toml.hpp"
+#include "config/words.hpp"
+#include "os/fd.hpp"
+#include "os/file.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+constexpr std::string_view top_keys[] = {
+    "mcpkeep",
+    "mcpServers",
+    "servers",
+    "mcp_servers",
+    "mcp",
+    "projects",
+    "context_servers",
+    "inputs",
+    "tools",
+    "permission",
+    "excludeTools",
+    "disabledMcpjsonServers",
+    "disabledMcpServers",
+};
+
+enum class Syntax { json, toml, yaml };
+
+std::string_view first_statement(std::string_view text) {
+  for (;;) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
+    const std::string_view line = text.substr(0, text.find('\n'));
+    if (!line.starts_with('#')) return line;
+    text.remove_prefix(line.size());
+  }
+}
+
+// The text counts for more than the name, since a pipe has none.
+Syntax syntax_of(std::string_view name, std::string_view text) {
+  const std::string_view line = first_statement(text);
+  if (line.starts_with('{')) return Syntax::json;
+  const std::string lower_name = lowered(name);
+  if (lower_name.ends_with(".toml")) return Syntax::toml;
+  if (lower_name.ends_with(".yaml") || lower_name.ends_with(".yml")) return Syntax::yaml;
+  if (line.starts_with("[mcp") || line.starts_with("[projects.")) return Syntax::toml;
+  if (lower_name.ends_with(".json") || lower_name.ends_with(".jsonc")) return Syntax::json;
+  if (line == "---") return Syntax::yaml;
+  if (line.starts_with('[') && name_length(line.substr(1)) > 0) return Syntax::toml;
+  if (const std::size_t length = name_length(line)) {
+    const std::string_view rest = trimmed(line.substr(length));
+    if (rest.starts_with('=') || rest.starts_with('.')) return Syntax::toml;
+    if (rest == ":" || rest.starts_with(": ")) return Syntax::yaml;
+  }
+  return Syntax::json;
+}
+
+Result<Document, SyntaxError> parse(std::string_view name, std::string_view text) {
+  if (trimmed(text).starts_with("```")) {
+    return SyntaxError{json::position_of(text, text.find('`')),
+                       "this is a Markdown code fence; remove the lines with ```"};
+  }
+  switch (syntax_of(name, text)) {
+    case Syntax::json: return parse_jsonc(text);
+    case Syntax::toml: return parse_toml(text);
+    case Syntax::yaml: break;
+  }
+  return SyntaxError{{1, 1},
+                     "YAML is not read yet; write the servers as JSON, under \"mcpServers\""};
+}
+
+Result<std::string, FileError> bytes_of(const Source& source, const std::string& path,
+                                        std::size_t limit) {
+  if (source.is_text()) {
+    if (source.text.size() > limit) return FileError{EFBIG};
+    return source.text;
+  }
+  // Node gives its children sockets, which cannot be opened again by name.
+  return path == "/dev/stdin" ? read_all(STDIN_FILENO, limit) : read_file(path, limit);
+}
+
+LoadError read_error(std::string_view name, int number, std::size_t limit) {
+  std::string cause = errno_text(number);
+  if (number == EISDIR) cause = "it is a folder; name the config file in it";
+  if (number == EFBIG) cause = fmt::format("it is over {} bytes; raise --max-config-bytes", limit);
+  const bool missing = number == ENOENT || number == ENOTDIR;
+  return {missing ? LoadError::Kind::missing : LoadError::Kind::unreadable,
+          fmt::format("{}: {}", printable_line(name), cause)};
+}
+
+std::string positioned(std::string_view name, json::Position at, std::string_view text) {
+  return fmt::format("{}:{}:{}: {}", printable_line(name), at.line, at.column, text);
+}
+
+}  // namespace
+
+File::File(std::string file_name, Document parsed)
+    : name(std::move(file_name)), document(std::move(parsed)) {
+  for (const auto& [key, value] : document.root().members()) {
+    const std::string word = key.string();
+    if (std::ranges::count(top_keys, word) > 0) {
+      if (top_.insert_or_assign(word, value).second) continue;
+      warnings.push_back(
+          located(key, fmt::format("\"{}\" stands twice, and only the last counts", word)));
+    } else if (equals_ignoring_case(word, "mcpkeep") || equals_ignoring_case(word, "mcp_keep") ||
+               equals_ignoring_case(word, "mcp-keep")) {
+      warnings.push_back(
+          located(key, fmt::format("\"{}\" is ignored; did you mean \"mcpkeep\"?", word)));
+    }
+  }
+  for (const json::View input : top("inputs").elements()) {
+    if (input["default"].is_string()) {
+      input_defaults[input["id"].string()] = input["default"].string();
+    }
+  }
+}
+
+json::View File::top(std::string_view key) const {
+  const auto found = top_.find(key);
+  return found == top_.end() ? json::View() : found->second;
+}
+
+std::string File::located(json::View at, std::string_view text) const {
+  return fmt::format("{}:{}: {}", printable_line(name), document.line_of(at), text);
+}
+
+LoadError File::error(json::View at, std::string_view text, LoadError::Kind kind) const {
+  return {kind, positioned(name, document.position_of(at), text)};
+}
+
+Result<std::string, LoadError> read_bytes(const Source& source, const Caller& caller,
+                                          const LoadOptions& options) {
+  auto bytes = bytes_of(source, path_of(source, caller), options.max_config_bytes);
+  if (!bytes) return read_error(source.name, bytes.error().number, options.max_config_bytes);
+  return std::move(*bytes);
+}
+
+Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std::string_view text,
+                                                      const Caller& caller,
+                                                      const LoadOptions& options) {
+  using enum Source::Kind;
+  auto document = parse(source.name, text);
+  if (!document) {
+    const auto& [at, problem] = document.error();
+    return LoadError{LoadError::Kind::unreadable, positioned(source.name, at, problem)};
+  }
+  auto file = std::make_unique<File>(source.name, std::move(*document));
+  file->path = path_of(source, caller);
+  file->place = source.is_text() ? Place{.folder = caller.directory} : place_of(file->path, caller);
+  if (source.is_text() || source.kind == llama_file) file->place.root = caller.directory;
+  if (source.kind == own_text) file->place.client = Client::plain;
+  file->may_set_limits =
+      source.kind != found || (file->place.per_user && file->place.client == Client::plain);
+  for (const Dialect& dialect : dialects()) {
+    if (dialect.name == options.dialect) file->place.client = dialect.client;
+  }
+  return file;
+}
+
+Result<std::unique_ptr<File>, LoadError> read_source(const Source& source, const Caller& caller,
+                                                     const LoadOptions& options) {
+  auto bytes = read_bytes(source, caller, options);
+  if (!bytes) return std::move(bytes.error());
+  auto file = parse_source(source, decoded(std::move(*bytes)), caller, options);
+  if (!file) return file;
+  if (auto error = find_servers(**file, caller)) return std::move(*error);
+  for (json::Member& entry : (*file)->entries) {
+    entry.value = seen_through(entry.value, (*file)->document);
+  }
+  return file;
+}
+
+}  // namespace mcpkeep::config

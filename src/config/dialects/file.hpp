@@ -1,0 +1,61 @@
+// One config source, read and parsed, with its dialect told and its server maps found.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/pinned.hpp"
+#include "base/result.hpp"
+#include "config/config.hpp"
+#include "config/dialects/dialect.hpp"
+#include "config/dialects/place.hpp"
+#include "config/source.hpp"
+#include "config/syntax/document.hpp"
+
+namespace mcpkeep::config {
+
+// It never moves, because views point into its document.
+struct File : Pinned {
+  File(std::string file_name, Document parsed);
+
+  // One of the top-level members that mean something here, found without walking the others.
+  json::View top(std::string_view key) const;
+  // `FILE:LINE: text`
+  std::string located(json::View at, std::string_view text) const;
+  // `FILE:LINE:COLUMN: text`
+  LoadError error(json::View at, std::string_view text,
+                  LoadError::Kind kind = LoadError::Kind::unreadable) const;
+
+  std::string name;  // as the user gave it
+  std::string path;  // absolute, or empty if it is no file
+  Document document;
+  std::vector<std::string> warnings;
+
+  Place place;
+  bool may_set_limits = true;
+  const Dialect* dialect = nullptr;
+  bool dialect_is_guessed = false;    // from the keys of its entries
+  json::View map;                     // of servers; the root itself, if there is no root key
+  std::vector<json::Member> entries;  // later ones win
+  json::View project;                 // the caller's section of a ~/.claude.json
+  Environment input_defaults;         // by the id in `${input:id}`
+
+ private:
+  std::map<std::string, json::View, std::less<>> top_;
+};
+
+// The two steps of read_source before it looks for servers.
+Result<std::string, LoadError> read_bytes(const Source& source, const Caller& caller,
+                                          const LoadOptions& options);
+Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std::string_view text,
+                                                      const Caller& caller,
+                                                      const LoadOptions& options);
+
+// An entry that runs `mcpkeep stdio -- COMMAND` is read as one that runs the command.
+Result<std::unique_ptr<File>, LoadError> read_source(const Source& source, const Caller& caller,
+                                                     const LoadOptions& options);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,127 @@
+#include "config/dialects/place.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "config/paths.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+using enum Client;
+
+struct KnownPath {
+  std::string_view path;
+  Client client;
+};
+
+// Each is told by the end of its path, so that a copy elsewhere is read in the same way.
+constexpr KnownPath endings[] = {
+    {"/mcpkeep/mcp.json", plain},
+    {"/claude_desktop_config.json", claude_desktop},
+    {"/.claude.json", claude_code},
+    {"/.mcp.json", claude_code},
+    {"/managed-mcp.json", claude_code},
+    {"/.cursor/mcp.json", cursor},
+    {"/.vscode/mcp.json", vscode},
+    {"/.vscode/settings.json", vscode},
+    {"/User/mcp.json", vscode},
+    {"/User/settings.json", vscode},
+    {"/windsurf/mcp_config.json", windsurf},
+    {"/devin/mcp_config.json", windsurf},
+    {"/cline_mcp_settings.json", cline},
+    {"/.cline/mcp.json", cline},
+    {"/settings/mcp_settings.json", roo},
+    {"/.roo/mcp.json", roo},
+    {"/.gemini/settings.json", gemini},
+    {"/gemini-cli/settings.json", gemini},
+    {"/.codex/config.toml", codex},
+    {"/zed/settings.json", zed},
+    {"/.zed/settings.json", zed},
+    {"/opencode.json", opencode},
+    {"/opencode.jsonc", opencode},
+    {"/.lmstudio/mcp.json", lmstudio},
+    {"/.copilot/mcp-config.json", copilot},
+    {"/.github/mcp.json", copilot},
+};
+
+constexpr std::string_view client_folders[] = {
+    ".cursor", ".vscode", ".gemini", ".codex",  ".roo",
+    ".zed",    ".github", ".cline",  ".claude", ".opencode",
+};
+
+// Under the home, these hold a user's files at any depth.
+constexpr std::string_view home_folders[] = {
+    ".cursor",  ".gemini",   ".codex",   ".cline",
+    ".codeium", ".lmstudio", ".copilot", "Library/Application Support",
+};
+
+// Likewise under the XDG config home.
+constexpr std::string_view config_folders[] = {
+    "mcpkeep",  "Claude", "Code",     "Code - Insiders", "VSCodium",
+    "Windsurf", "Cursor", "opencode", "devin",           "zed",
+};
+
+bool is_same_folder(const std::string& a, const std::string& b) {
+  struct stat first{};
+  struct stat second{};
+  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+// By identity, not by name: a home is often reached through a link.
+bool is_inside(std::string_view path, std::string_view base, std::string_view name) {
+  if (base.empty()) return false;
+  const std::string folder = resolved(base, name);
+  if (!exists(folder)) return false;
+  while (path != "/") {
+    path = folder_of(path);
+    if (is_same_folder(std::string(path), folder)) return true;
+  }
+  return false;
+}
+
+bool is_in_usual_place(const std::string& path, const Environment& environment) {
+  const std::string_view home = value_of(environment, "HOME");
+  const std::string_view name = base_name(path);
+  if (name == ".claude.json" || name == "managed-mcp.json") return true;
+  if (path == "/etc/gemini-cli/settings.json") return true;
+  // Some clients keep plugins, and checkouts of projects, in their own folder.
+  if (name == ".mcp.json" || path.find("/worktrees/") != std::string::npos) return false;
+  const std::string configs = config_home(environment);
+  return std::ranges::any_of(home_folders, [&](auto own) { return is_inside(path, home, own); }) ||
+         std::ranges::any_of(config_folders,
+                             [&](auto own) { return is_inside(path, configs, own); });
+}
+
+}  // namespace
+
+Place place_of(const std::string& path, const Caller& caller) {
+  if (is_descriptor(path) || !is_regular_file(path))
+    return {.folder = caller.directory, .root = caller.directory};
+  Place place{.folder = std::string(folder_of(path))};
+  for (const auto& [ending, client] : endings) {
+    if (path.ends_with(ending)) place.client = client;
+  }
+  if (folder_of(place.folder).ends_with("/User/profiles")) place.client = vscode;
+  const auto is_moved_home = [&](std::string_view variable) {
+    return is_same_folder(place.folder, std::string(value_of(caller.environment, variable)));
+  };
+  const bool is_codex_home = path.ends_with("/config.toml") && is_moved_home("CODEX_HOME");
+  const bool is_copilot_home = path.ends_with("/mcp-config.json") && is_moved_home("COPILOT_HOME");
+  if (is_copilot_home) place.client = copilot;
+  if (is_codex_home) place.client = codex;
+  place.per_user = is_codex_home || is_copilot_home ||
+                   (place.client && is_in_usual_place(path, caller.environment));
+  if (place.per_user) {
+    place.root = caller.directory;
+  } else if (std::ranges::count(client_folders, base_name(place.folder)) > 0) {
+    place.root = folder_of(place.folder);
+  } else {
+    place.root = place.folder;
+  }
+  return place;
+}
+
+}  // namespace mcpkeep::config

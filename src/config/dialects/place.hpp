@@ -1,0 +1,22 @@
+// What a config's path tells: whose file it is, and where its relative paths start.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "config/dialects/dialect.hpp"
+#include "config/source.hpp"
+
+namespace mcpkeep::config {
+
+struct Place {
+  std::optional<Client> client;
+  bool per_user = false;  // or system-wide: it belongs to no project
+  std::string folder;     // that holds the file
+  std::string root;       // the project's, or else the caller's directory
+};
+
+// `path` is absolute.
+Place place_of(const std::string& path, const Caller& caller);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,211 @@
+#include "config/entry/environment.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "config/entry/variables.hpp"
+#include "config/glob.hpp"
+#include "config/paths.hpp"
+#include "config/syntax/encoding.hpp"
+#include "config/words.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+constexpr std::string_view own_variables[] = {
+    "LLAMA_API_KEY",   "LLAMA_ARG_MCP_SERVERS_JSON", "LLAMA_ARG_MCP_SERVERS_CONFIG",
+    "MCPKEEP_API_KEY", "LLAMA_ARG_API_KEY_FILE",     "MCPKEEP_SESSION_SECRET"};
+
+// What programs need, and what does not vary with the terminal or editor that started a client.
+constexpr std::string_view baseline[] = {"HOME", "LOGNAME", "PATH",   "SHELL", "USER",
+                                         "LANG", "LC_ALL",  "TMPDIR", "TZ"};
+
+bool is_own(std::string_view name) {
+  return std::ranges::count(own_variables, name) > 0 || name.starts_with(input_prefix);
+}
+
+template <typename Predicate>
+Environment inherited_if(const Environment& environment, Predicate wanted) {
+  Environment chosen;
+  for (const auto& variable : environment) {
+    if (!is_own(variable.first) && wanted(variable.first)) chosen.insert(chosen.end(), variable);
+  }
+  return chosen;
+}
+
+bool is_in_baseline(std::string_view name) {
+  return std::ranges::count(baseline, name) > 0;
+}
+
+// Such a variable changes nothing, and would set the agents that pass it on apart from Codex.
+bool names_default_folder(const Environment& environment, std::string_view name) {
+  if (name != "XDG_CONFIG_HOME" && name != "XDG_DATA_HOME") return false;
+  return resolved("/", value_of(environment, name)) ==
+         resolved(value_of(environment, "HOME"),
+                  name == "XDG_CONFIG_HOME" ? ".config" : ".local/share");
+}
+
+Environment inherited_by_default(const Entry& entry, Share share) {
+  const Environment& all = entry.caller().environment;
+  const bool is_cut =
+      entry.client() == Client::codex || (entry.client() == Client::claude_code &&
+                                          value_of(all, "CLAUDE_CODE_MCP_ALLOWLIST_ENV") == "1");
+  if (share == Share::all || (is_cut && spans_agents(share)))
+    return inherited_if(all, is_in_baseline);
+  if (is_cut) {
+    return inherited_if(
+        all, [](std::string_view name) { return is_in_baseline(name) || name == "TERM"; });
+  }
+  if (spans_agents(share)) {
+    return inherited_if(all, [&](std::string_view name) {
+      return is_in_baseline(name) || (selects_account(name) && !names_default_folder(all, name));
+    });
+  }
+  // One entry's "trust" is too little reason to take the other entries' tokens away.
+  if (entry.client() == Client::gemini && !entry.file().dialect_is_guessed) {
+    return inherited_if(all, [](std::string_view name) { return !looks_like_credential(name); });
+  }
+  return inheritable(all);
+}
+
+Environment inherited(Entry& entry, Share share) {
+  const Field field = entry["inherit_env"];
+  const Environment& all = entry.caller().environment;
+  if (!field) return inherited_by_default(entry, share);
+  if (field.value.is_true()) return inheritable(all);
+  if (!field.value.is_array()) {
+    if (field.value.text() != "false") {
+      entry.fail_key(field, "must be true, false or a list of names");
+    }
+    return {};
+  }
+  std::vector<std::string> globs;
+  for (const Field& item : entry.string_list(field)) globs.push_back(item.value.string());
+  return inherited_if(all, [&](std::string_view name) {
+    return std::ranges::any_of(globs, [&](const auto& glob) { return glob_matches(glob, name); });
+  });
+}
+
+// `env_vars` names further variables to pass on. Codex also writes each as an object.
+void add_named(Entry& entry, Server& server) {
+  const Field field = entry["env_vars"];
+  if (field && !field.value.is_array()) entry.fail_key(field, "must be a list of names");
+  for (const json::View item : field.value.elements()) {
+    const json::View name = item.is_object() ? item["name"] : item;
+    if (!name.is_string() || item["source"].equals("remote")) {
+      entry.fail_key(field.inner(item), "must name variables of this machine; correct this item");
+    }
+    const auto is_named = [glob = name.string()](std::string_view other) {
+      return glob_matches(glob, other);
+    };
+    for (const auto& variable : inherited_if(entry.caller().environment, is_named)) {
+      server.launch.environment.insert(variable);
+      server.declared_variables.push_back(variable.first);
+      entry.loading().charge(variable.first.size());
+    }
+  }
+}
+
+void set_conversation_secrets_aside(Server& server) {
+  const IncidentalGlobs users = server.incidental_env ? *server.incidental_env : IncidentalGlobs();
+  std::erase_if(server.launch.environment, [&](const auto& variable) {
+    return is_conversation_secret(variable.first, users) &&
+           !std::ranges::binary_search(server.declared_variables, variable.first) &&
+           server.conversation_secrets.insert(variable).second;
+  });
+}
+
+void add_env_file(Entry& entry, Server& server) {
+  const Field field = entry["envFile"];
+  const std::string path = entry.path(field);
+  if (path.empty()) return;
+  const auto& file =
+      entry.loading().side_files.env_file(path, value_of(entry.caller().environment, "HOME"));
+  if (!file) {
+    entry.fail(field, "in \"envFile\", " + file.error().message);
+    return;
+  }
+  for (const auto& [name, value] : file->variables) {
+    server.launch.environment[name] = value;
+    server.declared_variables.push_back(name);
+    entry.loading().charge(name.size());
+    if (may_be_secret(name, value)) entry.add_secret(value);
+  }
+  if (!file->skipped_lines.empty()) {
+    entry.warn(field, fmt::format("{}:{}: {} skipped; write NAME=VALUE", printable_line(path),
+                                  file->skipped_lines.front(),
+                                  counted(file->skipped_lines.size(), "line")));
+  }
+}
+
+void add_variable(Entry& entry, const Field& field, const std::string& name,
+                  Environment& environment) {
+  if (name.empty() || name.find_first_of(std::string_view("=\0", 2)) != std::string::npos ||
+      !is_utf8(name)) {
+    // The name is not shown: with "=" in it, it holds the value.
+    entry.fail_key(field, R"(has a name that no variable can have; write "NAME": "VALUE")");
+  } else if (!field) {
+    environment.erase(name);
+  } else if (field.value.is_object() || field.value.is_array()) {
+    entry.fail_key(field, fmt::format("must give {} a string, a number or null", quote(name)));
+  } else if (!field.value.is_string()) {
+    environment[name] = field.value.text();
+  } else {
+    const std::string written = entry.text(field).value_or("");
+    warn_of_placeholder(entry, field, written);
+
+    std::string& slot = environment[name];
+    const bool appends = name == "PATH" && entry.client() == Client::vscode && !slot.empty();
+    appends ? slot.push_back(':') : slot.clear();
+    slot += entry.expanded(field, written);
+  }
+}
+
+}  // namespace
+
+Environment inheritable(const Environment& environment) {
+  return inherited_if(environment, [](std::string_view) { return true; });
+}
+
+void read_environment(Entry& entry, const std::string& directory, Server& server) {
+  Environment& environment = server.launch.environment;
+  environment = inherited(entry, server.share);
+  add_named(entry, server);
+  if (entry.client() == Client::claude_code && !spans_agents(server.share) &&
+      !entry["inherit_env"]) {
+    environment["CLAUDE_PROJECT_DIR"] = entry.file().place.root;
+  }
+  add_env_file(entry, server);
+  environment["PWD"] = directory;
+  for (const Field& field : entry.fields()) {
+    if (!field || (field.key != "env" && field.key != "environment")) continue;
+    // Elsewhere than in OpenCode's files it may be a label, such as "production".
+    if (field.key != "env" && field.value.is_string() && entry.client() != Client::opencode)
+      continue;
+    // PHP and Lua write an empty object as [].
+    if (!field.value.is_object() && field.value.text() != "[]") {
+      entry.fail_key(field, R"(must be an object, such as {"NAME": "VALUE"})");
+    }
+    for (const auto& [name, value] : field.value.members()) {
+      const std::string& declared = server.declared_variables.emplace_back(name.string());
+      add_variable(entry, field.inner(value), declared, environment);
+    }
+  }
+  for (const auto& [name, value] : environment) entry.loading().charge(name.size() + value.size());
+  std::vector<std::string>& declared = server.declared_variables;
+  std::ranges::sort(declared);
+  declared.erase(std::unique(declared.begin(), declared.end()), declared.end());
+  server.incidental_env = entry.loading().incidental_env;
+  set_conversation_secrets_aside(server);
+}
+
+void warn_of_placeholder(Entry& entry, const Field& field, std::string_view text) {
+  const std::string start = lowered(text.substr(0, 16));
+  for (const std::string_view mark : {"<your", "your_", "your-", "/path/to/", "/absolute/path/"}) {
+    if (start.starts_with(mark)) entry.warn_key(field, "seems to hold a placeholder; fill it in");
+  }
+}
+
+}  // namespace mcpkeep::config

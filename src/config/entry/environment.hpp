@@ -1,0 +1,21 @@
+// The complete environment of an entry's process.
+#pragma once
+
+#include <string>
+
+#include "config/entry/entry.hpp"
+#include "config/variable_kinds.hpp"
+
+namespace mcpkeep::config {
+
+// The caller's variables without mcpkeep's own secrets.
+Environment inheritable(const Environment& environment);
+
+// Sets the launch's environment (what is inherited, then `env_vars`, `envFile` and `env`), and the
+// server's declared variables and conversation secrets. Its `share` must be set.
+void read_environment(Entry& entry, const std::string& directory, Server& server);
+
+// Warns of text such as `<YOUR_TOKEN>`, left over from a server's instructions.
+void warn_of_placeholder(Entry& entry, const Field& field, std::string_view text);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,32 @@
+// The files that entries refer to, each read once however many entries name it.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.hpp"
+#include "config/syntax/env_file.hpp"
+
+namespace mcpkeep::config {
+
+// Decoded text. Only a regular file is read: a pipe with no writer would hold up every server.
+// The error is the cause alone.
+Result<std::string> read_side_file(const std::string& path, std::size_t limit);
+
+class SideFiles {
+ public:
+  // The errors name the file.
+  const Result<std::string>& text(const std::string& path);
+  const Result<EnvFile>& env_file(const std::string& path, std::string_view home);
+  // All that have been asked for, read or not.
+  std::vector<std::string> paths() const;
+
+ private:
+  std::map<std::string, Result<std::string>> texts_;
+  std::map<std::string, Result<EnvFile>> env_files_;
+};
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,37 @@
+// The off switches and tool filters that clients keep outside a server's entry, some of them in
+// other files. They hold for every entry of the same dialect.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "config/entry/entry.hpp"
+
+namespace mcpkeep::config {
+
+class Switches {
+ public:
+  // A file beside it that cannot be read costs a warning.
+  std::optional<LoadError> add(File& file, const Caller& caller, const LoadOptions& options);
+
+  // Returns the other file that switches the server off, if one does: its entry gives no hint.
+  std::string apply(Server& server, Loading& loading) const;
+
+ private:
+  void add_claude_files(File& file, const Caller& caller, const LoadOptions& options);
+  void add_gemini(File& file, const Caller& caller, const LoadOptions& options);
+  void add_opencode(const File& file);
+  void switch_off(json::View names, const std::string& other_file);
+  std::string key_of(std::string_view name) const;
+
+  Client client_ = Client::plain;
+  std::map<std::string, std::string> off_;  // to the other file that says so, or to ""
+  std::optional<std::set<std::string>> allowed_;
+  std::vector<std::string> excluded_tools_;
+  std::vector<ToolFilter::Rule> rules_;
+};
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,39 @@
+// Variables and `~` in the strings of an entry. A value is never expanded again.
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/launch.hpp"
+#include "base/result.hpp"
+#include "config/dialects/dialect.hpp"
+
+namespace mcpkeep::config {
+
+inline constexpr std::string_view input_prefix = "MCPKEEP_INPUT_";
+
+struct Scope {
+  const Dialect& dialect;
+  const Environment& environment;
+  const Environment& input_defaults;
+  std::string_view root;
+  std::function<Result<std::string>(std::string_view path)> read_file;
+  bool in_env = false;
+};
+
+struct Expanded {
+  std::string text;
+  std::set<std::string> warnings;
+  std::vector<std::string> secrets;  // what was put in, and may be one
+};
+
+// A value that is kept out of the config is taken for a secret, unless it is plainly none.
+bool may_be_secret(std::string_view name, std::string_view value);
+
+// Warnings and errors name variables, and never show a value.
+Result<Expanded> expand(std::string_view text, const Scope& scope);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,28 @@
+#include "config/load/behind_wrapper.hpp"
+
+#include "config/load/request.hpp"
+
+namespace mcpkeep::config {
+
+Result<Server> server_behind_wrapper(const Item& item, std::span<const Wrapper::Setting> settings,
+                                     const Caller& caller) {
+  if (!item.server.problem.empty()) return Error{item.server.problem};
+  const Launch& launch = item.client_launch();
+  if (launch.command.empty()) return Error{"only its client can resolve the entry"};
+  Wrapped wrapped{{launch.command}};
+  wrapped.command.insert(wrapped.command.end(), launch.args.begin(), launch.args.end());
+  if (item.wrapper && !item.wrapper->name.empty()) wrapped.name = item.wrapper->name;
+  for (const Wrapper::Setting& setting : settings) wrapped.settings.push_back(setting.text());
+  auto reading = read({.caller = {launch.directory, launch.environment, caller.umask},
+                       .wrapped = std::move(wrapped)});
+  if (!reading) return reading.error();
+  Server server = std::move(reading->config.servers.front());
+  server.name = item.server.name;
+  server.origin = item.server.origin;
+  // Only the entry tells which values came from a variable or a file.
+  std::vector<std::string>& secrets = server.launch.secrets;
+  secrets.insert(secrets.end(), launch.secrets.begin(), launch.secrets.end());
+  return server;
+}
+
+}  // namespace mcpkeep::config

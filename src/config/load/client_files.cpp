@@ -1,0 +1,199 @@
+#include "config/load/client_files.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+#include <utility>
+
+#include "base/text.hpp"
+#include "config/entry/side_files.hpp"
+#include "config/paths.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+constexpr std::string_view files_in_home[] = {
+    ".claude.json",
+    ".cursor/mcp.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    ".codeium/windsurf/mcp_config.json",
+    ".cline/data/settings/cline_mcp_settings.json",
+    ".cline/mcp.json",
+    ".lmstudio/mcp.json",
+    ".copilot/mcp-config.json",
+};
+
+constexpr std::string_view files_in_config_home[] = {
+    "Claude/claude_desktop_config.json", "zed/settings.json",     "opencode/opencode.json",
+    "opencode/opencode.jsonc",           "devin/mcp_config.json",
+};
+
+struct MovedFile {
+  std::string_view variable;
+  std::string_view name;
+};
+
+constexpr MovedFile moved_files[] = {
+    {"CLAUDE_CONFIG_DIR", ".claude.json"},
+    {"CODEX_HOME", "config.toml"},
+    {"COPILOT_HOME", "mcp-config.json"},
+    {"OPENCODE_CONFIG", ""},
+};
+
+// VS Code and its relatives, each with a `User` folder under the config home.
+constexpr std::string_view editor_names[] = {"Code", "Code - Insiders", "VSCodium", "Cursor",
+                                             "Windsurf"};
+
+constexpr std::string_view files_in_editor[] = {
+    "mcp.json",
+    "settings.json",
+    "globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",
+    "globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json",
+};
+
+constexpr std::string_view files_in_project[] = {
+    ".mcp.json",
+    ".cursor/mcp.json",
+    ".vscode/mcp.json",
+    ".vscode/settings.json",
+    ".gemini/settings.json",
+    ".codex/config.toml",
+    ".roo/mcp.json",
+    ".cline/mcp.json",
+    ".zed/settings.json",
+    ".github/mcp.json",
+    "opencode.json",
+    "opencode.jsonc",
+};
+
+void add_profiles(const std::string& user_folder, std::vector<std::string>& paths) {
+  std::set<std::string> sorted;
+  std::error_code error;
+  for (std::filesystem::directory_iterator profile(user_folder + "/profiles", error), end;
+       !error && profile != end; profile.increment(error)) {
+    sorted.insert(profile->path() / "mcp.json");
+  }
+  paths.insert(paths.end(), sorted.begin(), sorted.end());
+}
+
+std::vector<std::string> paths_of_user(const Caller& caller) {
+  std::vector<std::string> paths;
+  for (const auto& [variable, name] : moved_files) {
+    const std::string_view value = value_of(caller.environment, variable);
+    if (!value.empty()) paths.push_back(resolved(resolved(caller.directory, value), name));
+  }
+  if (const std::string_view home = value_of(caller.environment, "HOME"); !home.empty()) {
+    for (const std::string_view name : files_in_home) paths.push_back(resolved(home, name));
+  }
+  const std::string configs = config_home(caller.environment);
+  if (configs.empty()) return paths;
+  for (const std::string_view name : files_in_config_home) paths.push_back(resolved(configs, name));
+  for (const std::string_view editor : editor_names) {
+    const std::string folder = resolved(configs, editor) + "/User";
+    for (const std::string_view name : files_in_editor) paths.push_back(resolved(folder, name));
+    add_profiles(folder, paths);
+  }
+  return paths;
+}
+
+// The directory and, if it is in a Git repository, each folder above it up to the top of that.
+std::vector<std::string> folders_of_project(const std::string& directory) {
+  std::vector<std::string> folders = {directory};
+  while (!exists(resolved(folders.back(), ".git"))) {
+    if (folders.back() == "/") return {directory};
+    std::string parent(folder_of(folders.back()));
+    folders.push_back(std::move(parent));
+  }
+  return folders;
+}
+
+// Editors create their settings empty, and a fault in general ones is not about servers.
+bool is_about_servers(const std::string& path, const LoadOptions& options) {
+  const auto text = read_side_file(path, options.max_config_bytes);
+  if (!text) return true;
+  if (base_name(path) != "settings.json") return !trimmed(*text).empty();
+  return text->find("\"mcp") != std::string::npos ||
+         text->find("context_servers") != std::string::npos;
+}
+
+class FileSearch {
+ public:
+  FileSearch(const Caller& caller, const LoadOptions& options)
+      : caller_(caller), options_(options) {}
+
+  void add_current() {
+    for (const std::string& path : paths_of_user(caller_)) add(path);
+    for (const std::string& folder : folders_of_project(caller_.directory)) add_project(folder);
+  }
+
+  void add_remembered_projects() {
+    for (const std::string& folder : std::exchange(remembered_, {})) add_project(folder);
+  }
+
+  void add(const std::string& path) {
+    if (!exists(path) || !seen_.insert(real_path(path)).second) return;
+    auto inventory = read_inventory(path, caller_, options_);
+    if (inventory && inventory->file->place.per_user) {
+      for (std::string& folder : inventory->projects()) remembered_.insert(std::move(folder));
+    }
+    if (inventory ? !inventory->items.empty() : is_about_servers(path, options_)) {
+      files_.push_back({path, std::move(inventory)});
+    }
+  }
+
+  std::vector<ClientFile> take() { return std::move(files_); }
+
+ private:
+  void add_project(const std::string& folder) {
+    for (const std::string_view name : files_in_project) add(resolved(folder, name));
+  }
+
+  const Caller& caller_;
+  const LoadOptions& options_;
+  std::vector<ClientFile> files_;
+  std::set<std::string> seen_;
+  std::set<std::string> remembered_;
+};
+
+}  // namespace
+
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::canonical(path, error);
+  return error ? path : real.string();
+}
+
+std::vector<ClientFile> current_client_files(const Caller& caller, const LoadOptions& options) {
+  FileSearch search(caller, options);
+  search.add_current();
+  return search.take();
+}
+
+std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
+                                          const Caller& caller, const LoadOptions& options) {
+  FileSearch search(caller, options);
+  search.add_current();
+  search.add_remembered_projects();
+  for (const std::string& path : more) search.add(path);
+  return search.take();
+}
+
+std::vector<ClientFile> named_client_files(const std::vector<std::string>& names,
+                                           const Caller& caller, const LoadOptions& options) {
+  std::vector<ClientFile> files;
+  std::set<std::string> seen;
+  for (const std::string& name : names) {
+    const std::string path = path_of({Source::Kind::named, name}, caller);
+    if (!seen.insert(real_path(path)).second) continue;
+    auto inventory = read_inventory(path, caller, options);
+    if (inventory && inventory->no_server_map) {
+      files.push_back({path, *inventory->no_server_map});
+    } else {
+      files.push_back({path, std::move(inventory)});
+    }
+  }
+  return files;
+}
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,32 @@
+// Finding the config files of all the clients that a user has. It reads the disk and blocks.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/load/inventory.hpp"
+
+namespace mcpkeep::config {
+
+struct ClientFile {
+  std::string path;  // absolute, with its links unresolved
+  Result<Inventory, LoadError> inventory;
+};
+
+// The user's own files, then those of the caller's project and of the projects that Claude Code
+// and Codex remember, then those of `more` that exist. Each file comes once, however many links
+// lead to it. One that has no servers, or is blank, is left out.
+std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
+                                          const Caller& caller, const LoadOptions& options);
+
+// The same, but only the user's own files and those of the caller's project.
+std::vector<ClientFile> current_client_files(const Caller& caller, const LoadOptions& options);
+
+// These files, each once. One that is missing or has no server map is an error.
+std::vector<ClientFile> named_client_files(const std::vector<std::string>& names,
+                                           const Caller& caller, const LoadOptions& options);
+
+// With every link resolved, or as it is if it does not exist.
+std::string real_path(const std::string& path);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,83 @@
+#include "config/load/request.hpp"
+
+#include <algorithm>
+
+#include "config/build.hpp"
+#include "config/dialects/wrapper.hpp"
+#include "config/load/adopted.hpp"
+#include "config/paths.hpp"
+#include "json/write.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+// The settings are read as a config's keys would be, but the command is taken as it stands: the
+// client that started us has already expanded it.
+Result<Config> config_of(const Wrapped& wrapped, const Caller& caller) {
+  Server literal = server_for_command(wrapped.command, caller);
+  if (!literal.problem.empty()) return Error{literal.problem};
+  json::Writer out;
+  out.begin_object().key("mcpServers").begin_object();
+  out.key(wrapped.name.value_or(literal.name)).begin_object().key("command").string("-");
+  for (const std::string& setting : wrapped.settings) {
+    const std::size_t equals = setting.find('=');
+    const std::string key = setting.substr(0, equals);
+    if (equals == std::string::npos || key == "command" || key == "args") {
+      return Error{"--set takes KEY=VALUE, with a server's key other than command and args"};
+    }
+    write_setting(out, {key, setting.substr(equals + 1)});
+  }
+  const std::string text = out.end_object().end_object().end_object().take();
+  auto config = load({{Source::Kind::own_text, "--set", text}}, caller, {});
+  if (!config) return Error{config.error().message};
+  Server& server = config->servers.front();
+  if (!server.problem.empty()) return Error{server.problem};
+  server.launch.command = std::move(literal.launch.command);
+  server.launch.args = std::move(literal.launch.args);
+  Builds builds;
+  const auto build = builds.of(server);
+  if (!build) return build.error();
+  server.build = *build;
+  server.found_programs = builds.found_programs(server);
+  config->sources.clear();
+  return std::move(*config);
+}
+
+Result<Config> config_of(const Recipe& recipe) {
+  if (recipe.wrapped) return config_of(*recipe.wrapped, recipe.caller);
+  auto config = load(recipe.sources, recipe.caller, recipe.options);
+  if (!config) return Error{config.error().message};
+  if (recipe.adds_adopted && config->servers.empty())
+    add_adopted_servers(*config, recipe.caller, recipe.options);
+  return std::move(*config);
+}
+
+}  // namespace
+
+Result<Reading> read(const Recipe& recipe) {
+  Stamps stamps;
+  for (const Source& source : recipe.sources) {
+    if (source.is_text()) continue;
+    const std::string path = path_of(source, recipe.caller);
+    stamps.emplace(path, stamp_of_file(path));
+  }
+  auto config = config_of(recipe);
+  if (!config) return config.error();
+  for (const std::string& path : config->files) stamps.try_emplace(path, stamp_of_file(path));
+  return Reading{std::move(*config), std::move(stamps)};
+}
+
+bool are_current(const Stamps& stamps) {
+  return std::ranges::all_of(
+      stamps, [](const auto& file) { return stamp_of_file(file.first) == file.second; });
+}
+
+bool can_be_read_again(const Recipe& recipe) {
+  return std::ranges::all_of(recipe.sources, [&](const Source& source) {
+    if (source.is_text()) return true;
+    const std::string path = path_of(source, recipe.caller);
+    return !is_descriptor(path) && (is_regular_file(path) || !exists(path));
+  });
+}
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,43 @@
+// All that is needed to read a config, so that it can be read again, or by the daemon. It reads the
+// disk and blocks.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/load/load.hpp"
+
+namespace mcpkeep::config {
+
+// One server, given on the command line.
+struct Wrapped {
+  std::vector<std::string> command;
+  std::optional<std::string> name;
+  std::vector<std::string> settings;  // each KEY=VALUE
+};
+
+struct Recipe {
+  Caller caller;
+  LoadOptions options;
+  std::vector<Source> sources;
+  std::optional<Wrapped> wrapped;  // in their place
+  bool adds_adopted = false;       // the servers are the clients' adopted entries: see adopted.hpp
+};
+
+// By path: see stamp_of_file.
+using Stamps = std::map<std::string, std::string>;
+
+struct Reading {
+  Config config;
+  Stamps stamps;  // of its files, from before the sources were read
+};
+
+Result<Reading> read(const Recipe& recipe);
+bool are_current(const Stamps& stamps);
+
+// False for a pipe, which gives its text once, and for a path that means something only to us.
+bool can_be_read_again(const Recipe& recipe);
+
+}  // namespace mcpkeep::config

@@ -1,0 +1,52 @@
+// Where a config comes from, for whom it is read, and why reading it can fail. These are plain
+// values.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/launch.hpp"
+#include "base/limits.hpp"
+
+namespace mcpkeep::config {
+
+// On whose behalf a config is read. It is never taken from our own process.
+struct Caller {
+  std::string directory;  // absolute
+  Environment environment;
+  std::optional<unsigned> umask;  // if it is not our own
+};
+
+struct Source {
+  enum class Kind {
+    named,       // --config FILE
+    found,       // by find_default
+    llama_file,  // --mcp-servers-config FILE: paths start from the caller's directory
+    llama_text,  // --mcp-servers-json TEXT: likewise
+    own_text,    // likewise, but written by us, so its keys tell no dialect
+  };
+  Kind kind;
+  std::string name;  // the path, or for text the flag or variable that held it
+  std::string text;
+
+  bool is_text() const { return kind == Kind::llama_text || kind == Kind::own_text; }
+};
+
+// Absolute, or empty for text. A `~` is replaced: a client starts us through no shell.
+std::string path_of(const Source& source, const Caller& caller);
+
+struct LoadOptions {
+  std::string dialect;  // one of dialect_names(), or empty to tell it from each file
+  std::size_t max_config_bytes = 64 * mebibyte;
+  std::vector<std::string> hidden_paths;  // from confined servers, beside our own folders
+};
+
+struct LoadError {
+  enum class Kind { missing, unreadable, no_server_map };
+  Kind kind;            // `unreadable` includes text that does not parse
+  std::string message;  // names the file and, where there is one, the line and column
+};
+
+}  // namespace mcpkeep::config

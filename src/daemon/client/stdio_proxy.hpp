@@ -1,0 +1,93 @@
+// `mcpkeep stdio` as a client of the daemon. It passes whole lines both ways, and when the daemon
+// is lost it finds another, so that the editor sees only the failure of the calls that were open.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/budget.hpp"
+#include "daemon/client/control_client.hpp"
+#include "daemon/client/replay_state.hpp"
+#include "os/io/loop.hpp"
+#include "os/io/outbox.hpp"
+#include "os/io/pipes.hpp"
+#include "os/io/spare_memory.hpp"
+#include "wire/lines.hpp"
+
+namespace mcpkeep::daemon {
+
+struct Attached {
+  Fd requests;
+  Fd replies;
+  std::size_t max_message_bytes;
+};
+
+struct NotAttached {
+  enum class Cause { no_daemon, bad_config };
+  Cause cause;
+  std::string message;
+};
+
+// Starts the daemon if need be. It blocks.
+Result<Attached, NotAttached> attach(const Attachment& attachment);
+
+class Attacher : Pinned {
+ public:
+  // It stops the loop when the editor has gone, or has had all that it will get.
+  Attacher(io::Loop& loop, Attachment attachment, Attached attached, Fd input, Fd output,
+           Log::Sink log);
+
+ private:
+  struct Lines final : wire::LineFramer::Sink {
+    void on_line(std::string_view line) override { take(line); }
+    void on_dropped_line(const wire::DroppedLine& line) override { drop(line); }
+
+    std::function<void(std::string_view)> take;
+    std::function<void(const wire::DroppedLine&)> drop;
+  };
+
+  void adopt(Attached attached);
+  bool reconnect();
+  void await_end();
+  void on_lost();
+  Failure loss(std::string reason, bool may_have_run) const;
+
+  void read_editor();
+  void refuse(const wire::DroppedLine& line);
+  void send_batch();
+  void flush_daemon();
+  bool read_daemon();
+  void on_daemon_line(std::string_view line);
+  void tell_editor(std::string lines);
+  void flush_editor();
+  void resume();
+
+  io::Loop& loop_;
+  Attachment attachment_;
+  Log::Sink log_;
+  Limits limits_;
+  Budget budget_{SIZE_MAX};
+  io::SpareMemory spare_memory_{loop_.clock(), budget_};
+  Ledger ledger_;
+  Lines editor_lines_;
+  Lines daemon_lines_;
+  wire::LineFramer editor_framer_;
+  std::optional<wire::LineFramer> daemon_framer_;
+  std::string batch_;    // the lines of one read; they wait here while a daemon is ending
+  std::string answers_;  // the same for the editor
+  bool was_batch_refused_ = false;
+  io::Outbox to_daemon_;
+  io::Outbox to_editor_;
+  bool daemon_is_leaving_ = false;
+  Time last_loss_ = Time::min();
+  std::optional<io::Watch> input_;
+  std::optional<io::Watch> output_;    // always there
+  std::optional<io::Watch> requests_;  // closed after the last
+  std::optional<io::Watch> replies_;   // open for as long as there is a daemon
+  io::PipeWidth width_{loop_.clock(), {&input_, &output_, &requests_, &replies_}};
+  Timer reconnection_;
+  Timer patience_{loop_.clock(), [this] { on_lost(); }};  // for the end of a daemon
+};
+
+}  // namespace mcpkeep::daemon

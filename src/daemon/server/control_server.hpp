@@ -1,0 +1,67 @@
+// Where other mcpkeep processes of this user reach a daemon or a `serve`. Loop thread only.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "daemon/server/control_connection.hpp"
+#include "os/io/local_sockets.hpp"
+#include "os/process/surroundings.hpp"
+#include "runtime/reloading_gateway.hpp"
+
+namespace mcpkeep::daemon {
+
+class Desk : Pinned {
+ public:
+  // Begins the work on one request, which is valid during the call only.
+  using Handler = std::function<void(Visit& visit, json::View request)>;
+
+  // It handles ps, logs, restart, stop and quit.
+  Desk(runtime::Host& host, Role role);
+  ~Desk();
+
+  // Returns 0 or an errno value.
+  int listen(io::SocketFolder folder, std::string name);
+  // Whether its socket is still there to be found.
+  bool is_reachable() const;
+  void admit(Fd socket);
+
+  // Takes no more visits, and tells those that it has.
+  void close();
+  bool is_closed() const { return is_closed_; }
+  // Whether each has been sent all that it is owed.
+  bool is_flushed() const;
+
+  runtime::Host& host() const { return host_; }
+  std::size_t visits() const { return visits_.size(); }
+
+  std::map<std::string, Handler, std::less<>> handlers;
+  std::list<runtime::View*> views;  // each is added and removed by its owner
+  // Called, if set, when a visit has begun or ended, or a view's config has changed.
+  std::function<void()> on_change;
+  std::function<void()> on_quit;
+
+ private:
+  friend class Visit;
+
+  void accept();
+  void stop_listening();
+  std::string refusal_of(int socket) const;
+  void end(const Visit& visit);
+
+  runtime::Host& host_;
+  Role role_;
+  bool is_closed_ = false;
+  std::optional<process::Surroundings> surroundings_ = process::own_surroundings();
+  std::optional<io::SocketFolder> folder_;
+  std::string name_;
+  std::optional<std::uint64_t> identity_;  // of the socket's file
+  std::optional<io::Watch> socket_;
+  Timer retry_;
+  std::list<Visit> visits_;
+};
+
+}  // namespace mcpkeep::daemon

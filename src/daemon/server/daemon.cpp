@@ -1,0 +1,114 @@
+#include "daemon/server/daemon.hpp"
+
+#include <algorithm>
+
+#include "daemon/server/handlers.hpp"
+#include "os/folders.hpp"
+
+namespace mcpkeep::daemon {
+namespace {
+
+Result<Limits> settings_of(const config::Caller& caller) {
+  const auto source = config::find_user_default(caller);
+  if (!source) return Limits();
+  const auto config = config::load({*source}, caller, {});
+  if (config) return config->limits;
+  return Error{config.error().message};
+}
+
+// Zero is no limit.
+void lower_to(std::size_t& limit, std::size_t other) {
+  if (other != 0 && (limit == 0 || other < limit)) limit = other;
+}
+
+}  // namespace
+
+Daemon::Daemon(runtime::Host& host, config::Caller own)
+    : host_(host),
+      own_(std::move(own)),
+      review_(host.context().clock, [this] { review(); }),
+      idle_(host.context().clock,
+            [this] { close("it has long been unused (daemon_idle_timeout_ms)"); }),
+      flushing_(host.context().clock, [this] { stop_when_flushed(); }),
+      settings_watch_(host.file_events(), [this] { read_settings(); }),
+      socket_watch_(host.file_events(),
+                    [this] {
+                      is_reachable_ = desk_.is_reachable();
+                      review();
+                    }),
+      desk_(host, Role::daemon) {
+  desk_.handlers["attach"] = attach_client;
+  desk_.on_change = [this] { review(); };
+  desk_.on_quit = [this] { close("that was asked for"); };
+  host.pool().on_ended = alive_.guard([this] { review_.soon(); });
+  const std::string folder = config_folder(own_.environment);
+  if (!folder.empty()) settings_watch_.watch({folder + "/mcp.json"});
+  read_settings();
+}
+
+int Daemon::listen(io::SocketFolder folder) {
+  const std::string path = folder.path() + "/" + daemon_socket_name();
+  if (const int error = desk_.listen(std::move(folder), daemon_socket_name())) return error;
+  is_reachable_ = true;
+  socket_watch_.watch({path});
+  return 0;
+}
+
+void Daemon::reload() {
+  read_settings();
+  for (runtime::View* view : desk_.views) {
+    if (view->has_recipe()) view->reload();
+  }
+}
+
+void Daemon::read_settings() {
+  host_.worker().run([caller = own_] { return settings_of(caller); },
+                     alive_.guard([this](const Result<Limits>& settings) {
+                       if (settings) settings_ = *settings;
+                       if (!settings) {
+                         host_.context().log(Level::error, "the settings stay as they are: {}",
+                                             settings.error().message);
+                       }
+                       review();
+                     }));
+}
+
+// Most limits are each client's own, or its servers'. These few are of the whole process.
+void Daemon::review() {
+  if (is_closing_) return;
+  Limits limits = settings_;
+  for (const runtime::View* view : desk_.views) {
+    const Limits& theirs = view->limits();
+    lower_to(limits.max_processes, theirs.max_processes);
+    lower_to(limits.memory_budget_mb, theirs.memory_budget_mb);
+    limits.max_buffer_bytes = std::max(limits.max_buffer_bytes, theirs.max_buffer_bytes);
+    // It matters only once that client has gone, so it outlasts it.
+    if (theirs.daemon_idle_timeout_ms != Limits().daemon_idle_timeout_ms)
+      settings_.daemon_idle_timeout_ms = theirs.daemon_idle_timeout_ms;
+  }
+  host_.set_limits(limits);
+
+  if (desk_.visits() == 0 && !is_reachable_) return close("no client can reach it");
+  if (desk_.visits() > 0 || host_.pool().room().occupants() > 0) return idle_.stop();
+  idle_.start(settings_.daemon_idle_timeout_ms);
+}
+
+void Daemon::close(std::string_view why) {
+  if (std::exchange(is_closing_, true)) return;
+  host_.context().log(Level::info, "the daemon is stopping: {}", why);
+  idle_.stop();
+  desk_.close();
+  host_.close([this] {
+    constexpr Duration for_slow_readers{1000};
+    last_call_ = host_.context().clock.now() + for_slow_readers;
+    stop_when_flushed();
+  });
+}
+
+void Daemon::stop_when_flushed() {
+  constexpr Duration interval{20};
+  if (desk_.is_flushed() || host_.context().clock.now() >= last_call_) return host_.loop().stop();
+  flushing_.start(interval);
+}
+
+}  // namespace mcpkeep::daemon

@@ -1,0 +1,40 @@
+// The daemon: one pool for all of a user's attached clients. Loop thread only.
+#pragma once
+
+#include "daemon/server/control_server.hpp"
+
+namespace mcpkeep::daemon {
+
+class Daemon : Pinned {
+ public:
+  // `own` names the user's config, whose settings hold whichever clients are attached. The loop is
+  // stopped once the daemon has closed and its servers have ended.
+  Daemon(runtime::Host& host, config::Caller own);
+
+  Desk& desk() { return desk_; }
+  // Returns 0 or an errno value. A daemon that does not listen ends with its last visit.
+  int listen(io::SocketFolder folder);
+  void reload();
+  void close(std::string_view why);
+
+ private:
+  void read_settings();
+  void review();
+  void stop_when_flushed();
+
+  runtime::Host& host_;
+  config::Caller own_;
+  Limits settings_;
+  bool is_closing_ = false;
+  bool is_reachable_ = false;
+  Time last_call_;
+  Timer review_;
+  Timer idle_;
+  Timer flushing_;
+  io::FileWatch settings_watch_;
+  io::FileWatch socket_watch_;
+  Desk desk_;
+  Alive alive_;
+};
+
+}  // namespace mcpkeep::daemon

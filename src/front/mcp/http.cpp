@@ -1,0 +1,291 @@
+#include "front/mcp/http.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "base/text.hpp"
+#include "base/url.hpp"
+#include "front/mcp/headers.hpp"
+#include "http/server/trace.hpp"
+
+namespace mcpkeep::front {
+namespace {
+
+// An id cannot be renewed, so it is good for much longer than a session may be idle.
+constexpr int timeouts_per_id = 7;
+
+void refuse(http::Exchange& exchange, int status, json::View id, const mcp_server::RpcError& error,
+            std::string fields = {}) {
+  exchange.respond(
+      {status, mcp_server::error_reply(id, error.object()), "application/json", std::move(fields)});
+}
+
+void refuse(http::Exchange& exchange, int status, json::View id, std::string message) {
+  refuse(exchange, status, id, {wire::invalid_request, std::move(message)});
+}
+
+bool accepts_streams(const http::Request& request) {
+  const std::string_view accepted = request.field("accept").value_or("*/*");
+  return accepted.find("text/event-stream") != std::string_view::npos ||
+         accepted.find("/*") != std::string_view::npos;
+}
+
+bool names_no_legacy_version(const http::Request& request) {
+  const auto version = request.field("mcp-protocol-version");
+  return version && std::ranges::count(mcp::legacy_versions, *version) == 0;
+}
+
+std::size_t requests_in(json::View batch) {
+  std::size_t count = 0;
+  for (const json::View element : batch.elements()) count += element["method"] && element["id"];
+  return count;
+}
+
+std::string_view account_of(const auth::Keyholder& holder) {
+  return holder.caller().visitor.profile.account;
+}
+
+}  // namespace
+
+McpHttp::Kept::Kept(McpHttp& owner, const std::string& id, const Way& way)
+    : session(owner.gateway_, owner.parking_, way.endpoint, true, way.holder.key()),
+      last_used(owner.gateway_.context().clock.now()),
+      expiry(owner.gateway_.context().clock, [&owner, id] { owner.on_expiry(id); }) {
+  expiry.start(owner.gateway_.context().limits.session_timeout_ms);
+  // An answer to another instance's question must not pass for one to ours. Some clients keep an id
+  // in 32 bits.
+  if (owner.ids_.are_signed()) session.number_questions_from(std::random_device()() >> 2U);
+}
+
+void McpHttp::handle(const http::Request& request, auth::Keyholder& holder,
+                     http::Exchange& exchange) {
+  const auto endpoint = endpoint_of(request, holder.caller());
+  if (!endpoint) return refuse(exchange, 404, {}, endpoint.error().message);
+  const Way way{*endpoint, holder};
+  if (std::string_view(request.method) == "POST") return post(request, way, exchange);
+
+  const bool is_get = request.method == "GET";
+  if ((!is_get && request.method != "DELETE") || !request.field("mcp-session-id")) {
+    return refuse(exchange, 405, {},
+                  {wire::invalid_request,
+                   "MCP is spoken here by POST. GET and DELETE need an Mcp-Session-Id."},
+                  "Allow: POST, OPTIONS\r\n");
+  }
+  Kept* const kept = find(request, way, {}, exchange);
+  if (kept == nullptr) return;
+  const std::string id(*request.field("mcp-session-id"));
+  if (!is_get) {
+    ids_.retire(id);
+    end(id);
+    return exchange.respond({200});
+  }
+  if (!accepts_streams(request))
+    return refuse(exchange, 406, {}, "A GET must accept text/event-stream.");
+  open_stream(id, *kept, exchange);
+}
+
+void McpHttp::forget(const gateway::SharedKey& key) {
+  for (auto at = sessions_.begin(); at != sessions_.end();) {
+    const auto& [id, kept] = *at++;
+    if (kept.session.key() == key) end(id);
+  }
+  mcp_server::Relay::unpark_all(parking_, key);
+}
+
+Result<mcp_server::Endpoint> McpHttp::endpoint_of(const http::Request& request,
+                                                  const gateway::Caller& caller) {
+  const std::string_view rest = request.path().substr(std::string_view("/mcp").size());
+  const auto mode = request.query("mode");
+  if (mode && (mode != "broker" || rest.size() > 1))
+    return Error{"The only mode is /mcp?mode=broker."};
+  if (rest.size() <= 1) return mcp_server::Endpoint{nullptr, mode.has_value()};
+
+  std::string name = percent_decoded(rest.substr(1));
+  if (name.ends_with('/') && !gateway_.server_named(name, caller)) name.pop_back();
+  return mcp_server::endpoint_for(gateway_, name, false, &caller);
+}
+
+void McpHttp::post(const http::Request& request, const Way& way, http::Exchange& exchange) {
+  const auto body = mcp_server::scan_message(request.body, gateway_.context().limits);
+  if (!body) return refuse(exchange, 400, {}, body.error());
+  const bool is_batch = body->is_array();
+  mcp_server::Incoming message = is_batch ? mcp_server::Incoming() : mcp_server::take_apart(*body);
+  const std::string trace = http::trace_of(request);
+  message.trace = trace;
+  const auto record = [&](FailureKind kind) {
+    mcp_server::record_if_call(way.holder.caller(), way.endpoint, message, kind);
+    // A longer batch would have been refused unread, and must not flood the audit log.
+    std::size_t left = gateway_.context().limits.max_open_calls;
+    for (auto each = body->elements(); each != std::default_sentinel && left-- > 0; ++each)
+      mcp_server::record_if_call(way.holder.caller(), way.endpoint, mcp_server::take_apart(*each),
+                                 kind);
+  };
+  if (!is_batch && message.kind == mcp_server::Incoming::Kind::invalid) {
+    return refuse(exchange, 400, message.id, "The message is not JSON-RPC. " + message.problem);
+  }
+  const bool is_request = message.kind == mcp_server::Incoming::Kind::request;
+  if (auto refusal = way.holder.spend(is_batch ? requests_in(*body) : is_request ? 1 : 0)) {
+    record(FailureKind::limit_exceeded);
+    return exchange.respond(std::move(*refusal));
+  }
+  const std::string_view method = message.method;
+  if (message.version || method == "server/discover" || names_no_legacy_version(request)) {
+    return post_modern(request, message, way, exchange);
+  }
+
+  const McpResponse::Terms terms{accepts_streams(request), false, is_request};
+  if (is_request && method == "initialize") return initialize(message, way, terms, exchange);
+  Kept* const kept = find(request, way, message.id, exchange);
+  if (kept == nullptr) return record(FailureKind::invalid_request);
+  if (message.kind == mcp_server::Incoming::Kind::reply && ids_.are_signed() &&
+      message.id.has_value() && !kept->session.has_asked(message.id)) {
+    return refuse(exchange, 400, {},
+                  "This instance of mcpkeep did not put that question. An answer must reach the "
+                  "instance that asked: keep each session on one instance.");
+  }
+  McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange, terms);
+  response.on_gone = [this, id = std::string(*request.field("mcp-session-id"))](bool) {
+    const auto found = sessions_.find(id);
+    if (found != sessions_.end()) found->second.last_used = gateway_.context().clock.now();
+  };
+  if (is_batch) return kept->session.receive_batch(*body, response.outlet(), trace);
+  kept->session.receive(message, response.outlet());
+}
+
+void McpHttp::post_modern(const http::Request& request, const mcp_server::Incoming& message,
+                          const Way& way, http::Exchange& exchange) {
+  const bool is_known =
+      request.field("mcp-protocol-version").value_or(mcp::modern_version) == mcp::modern_version;
+  if (message.kind == mcp_server::Incoming::Kind::notification && is_known)
+    return exchange.respond({202});
+  if (message.kind != mcp_server::Incoming::Kind::request || (!message.version && !is_known)) {
+    return refuse(exchange, 400, message.id,
+                  is_known ? "This revision has neither batches nor replies from a client."
+                           : "The MCP-Protocol-Version is not supported.");
+  }
+  auto error =
+      message.version.is_string() ? check_mirrored_headers(request, message) : std::nullopt;
+  if (!error) error = mcp_server::check_modern(message);
+  if (error) {
+    mcp_server::record_if_call(way.holder.caller(), way.endpoint, message,
+                               FailureKind::invalid_request);
+    return refuse(exchange, 400, message.id, *error);
+  }
+
+  McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange,
+                                             {accepts_streams(request), true, true});
+  auto owned = std::make_shared<mcp_server::Session>(gateway_, parking_, way.endpoint, false,
+                                                     way.holder.key());
+  mcp_server::Session& session = *owned;
+  response.kept = std::move(owned);
+  response.on_stop = [&session] { session.wind_down(); };
+  session.receive(message, response.outlet(), vet_mirrored_arguments(request));
+}
+
+// Legacy sessions
+
+void McpHttp::initialize(const mcp_server::Incoming& message, const Way& way,
+                         McpResponse::Terms terms, http::Exchange& exchange) {
+  const Duration lifetime = std::min<Duration>(
+      timeouts_per_id * gateway_.context().limits.session_timeout_ms, std::chrono::years(1));
+  const std::string id = ids_.issue({account_of(way.holder), way.endpoint.name()}, message.params,
+                                    std::chrono::system_clock::now() + lifetime);
+  Kept* const kept = add(id, way, message.id, exchange);
+  if (kept == nullptr) return;
+  McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange, terms);
+  response.fields = "Mcp-Session-Id: " + id + "\r\n";
+  response.on_gone = [this, id](bool succeeded) {
+    const auto found = sessions_.find(id);
+    if (found == sessions_.end()) return;
+    found->second.last_used = succeeded ? gateway_.context().clock.now() : Time::min();
+    if (!succeeded) found->second.expiry.soon();
+  };
+  kept->session.receive(message, response.outlet());
+}
+
+// A client that opens a second stream has usually lost the first, so that one ends.
+void McpHttp::open_stream(const std::string& id, Kept& kept, http::Exchange& exchange) {
+  if (kept.stream != nullptr) kept.stream->finish({}, std::nullopt);
+  McpResponse& response =
+      McpResponse::begin(gateway_.context().clock, exchange, {true, false, false});
+  response.on_gone = [this, id](bool) {
+    Kept& left = sessions_.find(id)->second;
+    left.stream = nullptr;
+    left.session.set_stream(nullptr);
+    left.last_used = gateway_.context().clock.now();
+  };
+  response.stay_open();
+  kept.stream = &response;
+  kept.session.set_stream(&response);
+}
+
+// Responds, if there is none.
+McpHttp::Kept* McpHttp::find(const http::Request& request, const Way& way, json::View id,
+                             http::Exchange& exchange) {
+  const auto given = request.field("mcp-session-id");
+  const auto found = given ? sessions_.find(*given) : sessions_.end();
+  if (!given) {
+    refuse(exchange, 400, id, "The request needs the Mcp-Session-Id that initialize gave.");
+  } else if (names_no_legacy_version(request)) {
+    refuse(exchange, 400, id, "The MCP-Protocol-Version is not that of a session.");
+  } else if (found != sessions_.end() && found->second.session.endpoint() == way.endpoint &&
+             found->second.session.key() == way.holder.key()) {
+    found->second.last_used = gateway_.context().clock.now();
+    return &found->second;
+  } else if (const auto params = found == sessions_.end() ? open_id(*given, way) : std::nullopt) {
+    Kept* const kept = add(std::string(*given), way, id, exchange);
+    if (kept != nullptr) kept->session.take_up(params->view());
+    return kept;
+  } else {
+    refuse(exchange, 404, id, "The session has ended or is unknown: initialize again.");
+  }
+  return nullptr;
+}
+
+std::optional<json::Text> McpHttp::open_id(std::string_view id, const Way& way) const {
+  return ids_.open(id, {account_of(way.holder), way.endpoint.name()},
+                   std::chrono::system_clock::now());
+}
+
+// Responds, if there is no room.
+McpHttp::Kept* McpHttp::add(const std::string& id, const Way& way, json::View request_id,
+                            http::Exchange& exchange) {
+  if (make_room()) return &sessions_.try_emplace(id, *this, id, way).first->second;
+  refuse(exchange, 503, request_id,
+         {wire::internal_error, fmt::format("mcpkeep already has {} in use (max_sessions).",
+                                            counted(sessions_.size(), "session"))},
+         "Retry-After: 1\r\n");
+  return nullptr;
+}
+
+// Few clients end their sessions, so at the limit the one that has been idle longest makes way.
+// It is taken from the key that has most, so that one key cannot push out the others'.
+bool McpHttp::make_room() {
+  if (sessions_.size() < gateway_.context().limits.max_sessions) return true;
+  std::map<const gateway::Key*, std::int64_t> held;
+  for (const auto& [id, kept] : sessions_) ++held[kept.session.key().get()];
+  const auto oldest = std::ranges::min_element(sessions_, {}, [&](const auto& entry) {
+    const Kept& kept = entry.second;
+    return std::tuple(kept.is_busy(), -held[kept.session.key().get()], kept.last_used);
+  });
+  if (oldest->second.is_busy()) return false;
+  end(std::string(oldest->first));
+  return true;
+}
+
+void McpHttp::on_expiry(const std::string& id) {
+  Kept& kept = sessions_.find(id)->second;
+  const Time now = gateway_.context().clock.now();
+  const bool never_began = kept.last_used == Time::min();
+  const Time due = (kept.is_busy() && !never_began ? now : kept.last_used) +
+                   gateway_.context().limits.session_timeout_ms;
+  due > now ? kept.expiry.start_at(due) : end(id);
+}
+
+void McpHttp::end(const std::string& id) {
+  const auto found = sessions_.find(id);
+  if (found->second.stream != nullptr) found->second.stream->finish({}, std::nullopt);
+  sessions_.erase(found);
+}
+
+}  // namespace mcpkeep::front

@@ -1,0 +1,67 @@
+// MCP's Streamable HTTP, at /mcp and /mcp/NAME: stateless for the modern era, and with sessions for
+// the legacy one. Loop thread only; it must outlive the HTTP server.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "auth/keyring.hpp"
+#include "front/mcp/response.hpp"
+#include "front/mcp/session_id.hpp"
+#include "http/server/handler.hpp"
+#include "mcp_server/session.hpp"
+
+namespace mcpkeep::front {
+
+class McpHttp : Pinned {
+ public:
+  // `session_secret` may be empty.
+  McpHttp(gateway::Gateway& gateway, std::string session_secret)
+      : gateway_(gateway), ids_(std::move(session_secret)) {}
+
+  // Each JSON-RPC request counts against the holder's rate. Answers and cancellations are free.
+  void handle(const http::Request& request, auth::Keyholder& holder, http::Exchange& exchange);
+  // Ends the sessions and parked calls of that key.
+  void forget(const gateway::SharedKey& key);
+
+ private:
+  // Where a request has come in, and with which key.
+  struct Way {
+    mcp_server::Endpoint endpoint;
+    auth::Keyholder& holder;
+  };
+
+  struct Kept : Pinned {
+    Kept(McpHttp& owner, const std::string& id, const Way& way);
+
+    bool is_busy() const { return stream != nullptr || session.has_open_requests(); }
+
+    mcp_server::Session session;
+    McpResponse* stream = nullptr;
+    Time last_used;
+    Timer expiry;
+  };
+
+  Result<mcp_server::Endpoint> endpoint_of(const http::Request& request,
+                                           const gateway::Caller& caller);
+  void post(const http::Request& request, const Way& way, http::Exchange& exchange);
+  void post_modern(const http::Request& request, const mcp_server::Incoming& message,
+                   const Way& way, http::Exchange& exchange);
+  void initialize(const mcp_server::Incoming& message, const Way& way, McpResponse::Terms terms,
+                  http::Exchange& exchange);
+  void open_stream(const std::string& id, Kept& kept, http::Exchange& exchange);
+  Kept* find(const http::Request& request, const Way& way, json::View id, http::Exchange& exchange);
+  std::optional<json::Text> open_id(std::string_view id, const Way& way) const;
+  Kept* add(const std::string& id, const Way& way, json::View request_id, http::Exchange& exchange);
+  bool make_room();
+  void on_expiry(const std::string& id);
+  void end(const std::string& id);
+
+  gateway::Gateway& gateway_;
+  SessionIds ids_;
+  mcp_server::Parking parking_;
+  std::map<std::string, Kept, std::less<>> sessions_;
+};
+
+}  // namespace mcpkeep::front

@@ -1,0 +1,197 @@
+#include "front/tools/call.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "base/url.hpp"
+#include "gateway/broker.hpp"
+#include "http/server/trace.hpp"
+#include "json/scan.hpp"
+#include "mcp/result_text.hpp"
+#include "wire/failure_json.hpp"
+
+namespace mcpkeep::front {
+namespace {
+
+struct CallBody {
+  std::string tool;
+  json::View params;  // an object, or absent
+  bool stream;
+  bool raw;  // the answer has the result as the server gave it
+};
+
+Result<json::View> scan_call_body(std::string_view body, const Limits& limits) {
+  if (body.starts_with(byte_order_mark)) body.remove_prefix(byte_order_mark.size());
+  const auto scanned = json::scan(body, limits.max_json_depth);
+  if (!scanned) {
+    const json::ScanError& error = scanned.error();
+    if (error.too_deep) {
+      return Error{fmt::format("The body is nested deeper than {} (max_json_depth).",
+                               limits.max_json_depth)};
+    }
+    const json::Position at = json::position_of(body, error.offset);
+    return Error{fmt::format("The body is not valid JSON: {} at line {}, column {}.", error.problem,
+                             at.line, at.column)};
+  }
+  // Some servers die of such bytes, and to replace them would change what the caller meant.
+  if (scanned->has_bad_utf8) return Error{"The body is not valid JSON: it is not UTF-8."};
+  return scanned->value;
+}
+
+Result<CallBody> parse_named(std::string_view name, const http::Request& request,
+                             const Limits& limits) {
+  CallBody call{.tool = percent_decoded(name), .raw = request.has_switch("raw")};
+  if (trimmed(request.body).empty()) return call;
+  const auto value = scan_call_body(request.body, limits);
+  if (!value) return value.error();
+  if (!value->is_object()) return Error{"The body must be a JSON object: the tool's arguments."};
+  call.params = *value;
+  return call;
+}
+
+Result<CallBody> parse(const http::Request& request, const Limits& limits) {
+  constexpr std::string_view named = "/tools/";
+  if (const std::string_view path = request.path(); path.starts_with(named))
+    return parse_named(path.substr(named.size()), request, limits);
+  const auto value = scan_call_body(request.body, limits);
+  if (!value) return value.error();
+  const auto picked = json::pick(*value, {"tool", "params", "stream", "arguments"});
+  const auto& [tool, params, stream, arguments] = picked.values;
+  if (!picked.duplicate.empty())
+    return Error{fmt::format("The body has \"{}\" twice.", picked.duplicate)};
+  if (!tool.is_string()) {
+    return Error{R"(The body needs "tool", a string: {"tool": NAME, "params": {…}}.)"};
+  }
+  if (!params && arguments.has_value())
+    return Error{R"(The tool's arguments go under "params", not "arguments".)"};
+  if (params.has_value() && !params.is_object()) return Error{R"("params" must be a JSON object.)"};
+  if (stream.has_value() && stream.kind() != json::Kind::boolean) {
+    return Error{R"("stream" must be true or false.)"};
+  }
+  return CallBody{tool.string(), params.has_value() ? params : json::View(), stream.is_true()};
+}
+
+http::Response not_found(const Failure& failure) {
+  http::Response response = http::error_response(404, describe(failure));
+  response.body.pop_back();
+  response.body += R"(,"kind":"unknown_tool","may_have_run":false})";
+  return response;
+}
+
+http::Response failed(const Failure& failure, bool stream) {
+  const bool is_silent = failure.kind == FailureKind::tool_error && failure.reason.empty();
+  json::Writer out;
+  out.begin_object();
+  if (stream) out.key("done").boolean(true);
+  wire::write_failure(out, failure,
+                      is_silent ? "The tool failed and did not say why." : describe(failure));
+  out.end_object();
+  if (!stream) return {200, out.take()};
+  return {200, "data: " + out.take() + "\n\n", "text/event-stream", "Cache-Control: no-cache\r\n"};
+}
+
+http::Response answered(json::View result, bool stream, bool raw, const std::string& server) {
+  if (raw) return {200, fmt::format(R"({{"result":{}}})", result.text())};
+  const std::string_view opening = stream ? R"(data: {"chunk":)" : R"({"plain_text_response":)";
+  std::string body;
+  body.reserve(result.text().size() + 64);
+  body = opening;
+  if (mcp::append_result_text(body, result)) {
+    const json::View text = json::View::trusted(std::string_view(body).substr(opening.size()));
+    Failure failure{FailureKind::tool_error, text.string(), Stage::call, true, server};
+    std::string().swap(body);
+    return failed(failure, stream);
+  }
+  body += '}';
+  if (!stream) return {200, std::move(body)};
+  body += "\n\ndata: {\"done\":true}\n\n";
+  return {200, std::move(body), "text/event-stream", "Cache-Control: no-cache\r\n"};
+}
+
+struct PendingCall final : http::Pending {
+  explicit PendingCall(const Context& context) : call(context) {}
+
+  static PendingCall& keep(const Context& context, const http::Request& request,
+                           http::Exchange& exchange) {
+    auto pending = std::make_unique<PendingCall>(context);
+    PendingCall& kept = *pending;
+    kept.call.trace = http::trace_of(request);
+    exchange.keep(std::move(pending));
+    return kept;
+  }
+
+  void on_end_of_input() override { call.cancel("the caller ended its input"); }
+
+  gateway::Call call;
+  std::unique_ptr<gateway::BrokerCall> broker;
+};
+
+}  // namespace
+
+void record_unserved(gateway::Caller& caller, const http::Request& request, FailureKind kind) {
+  if (!caller.gateway().traffic.audit) return;
+  const auto parsed = parse(request, caller.gateway().context().limits);
+  const CallBody asked = parsed ? *parsed : CallBody();
+  record_refusal(caller, {nullptr, asked.tool, asked.params, {}, http::trace_of(request)}, kind);
+}
+
+void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_broker,
+               const http::Request& request, http::Exchange& exchange) {
+  const auto asked = parse(request, gateway.context().limits);
+  if (!asked) {
+    record_unserved(caller, request, FailureKind::invalid_request);
+    return exchange.respond(http::error_response(400, asked.error().message));
+  }
+  const bool stream = asked->stream;
+  const bool raw = asked->raw;
+
+  if (with_broker && asked->tool == gateway::broker_tool().name) {
+    // The broker itself was found, so whatever it cannot find is its error, for the model to read.
+    std::string server = asked->params["server"].string();
+    PendingCall& pending = PendingCall::keep(gateway.context(), request, exchange);
+    pending.broker = std::make_unique<gateway::BrokerCall>(gateway, caller, pending.call);
+    return pending.broker->start(
+        {.arguments = asked->params},
+        [&exchange, stream, raw, server = std::move(server)](gateway::Outcome outcome) {
+          exchange.respond(outcome ? answered(*outcome, stream, raw, server)
+                                   : failed(outcome.error(), stream));
+        });
+  }
+
+  auto owner = gateway.owner_of(asked->tool, caller);
+  if (!owner) {
+    record_unserved(caller, request, FailureKind::unknown_tool);
+    std::string advice = advice_on_llama_tool(asked->tool);
+    if (asked->tool == gateway::broker_tool().name)
+      advice = "The broker is served with --tools mcp.";
+    if (!advice.empty()) owner.error().hints = {advice};
+    return exchange.respond(not_found(owner.error()));
+  }
+  gateway::Server& server = **owner;
+  const gateway::Request call{
+      .name = asked->tool,
+      .spelling = gateway::Spelling::published,
+      .arguments = asked->params ? asked->params : json::View::trusted("{}")};
+  PendingCall::keep(gateway.context(), request, exchange)
+      .call.start(
+          caller.link(server), call, [&exchange, stream, raw, &server](gateway::Outcome outcome) {
+            if (outcome) return exchange.respond(answered(*outcome, stream, raw, server.name()));
+            const Failure& failure = outcome.error();
+            exchange.respond(failure.kind == FailureKind::unknown_tool ? not_found(failure)
+                                                                       : failed(failure, stream));
+          });
+}
+
+std::string advice_on_llama_tool(std::string_view name) {
+  constexpr std::string_view tools[] = {"read_file",          "write_file",       "edit_file",
+                                        "apply_diff",         "file_glob_search", "grep_search",
+                                        "exec_shell_command", "get_info",         "get_datetime"};
+  if (std::ranges::count(tools, name) == 0) return {};
+  return fmt::format(
+      "{} is one of llama.cpp's own tools, which mcpkeep does not have. Add an MCP server that "
+      "does "
+      "the job to the config, such as @modelcontextprotocol/server-filesystem for files.",
+      quote(name));
+}
+
+}  // namespace mcpkeep::front

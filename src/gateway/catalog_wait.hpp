@@ -1,0 +1,56 @@
+// Waits until some servers' tools are known, or until it has waited long enough. The servers start
+// in parallel, and one that is slow or broken holds back no other. Loop thread only.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "gateway/gateway.hpp"
+#include "pool/waiter.hpp"
+
+namespace mcpkeep::gateway {
+
+class Survey : Pinned {
+ public:
+  enum class Patience {
+    listing,  // list_wait_ms from the beginning of each server's start, which carries on afterwards
+    unlimited,  // until each has started or failed
+  };
+
+  explicit Survey(const Context& context);
+
+  // `done` may run before this returns, and may destroy the survey.
+  void start(Caller& caller, const std::vector<Server*>& servers, pool::Entry::Need need,
+             Patience patience, std::function<void()> done);
+  // For the plain caller.
+  void start(const std::vector<Server*>& servers, pool::Entry::Need need, Patience patience,
+             std::function<void()> done);
+
+  // Why servers have no tools to show, in the order given. One that is just slow is not here.
+  std::vector<Failure> failures() const;
+
+ private:
+  struct Wait {
+    pool::Demand demand;
+    Time until;
+    std::optional<Failure> failure;
+  };
+
+  void await(Wait& wait, Link& link, pool::Entry::Need need, Patience patience);
+  void review();
+
+  const Context& context_;
+  std::deque<Wait> waits_;
+  std::function<void()> done_;
+  Timer deadline_;
+};
+
+// Those that the caller may use.
+std::vector<Server*> enabled_servers(Gateway& gateway, const Caller& caller);
+inline std::vector<Server*> enabled_servers(Gateway& gateway) {
+  return enabled_servers(gateway, gateway.plain_caller());
+}
+
+}  // namespace mcpkeep::gateway

@@ -1,0 +1,72 @@
+#include "gateway/visible_catalog.hpp"
+
+#include "base/text.hpp"
+#include "mcp/translate.hpp"
+
+namespace mcpkeep::gateway {
+namespace {
+
+std::size_t digest(const mcp::Item& item) {
+  return std::hash<std::string>()(item.definition.text());
+}
+
+}  // namespace
+
+Offer::Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
+             const std::set<std::string>& unpinned, const mcp::Names& names, std::size_t server,
+             const Log& log)
+    : catalog_(std::move(catalog)) {
+  const auto add = [&](Table& table, Offered offered, std::size_t& sum) {
+    const mcp::Item& item = *offered.item;
+    offered.name = names.publish(server, item.name);
+    if (table.add(std::move(offered))) {
+      sum += digest(item);
+    } else {
+      log(Level::warn, "{} is withheld: the name that it would get is taken", quote(item.name));
+    }
+  };
+  // Reserved, so that the tables can point into them.
+  tools_.offered.reserve(catalog_->list.tools.size());
+  withheld_.offered.reserve(unpinned.size());
+  prompts_.offered.reserve(items(mcp::ListKind::prompts).size());
+  for (const mcp::Tool& tool : catalog_->list.tools) {
+    if (!permits(tool)) continue;
+    if (unpinned.contains(tool.name)) {
+      withheld_.add({names.publish(server, tool.name), &tool});
+      continue;
+    }
+    const bool is_modern = catalog_->greeting.era == mcp::Era::modern;
+    add(tools_,
+        {{},
+         &tool,
+         is_modern && mcp::needs_wrapping(tool.definition.view()),
+         tool.definition.text().find("\"x-mcp-header\"") != std::string::npos},
+        digests_.tools);
+  }
+  for (const mcp::Item& prompt : items(mcp::ListKind::prompts))
+    add(prompts_, {{}, &prompt}, digests_.prompts);
+  for (const mcp::ListKind kind : {mcp::ListKind::resources, mcp::ListKind::templates}) {
+    for (const mcp::Item& item : items(kind)) digests_.resources += digest(item);
+  }
+}
+
+const std::vector<mcp::Item>& Offer::items(mcp::ListKind kind) const {
+  static const std::vector<mcp::Item> none;
+  return catalog_ && catalog_->others[kind] ? catalog_->others[kind]->items : none;
+}
+
+bool Offer::Table::add(Offered item) {
+  if (by_published_name.contains(item.name)) return false;
+  const Offered& added = offered.emplace_back(std::move(item));
+  by_published_name.emplace(added.name, &added);
+  by_own_name.emplace(added.item->name, &added);
+  return true;
+}
+
+const Offered* Offer::Table::find(std::string_view name, Spelling spelling) const {
+  const auto& table = spelling == Spelling::own ? by_own_name : by_published_name;
+  const auto found = table.find(name);
+  return found != table.end() ? found->second : nullptr;
+}
+
+}  // namespace mcpkeep::gateway

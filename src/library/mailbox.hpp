@@ -1,0 +1,46 @@
+// The one way from a program's threads to a Host's own. It is shared, as questions and
+// subscriptions may outlive their Host.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "os/io/loop.hpp"
+
+namespace mcpkeep::library {
+
+class Engine;
+
+class Mailbox : Pinned {
+ public:
+  using Letter = std::function<void(Engine&)>;
+
+  void open(io::Loop& loop, Engine& engine) {
+    const std::lock_guard lock(mutex_);
+    loop_ = &loop;
+    engine_ = &engine;
+  }
+
+  // Letters are read in order. Those that come after `close` are dropped.
+  void post(Letter letter) {
+    const std::lock_guard lock(mutex_);
+    if (loop_ != nullptr) send(std::move(letter));
+  }
+
+  void close(Letter last) {
+    const std::lock_guard lock(mutex_);
+    if (loop_ != nullptr) send(std::move(last));
+    loop_ = nullptr;
+  }
+
+ private:
+  void send(Letter letter) {
+    loop_->post([engine = engine_, letter = std::move(letter)] { letter(*engine); });
+  }
+
+  std::mutex mutex_;  // keeps the loop from ending under a thread that posts
+  io::Loop* loop_ = nullptr;
+  Engine* engine_ = nullptr;
+};
+
+}  // namespace mcpkeep::library

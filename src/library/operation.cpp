@@ -1,0 +1,190 @@
+#include "library/operation.hpp"
+
+#include "base/text.hpp"
+#include "library/engine.hpp"
+
+namespace mcpkeep::library {
+namespace {
+
+v1::Progress progress_of(json::View params) {
+  const auto [progress, total, message] =
+      json::pick(params, {"progress", "total", "message"}).values;
+  return {progress.number().value_or(0), total.number(), message.string()};
+}
+
+// Why `request` does not take this method, or nothing.
+std::string_view objection_to(std::string_view method) {
+  if (method.empty() || method.starts_with("notifications/")) return "it is no request";
+  if (method == "initialize") return "the Host makes the handshake itself";
+  if (method == "tools/list") return "use Host::tools, which heeds allow_tools and deny_tools";
+  if (method == "resources/subscribe" || method == "subscriptions/listen")
+    return "the Host would not pass the updates on";
+  return {};
+}
+
+}  // namespace
+
+Job::Job(Engine& engine, std::uint64_t number, v1::CallOptions options)
+    : survey_(engine.gateway().context()),
+      engine_(engine),
+      number_(number),
+      options_(std::move(options)),
+      call_(engine.gateway().context()),
+      deadline_(engine.gateway().context().clock,
+                [this] { abort(FailureKind::timeout, "the deadline has passed"); }) {}
+
+bool Job::begin() {
+  if (engine_.is_shut_down()) {
+    fail(host_is_closed());
+  } else if (options_.stop.stop_requested()) {
+    abort(FailureKind::cancelled, "a stop was requested");
+  } else if (options_.deadline && *options_.deadline <= std::chrono::steady_clock::now()) {
+    abort(FailureKind::timeout, "the deadline has passed");
+  }
+  if (is_finished_) return false;
+  if (options_.deadline) deadline_.start_at(*options_.deadline);
+  if (options_.stop.stop_possible()) {
+    on_stop_.emplace(options_.stop, [mailbox = engine_.mailbox(), number = number_] {
+      mailbox->post([number](Engine& engine) {
+        if (Job* job = engine.job(number))
+          job->abort(FailureKind::cancelled, "a stop was requested");
+      });
+    });
+  }
+  return true;
+}
+
+void Job::abort(FailureKind kind, std::string_view why) {
+  if (is_finished_) return;
+  aborted_as_ = kind;
+  call_.cancel(why);
+  if (is_finished_) return;
+  Failure failure{kind, fmt::format("was not waited for: {}", why)};
+  failure.server = server_name_;
+  fail(std::move(failure));
+}
+
+void Job::fail(Failure failure) {
+  if (aborted_as_ && failure.kind == FailureKind::cancelled) failure.kind = *aborted_as_;
+  report(error_of(failure));
+}
+
+void Job::finish(std::function<void()> report) {
+  if (std::exchange(is_finished_, true)) return;
+  engine_.callbacks().add([&engine = engine_, number = number_, report = std::move(report)] {
+    engine.remove_job(number);
+    report();
+  });
+}
+
+gateway::Gateway& Job::gateway() {
+  return engine_.gateway();
+}
+
+gateway::Server* Job::found_server(Result<gateway::Server*, Failure> found) {
+  if (found) {
+    server_name_ = (*found)->name();
+    return *found;
+  }
+  fail(std::move(found.error()));
+  return nullptr;
+}
+
+json::View Job::object(std::string_view text, std::string_view what) {
+  auto found = object_in(trimmed(text).empty() ? "{}" : text, what, gateway().context().limits);
+  if (found) return *found;
+  fail(std::move(found.error()));
+  return {};
+}
+
+gateway::Call& Job::call_to(gateway::Server* server) {
+  if (server != nullptr) call_.channel = engine_.questions().channel_of(*server);
+  if (options_.deadline) call_.default_timeout = Duration::zero();
+  if (options_.on_progress) {
+    // The job is removed by a later callback than any of these.
+    call_.on_progress = [this](json::View params) {
+      engine_.callbacks().add(
+          [this, progress = progress_of(params)] { options_.on_progress(progress); });
+    };
+  }
+  return call_;
+}
+
+void ToolsJob::start(const std::string& name) {
+  gateway::Server* const server = found_server(gateway().server_named(name));
+  if (server == nullptr) return;
+  survey_.start({server}, pool::Entry::Need::catalog, gateway::Survey::Patience::unlimited,
+                [this, server] {
+                  std::vector<Failure> failures = survey_.failures();
+                  if (!failures.empty()) return fail(std::move(failures.front()));
+                  // It has been forgotten or reconfigured this very moment.
+                  if (!server->link().offer().catalog()) return start(server->name());
+                  std::vector<v1::Tool> tools;
+                  for (const gateway::Offered& offered : server->tools())
+                    tools.push_back(tool_of(offered));
+                  conclude(std::move(tools));
+                });
+}
+
+void DefinitionsJob::start() {
+  survey_.start(gateway::enabled_servers(gateway()), pool::Entry::Need::catalog,
+                gateway::Survey::Patience::listing, [this] {
+                  std::string array = "[";
+                  for (gateway::Server& server : gateway().servers()) {
+                    for (const gateway::Offered& offered : server.tools()) {
+                      if (array.size() > 1) array += ',';
+                      array += function_json(offered.name, *offered.item);
+                    }
+                  }
+                  conclude(std::move(array += ']'));
+                });
+}
+
+void CallJob::start(const std::string& name, const std::string& tool,
+                    const std::string& arguments) {
+  send(gateway().server_named(name), tool, gateway::Spelling::own, arguments);
+}
+
+void CallJob::start(const std::string& function, const std::string& arguments) {
+  if (function != gateway::broker_tool().name)
+    return send(gateway().owner_of(function, gateway().plain_caller()), function,
+                gateway::Spelling::published, arguments);
+  const json::View given = object(arguments, "The arguments");
+  if (!given) return;
+  const auto server = gateway().server_named(given["server"].string());
+  broker_.emplace(gateway(), gateway().plain_caller(), call_to(server ? *server : nullptr));
+  broker_->start({.arguments = given}, std::bind_front(&CallJob::on_outcome, this));
+}
+
+void CallJob::send(Result<gateway::Server*, Failure> found, std::string_view tool,
+                   gateway::Spelling spelling, std::string_view arguments) {
+  gateway::Server* const server = found_server(std::move(found));
+  const json::View given = server != nullptr ? object(arguments, "The arguments") : json::View();
+  if (!given || server == nullptr) return;
+  call_to(server).start(server->link(), {.name = tool, .spelling = spelling, .arguments = given},
+                        std::bind_front(&CallJob::on_outcome, this));
+}
+
+void CallJob::on_outcome(gateway::Outcome outcome) {
+  outcome ? conclude(v1::Access::tool_result(*outcome)) : fail(std::move(outcome.error()));
+}
+
+void RequestJob::start(const std::string& name, const std::string& method,
+                       const std::string& params) {
+  if (const std::string_view objection = objection_to(method); !objection.empty()) {
+    return fail({FailureKind::invalid_request,
+                 fmt::format("{} cannot be sent: {}.", quote(method), objection)});
+  }
+  gateway::Server* const server = found_server(gateway().server_named(name));
+  if (server == nullptr) return;
+  gateway::Request request{.method = method, .params = object(params, "The params")};
+  if (!request.params) return;
+  // The gateway applies the config's policy to this name.
+  const std::string tool = request.params["name"].string();
+  if (method == "tools/call") request.name = tool;
+  call_to(server).start(server->link(), request, [this](gateway::Outcome outcome) {
+    outcome ? conclude(std::string(outcome->text())) : fail(std::move(outcome.error()));
+  });
+}
+
+}  // namespace mcpkeep::library

@@ -1,0 +1,107 @@
+// One of the program's requests that may have to wait. It finishes exactly once, whichever of
+// result, deadline, stop and shutdown comes first. Loop thread only.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <stop_token>
+
+#include "gateway/broker.hpp"
+#include "library/values.hpp"
+
+namespace mcpkeep::library {
+
+class Engine;
+
+class Job : Pinned {
+ public:
+  Job(Engine& engine, std::uint64_t number, v1::CallOptions options);
+  virtual ~Job() = default;
+
+  // False if it is over already.
+  bool begin();
+  void abort(FailureKind kind, std::string_view why);
+
+ protected:
+  void fail(Failure failure);
+  // Destroys the job and then calls `report`, both later. Only the first counts.
+  void finish(std::function<void()> report);
+
+  gateway::Gateway& gateway();
+  // These fail the job if they give nothing.
+  gateway::Server* found_server(Result<gateway::Server*, Failure> found);
+  json::View object(std::string_view text, std::string_view what);
+  // For a call to that server.
+  gateway::Call& call_to(gateway::Server* server);
+
+  gateway::Survey survey_;
+  std::string server_name_;
+
+ private:
+  virtual void report(v1::Error error) = 0;
+
+  Engine& engine_;
+  std::uint64_t number_;
+  v1::CallOptions options_;
+  bool is_finished_ = false;
+  std::optional<FailureKind> aborted_as_;
+  gateway::Call call_;
+  Timer deadline_;
+  std::optional<std::stop_callback<std::function<void()>>> on_stop_;
+};
+
+template <typename T>
+class JobFor : public Job {
+ public:
+  using Value = T;
+
+  JobFor(Engine& engine, std::uint64_t number, v1::CallOptions options, v1::Host::Done<T> done)
+      : Job(engine, number, std::move(options)), done_(std::move(done)) {}
+
+ protected:
+  void conclude(v1::Result<T> result) {
+    finish([done = std::exchange(done_, nullptr), result = std::move(result)]() mutable {
+      if (done) done(std::move(result));
+    });
+  }
+
+ private:
+  void report(v1::Error error) override { conclude(std::move(error)); }
+
+  v1::Host::Done<T> done_;
+};
+
+class ToolsJob final : public JobFor<std::vector<v1::Tool>> {
+ public:
+  using JobFor::JobFor;
+  void start(const std::string& name);
+};
+
+class DefinitionsJob final : public JobFor<std::string> {
+ public:
+  using JobFor::JobFor;
+  void start();
+};
+
+class CallJob final : public JobFor<v1::ToolResult> {
+ public:
+  using JobFor::JobFor;
+  void start(const std::string& name, const std::string& tool, const std::string& arguments);
+  // By its published name, or the broker.
+  void start(const std::string& function, const std::string& arguments);
+
+ private:
+  void send(Result<gateway::Server*, Failure> found, std::string_view tool,
+            gateway::Spelling spelling, std::string_view arguments);
+  void on_outcome(gateway::Outcome outcome);
+
+  std::optional<gateway::BrokerCall> broker_;
+};
+
+class RequestJob final : public JobFor<std::string> {
+ public:
+  using JobFor::JobFor;
+  void start(const std::string& name, const std::string& method, const std::string& params);
+};
+
+}  // namespace mcpkeep::library

@@ -1,0 +1,167 @@
+// initialize and server/discover.
+#include "gateway/broker.hpp"
+#include "json/write.hpp"
+#include "mcp/instance.hpp"
+#include "mcp/translate.hpp"
+#include "mcp_server/handlers.hpp"
+
+namespace mcpkeep::mcp_server {
+namespace {
+
+using Need = pool::Entry::Need;
+
+std::string capabilities_of_all(bool with_channel) {
+  return fmt::format(
+      R"({{"tools":{{"listChanged":true}},"prompts":{{"listChanged":true}},)"
+      R"("resources":{{"subscribe":true,"listChanged":true}},"logging":{{}},"completions":{{}}{}}})",
+      with_channel ? R"(,"experimental":{"claude/channel":{}})" : "");
+}
+
+// The modern era has no way for a server to speak unasked.
+bool is_legacy_channel(const mcp::Greeting& greeting) {
+  return greeting.era == mcp::Era::legacy && greeting.declares_channel();
+}
+
+void add_section(std::string& text, std::string_view title, std::string_view body) {
+  if (!body.empty()) text += fmt::format("{}## {}\n\n{}", text.empty() ? "" : "\n\n", title, body);
+}
+
+class GreetingJob final : public Relay {
+ public:
+  using Relay::Relay;
+
+ private:
+  void route(const Incoming&) override {
+    if (!peer().gateway.before_greeting) return begin();
+    peer().gateway.before_greeting(waiting_.guard([this] { begin(); }));
+  }
+
+  void begin() {
+    if (peer().endpoint.is_broker)
+      return greet(R"({"tools":{}})", own_greeting().server_info(), {});
+    for (gateway::Server* server : peer().servers()) {
+      if (pool::Entry* const entry = peer().caller.link(*server).seat()) entry->stop_if_empty();
+    }
+    await_servers();
+  }
+
+  // A client cannot ask for the instructions again, so servers that are not in the cache are
+  // started.
+  void await_servers() {
+    await(peer().servers(), Need::greeting, {}, [this](json::View) {
+      if (peer().endpoint.server == nullptr) return greet_for_all();
+      if (!refuse_if_failed()) greet_for_one();
+    });
+  }
+
+  // Claude Code takes a channel's events only in the legacy era. Refused as a legacy server would
+  // refuse it, it goes on with `initialize`.
+  bool refuse_for_channel() {
+    if (!peer().is_modern() || !peer().caller.visitor.is_known ||
+        peer().caller.visitor.label.agent != "claude-code")
+      return false;
+    refuse(no_such_method());
+    return true;
+  }
+
+  void greet_for_all() {
+    std::string instructions;
+    std::string failures;
+    bool has_channel = false;
+    for (gateway::Server* server : peer().servers()) {
+      const gateway::Link& link = peer().caller.link(*server);
+      if (const auto failure = link.known_failure()) {
+        failures += (failures.empty() ? "- " : "\n- ") + gateway::summary_for_model(*failure);
+        failed_.push_back(server);
+      }
+      const mcp::Greeting* const greeting =
+          link.entry() != nullptr ? link.entry()->greeting() : nullptr;
+      if (greeting == nullptr) continue;
+      add_section(instructions, "Server " + server->name(),
+                  greeting->result.view()["instructions"].string());
+      has_channel = has_channel || is_legacy_channel(*greeting);
+    }
+    if (has_channel && refuse_for_channel()) return;
+    // Some agents cut long instructions, so the failures come first.
+    std::string text;
+    add_section(text, "Servers that are not working", failures);
+    text += (text.empty() || instructions.empty() ? "" : "\n\n") + instructions;
+    json::Writer rest;
+    rest.begin_object();
+    if (!text.empty()) rest.key("instructions").string(text);
+    if (json::View::trusted(peer().caller.info)["name"].equals("mcpkeep"))
+      rest.key("_meta")
+          .begin_object()
+          .key(mcp::instance_key)
+          .value(mcp::own_instance())
+          .end_object();
+    greet(capabilities_of_all(has_channel), own_greeting().server_info(),
+          json::View::trusted(rest.end_object().take()));
+  }
+
+  void greet_for_one() {
+    gateway::Link& link = peer().caller.link(*peer().endpoint.server);
+    const mcp::Greeting* const greeting =
+        link.seat() != nullptr ? link.entry()->greeting() : nullptr;
+    if (greeting == nullptr)
+      return await_servers();  // its start has just failed, which the wait will tell
+    if (is_legacy_channel(*greeting) && refuse_for_channel()) return;
+
+    const json::View result = greeting->result.view();
+    std::string capabilities = mcp::routable(result["capabilities"]);
+    // Small servers forget to declare them, and a strict client then does not ask.
+    const bool may_have_tools =
+        link.offer().catalog() ? !link.offer().tools().empty() : capabilities == "{}";
+    if (may_have_tools && !json::View::trusted(capabilities)["tools"]) {
+      capabilities.insert(1, capabilities == "{}" ? R"("tools":{})" : R"("tools":{},)");
+    }
+    const json::View given = greeting->server_info();
+    json::Writer info;
+    info.begin_object();
+    if (!given["name"].is_string()) info.key("name").string(link.server().name());
+    if (!given["version"].is_string())
+      info.key("version").string(given["version"].has_value() ? given["version"].text() : "");
+    for (const json::Member& member : given.members()) {
+      if (member.value.is_string() || !(member.key.equals("name") || member.key.equals("version")))
+        info.member(member);
+    }
+    greet(capabilities, json::View::trusted(info.end_object().take()), result);
+  }
+
+  // Of `rest`, whatever is not ours to say is passed on.
+  void greet(std::string_view capabilities, json::View info, json::View rest) {
+    json::Writer out;
+    out.begin_object();
+    if (peer().is_modern()) {
+      out.key("supportedVersions").begin_array().string(mcp::modern_version).end_array();
+      out.key("ttlMs").integer(0).key("cacheScope").string("private");
+    } else {
+      out.key("protocolVersion").string(peer().version);
+    }
+    out.key("capabilities").value(json::View::trusted(capabilities));
+    if (!peer().is_modern()) out.key("serverInfo").value(info);
+    constexpr std::string_view ours[] = {"protocolVersion", "supportedVersions", "capabilities",
+                                         "serverInfo",      "resultType",        "ttlMs",
+                                         "cacheScope"};
+    for (const json::Member& member : rest.members()) {
+      if (member.value.has_value() && std::ranges::count(ours, member.key.string()) == 0)
+        out.member(member);
+    }
+    const std::string result = out.end_object().take();
+    const std::string stamped = mcp::with_meta(json::View::trusted(result), mcp::server_info_key,
+                                               peer().is_modern() ? info : json::View());
+    peer().on_greeted(std::move(failed_));
+    reply(stamped);
+  }
+
+  std::vector<gateway::Server*> failed_;
+  Alive waiting_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> greeting_job(std::shared_ptr<Peer> peer, Parking& parking) {
+  return std::make_unique<GreetingJob>(std::move(peer), parking);
+}
+
+}  // namespace mcpkeep::mcp_server

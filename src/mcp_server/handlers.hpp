@@ -1,0 +1,37 @@
+// The jobs, by what they do. Each is private to its file.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "mcp_server/proxied_request.hpp"
+
+namespace mcpkeep::mcp_server {
+
+using Vet = decltype(gateway::Call::vet);
+
+// initialize and server/discover.
+std::unique_ptr<Job> greeting_job(std::shared_ptr<Peer> peer, Parking& parking);
+// The four lists.
+std::unique_ptr<Job> list_job(std::shared_ptr<Peer> peer, Parking& parking);
+// tools/call.
+std::unique_ptr<Job> tool_job(std::shared_ptr<Peer> peer, Parking& parking, Vet vet);
+// prompts/get, resources/read, completion/complete and, for one server, whatever we do not know.
+std::unique_ptr<Job> forwarding_job(std::shared_ptr<Peer> peer, Parking& parking);
+// resources/subscribe, resources/unsubscribe and logging/setLevel.
+std::unique_ptr<Job> interest_job(std::shared_ptr<Peer> peer, Parking& parking);
+// subscriptions/listen.
+std::unique_ptr<Job> listening_job(std::shared_ptr<Peer> peer, Parking& parking);
+
+inline RpcError no_such_method() {
+  return {wire::method_not_found, "Method not found"};
+}
+
+// `code` differs between the eras.
+RpcError no_such_resource(int code, std::string_view uri);
+
+// For a message that is refused before it reaches the gateway's call path.
+void record_if_call(gateway::Caller& caller, Endpoint endpoint, const Incoming& message,
+                    FailureKind kind);
+
+}  // namespace mcpkeep::mcp_server

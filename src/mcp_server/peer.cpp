@@ -1,0 +1,229 @@
+#include "mcp_server/peer.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "gateway/catalog_wait.hpp"
+#include "json/write.hpp"
+#include "mcp/uri.hpp"
+#include "os/file.hpp"
+#include "wire/message.hpp"
+
+namespace mcpkeep::mcp_server {
+namespace {
+
+// More than this is not kept for every request of a session.
+constexpr std::size_t longest_description = 16 * kibibyte;
+constexpr std::size_t longest_agent_name = 64;
+
+// The modern era has dropped the id that a legacy client requires of a URL elicitation.
+json::Text for_legacy_client(std::string_view method, json::View params) {
+  json::Writer out;
+  out.begin_object();
+  for (const json::Member& member : params.members()) out.member(member);
+  if (method == "elicitation/create" && params["mode"].equals("url") && !params["elicitationId"]) {
+    out.key("elicitationId").string(random_hex(16));
+  }
+  return params.is_object() ? json::Text::trusted(out.end_object().take()) : json::Text();
+}
+
+}  // namespace
+
+std::string Endpoint::name() const {
+  return server != nullptr ? "/" + server->name() : is_broker ? "broker" : "all";
+}
+
+Result<Endpoint> endpoint_for(gateway::Gateway& gateway, const std::optional<std::string>& server,
+                              bool is_broker, const gateway::Caller* caller) {
+  if (!server) return Endpoint{nullptr, is_broker};
+  const auto found =
+      gateway.server_named(*server, caller != nullptr ? *caller : gateway.plain_caller());
+  if (!found) return Error{describe(found.error())};
+  if ((*found)->config().disabled) return Error{describe((*found)->unusable())};
+  return Endpoint{*found};
+}
+
+Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view version_in,
+           json::View capabilities, json::View info, gateway::SharedKey key)
+    : gateway(gateway_in),
+      endpoint(endpoint_in),
+      version(version_in),
+      questions([this](std::int64_t number) {
+        if (standing == nullptr) return;
+        standing->send(wire::notification("notifications/cancelled",
+                                          fmt::format(R"({{"requestId":{}}})", number)),
+                       Stream::Weight::vital);
+      }),
+      review_(gateway.context().clock, [this] { review(true); }),
+      caller(gateway, std::move(key)) {
+  pool::Profile& profile = caller.visitor.profile;
+  profile.abilities = mcp::Abilities::of(capabilities);
+  profile.prefers_legacy =
+      !is_modern() && (profile.abilities.can_be_asked() || profile.abilities.roots);
+  caller.visitor.hears_logs = !is_modern();
+  caller.capabilities = capabilities.text().size() <= longest_description
+                            ? mcp::routable(capabilities)
+                            : profile.abilities.json();
+  if (info.text().size() <= longest_description) caller.info = info.text();
+  caller.visitor.label.agent = shortened(info["name"].string(), longest_agent_name);
+  caller.listener = this;
+}
+
+std::vector<gateway::Server*> Peer::servers() const {
+  return endpoint.server != nullptr ? std::vector{endpoint.server}
+                                    : gateway::enabled_servers(gateway, caller);
+}
+
+std::vector<gateway::Server*> Peer::servers_to_list() const {
+  std::vector<gateway::Server*> awaited = servers();
+  const Context& context = gateway.context();
+  if (context.clock.now() >= greeted_ + context.limits.list_wait_ms) return awaited;
+  std::erase_if(awaited, [this](const gateway::Server* server) {
+    return std::ranges::count(failed_at_greeting_, server) > 0;
+  });
+  return awaited;
+}
+
+void Peer::on_greeted(std::vector<gateway::Server*> failed) {
+  failed_at_greeting_ = std::move(failed);
+  greeted_ = gateway.context().clock.now();
+  start_attached_servers();
+  take_stock();
+}
+
+void Peer::start_attached_servers() {
+  if (endpoint.is_broker || !caller.visitor.is_known) return;
+  for (gateway::Server* server : servers_to_list()) {
+    gateway::Link& link = caller.link(*server);
+    if (server->family() != nullptr && server->family()->starts_with(link)) link.seat()->warm();
+  }
+}
+
+// Changes
+
+void Peer::on_list_given(mcp::ListKind kind) {
+  // What has changed since the last announcement is announced, even if it is in this list.
+  review(true);
+  const std::size_t list = std::min(static_cast<std::size_t>(kind), announced_lists.size() - 1);
+  given_[list] = true;
+  for (auto& [index, lists] : foretold_) lists[list] = false;
+}
+
+void Peer::on_offer_changed() {
+  if (standing != nullptr || !ears.empty()) review_.soon();
+}
+
+// Nothing is started to see whether a new server's tools differ. The client is told once, and its
+// listing is the demand.
+void Peer::on_reconfigured(const std::vector<gateway::Server*>& moved) {
+  failed_at_greeting_.clear();
+  for (const gateway::Server* server : moved) {
+    if (endpoint.server != nullptr && endpoint.server != server) continue;
+    const Known before = std::exchange(known_[server->index()], {});
+    Lists& foretold = foretold_[server->index()];
+    for (std::size_t list = 0; list < before.size(); ++list) {
+      foretold[list] = before[list].value_or(0) != 0 || (list == 0 && server->family() != nullptr);
+      owed_[list] = owed_[list] || foretold[list];
+    }
+  }
+  on_offer_changed();
+  start_attached_servers();
+}
+
+void Peer::review(bool announces) {
+  review_.stop();
+  if (endpoint.is_broker) return;
+  Lists changed = std::exchange(owed_, {});
+  const Context& context = gateway.context();
+  for (auto& [index, link] : caller.links()) {
+    const gateway::Offer& offer = link.offer();
+    if (!offer.catalog()) continue;
+    const gateway::Digests& digests = offer.digests();
+    const Known now = offer.catalog()->others_asked
+                          ? Known{digests.tools, digests.prompts, digests.resources}
+                          : Known{digests.tools};
+    Known& known = known_[index];
+    const auto foretold = foretold_.find(index);
+    const bool was_waited_for =
+        foretold != foretold_.end() &&
+        (link.entry()->starts() == 0 ||
+         context.clock.now() <= link.entry()->wanted_since() + context.limits.list_wait_ms);
+    for (std::size_t list = 0; list < now.size(); ++list) {
+      if (!now[list]) continue;
+      const bool is_late = (given_[list] || !ears.empty()) && now[list] != 0 &&
+                           !(was_waited_for && foretold->second[list]);
+      changed[list] = changed[list] || (known[list] ? known[list] != now[list] : is_late);
+      known[list] = now[list];
+    }
+  }
+  for (std::size_t list = 0; list < changed.size(); ++list) {
+    if (changed[list] && announces) announce(list);
+  }
+}
+
+void Peer::announce(std::size_t list) {
+  const std::string method = fmt::format("notifications/{}/list_changed", announced_lists[list]);
+  if (standing != nullptr) standing->send(wire::notification(method, {}), Stream::Weight::vital);
+  for (const Ear* ear : ears) {
+    if (ear->lists[list]) ear->hear(method, {});
+  }
+}
+
+// What a server says unasked
+
+bool Peer::notify(std::string_view method, json::View params) {
+  if (method != "notifications/resources/updated") {
+    return standing != nullptr && pass_on(*standing, method, params,
+                                          caller.visitor.log_level.value_or(mcp::LogLevel::debug));
+  }
+  if (standing != nullptr)
+    standing->send(wire::notification(method, params.text()), Stream::Weight::sheddable);
+  const std::string uri = params["uri"].string();
+  for (const Ear* ear : ears) {
+    const auto covers = [&](const std::string& whole) { return mcp::is_within(uri, whole); };
+    if (std::ranges::any_of(ear->uris, covers)) ear->hear(method, params);
+  }
+  return true;
+}
+
+bool Peer::pass_on(Stream& stream, std::string_view method, json::View params,
+                   std::optional<mcp::LogLevel> level) const {
+  if (!stream.is_open() || (params.has_value() && !params.is_object())) return false;
+  if (method == "notifications/message") {
+    const auto own = mcp::log_level(params["level"]);
+    if (!level || !own || *own < *level) return false;
+  } else if (method == "notifications/elicitation/complete") {
+    if (is_modern()) return false;
+  } else if (endpoint.server == nullptr && method != "notifications/claude/channel") {
+    // Among many servers, nobody could tell whose unknown notification it is.
+    return false;
+  }
+  stream.send(wire::notification(method, params.is_object() ? params.text() : ""),
+              Stream::Weight::sheddable);
+  return true;
+}
+
+std::unique_ptr<pool::Asking> Peer::ask(std::string_view method, json::View params,
+                                        pool::Answered answered) {
+  return standing != nullptr ? ask_by(*standing, method, params, std::move(answered)) : nullptr;
+}
+
+std::unique_ptr<pool::Asking> Peer::ask_by(Stream& stream, std::string_view method,
+                                           json::View params, pool::Answered answered) {
+  if (!stream.is_open()) return nullptr;
+  auto question = questions.add(method, {}, std::move(answered));
+  const json::Text mended = for_legacy_client(method, params);
+  json::Writer out;
+  out.begin_object()
+      .key("jsonrpc")
+      .string("2.0")
+      .key("id")
+      .integer(question->number)
+      .key("method")
+      .string(method);
+  if (mended.view()) out.key("params").value(mended.view());
+  stream.send(out.end_object().take(), Stream::Weight::vital);
+  return question;
+}
+
+}  // namespace mcpkeep::mcp_server

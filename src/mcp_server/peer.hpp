@@ -1,0 +1,108 @@
+// An MCP client as its requests see it: one era, one set of capabilities, one endpoint. It tells
+// the client of changes, and puts a legacy client's questions. Loop thread only.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <list>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "gateway/gateway.hpp"
+#include "mcp_server/questions.hpp"
+#include "mcp_server/responder.hpp"
+
+namespace mcpkeep::mcp_server {
+
+// One server under its own names, all servers as one, or the broker alone.
+struct Endpoint {
+  gateway::Server* server = nullptr;
+  bool is_broker = false;
+
+  // The same on every instance.
+  std::string name() const;
+  bool operator==(const Endpoint&) const = default;
+};
+
+// Without a name, all servers or the broker. Without a caller, any server may be named.
+Result<Endpoint> endpoint_for(gateway::Gateway& gateway, const std::optional<std::string>& server,
+                              bool is_broker, const gateway::Caller* caller = nullptr);
+
+// The lists whose changes are announced, by their name in capabilities and notifications.
+inline constexpr std::array<std::string_view, 3> announced_lists = {"tools", "prompts",
+                                                                    "resources"};
+
+// What one stream is to be told of.
+struct Ear {
+  std::array<bool, announced_lists.size()> lists{};
+  std::set<std::string> uris;
+  std::function<void(std::string_view method, json::View params)> hear;
+};
+
+class Peer final : gateway::Caller::Listener, Pinned {
+ public:
+  Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view version_in,
+       json::View capabilities, json::View info, gateway::SharedKey key);
+
+  bool is_modern() const { return version == mcp::modern_version; }
+  // Those behind the endpoint.
+  std::vector<gateway::Server*> servers() const;
+
+  // Of those, the ones that a list waits for: not those whose start has just failed for the
+  // greeting.
+  std::vector<gateway::Server*> servers_to_list() const;
+  // The client has been greeted, and told that these servers do not work.
+  void on_greeted(std::vector<gateway::Server*> failed);
+  // Starts the servers that are to run while the client is there.
+  void start_attached_servers();
+
+  // The client has been given that list, so a server that turns up later is a change.
+  void on_list_given(mcp::ListKind kind);
+  // Takes what is known now as what the client knows.
+  void take_stock() { review(false); }
+
+  // For a legacy client: `stream` carries the question.
+  std::unique_ptr<pool::Asking> ask_by(Stream& stream, std::string_view method, json::View params,
+                                       pool::Answered answered);
+  // Passes on what a server has said unasked, if it is for this client. `level` is what it wants of
+  // logs.
+  bool pass_on(Stream& stream, std::string_view method, json::View params,
+               std::optional<mcp::LogLevel> level) const;
+
+  gateway::Gateway& gateway;
+  const Endpoint endpoint;
+  const std::string version;
+  Stream* standing = nullptr;  // a legacy session's, for what belongs to no request
+  std::list<Ear*> ears;        // a modern client's subscriptions
+  Questions questions;
+
+ private:
+  using Known = std::array<std::optional<std::size_t>, announced_lists.size()>;
+
+  bool notify(std::string_view method, json::View params) override;
+  std::unique_ptr<pool::Asking> ask(std::string_view method, json::View params,
+                                    pool::Answered answered) override;
+  void on_offer_changed() override;
+  void on_reconfigured(const std::vector<gateway::Server*>& moved) override;
+  void review(bool announces);
+  void announce(std::size_t list);
+
+  using Lists = std::array<bool, announced_lists.size()>;
+
+  std::vector<gateway::Server*> failed_at_greeting_;
+  Time greeted_;
+  Lists given_{};
+  Lists owed_{};                           // announcements, after a reload
+  std::map<std::size_t, Lists> foretold_;  // by server: lists whose first sight those have covered
+  std::map<std::size_t, Known> known_;     // the digests that the client has heard of, by server
+  Timer review_;
+
+ public:
+  // Last, as leaving its servers may still reach the members above.
+  gateway::Caller caller;
+};
+
+}  // namespace mcpkeep::mcp_server

@@ -1,0 +1,301 @@
+#include "mcp_server/proxied_request.hpp"
+
+#include <algorithm>
+
+#include "json/write.hpp"
+#include "mcp/translate.hpp"
+#include "os/file.hpp"
+#include "wire/message.hpp"
+
+namespace mcpkeep::mcp_server {
+namespace {
+
+using namespace std::chrono_literals;
+
+// MCP clients time out and cancel by themselves.
+constexpr Duration default_timeout = 1h;
+// How long a person may take over a question.
+constexpr Duration parking_time = 15min;
+// How every reply of ours begins.
+constexpr std::string_view before_id = R"({"jsonrpc":"2.0","id":)";
+
+// States of ours differ from those of a server, even if that is another mcpkeep.
+const std::string& handle_prefix() {
+  static const std::string prefix = "mcpkeep:" + random_hex(4);
+  return prefix;
+}
+
+// Stands for the state when the client is only to visit a page and try again.
+std::string visit_state() {
+  return "visit-" + handle_prefix();
+}
+
+bool can_need_input(std::string_view method) {
+  return method == "tools/call" || method == "prompts/get" || method == "resources/read";
+}
+
+json::View subject_of(const Incoming& request) {
+  return request.name ? request.name : request.uri;
+}
+
+// The params of a retry after a visit, as if it were a first try.
+json::Text without_continuation(json::View params) {
+  json::Writer out;
+  out.begin_object();
+  for (const json::Member& member : params.members()) {
+    if (!member.key.equals("requestState") && !member.key.equals("inputResponses"))
+      out.member(member);
+  }
+  return json::Text::trusted(out.end_object().take());
+}
+
+}  // namespace
+
+Relay::Relay(std::shared_ptr<Peer> peer, Parking& parking)
+    : Job(std::move(peer)),
+      parking_(parking),
+      timer_(context().clock, [this] { on_timer(); }),
+      call_(context()) {
+  call_.default_timeout = default_timeout;
+  call_.channel = this;
+}
+
+Relay::~Relay() {
+  if (!handle_.empty()) parking_.by_handle.erase(handle_);
+}
+
+void Relay::start(const Incoming& request) {
+  listen_for(request);
+  call_.trace = request.trace;
+  if (request.progress_token)
+    call_.on_progress = [this](json::View params) { on_progress(params); };
+  if (!peer().is_modern()) return route(request);
+  subject_ = json::Text(subject_of(request));
+  // A modern client has no way to say that its roots have changed.
+  if (can_need_input(method())) peer().caller.visitor.roots.reset();
+  if (!request.request_state || !request.request_state.equals(visit_state())) return route(request);
+
+  for (const auto& [key, response] : request.params["inputResponses"].members()) {
+    if (response["action"].equals("accept")) continue;
+    return refuse(
+        Failure{FailureKind::needs_input, "needs the user to open a page, which was declined"});
+  }
+  const json::Text params = without_continuation(request.params);
+  Incoming first_try = request;
+  first_try.params = params.view();
+  route(first_try);
+}
+
+void Relay::listen_for(const Incoming& request) {
+  progress_token_ = json::Text(request.progress_token);
+  log_level_ = mcp::log_level(request.log_level);
+}
+
+// To the server
+
+gateway::Request Relay::request_with(json::View params) const {
+  return {.method = method(), .params = params, .takes_input_required = peer().is_modern()};
+}
+
+void Relay::forward(gateway::Server& server, const gateway::Request& request) {
+  call_.start(peer().caller.link(server), request,
+              [this](gateway::Outcome outcome) { on_outcome(std::move(outcome)); });
+}
+
+void Relay::await(const std::vector<gateway::Server*>& servers, pool::Entry::Need need,
+                  json::View params, std::function<void(json::View)> then) {
+  if (params.text().data() != kept_params_.text().data()) kept_params_ = json::Text(params);
+  if (!survey_) survey_ = std::make_unique<gateway::Survey>(context());
+  const bool for_one = need == pool::Entry::Need::process ||
+                       (peer().endpoint.server != nullptr && need != pool::Entry::Need::all_lists);
+  survey_->start(
+      peer().caller, servers, need,
+      for_one ? gateway::Survey::Patience::unlimited : gateway::Survey::Patience::listing,
+      [this, then = std::move(then)] { then(kept_params_.view()); });
+}
+
+bool Relay::refuse_if_failed() {
+  const std::vector<Failure> failures = survey_->failures();
+  if (!failures.empty()) refuse(failures.front());
+  return !failures.empty();
+}
+
+// From the server
+
+void Relay::on_outcome(gateway::Outcome outcome) {
+  const mcp::Translation translation{call_.catalog() ? call_.catalog()->greeting : own_greeting(),
+                                     peer().version, method(), call_.needs_wrapping()};
+  if (outcome) {
+    std::string text = reply_head();
+    text.reserve(text.size() + outcome->text().size() + 192);
+    mcp::append_result(text, *outcome, translation);
+    return finish(std::move(text += '}'), std::nullopt);
+  }
+  const Failure& failure = outcome.error();
+  if (failure.kind != FailureKind::rpc_error || failure.stage != Stage::call)
+    return refuse(failure);
+  const json::View error = json::View::trusted(failure.rpc_error);
+  if (ask_to_visit(error)) return;
+  const std::string translated = mcp::translated_error(error, translation);
+  const auto code = json::View::trusted(translated)["code"].integer();
+  // Some codes become an HTTP error, whose body most clients do not read. A server's own error is
+  // an answer, unless the protocol gives it a status wherever it comes from.
+  const bool has_status = !failure.may_have_run || code == mcp::missing_capability_code ||
+                          (code == wire::method_not_found && method() != "tools/call");
+  finish(error_reply(id(), translated), has_status ? code : wire::internal_error);
+}
+
+// A legacy server says with an error what a modern one says with `input_required`.
+bool Relay::ask_to_visit(json::View error) {
+  if (!peer().is_modern() || !peer().caller.visitor.profile.abilities.url_elicitation ||
+      !can_need_input(method()) || error["code"].integer() != mcp::url_elicitation_code) {
+    return false;
+  }
+  json::Writer out;
+  out.begin_object().key("resultType").string("input_required").key("inputRequests").begin_object();
+  int count = 0;
+  for (const json::View params : error["data"]["elicitations"].elements()) {
+    out.key(std::to_string(++count)).begin_object().key("method").string("elicitation/create");
+    out.key("params").value(params).end_object();
+  }
+  if (count == 0) return false;
+  reply(out.end_object().key("requestState").string(visit_state()).end_object().take());
+  return true;
+}
+
+void Relay::on_progress(json::View params) {
+  if (!progress_token_.view() || outlet() == nullptr || !outlet()->is_open() ||
+      !params["progress"].number())
+    return;
+  json::Writer out;
+  out.begin_object();
+  for (const json::Member& member : params.members()) {
+    out.member(
+        {member.key, member.key.equals("progressToken") ? progress_token_.view() : member.value});
+  }
+  outlet()->send(wire::notification("notifications/progress", out.end_object().take()),
+                 Stream::Weight::sheddable);
+}
+
+bool Relay::notify(std::string_view method, json::View params) {
+  const auto level = peer().is_modern()
+                         ? log_level_
+                         : peer().caller.visitor.log_level.value_or(mcp::LogLevel::debug);
+  return outlet() != nullptr && peer().pass_on(*outlet(), method, params, level);
+}
+
+std::unique_ptr<pool::Asking> Relay::ask(std::string_view asked, json::View params,
+                                         pool::Answered answered) {
+  if (!peer().is_modern()) {
+    // Without a stream of its own, the session's will do.
+    Stream* const stream = outlet()->is_open() ? outlet() : peer().standing;
+    return stream != nullptr ? peer().ask_by(*stream, asked, params, std::move(answered)) : nullptr;
+  }
+  const bool is_known =
+      asked == "sampling/createMessage" || asked == "elicitation/create" || asked == "roots/list";
+  if (!is_known || !can_need_input(method()) ||
+      parking_.jobs.size() >= context().limits.max_sessions)
+    return nullptr;
+  // A client may never come back to a parked call, so any other of its calls there goes first.
+  const auto is_attended = [](pool::Channel* call) {
+    return static_cast<Relay*>(call)->outlet() != nullptr;
+  };
+  for (const auto& [index, link] : peer().caller.links()) {
+    if (outlet() == nullptr && std::ranges::count(link.calls, static_cast<Channel*>(this)) > 0 &&
+        std::ranges::any_of(link.calls, is_attended))
+      return nullptr;
+  }
+  // Questions that come together go together.
+  if (outlet() != nullptr) timer_.soon();
+  return questions_.add(asked, json::Text(params), std::move(answered));
+}
+
+// Parking
+
+void Relay::on_timer() {
+  if (outlet() == nullptr) return Job::finish({}, std::nullopt);
+  if (!questions_.open().empty()) park();
+}
+
+void Relay::park() {
+  handle_ = handle_prefix() + random_hex(16);
+  parking_.by_handle.emplace(handle_, this);
+  timer_.start(parking_time);
+
+  json::Writer out;
+  out.begin_object().key("resultType").string("input_required").key("inputRequests").begin_object();
+  for (const auto& [number, question] : questions_.open()) {
+    out.key(std::to_string(number)).begin_object().key("method").string(question->method);
+    if (question->params.view().is_object()) out.key("params").value(question->params.view());
+    out.end_object();
+  }
+  std::string text =
+      reply_head() + out.end_object().key("requestState").string(handle_).end_object().take() + '}';
+  move_to(parking_.jobs, json::View::trusted("0"), nullptr)->finish(std::move(text), std::nullopt);
+}
+
+void Relay::finish(std::string reply, std::optional<std::int64_t> error_code) {
+  // A question that it has yet to put may be that of another call, which is still open.
+  const bool must_ask = !reply.empty() && !questions_.open().empty() &&
+                        std::ranges::any_of(peer().caller.links(), [](const auto& linked) {
+                          return !linked.second.calls.empty();
+                        });
+  if (outlet() != nullptr && (held_ || !must_ask)) return Job::finish(std::move(reply), error_code);
+  held_ = {reply.substr(before_id.size() + id().text().size()), error_code};
+  if (outlet() != nullptr) park();
+}
+
+bool Relay::is_retry(const Incoming& request) {
+  return request.request_state.escaped().starts_with(handle_prefix());
+}
+
+void Relay::resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const gateway::SharedKey& key,
+                   const Incoming& request, std::unique_ptr<Outlet> outlet) {
+  const auto found = parking.by_handle.find(request.request_state.escaped());
+  Relay* const relay = found != parking.by_handle.end() ? found->second : nullptr;
+  if (relay == nullptr || relay->peer().caller.key() != key || relay->method() != request.method ||
+      relay->peer().endpoint != endpoint ||
+      relay->subject_.view().string() != subject_of(request).string()) {
+    const RpcError error{wire::invalid_params,
+                         "The requestState has expired, has been used, or is another request's."};
+    return outlet->finish(error_reply(request.id, error.object()), error.code);
+  }
+  parking.by_handle.erase(found);
+  relay->handle_.clear();
+  relay->move_to(jobs, request.id, std::move(outlet));
+  relay->listen_for(request);
+  relay->go_on(request.params["inputResponses"]);
+}
+
+void Relay::unpark_all(Parking& parking, const gateway::SharedKey& key) {
+  // The end of one may end others.
+  std::vector<std::string> handles;
+  for (const auto& [handle, relay] : parking.by_handle) {
+    if (relay->peer().caller.key() == key) handles.push_back(handle);
+  }
+  for (const std::string& handle : handles) {
+    const auto found = parking.by_handle.find(handle);
+    if (found != parking.by_handle.end()) found->second->Job::finish({}, std::nullopt);
+  }
+}
+
+void Relay::go_on(json::View responses) {
+  // What is not answered is asked again.
+  timer_.soon();
+  // Any answer may end the job.
+  auto answer = alive_.guard([this](std::int64_t number, json::View response) {
+    questions_.answer(number, {false, json::Text(response)});
+  });
+  // Even a call that has finished passes its answers on: the questions may have been another's.
+  auto conclude = alive_.guard([this] {
+    if (!held_) return;
+    finish(fmt::format("{}{}{}", before_id, id().text(), held_->result), held_->error_code);
+  });
+  for (const auto& [key, response] : responses.members()) {
+    const auto number = wire::request_number(key);
+    if (number && response.is_object()) answer(*number, response);
+  }
+  conclude();
+}
+
+}  // namespace mcpkeep::mcp_server

@@ -1,0 +1,86 @@
+// A job that a server answers. It carries progress, logs and questions back to the client.
+//
+// A modern client cannot be sent a request. When a legacy server has a question for one, the client
+// gets `input_required` with a random handle, and the job is parked, its call still open, until the
+// client's retry brings the answer.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "gateway/call.hpp"
+#include "gateway/catalog_wait.hpp"
+#include "mcp_server/request_handler.hpp"
+
+namespace mcpkeep::mcp_server {
+
+class Relay;
+
+// The parked jobs of all sessions.
+struct Parking {
+  std::map<std::string, Relay*, std::less<>> by_handle;
+  Jobs jobs;
+};
+
+class Relay : public Job, pool::Channel {
+ public:
+  Relay(std::shared_ptr<Peer> peer, Parking& parking);
+  ~Relay() override;
+
+  // Whether a request's state is a handle of ours. If so, `resume` deals with the request.
+  static bool is_retry(const Incoming& request);
+  static void resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const gateway::SharedKey& key,
+                     const Incoming& request, std::unique_ptr<Outlet> outlet);
+  // Cancels the parked jobs of that key.
+  static void unpark_all(Parking& parking, const gateway::SharedKey& key);
+
+ protected:
+  virtual void route(const Incoming& request) = 0;
+  // A server's answer or a failure. By default it becomes the reply.
+  virtual void on_outcome(gateway::Outcome outcome);
+
+  // The request's method, and the traits of its client.
+  gateway::Request request_with(json::View params) const;
+  void forward(gateway::Server& server, const gateway::Request& request);
+  // Calls `then` when the servers meet the need or have failed, with the params kept for it.
+  void await(const std::vector<gateway::Server*>& servers, pool::Entry::Need need,
+             json::View params, std::function<void(json::View params)> then);
+  // Refuses the request if the one server awaited has failed.
+  bool refuse_if_failed();
+
+  gateway::Call& call() { return call_; }
+
+ private:
+  struct Held {
+    std::string result;  // a reply without its id, which is not yet known
+    std::optional<std::int64_t> error_code;
+  };
+
+  void start(const Incoming& request) final;
+  void finish(std::string reply, std::optional<std::int64_t> error_code) final;
+  bool notify(std::string_view method, json::View params) final;
+  std::unique_ptr<pool::Asking> ask(std::string_view asked, json::View params,
+                                    pool::Answered answered) final;
+  void listen_for(const Incoming& request);
+  void on_progress(json::View params);
+  void on_timer();
+  void park();
+  void go_on(json::View responses);
+  bool ask_to_visit(json::View error);
+
+  Parking& parking_;
+  json::Text progress_token_;
+  std::optional<mcp::LogLevel> log_level_;  // a modern request's own
+  json::Text subject_;                      // the name or URI, which a retry must repeat
+  std::string handle_;
+  std::optional<Held> held_;  // it finished while parked
+  Timer timer_;
+  Alive alive_;
+  Questions questions_;
+  json::Text kept_params_;
+  std::unique_ptr<gateway::Survey> survey_;
+  gateway::Call call_;
+};
+
+}  // namespace mcpkeep::mcp_server

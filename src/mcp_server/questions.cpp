@@ -1,0 +1,41 @@
+#include "mcp_server/questions.hpp"
+
+#include "wire/message.hpp"
+
+namespace mcpkeep::mcp_server {
+
+Questions::Question::~Question() {
+  if (home == nullptr) return;
+  home->open_.erase(number);
+  if (home->on_taken_back_) home->on_taken_back_(number);
+}
+
+std::unique_ptr<Questions::Question> Questions::add(std::string_view method, json::Text params,
+                                                    pool::Answered answered) {
+  auto question = std::make_unique<Question>();
+  question->home = this;
+  question->number = ++last_number_;
+  question->method = method;
+  question->params = std::move(params);
+  question->answered = std::move(answered);
+  open_.emplace(question->number, question.get());
+  return question;
+}
+
+void Questions::answer(std::int64_t number, const pool::Answer& answer) {
+  const auto found = open_.find(number);
+  if (found == open_.end()) return;
+  const pool::Answered answered = std::move(found->second->answered);
+  found->second->home = nullptr;
+  open_.erase(found);
+  answered(answer);
+}
+
+void Questions::refuse_all() {
+  while (!open_.empty()) {
+    answer(open_.begin()->first,
+           pool::Answer::refusal(wire::internal_error, "The client has gone"));
+  }
+}
+
+}  // namespace mcpkeep::mcp_server

@@ -1,0 +1,34 @@
+// The way back to an MCP client, whatever carries it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace mcpkeep::mcp_server {
+
+// Carries messages that are no reply. Nothing here calls back.
+class Stream {
+ public:
+  enum class Weight {
+    sheddable,  // progress and logs, which a client that is behind does not get
+    vital,
+  };
+
+  virtual bool is_open() const = 0;
+  virtual void send(std::string message, Weight weight) = 0;
+
+ protected:
+  ~Stream() = default;
+};
+
+// For one request: what belongs to it, and then its reply.
+class Outlet : public Stream {
+ public:
+  virtual ~Outlet() = default;
+  // The last use. `reply` is empty if there is none. It may destroy a session that lives for this
+  // request alone.
+  virtual void finish(std::string reply, std::optional<std::int64_t> error_code) = 0;
+};
+
+}  // namespace mcpkeep::mcp_server

@@ -1,0 +1,311 @@
+#include "mcp_server/session.hpp"
+
+#include <algorithm>
+
+#include "json/write.hpp"
+
+namespace mcpkeep::mcp_server {
+namespace {
+
+// What may wait for a client that has no stream open. Past the first, only vital messages do.
+constexpr std::size_t max_waiting_chatter = 16 * kibibyte;
+constexpr std::size_t max_waiting_bytes = mebibyte;
+
+void refuse(Outlet& outlet, json::View id, const RpcError& error) {
+  outlet.finish(error_reply(id, error.object()), error.code);
+}
+
+// Gathers the replies to a batch into one array.
+class BatchOutlet final : public Outlet {
+ public:
+  struct Whole {
+    std::unique_ptr<Outlet> outlet;
+    std::size_t most_bytes;
+    std::string replies;
+    std::size_t open = 0;
+  };
+
+  explicit BatchOutlet(std::shared_ptr<Whole> whole) : whole_(std::move(whole)) { ++whole_->open; }
+
+  bool is_open() const override { return whole_->outlet->is_open(); }
+  void send(std::string message, Weight weight) override {
+    whole_->outlet->send(std::move(message), weight);
+  }
+  void finish(std::string reply, std::optional<std::int64_t>) override {
+    std::string& replies = whole_->replies;
+    if (!reply.empty() && replies.size() > whole_->most_bytes) {
+      const RpcError error{wire::internal_error,
+                           fmt::format("The request was carried out, but its batch already has "
+                                       "over {} bytes of replies (max_queue_bytes).",
+                                       whole_->most_bytes)};
+      reply = error_reply(json::View::trusted(reply)["id"], error.object());
+    }
+    if (!reply.empty()) replies.append(replies.empty() ? "[" : ",").append(reply);
+    if (--whole_->open == 0)
+      whole_->outlet->finish(replies.empty() ? "" : std::move(replies += ']'), std::nullopt);
+  }
+
+ private:
+  std::shared_ptr<Whole> whole_;  // shared by the batch's requests
+};
+
+}  // namespace
+
+Session::~Session() {
+  stream_ = nullptr;
+  while (!jobs_.empty()) {
+    const std::unique_ptr<Job> job = std::move(jobs_.front());
+    jobs_.pop_front();
+  }
+  if (!legacy_) return;
+  legacy_->standing = nullptr;
+  legacy_->questions.refuse_all();
+}
+
+void Session::receive(const Incoming& message, std::unique_ptr<Outlet> outlet, Vet vet) {
+  switch (message.kind) {
+    case Incoming::Kind::invalid:
+      return refuse(*outlet, message.id,
+                    {wire::invalid_request, "The message is not JSON-RPC. " + message.problem});
+    case Incoming::Kind::request: return on_request(message, std::move(outlet), std::move(vet));
+    case Incoming::Kind::notification: on_notification(message); break;
+    case Incoming::Kind::reply: on_reply(message); break;
+  }
+  outlet->finish({}, std::nullopt);
+}
+
+void Session::receive_batch(json::View batch, std::unique_ptr<Outlet> outlet,
+                            std::string_view trace) {
+  const std::size_t most = gateway_.context().limits.max_open_calls;
+  std::size_t count = 0;
+  for (auto each = batch.elements(); each != std::default_sentinel && count <= most; ++each)
+    ++count;
+  if (count == 0 || count > most) {
+    return refuse(*outlet, {},
+                  {wire::invalid_request,
+                   fmt::format("A batch holds 1 to {} messages (max_open_calls).", most)});
+  }
+  const auto whole = std::make_shared<BatchOutlet::Whole>(
+      BatchOutlet::Whole{std::move(outlet), gateway_.context().limits.max_queue_bytes});
+  BatchOutlet all_given(whole);
+  for (const json::View element : batch.elements()) {
+    Incoming message = take_apart(element);
+    message.trace = trace;
+    auto part = std::make_unique<BatchOutlet>(whole);
+    if (message.kind == Incoming::Kind::request &&
+        (message.method == "initialize" || message.version)) {
+      refuse(*part, message.id, {wire::invalid_request, "This request cannot be part of a batch."});
+    } else {
+      receive(message, std::move(part));
+    }
+  }
+  all_given.finish({}, std::nullopt);
+}
+
+// Requests
+
+void Session::on_request(const Incoming& request, std::unique_ptr<Outlet> outlet, Vet vet) {
+  const std::string_view method = request.method;
+  if (request.version || method == "server/discover") {
+    if (const auto error = check_modern(request)) return refuse(*outlet, request.id, *error);
+    if (Relay::is_retry(request))
+      return Relay::resume(parking_, jobs_, endpoint_, key_, request, std::move(outlet));
+  } else if (method == "initialize") {
+    const bool falls_back = modern_ && !legacy_;
+    begin_legacy(request.params);
+    if (falls_back) take_over_from_modern();
+  } else if (method == "ping") {
+    return outlet->finish(
+        fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{{}}}})", request.id.text()),
+        std::nullopt);
+  } else {
+    // Most servers serve a client that has skipped the handshake.
+    if (!legacy_) begin_legacy({});
+    is_initialized_ = true;
+    if (stream_ != nullptr || outlet->is_open())
+      flush(stream_ != nullptr ? *stream_ : *outlet, stream_ == nullptr);
+  }
+  std::unique_ptr<Job> job = job_for(request, std::move(vet));
+  if (!job) return refuse(*outlet, request.id, no_such_method());
+  Job::run(std::move(job), jobs_, request, std::move(outlet));
+}
+
+std::unique_ptr<Job> Session::job_for(const Incoming& request, Vet vet) {
+  const bool is_modern = static_cast<bool>(request.version);
+  const std::shared_ptr<Peer>& peer = is_modern ? modern_peer(request) : legacy_;
+  const std::string_view method = request.method;
+  if (method == "tools/call") return tool_job(peer, parking_, std::move(vet));
+  if (mcp::list_of_method(method)) return list_job(peer, parking_);
+  if (method == (is_modern ? "server/discover" : "initialize")) return greeting_job(peer, parking_);
+  if (method == "subscriptions/listen") return is_modern ? listening_job(peer, parking_) : nullptr;
+  if (method == "resources/subscribe" || method == "resources/unsubscribe" ||
+      method == "logging/setLevel") {
+    return is_modern ? nullptr : interest_job(peer, parking_);
+  }
+  // A shared process would show one client's tasks to all.
+  if (method == "initialize" || method == "ping" || method.starts_with("tasks/")) return nullptr;
+  return forwarding_job(peer, parking_);
+}
+
+void Session::begin_legacy(json::View params) {
+  const auto [asked, capabilities, info] =
+      json::pick(params, {"protocolVersion", "capabilities", "clientInfo"}).values;
+  const auto* const known = std::ranges::find(mcp::legacy_versions, asked.string());
+  if (legacy_) {
+    legacy_->standing = nullptr;
+    legacy_->questions.refuse_all();
+  }
+  legacy_ = std::make_shared<Peer>(
+      gateway_, endpoint_,
+      known != mcp::legacy_versions.end() ? *known : mcp::legacy_versions.front(), capabilities,
+      info, key_);
+  legacy_->standing = this;
+  legacy_->questions.number_from(first_question_);
+  settle(*legacy_);
+}
+
+// A client of both eras sends `initialize` when its `server/discover` is refused, or is not
+// answered within a few seconds. It is still the same client, and keeps the processes that are
+// starting for it. It would have taken a server in the modern era, so it needs no legacy one.
+void Session::take_over_from_modern() {
+  pool::Visitor& visitor = legacy_->caller.visitor;
+  visitor.number = modern_->caller.visitor.number;
+  visitor.profile.prefers_legacy = false;
+  modern_.reset();
+}
+
+void Session::take_up(json::View params) {
+  begin_legacy(params);
+  is_initialized_ = true;
+  // The client may have lists from elsewhere. Its links are how it hears that they have changed.
+  for (gateway::Server* server : legacy_->servers()) {
+    if (!endpoint_.is_broker) legacy_->caller.link(*server);
+  }
+  legacy_->take_stock();
+}
+
+bool Session::has_asked(json::View id) const {
+  const auto number = wire::request_number(id);
+  return legacy_ && number > first_question_ && number <= legacy_->questions.last_number();
+}
+
+// A modern client may change its capabilities with each request, and is then another to the
+// servers.
+const std::shared_ptr<Peer>& Session::modern_peer(const Incoming& request) {
+  if (!modern_ || modern_->caller.capabilities != mcp::routable(request.capabilities)) {
+    modern_ = std::make_shared<Peer>(gateway_, endpoint_, mcp::modern_version, request.capabilities,
+                                     request.info, key_);
+    settle(*modern_);
+  }
+  // Servers are asked for the most that any of its requests has wanted; each gets its own part.
+  pool::Visitor& visitor = modern_->caller.visitor;
+  const auto level = mcp::log_level(request.log_level);
+  if (level && (!visitor.log_level || *level < *visitor.log_level)) {
+    visitor.hears_logs = true;
+    visitor.log_level = level;
+    modern_->caller.on_log_level_changed();
+  }
+  return modern_;
+}
+
+void Session::settle(Peer& peer) const {
+  peer.caller.visitor.label.pid = label_.pid;
+  peer.caller.visitor.label.project = label_.project;
+  peer.caller.visitor.is_one_request = !lasts_;
+  peer.caller.visitor.is_known = lasts_;
+  peer.caller.visitor.has_session = lasts_ && !peer.is_modern();
+  peer.caller.visitor.is_present = stream_ != nullptr;
+}
+
+void Session::wind_down() {
+  // The last may take the session with it.
+  std::vector<Job*> jobs;
+  for (const auto& job : jobs_) jobs.push_back(job.get());
+  for (Job* job : jobs) job->wind_down();
+}
+
+// Notifications and replies
+
+void Session::on_notification(const Incoming& notification) {
+  const std::string_view method = notification.method;
+  if (method == "notifications/cancelled") {
+    const json::View id = notification.params["requestId"];
+    const auto is_meant = [&](const auto& job) {
+      return id.is_string() ? job->id().equals(id.string())
+                            : id.number() && job->id().number() == id.number();
+    };
+    // Of two requests with one id, neither is certain.
+    if (std::ranges::count_if(jobs_, is_meant) == 1)
+      (*std::ranges::find_if(jobs_, is_meant))->cancel();
+    return;
+  }
+  if (!legacy_) return;
+  if (method == "notifications/initialized") {
+    is_initialized_ = true;
+    if (stream_ != nullptr) flush(*stream_, false);
+  } else if (method == "notifications/roots/list_changed") {
+    legacy_->caller.on_roots_changed();
+  } else if (endpoint_.server != nullptr && !method.starts_with("notifications/tasks/") &&
+             method.starts_with("notifications/")) {
+    pool::Entry* const entry = legacy_->caller.link(*endpoint_.server).entry();
+    if (entry == nullptr || !entry->meets(pool::Entry::Need::process) ||
+        entry->connection().transport().congested())
+      return;
+    std::string params;
+    if (notification.params) json::append_compact(params, notification.params);
+    entry->connection().notify(method, params);
+  }
+}
+
+void Session::on_reply(const Incoming& reply) {
+  const auto number = wire::request_number(reply.id);
+  if (!legacy_ || !number) return;
+  std::string value;
+  json::append_compact(value, reply.error    ? reply.error
+                              : reply.result ? reply.result
+                                             : json::View::trusted("{}"));
+  legacy_->questions.answer(
+      *number, {static_cast<bool>(reply.error), json::Text::trusted(std::move(value))});
+}
+
+// What belongs to no request
+
+void Session::set_stream(Stream* stream) {
+  stream_ = stream;
+  for (const auto& peer : {legacy_, modern_}) {
+    if (peer) settle(*peer);
+  }
+  if (stream_ != nullptr && is_initialized_) flush(*stream_, false);
+}
+
+void Session::send(std::string message, Weight weight) {
+  if (stream_ != nullptr && is_initialized_) return stream_->send(std::move(message), weight);
+  const bool is_question = static_cast<bool>(json::View::trusted(message)["id"]);
+  // A server may be waiting for the answer, so any open request's stream will do.
+  if (is_question && is_initialized_) {
+    for (const auto& job : jobs_) {
+      if (job->outlet() != nullptr && job->outlet()->is_open())
+        return job->outlet()->send(std::move(message), weight);
+    }
+  }
+  const std::size_t room = weight == Weight::vital ? max_waiting_bytes : max_waiting_chatter;
+  const bool is_repeat =
+      weight == Weight::vital && std::ranges::count(waiting_, message, &Waiting::message) > 0;
+  if (waiting_bytes_ + message.size() > room || is_repeat) return;
+  waiting_bytes_ += message.size();
+  waiting_.push_back({std::move(message), is_question});
+}
+
+void Session::flush(Stream& stream, bool questions_only) {
+  for (auto at = waiting_.begin(); at != waiting_.end();) {
+    if (questions_only && !at->is_question) {
+      ++at;
+      continue;
+    }
+    waiting_bytes_ -= at->message.size();
+    stream.send(std::move(at->message), Weight::vital);
+    at = waiting_.erase(at);
+  }
+}
+
+}  // namespace mcpkeep::mcp_server

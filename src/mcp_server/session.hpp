@@ -1,0 +1,83 @@
+// One client's conversation with an endpoint, in either era or both: a stdio connection, a legacy
+// session over HTTP, or a single modern request. It does no I/O. Loop thread only.
+#pragma once
+
+#include <list>
+#include <memory>
+#include <string>
+
+#include "mcp_server/handlers.hpp"
+
+namespace mcpkeep::mcp_server {
+
+class Session final : Stream, Pinned {
+ public:
+  // `lasts` is false if it is for one request.
+  Session(gateway::Gateway& gateway, Parking& parking, Endpoint endpoint, bool lasts,
+          gateway::SharedKey key = nullptr)
+      : gateway_(gateway),
+        parking_(parking),
+        endpoint_(endpoint),
+        key_(std::move(key)),
+        lasts_(lasts) {}
+  // Cancels its requests and refuses its open questions.
+  ~Session();
+
+  // The outlet is always finished, with no reply if the message needs none. That may happen before
+  // these return.
+  void receive(const Incoming& message, std::unique_ptr<Outlet> outlet, Vet vet = {});
+  void receive_batch(json::View batch, std::unique_ptr<Outlet> outlet, std::string_view trace = {});
+
+  // For what belongs to no request. Without one, a few such messages wait.
+  void set_stream(Stream* stream);
+  // Ends the requests that have no end of their own.
+  void wind_down();
+
+  // The program on the other side of a pipe, for `ps`.
+  void set_process(int pid, std::string project) { label_ = {{}, pid, std::move(project)}; }
+  void number_questions_from(std::int64_t last) { first_question_ = last; }
+  // Whether that is the id of a question that this has put, open or not.
+  bool has_asked(json::View id) const;
+  // Goes on from another instance's `initialize`, which had these params.
+  void take_up(json::View params);
+
+  Endpoint endpoint() const { return endpoint_; }
+  const gateway::SharedKey& key() const { return key_; }
+  bool has_open_requests() const { return !jobs_.empty(); }
+
+ private:
+  struct Waiting {
+    std::string message;
+    bool is_question;
+  };
+
+  bool is_open() const override { return true; }
+  void send(std::string message, Weight weight) override;
+  void flush(Stream& stream, bool questions_only);
+
+  void on_request(const Incoming& request, std::unique_ptr<Outlet> outlet, Vet vet);
+  void on_notification(const Incoming& notification);
+  void on_reply(const Incoming& reply);
+  std::unique_ptr<Job> job_for(const Incoming& request, Vet vet);
+  void begin_legacy(json::View params);
+  void take_over_from_modern();
+  const std::shared_ptr<Peer>& modern_peer(const Incoming& request);
+  void settle(Peer& peer) const;
+
+  gateway::Gateway& gateway_;
+  Parking& parking_;
+  Endpoint endpoint_;
+  gateway::SharedKey key_;
+  bool lasts_;
+  pool::ClientLabel label_;
+  bool is_initialized_ = false;
+  std::int64_t first_question_ = 0;
+  Stream* stream_ = nullptr;
+  std::list<Waiting> waiting_;
+  std::size_t waiting_bytes_ = 0;
+  std::shared_ptr<Peer> legacy_;
+  std::shared_ptr<Peer> modern_;
+  Jobs jobs_;
+};
+
+}  // namespace mcpkeep::mcp_server

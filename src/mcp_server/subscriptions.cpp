@@ -1,0 +1,219 @@
+// What a client asks to be told of: subscriptions in both eras, and a legacy session's log level.
+#include <algorithm>
+
+#include "gateway/resources.hpp"
+#include "json/write.hpp"
+#include "mcp/translate.hpp"
+#include "mcp_server/handlers.hpp"
+
+namespace mcpkeep::mcp_server {
+namespace {
+
+using Need = pool::Entry::Need;
+using Asked = pool::Guests::Asked;
+
+// A client's subscriptions are kept for as long as it stays.
+constexpr std::size_t max_subscriptions = 10'000;
+constexpr std::size_t longest_uri = 8 * kibibyte;
+
+RpcError too_many_subscriptions() {
+  return {wire::invalid_params, fmt::format("A client may subscribe to {} URIs of up to {} bytes.",
+                                            max_subscriptions, longest_uri)};
+}
+
+gateway::Server* owner_of(Peer& peer, std::string_view uri) {
+  if (peer.endpoint.server != nullptr) return peer.endpoint.server;
+  const auto owners = gateway::resource_owners(peer.gateway, peer.caller, uri);
+  return owners.empty() ? nullptr : owners.front();
+}
+
+const mcp::Greeting* greeting_of(gateway::Link& link) {
+  return link.entry() != nullptr ? link.entry()->greeting() : nullptr;
+}
+
+bool takes_subscriptions(gateway::Link& link) {
+  return greeting_of(link) != nullptr &&
+         greeting_of(link)->capability("resources")["subscribe"].is_true();
+}
+
+class InterestJob final : public Relay {
+ public:
+  using Relay::Relay;
+
+ private:
+  void route(const Incoming& request) override {
+    if (peer().endpoint.is_broker) return refuse(no_such_method());
+    if (method() == "logging/setLevel") return set_level(request.params["level"]);
+    if (!request.uri.is_string())
+      return refuse(RpcError{wire::invalid_params, R"(The params need "uri", a string.)"});
+    uri_ = request.uri.string();
+    if (method() == "resources/unsubscribe") return unsubscribe(request.params);
+    const Need need = peer().endpoint.server != nullptr ? Need::cached : Need::all_lists;
+    await(peer().servers(), need, request.params,
+          [this](json::View params) { find_owner(params); });
+  }
+
+  // It starts nothing: a process is told before this client's first call.
+  void set_level(json::View name) {
+    if (gateway::Server* const server = peer().endpoint.server) {
+      const mcp::Greeting* const greeting = greeting_of(peer().caller.link(*server));
+      if (greeting != nullptr && !greeting->capability("logging")) return refuse(no_such_method());
+    }
+    const auto level = mcp::log_level(name);
+    if (!level) return refuse(RpcError{wire::invalid_params, R"("level" is no log level.)"});
+    peer().caller.visitor.log_level = level;
+    peer().caller.on_log_level_changed();
+    reply("{}");
+  }
+
+  void find_owner(json::View params) {
+    gateway::Server* const server = owner_of(peer(), uri_);
+    if (server == nullptr) return refuse(no_such_resource(mcp::resource_not_found_code, uri_));
+    await({server}, Need::process, params, [this, server](json::View same) {
+      if (!refuse_if_failed()) subscribe(peer().caller.link(*server), same);
+    });
+  }
+
+  // Noted before it is sent, so that another client's unsubscribing meanwhile is not passed on.
+  void subscribe(gateway::Link& link, json::View params) {
+    if (link.entry() == nullptr) return refuse(link.server().unusable());
+    if (link.subscriptions().size() >= max_subscriptions || uri_.size() > longest_uri)
+      return refuse(too_many_subscriptions());
+    const bool is_modern =
+        greeting_of(link) != nullptr && greeting_of(link)->era == mcp::Era::modern;
+    if (is_modern && !takes_subscriptions(link)) return refuse(no_such_method());
+    if (!link.subscriptions().contains(uri_)) new_at_ = &link;
+    link.entry()->guests().subscribe(link, uri_, is_modern ? Asked::no : Asked::yes);
+    is_modern ? reply("{}") : forward(link.server(), request_with(params));
+  }
+
+  void unsubscribe(json::View params) {
+    for (auto& [index, link] : peer().caller.links()) {
+      if (!link.subscriptions().contains(uri_)) continue;
+      pool::Entry& entry = *link.entry();
+      const bool passes = entry.meets(Need::process) && entry.greeting()->era == mcp::Era::legacy &&
+                          !entry.guests().has_other_subscriber(link, uri_);
+      entry.guests().unsubscribe(link, uri_, passes ? Asked::yes : Asked::no);
+      if (passes) return forward(link.server(), request_with(params));
+    }
+    reply("{}");
+  }
+
+  void on_outcome(gateway::Outcome outcome) override {
+    if (!outcome && new_at_ != nullptr && new_at_->entry() != nullptr)
+      new_at_->entry()->guests().unsubscribe(*new_at_, uri_, Asked::yes);
+    Relay::on_outcome(std::move(outcome));
+  }
+
+  std::string uri_;
+  gateway::Link* new_at_ = nullptr;
+};
+
+class ListeningJob final : public Relay {
+ public:
+  using Relay::Relay;
+
+  ~ListeningJob() override {
+    peer().ears.remove(&ear_);
+    for (const std::string& uri : ear_.uris) {
+      if (std::ranges::any_of(peer().ears,
+                              [&](const Ear* other) { return other->uris.contains(uri); }))
+        continue;
+      for (auto& [index, link] : peer().caller.links()) {
+        if (link.entry() != nullptr) link.entry()->guests().unsubscribe(link, uri, Asked::no);
+      }
+    }
+  }
+
+  void wind_down() override { reply(tagged({})); }
+
+ private:
+  void route(const Incoming& request) override {
+    const json::View filter = request.params["notifications"];
+    if (!filter.is_object())
+      return refuse(
+          RpcError{wire::invalid_params, R"(The params need "notifications", an object.)"});
+    if (!outlet()->is_open())
+      return refuse(RpcError{wire::invalid_request, "The client must accept text/event-stream."});
+    if (peer().endpoint.is_broker) return acknowledge();
+    const bool has_uris = filter["resourceSubscriptions"].elements() != std::default_sentinel;
+    const Need need = peer().endpoint.server != nullptr ? Need::greeting
+                      : has_uris                        ? Need::all_lists
+                                                        : Need::cached;
+    await(peer().servers(), need, filter, [this](json::View kept) {
+      if (peer().endpoint.server == nullptr) return accept(kept);
+      if (refuse_if_failed()) return;
+      // Changes are counted from the lists that the server has now.
+      await(peer().servers(), Need::all_lists, kept, [this](json::View same) { accept(same); });
+    });
+  }
+
+  void accept(json::View filter) {
+    gateway::Server* const only = peer().endpoint.server;
+    const mcp::Greeting* const greeting =
+        only != nullptr ? greeting_of(peer().caller.link(*only)) : nullptr;
+    for (std::size_t list = 0; list < announced_lists.size(); ++list) {
+      const std::string name(announced_lists[list]);
+      ear_.lists[list] =
+          filter[name + "ListChanged"].is_true() &&
+          (greeting == nullptr || greeting->capability(name)["listChanged"].is_true());
+    }
+    // Only a running server has updates to tell of.
+    std::vector<gateway::Server*> owners;
+    std::size_t count = 0;
+    for (const json::View element : filter["resourceSubscriptions"].elements()) {
+      const std::string uri = element.string();
+      if (++count > max_subscriptions || uri.size() > longest_uri)
+        return refuse(too_many_subscriptions());
+      gateway::Server* const server = element.is_string() ? owner_of(peer(), uri) : nullptr;
+      if (server == nullptr || !takes_subscriptions(peer().caller.link(*server))) continue;
+      gateway::Link& link = peer().caller.link(*server);
+      link.seat()->guests().subscribe(link, uri, Asked::no);
+      ear_.uris.insert(uri);
+      if (std::ranges::count(owners, server) == 0) owners.push_back(server);
+    }
+    await(owners, Need::process, {}, [this](json::View) { acknowledge(); });
+  }
+
+  void acknowledge() {
+    json::Writer out;
+    out.begin_object().key("notifications").begin_object();
+    for (std::size_t list = 0; list < announced_lists.size(); ++list) {
+      if (ear_.lists[list])
+        out.key(std::string(announced_lists[list]) + "ListChanged").boolean(true);
+    }
+    if (!ear_.uris.empty()) {
+      out.key("resourceSubscriptions").begin_array();
+      for (const std::string& uri : ear_.uris) out.string(uri);
+      out.end_array();
+    }
+    ear_.hear = [this](std::string_view announced, json::View params) {
+      const bool is_update = announced == "notifications/resources/updated";
+      outlet()->send(wire::notification(announced, tagged(params)),
+                     is_update ? Stream::Weight::sheddable : Stream::Weight::vital);
+    };
+    if (peer().ears.empty()) peer().take_stock();
+    peer().ears.push_back(&ear_);
+    peer().caller.visitor.is_present = true;
+    ear_.hear("notifications/subscriptions/acknowledged",
+              json::View::trusted(out.end_object().end_object().take()));
+  }
+
+  std::string tagged(json::View params) const {
+    return mcp::with_meta(params, mcp::subscription_id_key, id());
+  }
+
+  Ear ear_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> interest_job(std::shared_ptr<Peer> peer, Parking& parking) {
+  return std::make_unique<InterestJob>(std::move(peer), parking);
+}
+
+std::unique_ptr<Job> listening_job(std::shared_ptr<Peer> peer, Parking& parking) {
+  return std::make_unique<ListeningJob>(std::move(peer), parking);
+}
+
+}  // namespace mcpkeep::mcp_server

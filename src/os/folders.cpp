@@ -1,0 +1,101 @@
+#include "os/folders.hpp"
+
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+
+#include "os/file.hpp"
+
+namespace mcpkeep {
+namespace {
+
+constexpr std::string_view record_name = "/daemon-folder";
+constexpr std::string_view record_header = "mcpkeep daemon folder 1\n";
+
+// The convention is that a relative path counts as unset.
+std::string absolute_variable(const Environment& environment, std::string_view name) {
+  const auto found = environment.find(name);
+  return found != environment.end() && found->second.starts_with('/') ? found->second : "";
+}
+
+std::string own_folder(const Environment& environment, std::string_view variable,
+                       std::string_view below_home) {
+  std::string base = absolute_variable(environment, variable);
+  if (base.empty()) {
+    base = absolute_variable(environment, "HOME");
+    if (base.empty()) return {};
+    base += below_home;
+  }
+  return base + "/mcpkeep";
+}
+
+bool is_our_folder(const std::string& path) {
+  struct stat status{};
+  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+         status.st_uid == ::geteuid();
+}
+
+bool is_home_of_account(const std::string& path) {
+  passwd account{};
+  passwd* found = nullptr;
+  std::array<char, 4096> text{};
+  ::getpwuid_r(::geteuid(), &account, text.data(), text.size(), &found);
+  return found != nullptr && path == found->pw_dir;
+}
+
+std::string socket_folder_below(const std::string& state) {
+  std::array<char, 256> host{};
+  ::gethostname(host.data(), host.size() - 1);
+  return state.empty() ? state : state + "/run-" + host.data();
+}
+
+}  // namespace
+
+std::string config_folder(const Environment& environment) {
+  return own_folder(environment, "XDG_CONFIG_HOME", "/.config");
+}
+
+std::string state_folder(const Environment& environment) {
+  return own_folder(environment, "XDG_STATE_HOME", "/.local/state");
+}
+
+std::string cache_folder(const Environment& environment) {
+  return own_folder(environment, "XDG_CACHE_HOME", "/.cache");
+}
+
+std::string socket_folder(const Environment& environment) {
+  const std::string named = absolute_variable(environment, "XDG_RUNTIME_DIR");
+  if (is_our_folder(named)) return named + "/mcpkeep";
+  // Some editors pass on little more than HOME and PATH, and must find the same daemon.
+  const std::string usual = "/run/user/" + std::to_string(::geteuid());
+  if (is_our_folder(usual) && is_home_of_account(absolute_variable(environment, "HOME")))
+    return usual + "/mcpkeep";
+  return socket_folder_below(state_folder(environment));
+}
+
+std::string home_socket_folder(const Environment& environment) {
+  return socket_folder_below(state_folder({{"HOME", absolute_variable(environment, "HOME")}}));
+}
+
+int record_socket_folder(const Environment& environment, const std::string& folder) {
+  const std::string home = home_socket_folder(environment);
+  if (home.empty()) return ENOENT;
+  if (home == folder) return 0;
+  if (const int error = make_private_folder(home)) return error;
+  return write_file(home + std::string(record_name), std::string(record_header) + folder, 0600);
+}
+
+std::string recorded_socket_folder(const Environment& environment) {
+  const std::string home = home_socket_folder(environment);
+  if (home.empty()) return {};
+  const auto record = read_file(home + std::string(record_name), record_header.size() + PATH_MAX);
+  if (!record || !record->starts_with(record_header)) return {};
+  const std::string folder = record->substr(record_header.size());
+  return is_our_folder(folder) ? folder : "";
+}
+
+}  // namespace mcpkeep

@@ -1,0 +1,178 @@
+#include "os/io/local_sockets.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <thread>
+
+#include "os/file.hpp"
+
+namespace mcpkeep::io {
+namespace {
+
+constexpr int local_socket_type = SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
+
+// An address holds about a hundred bytes, so a deep folder is reached through its descriptor.
+sockaddr_un address_in(const std::string& folder, const Fd& fd, const std::string& name) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::string path = folder + "/" + name;
+  if (path.size() >= sizeof address.sun_path)
+    path = "/proc/self/fd/" + std::to_string(fd.get()) + "/" + name;
+  path.copy(address.sun_path, sizeof address.sun_path - 1);
+  return address;
+}
+
+// Bytes, and room for two descriptors beside them.
+struct Parcel : Pinned {
+  explicit Parcel(std::span<char> bytes) : part{bytes.data(), bytes.size()} {
+    message.msg_iov = &part;
+    message.msg_iovlen = 1;
+    message.msg_control = control.data();
+    message.msg_controllen = control.size();
+  }
+
+  iovec part;
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(2 * sizeof(int))> control{};
+  msghdr message{};
+};
+
+}  // namespace
+
+Result<SocketFolder, int> SocketFolder::open(std::string path, IfMissing if_missing) {
+  if (path.empty()) return ENOENT;
+  if (if_missing == IfMissing::create) {
+    if (const int error = make_private_folder(path)) return error;
+  }
+  Fd fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  struct stat status{};
+  if (!fd || ::fstat(fd.get(), &status) != 0) return errno;
+  if (status.st_uid != ::geteuid()) return EPERM;
+  if ((status.st_mode & 077U) != 0 && ::fchmod(fd.get(), 0700) != 0) return errno;
+  return SocketFolder(std::move(path), std::move(fd));
+}
+
+std::vector<std::string> SocketFolder::names() const {
+  std::vector<std::string> found;
+  std::error_code error;
+  for (std::filesystem::directory_iterator at(path_, error), end; !error && at != end;
+       at.increment(error)) {
+    found.push_back(at->path().filename());
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+Result<Fd, int> SocketFolder::lock(Duration patience) const {
+  Fd file(::openat(fd_.get(), "lock", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
+  if (!file) return errno;
+  const Time deadline = std::chrono::steady_clock::now() + patience;
+  while (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return errno;
+    if (std::chrono::steady_clock::now() >= deadline) return ETIMEDOUT;
+    std::this_thread::sleep_for(Duration(2));
+  }
+  return file;
+}
+
+Result<Fd, int> SocketFolder::listen(const std::string& name) const {
+  // It gets its name only once it listens, or it could be taken for a dead one's.
+  const std::string draft = ".new-" + random_hex(4);
+  const sockaddr_un address = address_in(path_, fd_, draft);
+  Fd socket(::socket(AF_UNIX, local_socket_type, 0));
+  if (!socket ||
+      ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
+      ::fchmodat(fd_.get(), draft.c_str(), 0600, 0) != 0 ||
+      ::listen(socket.get(), SOMAXCONN) != 0 ||
+      ::renameat(fd_.get(), draft.c_str(), fd_.get(), name.c_str()) != 0) {
+    const int error = errno;
+    remove(draft);
+    return error;
+  }
+  return socket;
+}
+
+Result<Fd, int> SocketFolder::connect(const std::string& name) const {
+  const sockaddr_un address = address_in(path_, fd_, name);
+  Fd socket(::socket(AF_UNIX, local_socket_type, 0));
+  if (!socket ||
+      ::connect(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
+    return errno;
+  return socket;
+}
+
+void SocketFolder::remove(const std::string& name) const {
+  ::unlinkat(fd_.get(), name.c_str(), 0);
+}
+
+std::optional<std::uint64_t> SocketFolder::identity(const std::string& name) const {
+  struct stat status{};
+  if (::stat((path_ + "/" + name).c_str(), &status) != 0) return std::nullopt;
+  return status.st_ino;
+}
+
+LocalPeer peer_of(int socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) return {0, false};
+  return {peer.pid, peer.uid == ::geteuid()};
+}
+
+Result<std::pair<Fd, Fd>, int> socket_pair() {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, local_socket_type, 0, ends.data()) != 0) return errno;
+  return std::pair(Fd(ends[0]), Fd(ends[1]));
+}
+
+std::optional<std::size_t> write_some(int socket, std::string_view bytes) {
+  const ssize_t count = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+  if (count < 0 && errno != EAGAIN && errno != EINTR) return std::nullopt;
+  return std::max<ssize_t>(count, 0);
+}
+
+bool hand_over(int socket, std::string_view bytes, const std::array<int, 2>& descriptors) {
+  std::string copy(bytes);
+  Parcel parcel(copy);
+  cmsghdr* const rights = CMSG_FIRSTHDR(&parcel.message);
+  rights->cmsg_len = CMSG_LEN(sizeof descriptors);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(rights), descriptors.data(), sizeof descriptors);
+  return ::sendmsg(socket, &parcel.message, MSG_NOSIGNAL) == std::ssize(bytes);
+}
+
+std::ptrdiff_t read_some(int socket, std::span<char> buffer, std::vector<Fd>& handed) {
+  Parcel parcel(buffer);
+  const ssize_t count = ::recvmsg(socket, &parcel.message, MSG_CMSG_CLOEXEC);
+  const cmsghdr* const rights = count > 0 ? CMSG_FIRSTHDR(&parcel.message) : nullptr;
+  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return count;
+  // There are fewer than were sent if we have too many open.
+  for (std::size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
+    handed.emplace_back(fd);
+  }
+  return count;
+}
+
+bool wait_until_ready(int fd, Readiness readiness, Time deadline) {
+  pollfd watched{fd, static_cast<short>(readiness == Readiness::to_read ? POLLIN : POLLOUT), 0};
+  for (;;) {
+    const auto left = std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now());
+    const int ready =
+        ::poll(&watched, 1, static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, 60'000)));
+    if (ready > 0) return true;
+    if (left <= Duration::zero()) return false;
+  }
+}
+
+}  // namespace mcpkeep::io

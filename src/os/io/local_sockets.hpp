@@ -1,0 +1,68 @@
+// Unix sockets in a folder that only their user can enter. The errors are errno values.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/result.hpp"
+#include "os/fd.hpp"
+
+namespace mcpkeep::io {
+
+class SocketFolder {
+ public:
+  enum class IfMissing { create, fail };
+
+  // EPERM if it is another user's.
+  static Result<SocketFolder, int> open(std::string path, IfMissing if_missing);
+
+  const std::string& path() const { return path_; }
+  // Sorted.
+  std::vector<std::string> names() const;
+
+  // Waits for the folder's lock, which is held until every copy of the descriptor is closed.
+  Result<Fd, int> lock(Duration patience) const;
+
+  // Replaces whatever has that name. Both sockets are non-blocking.
+  Result<Fd, int> listen(const std::string& name) const;
+  // ECONNREFUSED if the socket's owner has died.
+  Result<Fd, int> connect(const std::string& name) const;
+  void remove(const std::string& name) const;
+  // What tells the file of that name from an earlier or a later one.
+  std::optional<std::uint64_t> identity(const std::string& name) const;
+
+ private:
+  SocketFolder(std::string path, Fd fd) : path_(std::move(path)), fd_(std::move(fd)) {}
+
+  std::string path_;
+  Fd fd_;
+};
+
+// As of the connect or the listen at the other end.
+struct LocalPeer {
+  int pid;  // 0 if it is in a namespace that we cannot see into
+  bool is_our_user;
+};
+LocalPeer peer_of(int socket);
+
+// Both are non-blocking.
+Result<std::pair<Fd, Fd>, int> socket_pair();
+
+// One write: how much was taken, or nothing if the other side has gone.
+std::optional<std::size_t> write_some(int socket, std::string_view bytes);
+
+// A short message with two descriptors. False unless all of it was taken.
+bool hand_over(int socket, std::string_view bytes, const std::array<int, 2>& descriptors);
+// One read, as by read(2). Descriptors that came with the bytes are added to `handed`.
+std::ptrdiff_t read_some(int socket, std::span<char> buffer, std::vector<Fd>& handed);
+
+enum class Readiness { to_read, to_write };
+// Blocks. False if the time has run out first.
+bool wait_until_ready(int fd, Readiness readiness, Time deadline);
+
+}  // namespace mcpkeep::io

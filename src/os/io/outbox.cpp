@@ -1,0 +1,59 @@
+#include "os/io/outbox.hpp"
+
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+namespace mcpkeep::io {
+
+void Outbox::push(std::string piece) {
+  if (piece.empty()) return;
+  held_ += piece.size();
+  pieces_.push_back(std::move(piece));
+}
+
+Outbox::Flush Outbox::flush(int fd) {
+  if (empty()) return Flush::done;
+  std::array<iovec, 64> parts;
+  const std::size_t count = std::min(parts.size(), pieces_.size() - first_);
+  for (std::size_t i = 0; i < count; ++i) {
+    std::string& piece = pieces_[first_ + i];
+    const std::size_t skip = i == 0 ? offset_ : 0;
+    parts[i] = {piece.data() + skip, piece.size() - skip};
+  }
+  // One system call a turn, so that a fast reader of a large message cannot hold the loop.
+  const ssize_t written = count == 1 ? ::write(fd, parts[0].iov_base, parts[0].iov_len)
+                                     : ::writev(fd, parts.data(), static_cast<int>(count));
+  if (written < 0) return errno == EAGAIN || errno == EINTR ? Flush::blocked : Flush::broken;
+  if (offset_ == 0 && static_cast<std::size_t>(written) == held_) {
+    total_written_ += held_;
+    clear();
+    return Flush::done;
+  }
+  consume(written);
+  return empty() ? Flush::done : Flush::blocked;
+}
+
+void Outbox::clear() {
+  pieces_.clear();
+  first_ = offset_ = held_ = 0;
+}
+
+void Outbox::consume(std::size_t count) {
+  total_written_ += count;
+  offset_ += count;
+  while (!empty() && offset_ >= pieces_[first_].size()) {
+    const std::string written = std::move(pieces_[first_++]);
+    offset_ -= written.size();
+    held_ -= written.size();
+  }
+  if (2 * first_ >= pieces_.size()) {
+    pieces_.erase(pieces_.begin(), pieces_.begin() + static_cast<std::ptrdiff_t>(first_));
+    first_ = 0;
+  }
+}
+
+}  // namespace mcpkeep::io

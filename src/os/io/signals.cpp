@@ -1,0 +1,73 @@
+#include "os/io/signals.hpp"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <initializer_list>
+
+namespace mcpkeep::io {
+namespace {
+
+sigset_t set_of(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+Fd catch_stop_signals(bool wants_hangup) {
+  sigset_t set = set_of({SIGINT, SIGTERM});
+  // A blocked signal is kept even if it is ignored, which would undo `nohup`.
+  struct sigaction hangup{};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (wants_hangup || hangup.sa_handler != SIG_IGN) sigaddset(&set, SIGHUP);
+  ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
+  return Fd(::signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC));
+}
+
+}  // namespace
+
+WithoutSigpipe::WithoutSigpipe() {
+  const sigset_t set = set_of({SIGPIPE});
+  ::pthread_sigmask(SIG_BLOCK, &set, &before_);
+}
+
+WithoutSigpipe::~WithoutSigpipe() {
+  if (sigismember(&before_, SIGPIPE) == 1) return;
+  const sigset_t set = set_of({SIGPIPE});
+  const timespec at_once{};
+  ::sigtimedwait(&set, nullptr, &at_once);
+  ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+}
+
+std::thread thread_without_signals(std::function<void()> body) {
+  // A thread starts with its creator's mask, so there is no moment without it.
+  struct Blocked {
+    sigset_t before{};
+    Blocked() {
+      sigset_t all;
+      sigfillset(&all);
+      ::pthread_sigmask(SIG_SETMASK, &all, &before);
+    }
+    ~Blocked() { ::pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  } const blocked;
+  return std::thread(std::move(body));
+}
+
+StopSignals::StopSignals(Loop& loop, std::function<void(int)> on_signal,
+                         std::function<void()> on_hangup)
+    : on_signal_(std::move(on_signal)),
+      on_hangup_(std::move(on_hangup)),
+      watch_(loop, catch_stop_signals(on_hangup_ != nullptr), [this] { on_readable(); }) {
+  watch_.wait_readable();
+}
+
+void StopSignals::on_readable() {
+  watch_.wait_readable();
+  signalfd_siginfo caught{};
+  if (::read(watch_.fd(), &caught, sizeof caught) <= 0) return;
+  const auto signal = static_cast<int>(caught.ssi_signo);
+  signal == SIGHUP&& on_hangup_ ? on_hangup_() : on_signal_(signal);
+}
+
+}  // namespace mcpkeep::io

@@ -1,0 +1,241 @@
+#include "os/process/diagnose.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+
+#include "base/result.hpp"
+#include "base/text.hpp"
+#include "os/fd.hpp"
+#include "os/sandbox/mount_plan.hpp"
+#include "os/sandbox/path_walk.hpp"
+
+namespace mcpkeep::process {
+namespace {
+
+Failure cannot_start(FailureKind kind, const std::string& why, std::string hint = {}) {
+  Failure failure{kind, "could not be started: " + why, Stage::spawn};
+  if (!hint.empty()) failure.hints.push_back(std::move(hint));
+  return failure;
+}
+
+std::string search_path(const Launch& launch) {
+  const auto found = launch.environment.find("PATH");
+  return found != launch.environment.end() ? found->second : "/bin:/usr/bin";  // as execvp has it
+}
+
+std::string path_hint(const Launch& launch) {
+  return fmt::format(
+      R"(Install it, or add its folder to PATH in the entry's "env". The server's PATH is {}.)",
+      shortened(search_path(launch), 2000));
+}
+
+std::optional<Failure> check_directory(const std::string& directory) {
+  const std::string what = "its working directory " + quote(directory);
+  constexpr const char* hint = R"(Correct "cwd" in its entry.)";
+  struct stat status{};
+  const bool exists = ::stat(directory.c_str(), &status) == 0;
+  if (!exists && errno != EACCES) {
+    return cannot_start(FailureKind::directory_not_found, what + " does not exist", hint);
+  }
+  if (exists && !S_ISDIR(status.st_mode)) {
+    return cannot_start(FailureKind::directory_not_found, what + " is not a directory", hint);
+  }
+  if (::access(directory.c_str(), X_OK) == 0) return std::nullopt;
+  return cannot_start(FailureKind::permission_denied, "no permission to enter " + what, hint);
+}
+
+std::optional<Failure> check_program(const std::string& path) {
+  const std::string what = "the program " + quote(path);
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) {
+    if (errno == EACCES) {
+      return cannot_start(FailureKind::permission_denied, "no permission to reach " + what);
+    }
+    return cannot_start(FailureKind::program_not_found, what + " was not found",
+                        R"(Correct "command" in its entry.)");
+  }
+  if (!S_ISREG(status.st_mode)) {
+    return cannot_start(
+        FailureKind::not_a_program,
+        quote(path) + (S_ISDIR(status.st_mode) ? " is a directory" : " is not a regular file"),
+        R"("command" must name a program.)");
+  }
+  if (::access(path.c_str(), X_OK) == 0) return std::nullopt;
+  return cannot_start(FailureKind::permission_denied, "no permission to execute " + what,
+                      R"(Make it executable with chmod +x, or give its interpreter as "command".)");
+}
+
+// Searches as execvp does.
+Result<std::string, Failure> locate(std::string_view program, const Launch& launch) {
+  const auto absolute = [&](std::string path) {
+    if (path.starts_with("./")) path.erase(0, 2);
+    return path.starts_with('/') ? path : launch.directory + "/" + path;
+  };
+  if (program.find('/') != std::string_view::npos) {
+    std::string path = absolute(std::string(program));
+    if (auto failure = check_program(path)) return *failure;
+    return path;
+  }
+  std::optional<Failure> unusable;
+  const std::string folders = search_path(launch);
+  for (const std::string_view folder : split(folders, ':')) {
+    std::string path = absolute(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
+    if (::access(path.c_str(), F_OK) != 0) continue;
+    auto failure = check_program(path);
+    if (!failure) return path;
+    if (!unusable) unusable = std::move(failure);
+  }
+  if (unusable) return *unusable;
+  // Text after a space is arguments, which may be secret.
+  const std::string_view shown = program.substr(0, program.find(' '));
+  Failure failure = cannot_start(
+      FailureKind::program_not_found,
+      fmt::format("the program {} was not found on PATH",
+                  quote(shown == program ? std::string(program) : std::string(shown) + " …")),
+      path_hint(launch));
+  if (!program.empty() && ::access(absolute(std::string(program)).c_str(), F_OK) == 0) {
+    failure.hints.push_back(fmt::format("For the file in its working directory, write {}.",
+                                        quote(fmt::format("./{}", program))));
+  }
+  return failure;
+}
+
+std::string start_of(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  std::array<char, 256> start{};
+  const ssize_t count = file ? ::read(file.get(), start.data(), start.size()) : 0;
+  return {start.data(), count > 0 ? static_cast<std::size_t>(count) : 0};
+}
+
+// The system hands a file that it cannot run to the shell, which then reports a syntax error.
+bool is_foreign_binary(const std::string& path) {
+  const std::string start = start_of(path);
+  if (start.starts_with("#!") || start.find('\0') == std::string::npos) return false;
+  constexpr std::size_t machine_at = 18;  // in an ELF header
+  const std::string own = start_of("/proc/self/exe");
+  const bool is_elf =
+      start.size() > machine_at && own.size() > machine_at && start.starts_with(own.substr(0, 4));
+  return !is_elf || start.substr(machine_at, 2) != own.substr(machine_at, 2);
+}
+
+// The words after `#!`, or none if the file is no script.
+std::vector<std::string> first_line(const std::string& path) {
+  std::string line = start_of(path);
+  if (!line.starts_with("#!")) return {};
+  line = line.substr(2, line.find('\n') - 2);
+  for (char& c : line) c = c == '\t' ? ' ' : c;
+  std::vector<std::string> words;
+  for (const std::string_view word : split(line, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
+}
+
+std::optional<Failure> check_interpreter(const std::string& script, const Launch& launch) {
+  const std::vector<std::string> words = first_line(script);
+  if (words.empty()) return std::nullopt;
+  const auto missing = [&](const std::string& interpreter, std::string hint) {
+    if (interpreter.ends_with('\r')) hint = "The script has Windows line endings: save it with LF.";
+    return cannot_start(
+        FailureKind::interpreter_not_found,
+        fmt::format("the interpreter {}, named in the first line of {}, was not found",
+                    quote(interpreter), quote(script)),
+        std::move(hint));
+  };
+  if (const auto direct = locate(words[0][0] == '/' ? words[0] : "./" + words[0], launch);
+      !direct) {
+    if (direct.error().kind != FailureKind::program_not_found) return direct.error();
+    return missing(words[0], "Install it, or correct that line.");
+  }
+  if (!words[0].ends_with("/env")) return std::nullopt;
+  const std::size_t named = words.size() > 1 && words[1] == "-S" ? 2 : 1;
+  // Other options and assignments change how env searches.
+  if (named >= words.size() || words[named][0] == '-' ||
+      words[named].find('=') != std::string::npos) {
+    return std::nullopt;
+  }
+  if (locate(words[named], launch)) return std::nullopt;
+  return missing(words[named], path_hint(launch));
+}
+
+// The program is there, but perhaps not for the server.
+std::optional<Failure> check_view(const Launch& launch) {
+  if (!launch.confinement.is_asked_for()) return std::nullopt;
+  const auto view = view_for(launch);
+  if (!view) return std::nullopt;
+  const auto hidden = [&](std::string_view what, const std::string& path) {
+    const std::string end = walk(path).end;
+    const bool is_ours = view->cover_of(end) == View::Cover::no_folder;
+    return cannot_start(
+        FailureKind::permission_denied,
+        fmt::format("its confinement hides {} {}{}", what, quote(path),
+                    end == path ? "" : ", which leads to " + quote(end)),
+        is_ours ? "It is in a folder of mcpkeep's own: move it out."
+                : R"(Add the folder that it is installed in to "read" under "confine".)");
+  };
+  const std::string directory = walk(launch.directory).end;
+  if (view->cover_of(directory) == View::Cover::no_folder)
+    return hidden("its working directory", launch.directory);
+
+  // Inside, the search goes on past a hidden one.
+  Launch inside = launch;
+  const std::string folders = search_path(launch);
+  std::string& shown = inside.environment["PATH"] = "/dev/null";
+  for (const std::string_view folder : split(folders, ':')) {
+    if (!folder.starts_with('/') || view->shows(std::string(folder))) shown.append(":") += folder;
+  }
+  auto program = locate(launch.command, inside);
+  if (!program) program = locate(launch.command, launch);
+  if (!program) return std::nullopt;
+  if (!view->shows(*program)) return hidden("the program", *program);
+  const std::vector<std::string> words = first_line(*program);
+  if (!words.empty() && words[0].starts_with('/') && !view->shows(words[0]))
+    return hidden("the interpreter", words[0]);
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Failure> diagnose(const Launch& launch) {
+  if (auto failure = check_directory(launch.directory)) return failure;
+  const auto program = locate(launch.command, launch);
+  if (!program) return program.error();
+  return check_interpreter(*program, launch);
+}
+
+std::optional<Failure> diagnose_exit(const Launch& launch) {
+  if (auto failure = diagnose(launch)) return failure;
+  const auto program = locate(launch.command, launch);
+  if (!program || !is_foreign_binary(*program)) return std::nullopt;
+  return cannot_start(FailureKind::spawn_failed,
+                      quote(*program) + " is a program for another system or processor",
+                      "Get the build for this one.");
+}
+
+Failure diagnose_refusal(const Launch& launch, int error) {
+  if (auto failure = diagnose(launch)) return *failure;
+  if (auto failure = check_view(launch)) return *failure;
+  switch (error) {
+    case ENOENT:
+      return cannot_start(
+          FailureKind::interpreter_not_found,
+          fmt::format("{} is there, but the interpreter or loader that it needs is not",
+                      quote(launch.command)),
+          "It may have been built for another system.");
+    case EACCES:
+    case EPERM:
+      return cannot_start(FailureKind::permission_denied,
+                          "no permission to execute " + quote(launch.command));
+    case E2BIG:
+      return cannot_start(FailureKind::spawn_failed, errno_text(error),
+                          R"(Shorten its "args" or "env".)");
+    default: return cannot_start(FailureKind::spawn_failed, errno_text(error));
+  }
+}
+
+}  // namespace mcpkeep::process

@@ -1,0 +1,130 @@
+#include "os/process/keeper.hpp"
+
+#include <csignal>
+#include <cstring>
+
+#include "base/text.hpp"
+#include "keeper/protocol.h"
+#include "os/io/sockets.hpp"
+#include "os/process/diagnose.hpp"
+#include "os/process/start.hpp"
+#include "os/sandbox/bubblewrap.hpp"
+#include "os/sandbox/mount_plan.hpp"
+
+namespace mcpkeep::process {
+
+Keeper::Keeper(Keepers& keepers, Process& owner, const Launch& launch, Duration stop_grace)
+    : keepers_(keepers), owner_(&owner), launch_(launch) {
+  // Made again if there was no descriptor for it the last time.
+  if (!keepers.program_ || !keepers.program_->memory) {
+    keepers.program_ = std::make_shared<const KeeperProgram>(keeper_program());
+  }
+  keepers.worker_.run(
+      [program = keepers.program_, launch, terms = SpawnTerms{stop_grace, keepers.open_files_}] {
+        return spawn(*program, launch, terms);
+      },
+      alive_.guard([this](Result<Spawned, Failure> spawned) { on_spawned(std::move(spawned)); }));
+}
+
+void Keeper::stop() {
+  stop_asked_ = true;
+  pipes_.input.reset();
+  if (lifeline_) io::finish_writing(lifeline_->fd());
+}
+
+void Keeper::on_spawned(Result<Spawned, Failure> spawned) {
+  if (!spawned) {
+    if (auto* listener = take_listener()) listener->on_not_started(std::move(spawned.error()));
+    return keepers_.remove(*this);
+  }
+  state_ = State::starting;
+  pid_ = spawned->keeper;
+  pipes_ = std::move(spawned->pipes);
+  aside_ = std::move(spawned->aside);
+  guarded_ = std::move(spawned->guarded);
+  lifeline_.emplace(keepers_.loop_, std::move(spawned->lifeline), [this] { on_readable(); });
+  lifeline_->wait_readable();
+  if (stop_asked_) stop();
+}
+
+void Keeper::on_readable() {
+  const auto bytes = keepers_.loop_.read(lifeline_->fd());
+  if (!bytes) return on_lifeline_end();
+  lifeline_->wait_readable();
+  unread_ += *bytes;
+  for (keeper_report report{}; unread_.size() >= sizeof report; unread_.erase(0, sizeof report)) {
+    std::memcpy(&report, unread_.data(), sizeof report);
+    ExitStatus status = exit_status(report.value);
+    status.signalled_by_us = report.signalled != 0;
+    status.left_children = report.left_children != 0;
+    on_report(report.event, report.value, status);
+  }
+}
+
+void Keeper::on_report(int event, int value, ExitStatus status) {
+  if (event == keeper_started) {
+    state_ = State::running;
+    server_ = aside_ ? read_aside(aside_.get()).last_writer : value;
+    aside_.reset();
+    if (owner_ == nullptr) return;
+    owner_->pid_ = server_;
+    owner_->listener_.on_started(std::move(pipes_));
+  } else if (event == keeper_cannot_start) {
+    state_ = State::refused;
+    keepers_.worker_.run([launch = launch_, value] { return diagnose_refusal(launch, value); },
+                         alive_.guard([this](Failure failure) {
+                           if (auto* listener = take_listener())
+                             listener->on_not_started(std::move(failure));
+                         }));
+  } else if (event == keeper_lost_cover) {
+    if (owner_ != nullptr) owner_->replaced_path_ = guarded_.at(value);
+  } else {
+    state_ = State::exited;
+    if (auto* listener = take_listener()) listener->on_exited(status);
+  }
+}
+
+void Keeper::on_lifeline_end() {
+  lifeline_.reset();
+  switch (state_) {
+    case State::spawning:
+    case State::starting:
+      if (owner_ != nullptr) {
+        Failure failure = early_end();
+        take_listener()->on_not_started(std::move(failure));
+      }
+      break;
+    case State::running:
+      // The keeper was killed, and the system does the same to its child, and in a
+      // confinement to every process.
+      if (!launch_.confinement.is_asked_for()) kill_group(server_);
+      if (auto* listener = take_listener()) listener->on_exited({.signal = SIGKILL});
+      break;
+    case State::refused:
+    case State::exited: break;
+  }
+  // The worker keeps order, so a diagnosis under way is delivered first.
+  keepers_.worker_.run(
+      [pid = pid_] {
+        reap(pid);
+        return pid;
+      },
+      alive_.guard([this](int) { keepers_.remove(*this); }));
+}
+
+Failure Keeper::early_end() const {
+  if (!owner_->replaced_path_.empty()) {
+    return cannot_confine(quote(owner_->replaced_path_) + " was replaced while it was starting",
+                          "Try again.");
+  }
+  if (aside_) return bubblewrap_failure(read_aside(aside_.get()).text);
+  return {FailureKind::spawn_failed, "could not be started: its keeper ended first", Stage::spawn};
+}
+
+Process::Listener* Keeper::take_listener() {
+  if (owner_ == nullptr) return nullptr;
+  owner_->keeper_ = nullptr;
+  return &std::exchange(owner_, nullptr)->listener_;
+}
+
+}  // namespace mcpkeep::process

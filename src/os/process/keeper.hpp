@@ -1,0 +1,45 @@
+// The host's side of one keeper, which `Keepers` owns. Private to this layer; loop thread only.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/alive.hpp"
+#include "os/process/process.hpp"
+
+namespace mcpkeep::process {
+
+class Keeper : Pinned {
+ public:
+  Keeper(Keepers& keepers, Process& owner, const Launch& launch, Duration stop_grace);
+
+  void stop();
+  void disown() { owner_ = nullptr; }
+
+ private:
+  enum class State { spawning, starting, running, refused, exited };
+
+  void on_spawned(Result<Spawned, Failure> spawned);
+  void on_readable();
+  void on_report(int event, int value, ExitStatus status);
+  void on_lifeline_end();
+  Failure early_end() const;
+  Process::Listener* take_listener();
+
+  Keepers& keepers_;
+  Process* owner_;
+  Launch launch_;
+  State state_ = State::spawning;
+  bool stop_asked_ = false;
+  int pid_ = 0;
+  int server_ = 0;
+  Pipes pipes_;  // until the server has started
+  Fd aside_;     // likewise
+  std::vector<std::string> guarded_;
+  std::optional<io::Watch> lifeline_;
+  std::string unread_;
+  Alive alive_;
+};
+
+}  // namespace mcpkeep::process

@@ -1,0 +1,18 @@
+// Where the keeper can be run from.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "os/fd.hpp"
+
+namespace mcpkeep::process {
+
+struct KeeperProgram {
+  Fd memory;                       // the embedded copy, unless the system forbids that
+  std::vector<std::string> paths;  // to try in turn: that copy, then installed ones
+};
+
+KeeperProgram keeper_program();
+
+}  // namespace mcpkeep::process

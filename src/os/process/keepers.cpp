@@ -1,0 +1,24 @@
+#include "os/process/keepers.hpp"
+
+#include "os/process/keeper.hpp"
+
+namespace mcpkeep::process {
+
+Keepers::Keepers(io::Loop& loop, io::Worker& worker, std::uint64_t open_files)
+    : loop_(loop), worker_(worker), open_files_(open_files), check_(loop.clock(), [this] {
+        if (keepers_.empty() && all_ended_) std::exchange(all_ended_, nullptr)();
+      }) {}
+
+Keepers::~Keepers() = default;
+
+void Keepers::when_all_ended(std::function<void()> done) {
+  all_ended_ = std::move(done);
+  check_.soon();
+}
+
+void Keepers::remove(const Keeper& keeper) {
+  keepers_.remove_if([&](const Keeper& other) { return &other == &keeper; });
+  check_.soon();
+}
+
+}  // namespace mcpkeep::process

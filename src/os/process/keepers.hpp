@@ -1,0 +1,42 @@
+// The keepers of one host. Loop thread only.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+
+#include "os/io/loop.hpp"
+#include "os/io/worker.hpp"
+#include "os/process/keeper_program.hpp"
+
+namespace mcpkeep::process {
+
+class Keeper;
+
+// Owns the keepers, which outlive their Process objects until the whole tree has ended.
+class Keepers : Pinned {
+ public:
+  // `open_files` is the servers' soft limit, for a host that has raised its own; or 0.
+  Keepers(io::Loop& loop, io::Worker& worker, std::uint64_t open_files);
+  // Keepers that are left end their servers by themselves.
+  ~Keepers();
+
+  // Calls `done` from the loop once no process of any server is left.
+  void when_all_ended(std::function<void()> done);
+
+ private:
+  friend class Keeper;
+  friend class Process;
+
+  void remove(const Keeper& keeper);
+
+  io::Loop& loop_;
+  io::Worker& worker_;
+  std::uint64_t open_files_;
+  std::shared_ptr<const KeeperProgram> program_;  // shared with spawns under way on the worker
+  std::list<Keeper> keepers_;
+  std::function<void()> all_ended_;
+  Timer check_;
+};
+
+}  // namespace mcpkeep::process

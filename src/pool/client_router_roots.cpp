@@ -1,0 +1,133 @@
+// Whose roots a legacy process has, and how it comes by them.
+//
+// Many servers ask for roots as they start, when a modern client cannot be asked: only the reply to
+// a call can carry a question to it. The request is then held until a call brings the roots.
+#include <algorithm>
+
+#include "pool/instance.hpp"
+
+namespace mcpkeep::pool {
+namespace {
+
+// A server that is to give a list may be waiting for its roots to do so.
+constexpr Duration longest_hold_while_listing{1000};
+constexpr std::size_t max_held_requests = 16;
+
+Answer uncertain_roots() {
+  return Answer::refusal(wire::internal_error, "mcpkeep cannot tell whose roots are meant");
+}
+
+std::vector<std::string> uris_of(const Answer& roots) {
+  std::vector<std::string> uris;
+  for (const json::View root : roots.value.view()["roots"].elements())
+    uris.push_back(root["uri"].string());
+  return uris;
+}
+
+// Agents give one folder different names, which are only for display.
+bool are_same_roots(const Answer& a, const Answer& b) {
+  return a == b || (!a.is_error && !b.is_error && uris_of(a) == uris_of(b));
+}
+
+// Nothing, until the client has been asked. One without the capability would refuse.
+const std::optional<Answer>& roots_of(const Guest& guest) {
+  static const std::optional<Answer> none =
+      Answer::refusal(wire::method_not_found, "Method not found");
+  return guest.visitor.profile.abilities.roots ? guest.visitor.roots : none;
+}
+
+}  // namespace
+
+bool Guests::roots_suit(const Guest& guest) {
+  if (!observed_.asks_roots || !profile_.abilities.roots) return true;
+  const std::optional<Answer>& own = roots_of(guest);
+  if (roots_ && own) return are_same_roots(*roots_, *own);
+  return roots_from_ == guest.id_ || (!roots_ && !roots_from_ && !called_by_other(guest));
+}
+
+void Guests::take_roots_of(const Guest& guest) {
+  if (!observed_.asks_roots || !profile_.abilities.roots || roots_ || roots_from_) return;
+  roots_ = roots_of(guest);
+  if (!roots_ || (held_requests_.empty() && !lacks_roots_)) return;
+  // One that has waited long may have given up without saying so.
+  const bool may_have_given_up = lacks_roots_ || !hold_timer_.running();
+  answer_held_requests(*roots_);
+  lacks_roots_ = lacks_roots_ && !roots_->is_error;
+  if (roots_->is_error) return;
+  if (may_have_given_up) client_->connection().notify("notifications/roots/list_changed");
+  entry_.pause_for_roots();
+}
+
+// A process that serves others keeps its roots, and this guest's next call goes elsewhere.
+void Guests::on_roots_changed(Guest& guest) {
+  const bool is_its_own =
+      (guest.has_called_ || roots_from_ == guest.id_) && !called_by_other(guest);
+  if (!is_its_own) {
+    if (roots_ && roots_from_ == guest.id_) roots_from_.reset();
+    return;
+  }
+  if (roots_) roots_from_ = guest.id_;
+  roots_.reset();
+  if (interests() != nullptr && client_->greeting().era == mcp::Era::legacy) {
+    client_->connection().notify("notifications/roots/list_changed");
+  }
+}
+
+// With no call open, any guest's roots will do: the process is then that guest's, and others with
+// other roots move before their next call.
+Guest* Guests::owner_of_roots() {
+  if (roots_from_) return guests_.at(*roots_from_);
+  if (client_->connection().owners().any) return owner();
+  if (!callers_.empty()) return callers_.begin()->second;
+  for (const auto& [id, guest] : guests_) {
+    if (guest->visitor.is_known && guest->visitor.profile.abilities.roots) return guest;
+  }
+  return nullptr;
+}
+
+void Guests::ask_roots(json::View id) {
+  if (!std::exchange(observed_.asks_roots, true)) entry_.save_observed();
+  lacks_roots_ = false;
+  Guest* const guest = roots_ ? nullptr : owner_of_roots();
+  if (guest != nullptr) {
+    // One that has moved on vouches for them no longer than its call.
+    spoiled_ = spoiled_ || guest->entry_ != &entry_;
+    if (guest->entry_ == &entry_) roots_from_ = guest->id_;
+    roots_ = roots_of(*guest);
+  }
+  if (roots_) return reply(id, *roots_);
+  if (guest != nullptr && forward(*guest, id, "roots/list", {})) return;
+
+  const bool is_unused =
+      callers_.empty() && !had_other_callers_ && !client_->connection().owners().any;
+  if (is_unused && held_requests_.size() < max_held_requests) {
+    roots_from_.reset();
+    held_requests_.emplace_back(id.text());
+    if (!hold_timer_.running()) hold_timer_.start(longest_hold_while_listing);
+    return;
+  }
+  spoiled_ = true;
+  entry_.on_guest_left();
+  reply(id, uncertain_roots());
+}
+
+void Guests::on_hold_timer() {
+  if (held_requests_.empty() ||
+      (entry_.state() != Entry::State::starting && !client_->is_listing_others()))
+    return;
+  answer_held_requests(uncertain_roots());
+  lacks_roots_ = true;
+}
+
+void Guests::on_request_cancelled(const std::string& id) {
+  questions_.erase(id);
+  if (std::erase(held_requests_, id) > 0) lacks_roots_ = true;
+}
+
+void Guests::answer_held_requests(const Answer& answer) {
+  hold_timer_.stop();
+  for (const std::string& id : std::exchange(held_requests_, {}))
+    reply(json::View::trusted(id), answer);
+}
+
+}  // namespace mcpkeep::pool

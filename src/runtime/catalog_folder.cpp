@@ -1,0 +1,126 @@
+#include "runtime/catalog_folder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "base/digest.hpp"
+#include "base/limits.hpp"
+#include "oauth/store.hpp"
+#include "os/file.hpp"
+#include "runtime/catalog_format.hpp"
+
+namespace mcpkeep::runtime {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view key_header = "mcpkeep cache key 1\n";
+constexpr std::size_t key_length = 64;  // hexadecimal digits, used as they stand
+constexpr std::size_t largest_catalog = 1024 * mebibyte;
+constexpr auto unused_after = std::chrono::days(90);
+
+}  // namespace
+
+std::optional<pool::StoredCatalog> CatalogFolder::load(const pool::CatalogKey& key) {
+  if (!read_secret()) return std::nullopt;
+  const std::string file = file_of(key);
+  std::error_code error;
+  const auto written = fs::last_write_time(file, error);
+  if (error || !fs::is_regular_file(file, error)) return std::nullopt;
+  const auto text = read_file(file, largest_catalog);
+  auto catalog = text ? decode_catalog(*text) : std::nullopt;
+  if (!catalog) return std::nullopt;
+  // A time in the future is as doubtful as an old one.
+  const auto age = std::chrono::abs(fs::file_time_type::clock::now() - written);
+  return pool::StoredCatalog{std::move(*catalog),
+                             std::min<Duration>(std::chrono::floor<Duration>(age), unused_after)};
+}
+
+pool::Observed CatalogFolder::load_observed(const pool::CatalogKey& key) {
+  if (!read_secret()) return {};
+  const std::string file = file_of_observed(key);
+  std::error_code error;
+  if (!fs::is_regular_file(file, error)) return {};
+  const auto text = read_file(file, mebibyte);
+  return text ? decode_observed(*text) : pool::Observed();
+}
+
+int CatalogFolder::save(const pool::CatalogKey& key, const mcp::Catalog& catalog) {
+  if (const int error = prepare()) return error;
+  return write_file(file_of(key), encode_catalog(catalog), 0600);
+}
+
+int CatalogFolder::save_observed(const pool::CatalogKey& key, const pool::Observed& observed) {
+  if (const int error = prepare()) return error;
+  return write_file(file_of_observed(key), encode_observed(observed), 0600);
+}
+
+int CatalogFolder::prepare() {
+  if (const int error = make_private_folder(path_)) return error;
+  if (const int error = read_secret() ? 0 : make_secret()) return error;
+  if (!std::exchange(pruned_, true)) prune();
+  return 0;
+}
+
+void CatalogFolder::erase(const pool::CatalogKey& key) {
+  std::error_code ignored;
+  if (read_secret()) fs::remove(file_of(key), ignored);
+}
+
+// Read each time, since the folder may be deleted at any moment.
+bool CatalogFolder::read_secret() {
+  const std::string file = path_ + "/key";
+  std::error_code error;
+  if (!fs::is_regular_file(file, error)) return false;
+  const auto text = read_file(file, kibibyte);
+  if (!text || !text->starts_with(key_header) || text->size() != key_header.size() + key_length) {
+    return false;
+  }
+  secret_ = text->substr(key_header.size());
+  return true;
+}
+
+int CatalogFolder::make_secret() {
+  const std::string file = path_ + "/key";
+  const std::string text = std::string(key_header) + random_hex(key_length / 2);
+  // Of two that start together, one wins. Only a damaged key is replaced.
+  if (write_file(file, text, 0600, IfExists::keep) == 0 || read_secret())
+    return read_secret() ? 0 : EIO;
+  if (const int error = write_file(file, text, 0600)) return error;
+  return read_secret() ? 0 : EIO;
+}
+
+std::string CatalogFolder::file_of(const pool::CatalogKey& key, std::string_view extension) const {
+  std::string identity = fmt::format("{}:{}{}", key.client.size(), key.client, key.server);
+  if (key.remote && !key.remote->oauth.folder.empty()) {
+    const auto login = oauth::Store(*key.remote).load();
+    if (login && *login) identity += " login " + (*login)->id;
+  }
+  return fmt::format("{}/{}{}", path_, to_hex(hmac_sha256(secret_, identity).substr(0, 16)),
+                     extension);
+}
+
+std::string CatalogFolder::file_of_observed(pool::CatalogKey key) const {
+  key.client.clear();
+  return file_of(key, ".observed");
+}
+
+// Each change to a launch leaves its old file behind.
+void CatalogFolder::prune() const {
+  const auto oldest = fs::file_time_type::clock::now() - unused_after;
+  std::error_code error;
+  for (fs::directory_iterator file(path_, error), end; !error && file != end;
+       file.increment(error)) {
+    const fs::path extension = file->path().extension();
+    std::error_code gone;
+    if ((extension == ".json" || extension == ".observed" || extension == ".tmp") &&
+        file->last_write_time(gone) < oldest && !gone) {
+      fs::remove(file->path(), gone);
+    }
+  }
+}
+
+}  // namespace mcpkeep::runtime

@@ -1,0 +1,43 @@
+// The catalog cache on disk: one file for each launch and set of capabilities, and one for what has
+// been observed of the launch. It blocks, and is for one thread.
+//
+// A file's name is a keyed hash of the launch, whose arguments and environment hold secrets, or
+// of a remote server's URL, headers and login. Its modification time is when the server last gave
+// that list.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "pool/catalog_store.hpp"
+
+namespace mcpkeep::runtime {
+
+class CatalogFolder {
+ public:
+  // Nothing is created until there is something to save.
+  explicit CatalogFolder(std::string path) : path_(std::move(path)) {}
+
+  const std::string& path() const { return path_; }
+
+  std::optional<pool::StoredCatalog> load(const pool::CatalogKey& key);
+  pool::Observed load_observed(const pool::CatalogKey& key);
+  // Both return 0 or an errno value.
+  int save(const pool::CatalogKey& key, const mcp::Catalog& catalog);
+  int save_observed(const pool::CatalogKey& key, const pool::Observed& observed);
+  void erase(const pool::CatalogKey& key);
+
+ private:
+  bool read_secret();
+  int make_secret();
+  int prepare();
+  std::string file_of(const pool::CatalogKey& key, std::string_view extension = ".json") const;
+  std::string file_of_observed(pool::CatalogKey key) const;
+  void prune() const;
+
+  std::string path_;
+  std::string secret_;
+  bool pruned_ = false;
+};
+
+}  // namespace mcpkeep::runtime

@@ -1,0 +1,24 @@
+// A catalog, and what has been observed of its server, as they are stored. Every later release must
+// read what this one writes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mcp/catalog.hpp"
+#include "pool/observed_behavior.hpp"
+
+namespace mcpkeep::runtime {
+
+std::string encode_catalog(const mcp::Catalog& catalog);
+
+// Nothing, if the text is damaged or of an unknown version.
+std::optional<mcp::Catalog> decode_catalog(std::string_view text);
+
+std::string encode_observed(const pool::Observed& observed);
+
+// Empty, if the text is damaged or of an unknown version.
+pool::Observed decode_observed(std::string_view text);
+
+}  // namespace mcpkeep::runtime

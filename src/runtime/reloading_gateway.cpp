@@ -1,0 +1,154 @@
+#include "runtime/reloading_gateway.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "config/build.hpp"
+
+namespace mcpkeep::runtime {
+
+View::View(Host& host, config::Reading reading, std::optional<config::Recipe> recipe,
+           std::optional<Log> own_log)
+    : host_(host),
+      recipe_(recipe && can_be_read_again(*recipe)
+                  ? std::make_shared<const config::Recipe>(std::move(*recipe))
+                  : nullptr),
+      own_limits_(reading.config.limits),
+      own_context_(own_log ? std::optional(Context{host.context().clock, host.context().budget,
+                                                   own_limits_, std::move(*own_log)})
+                           : std::nullopt),
+      context_(own_context_ ? *own_context_ : host.context()),
+      gateway_(context_, host.pool(), {}),
+      watch_(host.file_events(), [this] { read(Cause::file_event); }) {
+  for (const std::string& source : reading.config.sources)
+    context_.log(Level::info, "read {}", source);
+  apply(std::move(reading.config));
+  if (recipe_) follow(std::move(reading.stamps));
+}
+
+void View::reload() {
+  if (recipe_) return read(Cause::request);
+  context_.log(Level::warn, "the config cannot be read again, as it came from a pipe");
+}
+
+void View::read(Cause cause) {
+  if (is_reading_) {
+    next_reading_ = std::max(cause, next_reading_.value_or(cause));
+    return;
+  }
+  is_reading_ = true;
+  host_.worker().run(
+      [recipe = recipe_, stamps = stamps_, cause]() -> std::optional<Result<config::Reading>> {
+        if (cause == Cause::file_event && config::are_current(stamps)) return std::nullopt;
+        return config::read(*recipe);
+      },
+      alive_.guard([this](auto reading) { on_read(std::move(reading)); }));
+}
+
+void View::on_read(std::optional<Result<config::Reading>> reading) {
+  is_reading_ = false;
+  if (reading && *reading) {
+    apply(std::move((*reading)->config));
+    context_.log(Level::info, "reloaded the config: {}",
+                 counted(gateway_.servers().size(), "server"));
+    follow(std::move((*reading)->stamps));
+  } else if (reading) {
+    context_.log(Level::error, "the config is not reloaded, and nothing changes: {}",
+                 reading->error().message);
+  }
+  if (next_reading_) read(*std::exchange(next_reading_, std::nullopt));
+}
+
+void View::follow(config::Stamps stamps) {
+  const auto paths_of = [](const config::Stamps& files) {
+    std::vector<std::string> paths;
+    for (const auto& [path, stamp] : files) paths.push_back(path);
+    return paths;
+  };
+  const bool are_the_same = paths_of(stamps) == paths_of(stamps_);
+  stamps_ = std::move(stamps);
+  if (are_the_same) return;
+  if (const int error = watch_.watch(paths_of(stamps_))) {
+    context_.log(Level::warn, "cannot watch the config for changes: {}; SIGHUP reloads it",
+                 errno_text(error));
+  }
+  // One may have been saved before the watch began.
+  read(Cause::file_event);
+}
+
+void View::apply(config::Config config) {
+  report(config);
+  std::map<std::string_view, const config::Server*> working;
+  for (const gateway::Server& server : gateway_.servers()) {
+    if (server.family() != nullptr) working.emplace(server.name(), &server.config());
+  }
+  for (config::Server& server : config.servers) {
+    if (server.disabled || server.problem.empty() || !working.contains(server.name)) continue;
+    context_.log.about(server.name)(Level::warn, "stays as it was, until its entry is mended");
+    server = *working.at(server.name);
+  }
+  own_limits_ = config.limits;
+  if (!own_context_) host_.set_limits(config.limits);
+  gateway_.reconfigure(std::move(config.servers));
+  if (on_applied) on_applied();
+}
+
+// Only what the last reading did not say.
+void View::report(const config::Config& config) {
+  const std::set<std::string> before = std::exchange(reported_, {});
+  const auto is_news = [&](const std::string& text) {
+    reported_.insert(text);
+    return !before.contains(text);
+  };
+  for (const std::string& warning : config.warnings) {
+    if (is_news(warning)) context_.log(Level::warn, "{}", warning);
+  }
+  for (const config::Server& server : config.servers) {
+    if (server.disabled || server.problem.empty() || !is_news(server.problem)) continue;
+    context_.log.about(server.name)(Level::error, "cannot be used: {}", server.problem);
+  }
+}
+
+std::vector<config::Server> View::present_servers() {
+  std::vector<config::Server> servers;
+  servers.reserve(gateway_.servers().size());
+  for (const gateway::Server& server : gateway_.servers()) servers.push_back(server.config());
+  return servers;
+}
+
+void View::look_for_builds(std::function<void()> then) {
+  next_look_.push_back(std::move(then));
+  if (!looking_.empty()) return;
+  looking_ = std::exchange(next_look_, {});
+  host_.worker().run(
+      [servers = present_servers()] {
+        config::Builds builds;
+        Rebuilds rebuilds;
+        for (const config::Server& server : servers) {
+          if (server.disabled || !server.problem.empty()) continue;
+          const auto build = builds.of(server);
+          if (build && *build != server.build) rebuilds[server.name] = {server.build, *build};
+        }
+        return rebuilds;
+      },
+      alive_.guard([this](const Rebuilds& rebuilds) { on_builds(rebuilds); }));
+}
+
+void View::on_builds(const Rebuilds& rebuilds) {
+  if (!rebuilds.empty()) {
+    std::vector<config::Server> servers = present_servers();
+    for (config::Server& server : servers) {
+      const auto rebuild = rebuilds.find(server.name);
+      // A reload may have come between.
+      if (rebuild == rebuilds.end() || rebuild->second.from != server.build) continue;
+      context_.log.about(server.name)(Level::info, "its files have changed");
+      server.build = rebuild->second.to;
+    }
+    gateway_.reconfigure(std::move(servers));
+  }
+  const auto done = std::exchange(looking_, {});
+  if (!next_look_.empty()) look_for_builds([] {});
+  for (const auto& then : done) then();
+}
+
+}  // namespace mcpkeep::runtime

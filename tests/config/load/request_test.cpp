@@ -1,0 +1,35 @@
+#include "config/load/request.hpp"
+
+#include <sys/stat.h>
+
+#include "config/scratch.hpp"
+
+namespace mcpkeep::config {
+namespace {
+
+// An editor starts us without a shell, so the `~` in its `--config` is still there.
+using ConfigAtHome = Scratch;
+
+TEST_F(ConfigAtHome, IsOutOfDateOnceItHasBeenSaved) {
+  const std::string path = write("~/mcp.json", R"({"mcpServers": {}})");
+  const auto reading = read({caller, options, {named("~/mcp.json")}});
+  EXPECT_EQ(reading->config.files, Strings{path});
+  EXPECT_TRUE(are_current(reading->stamps));
+  write("~/mcp.json", R"({"mcpServers": {"s": {"command": "run"}}})");
+  EXPECT_FALSE(are_current(reading->stamps));
+}
+
+TEST_F(ConfigAtHome, IsNotReadAgainIfItIsAPipe) {
+  write("~/mcp.json", "{}");
+  ASSERT_EQ(::mkfifo((home + "/pipe").c_str(), 0600), 0);
+  EXPECT_TRUE(can_be_read_again({caller, options, {named("~/mcp.json")}}));
+  EXPECT_FALSE(can_be_read_again({caller, options, {named("~/pipe")}}));
+}
+
+TEST_F(ConfigAtHome, IsNamedInTheCommandThatLogsIn) {
+  EXPECT_EQ(entry(R"("url": "https://a.test")", "~/mcp.json").remote.value().oauth.command,
+            "mcpkeep login s -c '" + home + "/mcp.json'");
+}
+
+}  // namespace
+}  // namespace mcpkeep::config

@@ -1,0 +1,130 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "library/scene.hpp"
+
+namespace scene {
+namespace {
+
+ServerStatus await_state(Inbox<Change>& changes, std::string_view state) {
+  for (;;) {
+    Change change = changes.take();
+    if (change.kind == Change::Kind::state && change.server.state == state) return change.server;
+  }
+}
+
+std::string read_up_to(int fd, std::string_view ending) {
+  std::string text;
+  while (!text.ends_with(ending)) {
+    pollfd wanted{fd, POLLIN, 0};
+    std::array<char, 65536> bytes{};
+    const ssize_t count =
+        ::poll(&wanted, 1, 30'000) > 0 ? ::read(fd, bytes.data(), bytes.size()) : 0;
+    if (count <= 0) break;
+    text.append(bytes.data(), count);
+  }
+  return text;
+}
+
+}  // namespace
+
+TEST_F(Library, EvictionNamesTheIdleAndTheirOwnStatusIsKept) {
+  Inbox<Change> changes;
+  Host host = *Host::open(config({server(), server("busy"), server("unused")}));
+  const int pid = std::stoi(said(host.call("s", "pid")));
+  host.call("busy", "hold", "", {}, nullptr);
+  await_received("\"hold\"", "busy");
+  const ServerStatus running = status(host);
+  EXPECT_EQ(std::tie(running.state, running.pid, running.calls, running.tools, running.server_info),
+            std::tuple("running", pid, 1U, 13U, R"({"name": "scripted", "version": "1.0"})"));
+  EXPECT_EQ(status(host, 1).open_calls, 1U);
+
+  const Subscription subscription = host.subscribe(changes.putter());
+  EXPECT_EQ(*host.evict(std::chrono::milliseconds::max()), Names{});
+  EXPECT_EQ(*host.evict(0ms), Names{"s"});
+  const Exit end = await_state(changes, "stopped").last_exit.value();
+  EXPECT_EQ(std::tie(end.code, end.signal, end.signalled_by_us), std::tuple(7, 0, false));
+
+  // Its catalog is known and its call stays open, so the start is all that happens.
+  host.call("s", "hold", "", {}, nullptr);
+  EXPECT_EQ(await_state(changes, "running").starts, 2U);
+}
+
+TEST_F(Library, AServerThatHadToBeSignalledSaysSo) {
+  Inbox<Change> changes;
+  ServerConfig given = server();
+  given.args.emplace_back("stubborn");
+  given.more = R"({"stop_grace_ms": 1})";
+  Host host = *Host::open(config({given}));
+  ASSERT_TRUE(host.call("s", "pid"));
+  const Subscription subscription = host.subscribe(changes.putter());
+  host.shutdown();
+  const Exit end = await_state(changes, "stopped").last_exit.value();
+  EXPECT_TRUE(end.signal == SIGTERM || end.signal == SIGKILL) << end.signal;
+  EXPECT_TRUE(end.signalled_by_us);
+}
+
+TEST_F(Library, SubscribersHearOfToolsAndOfACrashAndItsBackOffsEnd) {
+  Inbox<Change> changes;
+  Inbox<LogEntry> log;
+  Host host = open({.on_log = log.putter(), .log_level = LogEntry::Level::error});
+  ASSERT_TRUE(host.call("s", "complain", R"({"text": "ouch\n"})"));
+  const Subscription subscription = host.subscribe(changes.putter());
+  ASSERT_TRUE(host.call("s", "grow", R"({"list": "tools"})"));
+  const Change grown = changes.take();
+  EXPECT_EQ(std::tie(grown.kind, grown.server.tools), std::tuple(Change::Kind::tools, 14U));
+
+  const Error error = host.call("s", "crash").error();
+  EXPECT_EQ(std::tie(error.kind, error.stage, error.exit->code, error.stderr_tail),
+            std::tuple("exited", "call", 1, "ouch"));
+  EXPECT_EQ(await_state(changes, "stopped").last_failure->kind, "exited");
+  const LogEntry logged = log.take();
+  EXPECT_EQ(logged.server + ": " + logged.message.substr(0, 31),
+            "s: The server exited with status 1");
+}
+
+TEST_F(Library, StderrReachesItsFollowersToTheLastLine) {
+  Inbox<std::string> lines;
+  Subscription of_one;
+  {
+    Host host = *Host::open(config({server(), server("other")}));
+    of_one = host.follow_stderr("s", [&](std::string_view name, std::string_view line) {
+      lines.put(std::string(name).append(": ").append(line));
+    });
+    Subscription ended = host.follow_stderr("", [&](auto, auto) { lines.put("ended"); });
+    ended = {};
+    ASSERT_TRUE(host.call("other", "complain", R"({"text": "not this\n"})"));
+    ASSERT_TRUE(host.call("s", "complain", R"({"text": "a\nb\n"})"));
+  }
+  ASSERT_EQ(lines.size(), 3U);
+  for (const char* line : {"s: a", "s: b", "s: bye"}) EXPECT_EQ(lines.take(), line);
+}
+
+TEST_F(Library, ADescriptorThatIsNotReadLosesLinesAndHoldsUpNoCall) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(::pipe2(ends.data(), O_CLOEXEC), 0);
+  Host host = open();
+  EXPECT_EQ(kind_of(host.copy_stderr("s", ends[0])), "invalid_request");
+  const Subscription copy = *host.copy_stderr("s", ends[1]);
+  ::close(ends[1]);
+  ASSERT_TRUE(host.call("s", "complain", R"({"text": "one\n"})"));
+  EXPECT_EQ(read_up_to(ends[0], "\n"), "one\n");
+
+  ASSERT_TRUE(host.call("s", "complain",
+                        R"({"times": 2000, "text": ")" + std::string(999, '.') + R"(\n"})"));
+  ASSERT_EQ(*host.evict(0ms), Names{"s"});
+  until([&] { return status(host).state == "stopped"; });
+  const std::string text = read_up_to(ends[0], " lines of stderr lost: this is read too slowly\n");
+  const std::size_t notice = text.find("mcpkeep: ");
+  EXPECT_EQ(notice / 1000 + std::stoul(text.substr(notice + 9)), 2001U);
+
+  // With its reader gone, the write must raise no SIGPIPE.
+  ::close(ends[0]);
+  ASSERT_TRUE(host.call("s", "complain", R"({"text": "two\n"})"));
+}
+
+}  // namespace scene
