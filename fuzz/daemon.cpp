@@ -18,10 +18,12 @@ void check_request(json::View request) {
   const std::string again = encode(daemon::attachment_of(json::View::trusted(attachment)));
   require(again == attachment, "an attachment survives the socket");
 
-  const std::string job = app::encode_job(app::assignment_of(request), {});
-  require(json::scan(job, SIZE_MAX) && job.find('\n') == std::string::npos, "a job is a line");
-  require(app::encode_job(app::assignment_of(json::View::trusted(job)), {}) == job,
-          "a job survives the socket");
+  const std::string request = app::encode_shell_request(app::shell_options_of(request), {});
+  require(json::scan(request, SIZE_MAX) && request.find('\n') == std::string::npos,
+          "a job is a line");
+  require(
+      app::encode_shell_request(app::shell_options_of(json::View::trusted(request)), {}) == request,
+      "a job survives the socket");
 }
 
 void check_lines(const std::string& lines, bool are_for_daemon) {
@@ -36,36 +38,36 @@ void check_lines(const std::string& lines, bool are_for_daemon) {
 }
 
 // The daemon's own messages are valid and compact, so only such are given to the ledger.
-void receive(daemon::Ledger& ledger, json::View message) {
+void receive(daemon::ReplayState& replay, json::View message) {
   std::string line;
   json::append_compact(line, message);
   std::string out;
-  if (ledger.on_received(line, out)) out.append(line) += '\n';
+  if (replay.on_received(line, out)) out.append(line) += '\n';
   check_lines(out, false);
 }
 
 void check(std::string_view steps) {
   const Failure failure{FailureKind::disconnected, "was lost"};
-  daemon::Ledger ledger;
+  daemon::ReplayState replay;
   for (const std::string_view step : split(steps, '\n')) {
     if (step.empty()) continue;
     const auto scanned = json::scan(step.substr(1), deepest);
     if (step[0] == '?') {
       if (scanned) check_request(scanned->value);
     } else if (step[0] == '>') {
-      ledger.on_sent(step.substr(1));
+      replay.on_sent(step.substr(1));
     } else if (step[0] == '<') {
-      if (scanned) receive(ledger, scanned->value);
+      if (scanned) receive(replay, scanned->value);
     } else {
-      check_lines(ledger.on_lost(failure), false);
-      check_lines(ledger.replay(), true);
+      check_lines(replay.on_lost(failure), false);
+      check_lines(replay.replay(), true);
     }
   }
-  const bool had_open_requests = ledger.has_open_requests();
-  const std::string last = ledger.fail_all(failure);
+  const bool had_open_requests = replay.has_open_requests();
+  const std::string last = replay.fail_all(failure);
   check_lines(last, false);
   require(last.empty() != had_open_requests, "what is open fails");
-  require(ledger.fail_all(failure).empty(), "nothing fails twice");
+  require(replay.fail_all(failure).empty(), "nothing fails twice");
 }
 
 }  // namespace

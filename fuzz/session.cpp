@@ -46,7 +46,7 @@ void check_stored(std::string_view text) {
   require(again && runtime::encode_catalog(*again) == encoded, "a catalog survives being stored");
 }
 
-class Way final : public mcp_server::Outlet {
+class Way final : public mcp_server::Responder {
  public:
   bool is_open() const override { return true; }
   void send(std::string message, Weight) override {

@@ -4,15 +4,15 @@
 
 namespace mcpkeep::app {
 
-Desks::Desks(const Invocation& invocation) {
-  daemon::Lines found = daemon::all_desks(invocation.caller.environment);
+ControlClients::ControlClients(const Invocation& invocation) {
+  daemon::Lines found = daemon::all_control_sockets(invocation.caller.environment);
   lines_ = std::move(found.open);
   for (const std::string& problem : found.problems) remark("cannot reach " + problem);
   has_failed_ = !found.problems.empty();
 }
 
-bool Desks::ask(daemon::Line& line, std::string request,
-                const std::function<void(json::View)>& each) {
+bool ControlClients::ask(daemon::ControlClient& line, std::string request,
+                         const std::function<void(json::View)>& each) {
   line.send(std::move(request));
   while (const auto object = line.receive(std::nullopt)) {
     if (object->view()["done"]) return take_last(object->view());
@@ -23,7 +23,7 @@ bool Desks::ask(daemon::Line& line, std::string request,
   return false;
 }
 
-bool Desks::take_last(json::View last) {
+bool ControlClients::take_last(json::View last) {
   has_found_ = has_found_ || last["found"].integer() > 0;
   processes_ += last["processes"].integer().value_or(0);
   for (const json::View name : last["names"].elements()) names_.insert(name.string());
@@ -33,15 +33,15 @@ bool Desks::take_last(json::View last) {
   return false;
 }
 
-std::size_t Desks::steer(std::string_view verb, const std::string& server) {
+std::size_t ControlClients::steer(std::string_view verb, const std::string& server) {
   json::Writer out;
   out.begin_object().key("request").string(verb).key("server").string(server);
   const std::string request = out.end_object().take();
-  for (daemon::Line& line : lines_) ask(line, request, [](json::View) {});
+  for (daemon::ControlClient& line : lines_) ask(line, request, [](json::View) {});
   return processes_;
 }
 
-int Desks::conclude(const std::optional<std::string>& server) const {
+int ControlClients::conclude(const std::optional<std::string>& server) const {
   if (has_failed_) return exit_failure;
   if (lines_.empty()) return complain("neither the daemon nor a `serve` is running", exit_failure);
   if (!server || has_found_) return 0;
@@ -53,7 +53,7 @@ int Desks::conclude(const std::optional<std::string>& server) const {
       exit_usage);
 }
 
-std::string title_of(const daemon::Line& line) {
+std::string title_of(const daemon::ControlClient& line) {
   return fmt::format("{} (process {})",
                      line.role() == daemon::Role::daemon ? "The daemon" : "A `serve`", line.pid());
 }

@@ -12,14 +12,15 @@
 
 namespace mcpkeep::app {
 
-class Desks {
+class ControlClients {
  public:
-  explicit Desks(const Invocation& invocation);
+  explicit ControlClients(const Invocation& invocation);
 
-  std::vector<daemon::Line>& lines() { return lines_; }
+  std::vector<daemon::ControlClient>& lines() { return lines_; }
 
   // `each` gets the objects before the last. False if the request has failed.
-  bool ask(daemon::Line& line, std::string request, const std::function<void(json::View)>& each);
+  bool ask(daemon::ControlClient& line, std::string request,
+           const std::function<void(json::View)>& each);
   bool take_last(json::View last);
   // Has all do that to a server, and returns how many processes it came to.
   std::size_t steer(std::string_view verb, const std::string& server);
@@ -29,7 +30,7 @@ class Desks {
   int conclude(const std::optional<std::string>& server) const;
 
  private:
-  std::vector<daemon::Line> lines_;
+  std::vector<daemon::ControlClient> lines_;
   bool has_failed_ = false;
   bool has_found_ = false;
   std::size_t processes_ = 0;
@@ -37,6 +38,6 @@ class Desks {
 };
 
 // "The daemon (process 7)".
-std::string title_of(const daemon::Line& line);
+std::string title_of(const daemon::ControlClient& line);
 
 }  // namespace mcpkeep::app

@@ -33,7 +33,7 @@ Log command_log(bool verbose, std::function<void(std::string_view)> mention) {
           }};
 }
 
-OwnHost::OwnHost(const Invocation& invocation, const config::Config& config, Options options)
+OwnRuntime::OwnRuntime(const Invocation& invocation, const config::Config& config, Options options)
     : options_(options),
       console_(invocation.caller.environment),
       host_({config.limits,
@@ -48,7 +48,7 @@ OwnHost::OwnHost(const Invocation& invocation, const config::Config& config, Opt
   }
 }
 
-int OwnHost::run(std::function<void(int signal)> interrupt) {
+int OwnRuntime::run(std::function<void(int signal)> interrupt) {
   interrupt_ = std::move(interrupt);
   host_.loop().run();
   console_.when_written(nullptr);
@@ -58,14 +58,14 @@ int OwnHost::run(std::function<void(int signal)> interrupt) {
   return error == EPIPE ? options_.exit_if_unread : options_.exit_if_unwritten;
 }
 
-void OwnHost::finish(int code) {
+void OwnRuntime::finish(int code) {
   if (code_) return;
   code_ = code;
   servers_deadline_.start(longest_stop_ + stop_margin);
   host_.close([this] { on_servers_ended(); });
 }
 
-void OwnHost::on_signal(int signal) {
+void OwnRuntime::on_signal(int signal) {
   const Time now = context().clock.now();
   if (signal_ != 0) {
     if (now - signalled_at_ >= repeats_ignored) host_.loop().stop();
@@ -78,13 +78,13 @@ void OwnHost::on_signal(int signal) {
   if (!code_) interrupt_(signal);
 }
 
-void OwnHost::on_servers_ended() {
+void OwnRuntime::on_servers_ended() {
   if (std::exchange(servers_ended_, true)) return;
   if (signal_ != 0) output_deadline_.start(last_output);
   console_.when_written([this] { host_.loop().post([this] { on_written(); }); });
 }
 
-void OwnHost::on_written() {
+void OwnRuntime::on_written() {
   const int error = console_.output_error();
   if (error == 0 || error == EPIPE) {
     return host_.loop().stop();

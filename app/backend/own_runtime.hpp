@@ -13,7 +13,7 @@
 
 namespace mcpkeep::app {
 
-class OwnHost : Pinned {
+class OwnRuntime : Pinned {
  public:
   struct Options {
     bool use_cache = true;
@@ -23,9 +23,9 @@ class OwnHost : Pinned {
     int exit_if_unwritten = exit_failure;
   };
 
-  OwnHost(const Invocation& invocation, const config::Config& config, Options options);
+  OwnRuntime(const Invocation& invocation, const config::Config& config, Options options);
 
-  runtime::Host& host() { return host_; }
+  runtime::Runtime& host() { return host_; }
   const Context& context() const { return host_.context(); }
   Console& console() { return console_; }
 
@@ -43,7 +43,7 @@ class OwnHost : Pinned {
 
   Options options_;
   Console console_;
-  runtime::Host host_;
+  runtime::Runtime host_;
   io::StopSignals signals_;
   std::function<void(int)> interrupt_;
   Duration longest_stop_{};

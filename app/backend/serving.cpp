@@ -4,8 +4,8 @@
 
 namespace mcpkeep::app {
 
-runtime::HostOptions host_options(const Limits& limits, const Log& log,
-                                  const Invocation& invocation) {
+runtime::RuntimeOptions runtime_options(const Limits& limits, const Log& log,
+                                        const Invocation& invocation) {
   return {limits, log, runtime::default_cache_folder(invocation.caller.environment),
           invocation.original_open_files, true};
 }

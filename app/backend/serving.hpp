@@ -7,8 +7,8 @@
 
 namespace mcpkeep::app {
 
-runtime::HostOptions host_options(const Limits& limits, const Log& log,
-                                  const Invocation& invocation);
+runtime::RuntimeOptions runtime_options(const Limits& limits, const Log& log,
+                                        const Invocation& invocation);
 
 // How long to wait for the servers to end. Whatever is left by then is still ended by its keeper.
 Duration longest_shutdown(gateway::Gateway& gateway);

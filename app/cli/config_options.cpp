@@ -41,7 +41,7 @@ Result<config::LoadOptions> ConfigOptions::load_options() const {
 }
 
 Result<std::vector<config::Source>, config::LoadError> ConfigOptions::sources(
-    const config::Caller& caller, std::vector<config::Source> first) const {
+    const config::ProcessContext& caller, std::vector<config::Source> first) const {
   for (const std::string& file : files) first.push_back({config::Source::Kind::named, file});
   if (!first.empty()) return first;
   const auto found = config::find_default(caller);
@@ -50,25 +50,25 @@ Result<std::vector<config::Source>, config::LoadError> ConfigOptions::sources(
 }
 
 Result<LoadedConfig, config::LoadError> ConfigOptions::load(
-    const config::Caller& caller, const config::LoadOptions& options) const {
+    const config::ProcessContext& caller, const config::LoadOptions& options) const {
   const auto all = sources(caller);
   if (!all && !falls_back_to_adopted) return all.error();
-  config::Recipe recipe{caller, options, all ? *all : std::vector<config::Source>()};
-  auto config = config::load(recipe.sources, caller, options);
+  config::LoadRequest load_request{caller, options, all ? *all : std::vector<config::Source>()};
+  auto config = config::load(load_request.sources, caller, options);
   if (!config) return config.error();
   // A named file with an empty server map means that there are no servers.
   const auto leaves_servers_open = [&](const config::Source& source) {
     return source.kind == config::Source::Kind::found || has_only_settings(source, caller, options);
   };
-  recipe.adds_adopted = falls_back_to_adopted && config->servers.empty() &&
-                        std::ranges::all_of(recipe.sources, leaves_servers_open);
-  if (recipe.adds_adopted) add_adopted_servers(*config, caller, options);
+  load_request.adds_adopted = falls_back_to_adopted && config->servers.empty() &&
+                              std::ranges::all_of(load_request.sources, leaves_servers_open);
+  if (load_request.adds_adopted) add_adopted_servers(*config, caller, options);
   if (!all && config->servers.empty()) return all.error();
-  return LoadedConfig{std::move(recipe), std::move(*config)};
+  return LoadedConfig{std::move(load_request), std::move(*config)};
 }
 
 Result<LoadedConfig, int> ConfigOptions::load_for(std::string_view command,
-                                                  const config::Caller& caller) const {
+                                                  const config::ProcessContext& caller) const {
   const auto options = load_options();
   if (!options) return complain_of_usage(command, options.error().message);
   auto loaded = load(caller, *options);

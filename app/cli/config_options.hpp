@@ -7,7 +7,7 @@
 namespace mcpkeep::app {
 
 struct LoadedConfig {
-  config::Recipe recipe;
+  config::LoadRequest load_request;
   config::Config config;  // as read from that
 };
 
@@ -25,15 +25,16 @@ struct ConfigOptions {
 
   // `first` and then the files named, or if there are neither, the file found by default.
   Result<std::vector<config::Source>, config::LoadError> sources(
-      const config::Caller& caller, std::vector<config::Source> first = {}) const;
+      const config::ProcessContext& caller, std::vector<config::Source> first = {}) const;
 
   // Reads those.
-  Result<LoadedConfig, config::LoadError> load(const config::Caller& caller,
+  Result<LoadedConfig, config::LoadError> load(const config::ProcessContext& caller,
                                                const config::LoadOptions& options) const;
 
   // All of the above, for a command that has no more to say about it. The error is the exit code,
   // and has been explained.
-  Result<LoadedConfig, int> load_for(std::string_view command, const config::Caller& caller) const;
+  Result<LoadedConfig, int> load_for(std::string_view command,
+                                     const config::ProcessContext& caller) const;
 };
 
 // The options of `doctor` and `adopt`, which take clients' files one by one, and find them unless

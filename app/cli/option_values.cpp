@@ -37,7 +37,7 @@ std::vector<std::string> comma_separated(const std::vector<std::string>& values)
   return items;
 }
 
-std::optional<std::string> variable(const config::Caller& caller, std::string_view name) {
+std::optional<std::string> variable(const config::ProcessContext& caller, std::string_view name) {
   const auto found = caller.environment.find(name);
   if (found == caller.environment.end() || found->second.empty()) return std::nullopt;
   return found->second;

@@ -87,7 +87,7 @@ bool needs_shell(std::string_view word) {
 }
 
 std::string reason_in_environment(const Item& item, const std::string& program,
-                                  const config::Caller& caller) {
+                                  const config::ProcessContext& caller) {
   const Launch& launch = item.server.launch;
   const Environment passed = config::inheritable(launch.environment);
   for (const auto& [name, value] : launch.environment) {
@@ -121,7 +121,7 @@ std::vector<std::string> server_words(const Item& item) {
 }
 
 std::string reason_to_leave(const Item& item, const config::File& file, const std::string& program,
-                            const config::Caller& caller) {
+                            const config::ProcessContext& caller) {
   if (item.kind == Item::Kind::clients)
     return "its client runs it in a sandbox or on another machine";
   if (item.kind == Item::Kind::local && !item.server.problem.empty()) return item.server.problem;

@@ -31,7 +31,7 @@ bool mentions(const std::string& path, std::string_view word) {
 }
 
 std::string file_with_command_rules(const config::File& file, const std::string& project,
-                                    const config::Caller& caller) {
+                                    const config::ProcessContext& caller) {
   if (file.dialect->client == config::Client::codex) {
     const std::string path = "/etc/codex/requirements.toml";
     return mentions(path, "mcp_servers") ? path : "";
@@ -57,7 +57,7 @@ bool is_same_file(const std::string& a, const std::string& b) {
   return std::filesystem::equivalent(a, b, error);
 }
 
-Result<std::string> own_program(const config::Caller& caller) {
+Result<std::string> own_program(const config::ProcessContext& caller) {
   std::string path = config::real_path("/proc/self/exe");
   for (const std::string_view folder : split(config::value_of(caller.environment, "PATH"), ':')) {
     std::string link = config::resolved(folder, "mcpkeep");
@@ -75,7 +75,7 @@ Result<std::string> own_program(const config::Caller& caller) {
   return path;
 }
 
-Tracking tracking_of(const std::string& path, const config::Caller& caller) {
+Tracking tracking_of(const std::string& path, const config::ProcessContext& caller) {
   const std::string real = config::real_path(path);
   if (!is_in_repository(real)) return Tracking::untracked;
   // Inside a hook, GIT_DIR and the like name another repository.
@@ -84,15 +84,15 @@ Tracking tracking_of(const std::string& path, const config::Caller& caller) {
                 [](const auto& variable) { return variable.first.starts_with("GIT_"); });
   // A repository's own settings could name a program as its monitor.
   const auto code =
-      process::run_errand({"git", "-C", std::string(config::folder_of(real)), "-c",
-                           "core.fsmonitor=", "--literal-pathspecs", "ls-files", "--error-unmatch",
-                           "--", std::string(config::base_name(real))},
-                          environment, git_limit);
+      process::run_command({"git", "-C", std::string(config::folder_of(real)), "-c",
+                            "core.fsmonitor=", "--literal-pathspecs", "ls-files", "--error-unmatch",
+                            "--", std::string(config::base_name(real))},
+                           environment, git_limit);
   return code == 0 ? Tracking::tracked : code == 1 ? Tracking::untracked : Tracking::unknown;
 }
 
 std::string reason_in_command_rules(const config::File& file, const std::string& project,
-                                    const config::Caller& caller) {
+                                    const config::ProcessContext& caller) {
   const std::string path = file_with_command_rules(file, project, caller);
   return path.empty() ? path : path + " allows or denies servers by their commands";
 }

@@ -8,18 +8,18 @@
 namespace mcpkeep::app::adopt {
 
 // Our absolute path: the one on the PATH if that leads to us, as such a link outlasts upgrades.
-Result<std::string> own_program(const config::Caller& caller);
+Result<std::string> own_program(const config::ProcessContext& caller);
 
 bool is_same_file(const std::string& a, const std::string& b);
 
 enum class Tracking { untracked, tracked, unknown };
 
 // Whether Git tracks the file that `path` leads to.
-Tracking tracking_of(const std::string& path, const config::Caller& caller);
+Tracking tracking_of(const std::string& path, const config::ProcessContext& caller);
 
 // A reason that names the file in which the client allows or denies servers by their commands, or
 // "". A wrapper would make an allowed server fail, and let a denied one run.
 std::string reason_in_command_rules(const config::File& file, const std::string& project,
-                                    const config::Caller& caller);
+                                    const config::ProcessContext& caller);
 
 }  // namespace mcpkeep::app::adopt

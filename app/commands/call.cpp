@@ -19,13 +19,13 @@ class Call final : public Command {
         {"ARGUMENT", "", &words_,
          "key=text, which takes the type in the tool's schema; key:=json; key=@file or "
          "key:=@file; or - for a JSON object on stdin. Repeat a key to fill an array"},
-        {"--json", "", &plan_.assignment.json, "Print the whole result as JSON"},
+        {"--json", "", &plan_.options.json, "Print the whole result as JSON"},
         {"--save", "DIR", &folder_, "Write images and other binary blocks into this folder"},
         {"--timeout", "SECONDS", &timeout_,
          "How long the call may take (the entry's timeout_ms, else an hour)"}};
     config_.describe(options);
     options.push_back(no_daemon_option(plan_.no_daemon));
-    options.push_back(verbose_option(plan_.assignment.verbose));
+    options.push_back(verbose_option(plan_.options.verbose));
     return {"call", "Call a tool and print its result",
             "  mcpkeep call files read_file path=notes.txt head=5\n"
             "  mcpkeep call files write_file path=copy.txt content=@notes.txt\n"
@@ -53,17 +53,17 @@ class Call final : public Command {
       const auto error = plan_.folder.emplace(*folder_, *tool_).prepare();
       if (error) return complain(error->message, exit_usage);
     }
-    Assignment& assignment = plan_.assignment;
-    assignment.server = server_;
-    assignment.tool = tool_;
-    assignment.arguments = std::move(*arguments);
-    if (timeout_) assignment.timeout = *timeout;
-    return run_job(std::move(plan_), invocation);
+    ShellOptions& options = plan_.options;
+    options.server = server_;
+    options.tool = tool_;
+    options.arguments = std::move(*arguments);
+    if (timeout_) options.timeout = *timeout;
+    return run_shell_request(std::move(plan_), invocation);
   }
 
  private:
   ConfigOptions config_{.falls_back_to_adopted = true};
-  JobPlan plan_{{Assignment::Kind::call}};
+  ShellPlan plan_{{ShellOptions::Kind::call}};
   std::optional<std::string> server_;
   std::optional<std::string> tool_;
   std::vector<std::string> words_;

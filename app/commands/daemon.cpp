@@ -71,9 +71,9 @@ class DaemonCommand final : public Command {
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     const StderrLog sink(*style);
     const Log log = is_detached ? with_rotation(sink.log(), state_folder(environment)) : sink.log();
-    runtime::Host host(host_options({}, log, invocation));
+    runtime::Runtime host(runtime_options({}, log, invocation));
     daemon::Daemon daemon(host, invocation.caller);
-    daemon.desk().handlers[std::string(job_request)] = take_job;
+    daemon.control_server().handlers[std::string(shell_request_line)] = handle_shell_request;
     bool was_signalled = false;
     const io::StopSignals signals(
         host.loop(),
@@ -84,7 +84,7 @@ class DaemonCommand final : public Command {
         [&] { daemon.reload(); });
 
     if (is_detached && handover->second == daemon::handover_of_client) {
-      daemon.desk().admit(std::move(handed));
+      daemon.control_server().admit(std::move(handed));
     } else if (const auto error = listen(daemon, std::move(handed), environment, log)) {
       return complain(error->message, exit_failure);
     }
@@ -96,7 +96,7 @@ class DaemonCommand final : public Command {
  private:
   static std::optional<Error> listen(daemon::Daemon& daemon, Fd lock,
                                      const Environment& environment, const Log& log) {
-    constexpr Duration lock_patience{10'000};
+    constexpr Duration lock_timeout{10'000};
     const std::string path = socket_folder(environment);
     const auto cannot = [&](int error) {
       return Error{fmt::format("cannot listen in {}: {}; set XDG_RUNTIME_DIR to a folder of yours",
@@ -107,7 +107,7 @@ class DaemonCommand final : public Command {
     const Error is_running{"the daemon is running already; `mcpkeep stop` ends it"};
     if (!lock) {
       if (daemon::running_daemon(environment)) return is_running;
-      auto taken = folder->lock(lock_patience);
+      auto taken = folder->lock(lock_timeout);
       if (!taken) return cannot(taken.error());
       lock = std::move(*taken);
     }

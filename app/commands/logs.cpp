@@ -26,40 +26,40 @@ class Logs final : public Command {
 
   int run(const Invocation& invocation) override {
     is_terminal_ = ::isatty(STDOUT_FILENO) != 0;
-    Desks desks(invocation);
+    ControlClients control_clients(invocation);
     json::Writer out;
     out.begin_object().key("request").string("logs").key("server").string(server_.value_or(""));
     const std::string request = out.key("follow").boolean(follows_).end_object().take();
     if (follows_) {
-      follow(desks, request);
+      follow(control_clients, request);
     } else {
-      for (daemon::Line& line : desks.lines())
-        desks.ask(line, request, [this](json::View note) { show(note); });
+      for (daemon::ControlClient& line : control_clients.lines())
+        control_clients.ask(line, request, [this](json::View note) { show(note); });
     }
-    return printed_ != 0 ? printed_ : desks.conclude(server_);
+    return printed_ != 0 ? printed_ : control_clients.conclude(server_);
   }
 
  private:
   // Until each has ended, or stdout has.
-  void follow(Desks& desks, const std::string& request) {
-    std::vector<daemon::Line*> open;
-    for (daemon::Line& line : desks.lines()) {
+  void follow(ControlClients& control_clients, const std::string& request) {
+    std::vector<daemon::ControlClient*> open;
+    for (daemon::ControlClient& line : control_clients.lines()) {
       if (line.send(request)) open.push_back(&line);
     }
     while (!open.empty() && printed_ == 0) {
       std::vector<pollfd> watched;
       watched.reserve(open.size());
-      for (const daemon::Line* line : open) watched.push_back({line->fd(), POLLIN, 0});
+      for (const daemon::ControlClient* line : open) watched.push_back({line->fd(), POLLIN, 0});
       ::poll(watched.data(), watched.size(), -1);
-      std::erase_if(open, [&](daemon::Line* line) {
+      std::erase_if(open, [&](daemon::ControlClient* line) {
         while (const auto note = line->receive(Duration::zero())) {
           if (note->view()["done"]) {
-            desks.take_last(note->view());
+            control_clients.take_last(note->view());
             return true;
           }
           show(note->view());
         }
-        if (line->has_ended()) desks.take_last(json::View::trusted(R"({"found":1})"));
+        if (line->has_ended()) control_clients.take_last(json::View::trusted(R"({"found":1})"));
         return line->has_ended();
       });
     }

@@ -106,17 +106,17 @@ class Ps final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    Desks desks(invocation);
+    ControlClients control_clients(invocation);
     const Style style = style_of_stdout(invocation.caller.environment);
     const Layout layout{style.terminal ? style.columns : SIZE_MAX,
                         std::string(config::value_of(invocation.caller.environment, "HOME"))};
     std::string text;
     json::Writer out;
     out.begin_array();
-    for (daemon::Line& line : desks.lines()) {
+    for (daemon::ControlClient& line : control_clients.lines()) {
       std::vector<json::Text> servers;
-      if (!desks.ask(line, R"({"request":"ps"})",
-                     [&](json::View row) { servers.emplace_back(row); }))
+      if (!control_clients.ask(line, R"({"request":"ps"})",
+                               [&](json::View row) { servers.emplace_back(row); }))
         continue;
       text += fmt::format("{}{}, mcpkeep {}\n{}", text.empty() ? "" : "\n", title_of(line),
                           printable_line(line.version()),
@@ -131,10 +131,10 @@ class Ps final : public Command {
             .end_object();
       }
     }
-    if (text.empty() && !desks.has_failed())
+    if (text.empty() && !control_clients.has_failed())
       text = "Neither the daemon nor a `serve` is running.\n";
     const int printed = json_ ? print_json(out.end_array().take()) : print(text);
-    return desks.has_failed() ? exit_failure : printed;
+    return control_clients.has_failed() ? exit_failure : printed;
   }
 
  private:

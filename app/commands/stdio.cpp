@@ -21,7 +21,7 @@ namespace {
 // From the first message to the end of the last server.
 class Conversation : Pinned {
  public:
-  Conversation(runtime::Host& host, gateway::Gateway& gateway, mcp_server::Endpoint endpoint)
+  Conversation(runtime::Runtime& host, gateway::Gateway& gateway, mcp_server::Endpoint endpoint)
       : host_(host),
         gateway_(gateway),
         stdio_(host.loop(), gateway, endpoint, io::StandardStreams::input(),
@@ -49,7 +49,7 @@ class Conversation : Pinned {
     stdio_.is_flushed() ? host_.loop().stop() : flushing_.start(Duration(20));
   }
 
-  runtime::Host& host_;
+  runtime::Runtime& host_;
   gateway::Gateway& gateway_;
   io::StandardStreams streams_;
   front::McpStdio stdio_;
@@ -94,12 +94,12 @@ class Stdio final : public Command {
     daemon::Attachment attachment{
         {invocation.caller, *load_options}, server_, broker_, style->level, ::getppid()};
     if (invocation.after_dashes) {
-      attachment.recipe.wrapped = {*invocation.after_dashes, name_, settings_};
-    } else if (const auto error = find_sources(attachment.recipe)) {
+      attachment.load_request.wrapped = {*invocation.after_dashes, name_, settings_};
+    } else if (const auto error = find_sources(attachment.load_request)) {
       return complain(error->message, exit_failure);
     }
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-    if (no_daemon_ || !can_be_read_again(attachment.recipe))
+    if (no_daemon_ || !can_be_read_again(attachment.load_request))
       return serve_here(invocation, attachment, *style);
 
     auto attached = daemon::attach(attachment);
@@ -116,23 +116,23 @@ class Stdio final : public Command {
     io::Loop loop;
     const io::StandardStreams streams;
     const io::StopSignals signals(loop, [&](int) { loop.stop(); });
-    const daemon::Attacher attacher(loop, std::move(attachment), std::move(attached),
-                                    io::StandardStreams::input(), io::StandardStreams::output(),
-                                    impatient_sink(style));
+    const daemon::StdioProxy proxy(loop, std::move(attachment), std::move(attached),
+                                   io::StandardStreams::input(), io::StandardStreams::output(),
+                                   impatient_sink(style));
     loop.run();
     return 0;
   }
 
   static int serve_here(const Invocation& invocation, const daemon::Attachment& asked,
                         LogStyle style) {
-    const config::Recipe& recipe = asked.recipe;
-    auto reading = config::read(recipe);
+    const config::LoadRequest& load_request = asked.load_request;
+    auto reading = config::read(load_request);
     if (!reading)
-      return complain(reading.error().message, recipe.wrapped ? exit_usage : exit_failure);
-    const auto server = recipe.wrapped ? reading->config.servers.front().name : asked.server;
+      return complain(reading.error().message, load_request.wrapped ? exit_usage : exit_failure);
+    const auto server = load_request.wrapped ? reading->config.servers.front().name : asked.server;
     const StderrLog sink(style);
-    runtime::Host host(host_options(reading->config.limits, sink.log(), invocation));
-    runtime::View view(host, std::move(*reading), recipe);
+    runtime::Runtime host(runtime_options(reading->config.limits, sink.log(), invocation));
+    runtime::ReloadingGateway view(host, std::move(*reading), load_request);
     const auto endpoint = mcp_server::endpoint_for(view.gateway(), server, asked.is_broker);
     if (!endpoint) return complain(endpoint.error().message, exit_failure);
     const Conversation conversation(host, view.gateway(), *endpoint);
@@ -153,13 +153,13 @@ class Stdio final : public Command {
 
   // An editor starts us inside whatever repository was just cloned, so its files are not looked
   // for.
-  std::optional<Error> find_sources(config::Recipe& recipe) const {
+  std::optional<Error> find_sources(config::LoadRequest& load_request) const {
     if (config_.files.empty()) {
-      const auto own = config::find_user_default(recipe.caller);
+      const auto own = config::find_user_default(load_request.caller);
       if (!own) return Error{own.error().message};
-      recipe.sources.push_back(*own);
+      load_request.sources.push_back(*own);
     }
-    recipe.sources = *config_.sources(recipe.caller, recipe.sources);
+    load_request.sources = *config_.sources(load_request.caller, load_request.sources);
     return std::nullopt;
   }
 

@@ -18,10 +18,10 @@ class Stop final : public Command {
 
   int run(const Invocation& invocation) override {
     if (server_ && with_serve_) return complain_of_usage("stop", "--serve goes without a SERVER");
-    Desks desks(invocation);
-    if (!server_) return stop_hosts(desks);
-    const std::size_t count = desks.steer("stop", *server_);
-    const int code = desks.conclude(server_);
+    ControlClients control_clients(invocation);
+    if (!server_) return stop_hosts(control_clients);
+    const std::size_t count = control_clients.steer("stop", *server_);
+    const int code = control_clients.conclude(server_);
     if (count == 0) return code != 0 ? code : print(quote(*server_) + " was not running.\n");
     const int printed =
         print(fmt::format("Stopped {}{}. Its next call starts it again.\n", quote(*server_),
@@ -30,22 +30,22 @@ class Stop final : public Command {
   }
 
  private:
-  int stop_hosts(Desks& desks) const {
-    const auto is_meant = [this](const daemon::Line& line) {
+  int stop_hosts(ControlClients& control_clients) const {
+    const auto is_meant = [this](const daemon::ControlClient& line) {
       return with_serve_ || line.role() == daemon::Role::daemon;
     };
-    for (daemon::Line& line : desks.lines()) {
+    for (daemon::ControlClient& line : control_clients.lines()) {
       if (is_meant(line)) line.send(R"({"request":"quit"})");
     }
     std::string text;
-    for (daemon::Line& line : desks.lines()) {
+    for (daemon::ControlClient& line : control_clients.lines()) {
       if (is_meant(line)) line.receive(std::nullopt);
       text += fmt::format("{} {}.\n", title_of(line),
                           is_meant(line) ? "has stopped" : "is left running; --serve stops it");
     }
-    if (text.empty() && !desks.has_failed()) text = "The daemon is not running.\n";
+    if (text.empty() && !control_clients.has_failed()) text = "The daemon is not running.\n";
     const int printed = print(text);
-    return desks.has_failed() ? exit_failure : printed;
+    return control_clients.has_failed() ? exit_failure : printed;
   }
 
   std::optional<std::string> server_;

@@ -10,7 +10,7 @@ namespace {
 class Tools final : public Command {
  public:
   Description describe() override {
-    Assignment& asked = plan_.assignment;
+    ShellOptions& asked = plan_.options;
     std::vector<Option> options = {
         {"SERVER", "", &asked.server, "Only this server's tools"},
         {"TOOL", "", &asked.tool, "Only this tool, with all that it says of its parameters"},
@@ -27,16 +27,16 @@ class Tools final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    if (plan_.assignment.server == "") return complain_of_usage("tools", "the SERVER is empty");
+    if (plan_.options.server == "") return complain_of_usage("tools", "the SERVER is empty");
     auto loaded = config_.load_for("tools", invocation.caller);
     if (!loaded) return loaded.error();
     plan_.loaded = std::move(*loaded);
-    return run_job(std::move(plan_), invocation);
+    return run_shell_request(std::move(plan_), invocation);
   }
 
  private:
   ConfigOptions config_{.falls_back_to_adopted = true};
-  JobPlan plan_{{Assignment::Kind::tools}};
+  ShellPlan plan_{{ShellOptions::Kind::tools}};
 };
 
 }  // namespace

@@ -6,7 +6,7 @@
 namespace mcpkeep::app {
 
 // The assignment names a server and a tool. Its arguments are used up.
-std::unique_ptr<Job> calling_job(Assignment& assignment, gateway::Gateway& gateway,
-                                 Audience& audience);
+std::unique_ptr<ShellRequest> call_request(ShellOptions& options, gateway::Gateway& gateway,
+                                           Output& output);
 
 }  // namespace mcpkeep::app

@@ -9,75 +9,80 @@
 namespace mcpkeep::app {
 namespace {
 
-class JobErrand final : public daemon::Errand, Audience {
+class ShellHandler final : public daemon::ControlHandler, Output {
  public:
-  JobErrand(daemon::Visit& visit, json::View request)
-      : visit_(visit), desk_(visit.desk()), assignment_(assignment_of(request)) {
-    desk_.host().worker().run(
-        [recipe = daemon::recipe_of(request["recipe"])] { return config::read(recipe); },
+  ShellHandler(daemon::ControlConnection& connection, json::View request)
+      : connection_(connection),
+        control_server_(connection.control_server()),
+        options_(shell_options_of(request)) {
+    control_server_.host().worker().run(
+        [load_request = daemon::load_request_of(request["recipe"])] {
+          return config::read(load_request);
+        },
         alive_.guard([this](Result<config::Reading> reading) {
-          if (!reading) return visit_.refuse(reading.error().message);
+          if (!reading) return connection_.refuse(reading.error().message);
           reading_ = std::move(*reading);
-          visit_.send(R"({"ready":true})");
+          connection_.send(R"({"ready":true})");
         }));
   }
 
-  ~JobErrand() override {
-    job_.reset();
-    if (view_) desk_.views.remove(&*view_);
+  ~ShellHandler() override {
+    request_.reset();
+    if (view_) control_server_.views.remove(&*view_);
   }
 
   void on_message(json::View message) override {
-    if (message["go"] && reading_ && !desk_.is_closed()) return begin();
-    if (const auto signal = message["signal"].integer(); signal && job_)
-      job_->interrupt(static_cast<int>(*signal));
+    if (message["go"] && reading_ && !control_server_.is_closed()) return begin();
+    if (const auto signal = message["signal"].integer(); signal && request_)
+      request_->interrupt(static_cast<int>(*signal));
   }
 
   // One that has begun hears from the pool.
   void on_shutdown() override {
-    if (!job_) visit_.refuse("the daemon is stopping");
+    if (!request_) connection_.refuse("the daemon is stopping");
   }
 
  private:
   void begin() {
     config::Reading reading = *std::exchange(reading_, std::nullopt);
-    adjust(reading.config, assignment_);
+    adjust(reading.config, options_);
     const bool wants_own_process = std::ranges::count(reading.config.servers, config::Share::client,
                                                       &config::Server::share) > 0;
     // What is to be said of the config, the command has said from its own reading.
-    view_.emplace(desk_.host(), std::move(reading), std::nullopt,
-                  command_log(assignment_.verbose, [this](std::string_view line) {
-                    if (job_) say(Say::mention, line);
+    view_.emplace(control_server_.host(), std::move(reading), std::nullopt,
+                  command_log(options_.verbose, [this](std::string_view line) {
+                    if (request_) say(Say::mention, line);
                   }));
-    view_->gateway().plain_caller().visitor.is_known = wants_own_process;
-    desk_.views.push_back(&*view_);
-    desk_.on_change();
-    job_ = job_for(assignment_, view_->gateway(), *this);
-    job_->begin();
+    view_->gateway().plain_caller().traits.is_known = wants_own_process;
+    control_server_.views.push_back(&*view_);
+    control_server_.on_change();
+    request_ = make_shell_request(options_, view_->gateway(), *this);
+    request_->begin();
   }
 
   void say(Say what, std::string_view text) override {
     const bool can_be_left_out = what >= Say::mention;
-    if (!can_be_left_out || visit_.unsent() <= mebibyte) visit_.send(encode_saying(what, text));
+    if (!can_be_left_out || connection_.unsent() <= mebibyte)
+      connection_.send(encode_saying(what, text));
   }
 
-  void finish(int code) override { visit_.finish(fmt::format(R"("code":{})", code)); }
+  void finish(int code) override { connection_.finish(fmt::format(R"("code":{})", code)); }
   bool ends_servers() const override { return false; }
 
-  daemon::Visit& visit_;
-  daemon::Desk& desk_;
-  Assignment assignment_;
+  daemon::ControlConnection& connection_;
+  daemon::ControlServer& control_server_;
+  ShellOptions options_;
   std::optional<config::Reading> reading_;
-  std::unique_ptr<Job> job_;  // before the view, whose log asks for it to the last
-  std::optional<runtime::View> view_;
+  std::unique_ptr<ShellRequest> request_;  // before the view, whose log asks for it to the last
+  std::optional<runtime::ReloadingGateway> view_;
   Alive alive_;
 };
 
 }  // namespace
 
-void take_job(daemon::Visit& visit, json::View request) {
-  if (visit.desk().is_closed()) return visit.end();
-  visit.begin<JobErrand>(request);
+void handle_shell_request(daemon::ControlConnection& connection, json::View request) {
+  if (connection.control_server().is_closed()) return connection.end();
+  connection.begin<ShellHandler>(request);
 }
 
 }  // namespace mcpkeep::app

@@ -5,7 +5,7 @@
 
 namespace mcpkeep::app {
 
-// The handler of `job_request`.
-void take_job(daemon::Visit& visit, json::View request);
+// The handler of `shell_request_line`.
+void handle_shell_request(daemon::ControlConnection& connection, json::View request);
 
 }  // namespace mcpkeep::app

@@ -7,13 +7,13 @@
 namespace mcpkeep::app {
 namespace {
 
-class DelegatedJob final : public Job, wire::LineFramer::Sink {
+class DelegatedRequest final : public ShellRequest, wire::LineFramer::Sink {
  public:
-  DelegatedJob(io::Loop& loop, daemon::Line line, const Assignment& assignment, Audience& audience,
-               std::function<void()> instead)
+  DelegatedRequest(io::Loop& loop, daemon::ControlClient line, const ShellOptions& options,
+                   Output& output, std::function<void()> instead)
       : loop_(loop),
-        assignment_(assignment),
-        audience_(audience),
+        options_(options),
+        output_(output),
         instead_(loop.clock(), std::move(instead)) {
     auto [socket, unread] = line.release();
     unread_ = std::move(unread);
@@ -40,7 +40,7 @@ class DelegatedJob final : public Job, wire::LineFramer::Sink {
   void give_back() {
     socket_.reset();
     instead_.stop();
-    is_interrupted_ ? audience_.finish(exit_failure) : instead_.soon();
+    is_interrupted_ ? output_.finish(exit_failure) : instead_.soon();
   }
 
   void read() {
@@ -52,31 +52,31 @@ class DelegatedJob final : public Job, wire::LineFramer::Sink {
 
   void on_line(std::string_view line) override {
     const json::View object = json::View::trusted(line);
-    if (line.starts_with(R"({"say")")) return repeat_saying(object, audience_);
+    if (line.starts_with(R"({"say")")) return repeat_saying(object, output_);
     if (object["error"]) return give_back();
     socket_.reset();
-    audience_.finish(static_cast<int>(object["code"].integer().value_or(exit_failure)));
+    output_.finish(static_cast<int>(object["code"].integer().value_or(exit_failure)));
   }
 
   void on_dropped_line(const wire::DroppedLine&) override {}  // there is no limit
 
   void on_lost() {
     socket_.reset();
-    const bool is_call = assignment_.kind == Assignment::Kind::call;
+    const bool is_call = options_.kind == ShellOptions::Kind::call;
     Failure failure{FailureKind::disconnected,
-                    assignment_.server ? "was lost: mcpkeep's daemon has ended"
-                                       : "The servers were lost: mcpkeep's daemon has ended",
+                    options_.server ? "was lost: mcpkeep's daemon has ended"
+                                    : "The servers were lost: mcpkeep's daemon has ended",
                     is_call ? Stage::call : Stage::list, is_call};
-    failure.server = assignment_.server.value_or("");
-    const std::string object = tell_failure(audience_, std::move(failure));
-    if (assignment_.json)
-      audience_.say(Audience::Say::json, assignment_.server ? object : '[' + object + ']');
-    audience_.finish(exit_failure);
+    failure.server = options_.server.value_or("");
+    const std::string object = tell_failure(output_, std::move(failure));
+    if (options_.json)
+      output_.say(Output::Say::json, options_.server ? object : '[' + object + ']');
+    output_.finish(exit_failure);
   }
 
   io::Loop& loop_;
-  const Assignment& assignment_;
-  Audience& audience_;
+  const ShellOptions& options_;
+  Output& output_;
   std::string unread_;  // what follows "ready" unasked is a refusal
   bool is_interrupted_ = false;
   Budget budget_{SIZE_MAX};
@@ -87,23 +87,26 @@ class DelegatedJob final : public Job, wire::LineFramer::Sink {
 
 }  // namespace
 
-Result<daemon::Line, daemon::NoLine> offer_to_daemon(const Assignment& assignment,
-                                                     const config::Recipe& recipe) {
-  auto line = daemon::running_daemon(recipe.caller.environment);
+Result<daemon::ControlClient, daemon::ConnectError> offer_to_daemon(
+    const ShellOptions& options, const config::LoadRequest& load_request) {
+  auto line = daemon::running_daemon(load_request.caller.environment);
   if (!line) return line;
-  if (!can_be_read_again(recipe)) return daemon::NoLine{false, "the config comes from a pipe"};
-  const auto answer = line->send(encode_job(assignment, recipe))
-                          ? line->receive(daemon::config_patience)
+  if (!can_be_read_again(load_request))
+    return daemon::ConnectError{false, "the config comes from a pipe"};
+  const auto answer = line->send(encode_shell_request(options, load_request))
+                          ? line->receive(daemon::config_timeout)
                           : std::nullopt;
-  if (!answer) return daemon::NoLine{line->has_ended(), "it does not answer"};
-  if (!answer->view()["ready"]) return daemon::NoLine{false, answer->view()["error"].string()};
+  if (!answer) return daemon::ConnectError{line->has_ended(), "it does not answer"};
+  if (!answer->view()["ready"])
+    return daemon::ConnectError{false, answer->view()["error"].string()};
   return line;
 }
 
-std::unique_ptr<Job> delegated_job(io::Loop& loop, daemon::Line line, const Assignment& assignment,
-                                   Audience& audience, std::function<void()> instead) {
-  return std::make_unique<DelegatedJob>(loop, std::move(line), assignment, audience,
-                                        std::move(instead));
+std::unique_ptr<ShellRequest> delegated_request(io::Loop& loop, daemon::ControlClient line,
+                                                const ShellOptions& options, Output& output,
+                                                std::function<void()> instead) {
+  return std::make_unique<DelegatedRequest>(loop, std::move(line), options, output,
+                                            std::move(instead));
 }
 
 }  // namespace mcpkeep::app

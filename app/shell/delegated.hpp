@@ -9,11 +9,12 @@
 namespace mcpkeep::app {
 
 // A line to a daemon that is ready to begin, if one is running. None is started. It blocks.
-Result<daemon::Line, daemon::NoLine> offer_to_daemon(const Assignment& assignment,
-                                                     const config::Recipe& recipe);
+Result<daemon::ControlClient, daemon::ConnectError> offer_to_daemon(
+    const ShellOptions& options, const config::LoadRequest& load_request);
 
 // `instead` is called from the loop if the daemon turns out not to have begun.
-std::unique_ptr<Job> delegated_job(io::Loop& loop, daemon::Line line, const Assignment& assignment,
-                                   Audience& audience, std::function<void()> instead);
+std::unique_ptr<ShellRequest> delegated_request(io::Loop& loop, daemon::ControlClient line,
+                                                const ShellOptions& options, Output& output,
+                                                std::function<void()> instead);
 
 }  // namespace mcpkeep::app

@@ -8,8 +8,8 @@
 namespace mcpkeep::app {
 namespace {
 
-bool holds_json(Audience::Say what) {
-  return what == Audience::Say::json || what == Audience::Say::result;
+bool holds_json(Output::Say what) {
+  return what == Output::Say::json || what == Output::Say::result;
 }
 
 // JSON can have an LF only between tokens.
@@ -44,45 +44,46 @@ Arguments arguments_of(json::View request) {
 
 }  // namespace
 
-std::string encode_job(const Assignment& assignment, const config::Recipe& recipe) {
+std::string encode_shell_request(const ShellOptions& options,
+                                 const config::LoadRequest& load_request) {
   json::Writer out;
-  out.begin_object().key("request").string(job_request);
-  daemon::write_recipe(out.key("recipe"), recipe);
-  out.key("calls").boolean(assignment.kind == Assignment::Kind::call);
-  if (assignment.server) daemon::write_bytes(out.key("server"), *assignment.server);
-  if (assignment.tool) daemon::write_bytes(out.key("tool"), *assignment.tool);
-  if (assignment.timeout) out.key("timeout_ms").integer(assignment.timeout->count());
-  out.key("refresh").boolean(assignment.refresh).key("json").boolean(assignment.json);
-  out.key("verbose").boolean(assignment.verbose);
-  out.key("terminal").boolean(assignment.style.terminal);
-  out.key("colour").boolean(assignment.style.colour);
-  out.key("columns").integer(assignment.style.columns);
-  write_arguments(out, assignment.arguments);
+  out.begin_object().key("request").string(shell_request_line);
+  daemon::write_load_request(out.key("recipe"), load_request);
+  out.key("calls").boolean(options.kind == ShellOptions::Kind::call);
+  if (options.server) daemon::write_bytes(out.key("server"), *options.server);
+  if (options.tool) daemon::write_bytes(out.key("tool"), *options.tool);
+  if (options.timeout) out.key("timeout_ms").integer(options.timeout->count());
+  out.key("refresh").boolean(options.refresh).key("json").boolean(options.json);
+  out.key("verbose").boolean(options.verbose);
+  out.key("terminal").boolean(options.style.terminal);
+  out.key("colour").boolean(options.style.colour);
+  out.key("columns").integer(options.style.columns);
+  write_arguments(out, options.arguments);
   return out.end_object().take();
 }
 
-Assignment assignment_of(json::View request) {
+ShellOptions shell_options_of(json::View request) {
   constexpr std::int64_t longest_timeout = std::int64_t{UINT32_MAX} * 1000;
   const auto [calls, server, tool, timeout, refresh, as_json, verbose, terminal, colour, columns] =
       json::pick(request, {"calls", "server", "tool", "timeout_ms", "refresh", "json", "verbose",
                            "terminal", "colour", "columns"})
           .values;
-  Assignment assignment{calls.is_true() ? Assignment::Kind::call : Assignment::Kind::tools};
-  if (server || calls.is_true()) assignment.server = daemon::bytes_of(server);
-  if (tool || calls.is_true()) assignment.tool = daemon::bytes_of(tool);
+  ShellOptions options{calls.is_true() ? ShellOptions::Kind::call : ShellOptions::Kind::tools};
+  if (server || calls.is_true()) options.server = daemon::bytes_of(server);
+  if (tool || calls.is_true()) options.tool = daemon::bytes_of(tool);
   if (timeout.integer())
-    assignment.timeout = Duration(std::clamp<std::int64_t>(*timeout.integer(), 1, longest_timeout));
-  assignment.refresh = refresh.is_true();
-  assignment.json = as_json.is_true();
-  assignment.verbose = verbose.is_true();
-  assignment.style = {terminal.is_true(), colour.is_true(),
-                      static_cast<std::size_t>(
-                          std::clamp<std::int64_t>(columns.integer().value_or(0), 20, UINT16_MAX))};
-  assignment.arguments = arguments_of(request);
-  return assignment;
+    options.timeout = Duration(std::clamp<std::int64_t>(*timeout.integer(), 1, longest_timeout));
+  options.refresh = refresh.is_true();
+  options.json = as_json.is_true();
+  options.verbose = verbose.is_true();
+  options.style = {terminal.is_true(), colour.is_true(),
+                   static_cast<std::size_t>(
+                       std::clamp<std::int64_t>(columns.integer().value_or(0), 20, UINT16_MAX))};
+  options.arguments = arguments_of(request);
+  return options;
 }
 
-std::string encode_saying(Audience::Say what, std::string_view text) {
+std::string encode_saying(Output::Say what, std::string_view text) {
   if (holds_json(what))
     return on_one_line(fmt::format(R"({{"say":{},"value":{}}})", static_cast<int>(what), text));
   json::Writer out;
@@ -91,10 +92,10 @@ std::string encode_saying(Audience::Say what, std::string_view text) {
   return out.end_object().take();
 }
 
-void repeat_saying(json::View saying, Audience& audience) {
+void repeat_saying(json::View saying, Output& output) {
   const auto [number, value] = json::pick(saying, {"say", "value"}).values;
-  const auto what = static_cast<Audience::Say>(number.integer().value_or(0));
-  holds_json(what) ? audience.say(what, value.text()) : audience.say(what, daemon::bytes_of(value));
+  const auto what = static_cast<Output::Say>(number.integer().value_or(0));
+  holds_json(what) ? output.say(what, value.text()) : output.say(what, daemon::bytes_of(value));
 }
 
 }  // namespace mcpkeep::app

@@ -13,12 +13,13 @@
 
 namespace mcpkeep::app {
 
-inline constexpr std::string_view job_request = "job";
+inline constexpr std::string_view shell_request_line = "job";
 
-std::string encode_job(const Assignment& assignment, const config::Recipe& recipe);
-Assignment assignment_of(json::View request);
+std::string encode_shell_request(const ShellOptions& options,
+                                 const config::LoadRequest& load_request);
+ShellOptions shell_options_of(json::View request);
 
-std::string encode_saying(Audience::Say what, std::string_view text);
-void repeat_saying(json::View saying, Audience& audience);
+std::string encode_saying(Output::Say what, std::string_view text);
+void repeat_saying(json::View saying, Output& output);
 
 }  // namespace mcpkeep::app

@@ -6,20 +6,20 @@
 
 namespace mcpkeep::app {
 
-std::unique_ptr<Job> job_for(Assignment& assignment, gateway::Gateway& gateway,
-                             Audience& audience) {
-  return assignment.kind == Assignment::Kind::call ? calling_job(assignment, gateway, audience)
-                                                   : listing_job(assignment, gateway, audience);
+std::unique_ptr<ShellRequest> make_shell_request(ShellOptions& options, gateway::Gateway& gateway,
+                                                 Output& output) {
+  return options.kind == ShellOptions::Kind::call ? call_request(options, gateway, output)
+                                                  : tools_request(options, gateway, output);
 }
 
-void adjust(config::Config& config, const Assignment& assignment) {
-  if (!assignment.timeout) return;
-  for (config::Server& server : config.servers) server.timeout = assignment.timeout;
+void adjust(config::Config& config, const ShellOptions& options) {
+  if (!options.timeout) return;
+  for (config::Server& server : config.servers) server.timeout = options.timeout;
 }
 
-std::string tell_failure(Audience& audience, Failure failure) {
+std::string tell_failure(Output& output, Failure failure) {
   auto [line, object] = report_of(std::move(failure));
-  audience.say(Audience::Say::line, line);
+  output.say(Output::Say::line, line);
   return object;
 }
 

@@ -13,7 +13,7 @@
 namespace mcpkeep::app {
 
 // What the command line asks for.
-struct Assignment {
+struct ShellOptions {
   enum class Kind { call, tools };
 
   Kind kind;
@@ -27,7 +27,7 @@ struct Assignment {
   Style style;
 };
 
-class Audience {
+class Output {
  public:
   enum class Say {
     text,      // for stdout, and printable
@@ -46,24 +46,25 @@ class Audience {
   virtual bool ends_servers() const = 0;
 
  protected:
-  ~Audience() = default;
+  ~Output() = default;
 };
 
-class Job : Pinned {
+class ShellRequest : Pinned {
  public:
-  virtual ~Job() = default;
+  virtual ~ShellRequest() = default;
   virtual void begin() = 0;
   // It leads to `finish`.
   virtual void interrupt(int signal) = 0;
 };
 
 // The assignment and the rest must outlive it.
-std::unique_ptr<Job> job_for(Assignment& assignment, gateway::Gateway& gateway, Audience& audience);
+std::unique_ptr<ShellRequest> make_shell_request(ShellOptions& options, gateway::Gateway& gateway,
+                                                 Output& output);
 
 // Changes the config as the options say.
-void adjust(config::Config& config, const Assignment& assignment);
+void adjust(config::Config& config, const ShellOptions& options);
 
 // Explains it on stderr. Returns the JSON object that says the same.
-std::string tell_failure(Audience& audience, Failure failure);
+std::string tell_failure(Output& output, Failure failure);
 
 }  // namespace mcpkeep::app

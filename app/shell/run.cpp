@@ -8,42 +8,42 @@
 namespace mcpkeep::app {
 namespace {
 
-class JobRun final : Audience, Pinned {
+class ShellRun final : Output, Pinned {
  public:
-  JobRun(JobPlan& plan, const Invocation& invocation)
+  ShellRun(ShellPlan& plan, const Invocation& invocation)
       : plan_(plan),
-        own_(invocation, plan.loaded.config, {.verbose = plan.assignment.verbose}),
+        own_(invocation, plan.loaded.config, {.verbose = plan.options.verbose}),
         console_(own_.console()) {
-    const std::optional<std::string>& server = plan_.assignment.server;
+    const std::optional<std::string>& server = plan_.options.server;
     for (const std::string& warning :
          server ? warnings_about(plan_.loaded.config, *server) : plan_.loaded.config.warnings) {
       console_.tell("mcpkeep: warning: " + warning);
     }
   }
 
-  int run(Result<daemon::Line, daemon::NoLine> line) {
+  int run(Result<daemon::ControlClient, daemon::ConnectError> line) {
     if (line) {
       note(fmt::format("through the daemon (process {})", line->pid()));
-      job_ = delegated_job(own_.host().loop(), std::move(*line), plan_.assignment, *this,
-                           [this] { begin_here(); });
-      job_->begin();
+      request_ = delegated_request(own_.host().loop(), std::move(*line), plan_.options, *this,
+                                   [this] { begin_here(); });
+      request_->begin();
     } else {
       if (!line.error().is_gone) note("without the daemon: " + line.error().reason);
       begin_here();
     }
-    return own_.run([this](int signal) { job_->interrupt(signal); });
+    return own_.run([this](int signal) { request_->interrupt(signal); });
   }
 
  private:
   void note(const std::string& text) {
-    if (plan_.assignment.verbose) console_.mention("mcpkeep: " + text);
+    if (plan_.options.verbose) console_.mention("mcpkeep: " + text);
   }
 
   void begin_here() {
-    adjust(plan_.loaded.config, plan_.assignment);
+    adjust(plan_.loaded.config, plan_.options);
     gateway_.emplace(own_.context(), own_.host().pool(), std::move(plan_.loaded.config.servers));
-    job_ = job_for(plan_.assignment, *gateway_, *this);
-    job_->begin();
+    request_ = make_shell_request(plan_.options, *gateway_, *this);
+    request_->begin();
   }
 
   void say(Say what, std::string_view text) override {
@@ -61,7 +61,7 @@ class JobRun final : Audience, Pinned {
   }
 
   void show(json::View result) {
-    const Assignment& asked = plan_.assignment;
+    const ShellOptions& asked = plan_.options;
     ResultParts parts = asked.json && !plan_.folder ? ResultParts() : parts_of(result);
     asked.json ? console_.print_json(result) : console_.print_foreign(std::move(parts.text));
     if (result["isError"].is_true()) {
@@ -89,12 +89,12 @@ class JobRun final : Audience, Pinned {
 
   bool ends_servers() const override { return true; }
 
-  JobPlan& plan_;
-  OwnHost own_;
+  ShellPlan& plan_;
+  OwnRuntime own_;
   Console& console_;
   bool has_failed_ = false;
   std::optional<gateway::Gateway> gateway_;
-  std::unique_ptr<Job> job_;
+  std::unique_ptr<ShellRequest> request_;
 };
 
 }  // namespace
@@ -103,13 +103,13 @@ Option no_daemon_option(bool& no_daemon) {
   return {"--no-daemon", "", &no_daemon, "Run the servers here, even if the daemon is running"};
 }
 
-int run_job(JobPlan plan, const Invocation& invocation) {
-  plan.assignment.style = style_of_stdout(invocation.caller.environment);
+int run_shell_request(ShellPlan plan, const Invocation& invocation) {
+  plan.options.style = style_of_stdout(invocation.caller.environment);
   // Before the host, which takes over the signals: this may wait.
-  Result<daemon::Line, daemon::NoLine> line =
-      plan.no_daemon ? daemon::NoLine{true, {}}
-                     : offer_to_daemon(plan.assignment, plan.loaded.recipe);
-  return JobRun(plan, invocation).run(std::move(line));
+  Result<daemon::ControlClient, daemon::ConnectError> line =
+      plan.no_daemon ? daemon::ConnectError{true, {}}
+                     : offer_to_daemon(plan.options, plan.loaded.load_request);
+  return ShellRun(plan, invocation).run(std::move(line));
 }
 
 }  // namespace mcpkeep::app

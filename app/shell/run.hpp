@@ -9,17 +9,17 @@
 
 namespace mcpkeep::app {
 
-struct JobPlan {
-  Assignment assignment;
+struct ShellPlan {
+  ShellOptions options;
   LoadedConfig loaded;
   std::optional<SaveFolder> folder;
   bool no_daemon = false;
 };
 
-// The option that sets `JobPlan::no_daemon`.
+// The option that sets `ShellPlan::no_daemon`.
 Option no_daemon_option(bool& no_daemon);
 
 // Returns the exit code.
-int run_job(JobPlan plan, const Invocation& invocation);
+int run_shell_request(ShellPlan plan, const Invocation& invocation);
 
 }  // namespace mcpkeep::app

@@ -5,7 +5,7 @@
 
 namespace mcpkeep::app {
 
-std::unique_ptr<Job> listing_job(const Assignment& assignment, gateway::Gateway& gateway,
-                                 Audience& audience);
+std::unique_ptr<ShellRequest> tools_request(const ShellOptions& options, gateway::Gateway& gateway,
+                                            Output& output);
 
 }  // namespace mcpkeep::app

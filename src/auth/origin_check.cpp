@@ -66,7 +66,7 @@ http::Handler::Screening forbid(const std::string& message) {
 
 }  // namespace
 
-http::Handler::Screening Guard::screen(const http::Request& head, bool has_keys) const {
+http::Handler::Screening OriginCheck::screen(const http::Request& head, bool has_keys) const {
   const auto host = head.field("host");
   if (host && (on_loopback || !hosts.empty()) && !is_local(*host) && !lists(hosts, *host) &&
       !lists(hosts, without_port(*host))) {

@@ -9,7 +9,7 @@
 
 namespace mcpkeep::auth {
 
-struct Guard {
+struct OriginCheck {
   std::vector<std::string> origins;  // beside pages on localhost; `*` is any
   std::vector<std::string> hosts;    // beside localhost; `*` is any
   bool on_loopback = true;           // elsewhere, we cannot know our own names

@@ -14,7 +14,7 @@ using namespace std::chrono_literals;
 // waiting together stay under a second.
 constexpr Duration look_interval = 50ms;
 constexpr Duration silence = 750ms;
-constexpr Duration vigil_interval = 1500ms;
+constexpr Duration probe_interval = 1500ms;
 
 bool offers(json::View versions, std::string_view version) {
   for (const json::View offered : versions.elements()) {
@@ -65,8 +65,8 @@ Handshake::Handshake(const Context& context, Connection& connection, Opening ope
       probe_(context.clock, context.budget),
       initialize_(context.clock, context.budget),
       ping_(context.clock, context.budget),
-      patience_(context.clock, [this] { on_patience(); }),
-      vigil_(context.clock, [this] { on_vigil(); }) {
+      wait_timeout_(context.clock, [this] { on_wait_timeout(); }),
+      probe_timeout_(context.clock, [this] { on_probe_timeout(); }) {
   if (opening_.first == mcp::Era::modern) {
     probe();
   } else {
@@ -79,7 +79,7 @@ void Handshake::on_anonymous_error() {
     probe_read_ = true;
     initialize(mcp::legacy_versions.front());
   }
-  vigil_.stop();
+  probe_timeout_.stop();
 }
 
 bool Handshake::opened_with_probe_that_was_read() const {
@@ -94,12 +94,12 @@ void Handshake::probe() {
                     fmt::format(R"({{"_meta":{{{}}}}})", mcp::modern_meta_members()),
                     Request::Purpose::handshake};
   const bool is_piped = !connection_.transport().is_remote();
-  if (!opening_.only) patience_.start(refusal_ && is_piped ? silence : look_interval);
+  if (!opening_.only) wait_timeout_.start(refusal_ && is_piped ? silence : look_interval);
   connection_.start(probe_, [this](Outcome outcome) { on_probe(std::move(outcome)); });
 }
 
 void Handshake::on_probe(Outcome outcome) {
-  patience_.stop();
+  wait_timeout_.stop();
   probe_read_ = true;
   const json::View versions =
       outcome ? (*outcome)["supportedVersions"] : error_of(outcome.error())["data"]["supported"];
@@ -110,7 +110,7 @@ void Handshake::on_probe(Outcome outcome) {
     if (!initialize_.open()) return finish(std::move(greeting));
     // A server of both eras may yet accept `initialize`, and then refuses modern requests.
     late_discovery_ = std::move(greeting);
-    patience_.start(silence);
+    wait_timeout_.start(silence);
     return;
   }
   if (initialize_.open()) return;
@@ -131,19 +131,19 @@ void Handshake::on_probe(Outcome outcome) {
                                 : std::move(outcome.error()));
 }
 
-void Handshake::on_patience() {
+void Handshake::on_wait_timeout() {
   if (late_discovery_) return finish(*late_discovery_);
   if (probe_read_ || (refusal_ && !connection_.transport().is_remote()))
     return probe_came_to_nothing({FailureKind::timeout, "stayed silent"});
   probe_read_ = probe_.delivery() == Transport::Delivery::read;
-  patience_.start(probe_read_ ? silence : look_interval);
+  wait_timeout_.start(probe_read_ ? silence : look_interval);
 }
 
 // A server that is busy with `initialize` reads no further, or else answers a ping. One that reads
 // the ping too and stays silent has stopped listening.
-void Handshake::on_vigil() {
+void Handshake::on_probe_timeout() {
   if (!probe_.open() || !initialize_.open()) return;
-  vigil_.start(vigil_interval);
+  probe_timeout_.start(probe_interval);
   if (ping_read_) {
     is_wedged_ = true;
     return finish(Failure{FailureKind::timeout, "fell silent"});
@@ -152,7 +152,7 @@ void Handshake::on_vigil() {
     ping_read_ = ping_.delivery() == Transport::Delivery::read;
   } else if (initialize_.delivery() == Transport::Delivery::read) {
     ping_.request = {"ping", "{}", Request::Purpose::handshake};
-    connection_.start(ping_, [this](const Outcome&) { vigil_.stop(); });
+    connection_.start(ping_, [this](const Outcome&) { probe_timeout_.stop(); });
   }
 }
 
@@ -163,9 +163,9 @@ void Handshake::probe_came_to_nothing(Failure failure) {
 }
 
 void Handshake::initialize(std::string_view version) {
-  patience_.stop();
+  wait_timeout_.stop();
   ++initializes_;
-  if (probe_.open()) vigil_.start(vigil_interval);
+  if (probe_.open()) probe_timeout_.start(probe_interval);
   initialize_.request = {"initialize", mcp::initialize_params(version, opening_.capabilities),
                          Request::Purpose::handshake};
   connection_.start(initialize_, [this](Outcome outcome) { on_initialize(std::move(outcome)); });
@@ -216,8 +216,8 @@ void Handshake::greeted(json::View result) {
 }
 
 void Handshake::finish(Result<mcp::Greeting, Failure> result) {
-  patience_.stop();
-  vigil_.stop();
+  wait_timeout_.stop();
+  probe_timeout_.stop();
   ping_.abandon();
   probe_.abandon();
   initialize_.abandon();

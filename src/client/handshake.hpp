@@ -46,8 +46,8 @@ class Handshake : Pinned {
  private:
   void probe();
   void on_probe(Outcome outcome);
-  void on_patience();
-  void on_vigil();
+  void on_wait_timeout();
+  void on_probe_timeout();
   void probe_came_to_nothing(Failure failure);
   void initialize(std::string_view version);
   void on_initialize(Outcome outcome);
@@ -60,8 +60,8 @@ class Handshake : Pinned {
   Call probe_;
   Call initialize_;
   Call ping_;
-  Timer patience_;
-  Timer vigil_;
+  Timer wait_timeout_;
+  Timer probe_timeout_;
   int probes_ = 0;
   int initializes_ = 0;
   bool probe_read_ = false;

@@ -55,7 +55,7 @@ std::string canonical_at(json::View value, int depth, bool is_set) {
 }
 
 std::string config_path_of(const Server& server, const std::vector<Source>& sources,
-                           const Caller& caller) {
+                           const ProcessContext& caller) {
   const std::string path =
       path_of(*std::ranges::find(sources, server.origin.file, &Source::name), caller);
   return is_descriptor(path) ? "" : path;
@@ -130,7 +130,7 @@ Result<std::optional<Definitions>> read_definitions(const std::string& path) {
   return std::optional(std::move(*definitions));
 }
 
-void read_pins(Config& config, const std::vector<Source>& sources, const Caller& caller) {
+void read_pins(Config& config, const std::vector<Source>& sources, const ProcessContext& caller) {
   for (Server& server : config.servers) {
     if (!server.pin || server.disabled) continue;
     server.pin = std::make_shared<const Pin>(read_pin(

@@ -4,7 +4,7 @@
 
 namespace mcpkeep::config {
 
-std::string path_of(const Source& source, const Caller& caller) {
+std::string path_of(const Source& source, const ProcessContext& caller) {
   if (source.is_text()) return {};
   return resolved(caller.directory, with_home(source.name, caller.environment));
 }

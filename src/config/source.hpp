@@ -13,7 +13,7 @@
 namespace mcpkeep::config {
 
 // On whose behalf a config is read. It is never taken from our own process.
-struct Caller {
+struct ProcessContext {
   std::string directory;  // absolute
   Environment environment;
   std::optional<unsigned> umask;  // if it is not our own
@@ -35,7 +35,7 @@ struct Source {
 };
 
 // Absolute, or empty for text. A `~` is replaced: a client starts us through no shell.
-std::string path_of(const Source& source, const Caller& caller);
+std::string path_of(const Source& source, const ProcessContext& caller);
 
 struct LoadOptions {
   std::string dialect;  // one of dialect_names(), or empty to tell it from each file

@@ -65,59 +65,60 @@ std::string bytes_of(json::View value) {
   return percent_decoded(value.string());
 }
 
-void write_recipe(json::Writer& out, const config::Recipe& recipe) {
-  write_bytes(out.begin_object().key("directory"), recipe.caller.directory);
+void write_load_request(json::Writer& out, const config::LoadRequest& load_request) {
+  write_bytes(out.begin_object().key("directory"), load_request.caller.directory);
   out.key("environment").begin_array();
-  for (const auto& [name, value] : recipe.caller.environment)
+  for (const auto& [name, value] : load_request.caller.environment)
     write_bytes(out, fmt::format("{}={}", name, value));
   out.end_array();
-  if (recipe.caller.umask) out.key("umask").integer(*recipe.caller.umask);
-  out.key("dialect").string(recipe.options.dialect);
-  out.key("max_config_bytes").integer(recipe.options.max_config_bytes);
+  if (load_request.caller.umask) out.key("umask").integer(*load_request.caller.umask);
+  out.key("dialect").string(load_request.options.dialect);
+  out.key("max_config_bytes").integer(load_request.options.max_config_bytes);
   out.key("sources").begin_array();
-  for (const config::Source& source : recipe.sources) {
+  for (const config::Source& source : load_request.sources) {
     out.begin_object().key("kind").integer(static_cast<int>(source.kind));
     write_bytes(out.key("name"), source.name);
     write_bytes(out.key("text"), source.text);
     out.end_object();
   }
   out.end_array();
-  if (recipe.adds_adopted) out.key("adds_adopted").boolean(true);
-  if (recipe.wrapped) {
-    write_list(out.key("command"), recipe.wrapped->command);
-    write_list(out.key("settings"), recipe.wrapped->settings);
-    if (recipe.wrapped->name) write_bytes(out.key("name"), *recipe.wrapped->name);
+  if (load_request.adds_adopted) out.key("adds_adopted").boolean(true);
+  if (load_request.wrapped) {
+    write_list(out.key("command"), load_request.wrapped->command);
+    write_list(out.key("settings"), load_request.wrapped->settings);
+    if (load_request.wrapped->name) write_bytes(out.key("name"), *load_request.wrapped->name);
   }
   out.end_object();
 }
 
-config::Recipe recipe_of(json::View value) {
-  config::Recipe recipe;
-  recipe.caller.directory = bytes_of(value["directory"]);
+config::LoadRequest load_request_of(json::View value) {
+  config::LoadRequest load_request;
+  load_request.caller.directory = bytes_of(value["directory"]);
   for (const std::string& variable : list_of(value["environment"])) {
     const std::size_t equals = variable.find('=');
-    recipe.caller.environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+    load_request.caller.environment.emplace(variable.substr(0, equals),
+                                            variable.substr(equals + 1));
   }
-  if (const auto umask = value["umask"].integer()) recipe.caller.umask = *umask & 0777;
-  recipe.options.dialect = value["dialect"].string();
-  recipe.options.max_config_bytes =
+  if (const auto umask = value["umask"].integer()) load_request.caller.umask = *umask & 0777;
+  load_request.options.dialect = value["dialect"].string();
+  load_request.options.max_config_bytes =
       std::max<std::int64_t>(value["max_config_bytes"].integer().value_or(1), 1);
   for (const json::View source : value["sources"].elements()) {
-    recipe.sources.push_back({enum_of(source["kind"], config::Source::Kind::llama_text),
-                              bytes_of(source["name"]), bytes_of(source["text"])});
+    load_request.sources.push_back({enum_of(source["kind"], config::Source::Kind::llama_text),
+                                    bytes_of(source["name"]), bytes_of(source["text"])});
   }
-  recipe.adds_adopted = value["adds_adopted"].is_true();
+  load_request.adds_adopted = value["adds_adopted"].is_true();
   if (value["command"]) {
-    recipe.wrapped = {list_of(value["command"]), std::nullopt, list_of(value["settings"])};
-    if (value["name"]) recipe.wrapped->name = bytes_of(value["name"]);
+    load_request.wrapped = {list_of(value["command"]), std::nullopt, list_of(value["settings"])};
+    if (value["name"]) load_request.wrapped->name = bytes_of(value["name"]);
   }
-  return recipe;
+  return load_request;
 }
 
 std::string encode(const Attachment& attachment) {
   json::Writer out;
   out.begin_object().key("request").string("attach");
-  write_recipe(out.key("recipe"), attachment.recipe);
+  write_load_request(out.key("recipe"), attachment.load_request);
   if (attachment.server) write_bytes(out.key("server"), *attachment.server);
   out.key("broker").boolean(attachment.is_broker);
   out.key("log_level").integer(static_cast<int>(attachment.log_level));
@@ -127,7 +128,7 @@ std::string encode(const Attachment& attachment) {
 
 Attachment attachment_of(json::View request) {
   constexpr std::int64_t most_questions = std::int64_t{1} << 52;
-  Attachment attachment{recipe_of(request["recipe"])};
+  Attachment attachment{load_request_of(request["recipe"])};
   if (request["server"]) attachment.server = bytes_of(request["server"]);
   attachment.is_broker = request["broker"].is_true();
   attachment.log_level = enum_of(request["log_level"], Level::error);

@@ -35,7 +35,7 @@ std::optional<Role> role_of_socket(std::string_view name);
 
 // What `mcpkeep stdio` asks for.
 struct Attachment {
-  config::Recipe recipe;
+  config::LoadRequest load_request;
   std::optional<std::string> server;
   bool is_broker = false;
   Level log_level = Level::warn;
@@ -47,8 +47,8 @@ struct Attachment {
 void write_bytes(json::Writer& out, std::string_view bytes);
 std::string bytes_of(json::View value);
 
-void write_recipe(json::Writer& out, const config::Recipe& recipe);
-config::Recipe recipe_of(json::View value);
+void write_load_request(json::Writer& out, const config::LoadRequest& load_request);
+config::LoadRequest load_request_of(json::View value);
 
 std::string encode(const Attachment& attachment);
 Attachment attachment_of(json::View request);

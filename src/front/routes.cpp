@@ -29,9 +29,11 @@ bool takes_method(const Route& route, std::string_view method) {
 
 }  // namespace
 
-Routes::Routes(gateway::Gateway& gateway, auth::Guard guard, bool with_broker,
+Routes::Routes(gateway::Gateway& gateway, auth::OriginCheck origin_check, bool with_broker,
                std::string session_secret)
-    : guard_(std::move(guard)), keyring_(gateway), mcp_(gateway, std::move(session_secret)) {
+    : origin_check_(std::move(origin_check)),
+      keyring_(gateway),
+      mcp_(gateway, std::move(session_secret)) {
   keyring_.on_removed = [this](const auth::Keyholder& holder) {
     verdict_ = {};
     mcp_.forget(holder.key());
@@ -59,7 +61,7 @@ Routes::Routes(gateway::Gateway& gateway, auth::Guard guard, bool with_broker,
 }
 
 http::Handler::Screening Routes::screen(const http::Request& head) {
-  Screening screening = guard_.screen(head, keyring_.is_locked());
+  Screening screening = origin_check_.screen(head, keyring_.is_locked());
   if (screening.refusal) return screening;
   if (keyring_.refresh) keyring_.refresh();
   screening.refusal = judge(head);

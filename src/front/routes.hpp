@@ -31,7 +31,7 @@ struct Route {
 class Routes final : public http::Handler {
  public:
   // With health, /tools and /mcp. `session_secret` may be empty.
-  Routes(gateway::Gateway& gateway, auth::Guard guard, bool with_broker,
+  Routes(gateway::Gateway& gateway, auth::OriginCheck origin_check, bool with_broker,
          std::string session_secret = {});
 
   void add(Route route) { routes_.push_back(std::move(route)); }
@@ -52,7 +52,7 @@ class Routes final : public http::Handler {
   std::optional<http::Response> judge(const http::Request& request);
   void refuse(const http::Request& request, http::Exchange& exchange) const;
 
-  auth::Guard guard_;
+  auth::OriginCheck origin_check_;
   auth::Keyring keyring_;
   McpHttp mcp_;
   std::deque<Route> routes_;

@@ -11,7 +11,7 @@
 namespace mcpkeep::gateway {
 namespace {
 
-using Need = pool::Entry::Need;
+using Need = pool::Instance::Need;
 
 constexpr std::size_t most_hits = 5;
 constexpr std::size_t longest_summary = 200;
@@ -120,14 +120,15 @@ void BrokerCall::list_servers() {
 }
 
 void BrokerCall::list_tools(Server& server) {
-  survey_.start(caller_, {&server}, Need::current, Survey::Patience::unlimited, [this, &server] {
-    if (pass_on_failure()) return;
-    std::string text;
-    for (const Offered& offered : caller_.link(server).offer().tools()) {
-      add_line(text, one_line(offered.item->name) + " — " + description_of(*offered.item));
-    }
-    answer(text.empty() ? fmt::format("Server {} has no tools.", quote(server.name())) : text);
-  });
+  catalog_wait_.start(
+      caller_, {&server}, Need::current, CatalogWait::Timeout::unlimited, [this, &server] {
+        if (pass_on_failure()) return;
+        std::string text;
+        for (const VisibleTool& offered : caller_.link(server).offer().tools()) {
+          add_line(text, one_line(offered.item->name) + " — " + description_of(*offered.item));
+        }
+        answer(text.empty() ? fmt::format("Server {} has no tools.", quote(server.name())) : text);
+      });
 }
 
 void BrokerCall::search_tools(Server* server, json::View query) {
@@ -135,16 +136,16 @@ void BrokerCall::search_tools(Server* server, json::View query) {
     return refuse(R"("query" must be a few words on what the tool is to do.)");
   const std::vector<Server*> servers =
       server != nullptr ? std::vector{server} : enabled_servers(gateway_, caller_);
-  survey_.start(
-      caller_, servers, Need::catalog, Survey::Patience::listing,
+  catalog_wait_.start(
+      caller_, servers, Need::catalog, CatalogWait::Timeout::listing,
       [this, servers, words = query.string()] {
         std::vector<Candidate> candidates;
         std::string unknown;
         for (Server* each : servers) {
-          const Offer& offer = caller_.link(*each).offer();
+          const VisibleCatalog& offer = caller_.link(*each).offer();
           if (!offer.catalog())
             unknown.append(unknown.empty() ? "" : ", ").append(one_line(each->name()));
-          for (const Offered& offered : offer.tools())
+          for (const VisibleTool& offered : offer.tools())
             candidates.push_back({each->name(), offered.item});
         }
         std::string text;
@@ -159,14 +160,15 @@ void BrokerCall::search_tools(Server* server, json::View query) {
 }
 
 void BrokerCall::describe_tool(Server& server, const std::string& tool, Need need) {
-  survey_.start(caller_, {&server}, need, Survey::Patience::unlimited, [this, &server, tool, need] {
-    if (pass_on_failure()) return;
-    const Offer& offer = caller_.link(server).offer();
-    if (const Offered* offered = offer.tool(tool, Spelling::own))
-      return answer(offered->item->definition.text());
-    if (need != Need::current) return describe_tool(server, tool, Need::current);
-    std::exchange(done_, nullptr)(server.unknown_tool(offer, tool, Spelling::own));
-  });
+  catalog_wait_.start(
+      caller_, {&server}, need, CatalogWait::Timeout::unlimited, [this, &server, tool, need] {
+        if (pass_on_failure()) return;
+        const VisibleCatalog& offer = caller_.link(server).offer();
+        if (const VisibleTool* offered = offer.tool(tool, Spelling::own))
+          return answer(offered->item->definition.text());
+        if (need != Need::current) return describe_tool(server, tool, Need::current);
+        std::exchange(done_, nullptr)(server.unknown_tool(offer, tool, Spelling::own));
+      });
 }
 
 void BrokerCall::call(Server& server, const std::string& tool, json::View arguments,
@@ -187,7 +189,7 @@ void BrokerCall::call(Server& server, const std::string& tool, json::View argume
 }
 
 bool BrokerCall::pass_on_failure() {
-  std::vector<Failure> failures = survey_.failures();
+  std::vector<Failure> failures = catalog_wait_.failures();
   if (failures.empty()) return false;
   std::exchange(done_, nullptr)(std::move(failures.front()));
   return true;

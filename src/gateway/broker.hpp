@@ -16,7 +16,7 @@ class BrokerCall : Pinned {
  public:
   // `call` carries the action "call", and is otherwise unused.
   BrokerCall(Gateway& gateway, Caller& caller, Call& call)
-      : gateway_(gateway), caller_(caller), call_(call), survey_(gateway.context()) {}
+      : gateway_(gateway), caller_(caller), call_(call), catalog_wait_(gateway.context()) {}
 
   // The request's `arguments` are the broker's. The rest goes on to the tool that they name.
   void start(const Request& request, Call::Done done);
@@ -25,7 +25,7 @@ class BrokerCall : Pinned {
   void list_servers();
   void list_tools(Server& server);
   void search_tools(Server* server, json::View query);
-  void describe_tool(Server& server, const std::string& tool, pool::Entry::Need need);
+  void describe_tool(Server& server, const std::string& tool, pool::Instance::Need need);
   void call(Server& server, const std::string& tool, json::View arguments, Request request);
   bool pass_on_failure();
   void answer(std::string_view text);
@@ -36,7 +36,7 @@ class BrokerCall : Pinned {
   Call& call_;
   Record record_;  // unless the call makes one
   Call::Done done_;
-  Survey survey_;
+  CatalogWait catalog_wait_;
 };
 
 }  // namespace mcpkeep::gateway

@@ -10,8 +10,8 @@
 namespace mcpkeep::gateway {
 namespace {
 
-using Need = pool::Entry::Need;
-using Purpose = pool::Family::Purpose;
+using Need = pool::Instance::Need;
+using Purpose = pool::ServerGroup::Purpose;
 
 // Room for the name and the envelope, so that large arguments are never copied to make it.
 constexpr std::size_t envelope_bytes = 2048;
@@ -62,7 +62,7 @@ void Call::start(Link& link, const Request& request, Done done) {
   done_ = std::move(done);
   if (auto refusal = take(request)) return fail(std::move(*refusal));
   if (channel != nullptr) listed_ = link.calls.insert(link.calls.end(), channel);
-  seat();
+  assign();
 }
 
 void Call::cancel(std::string_view why) {
@@ -84,7 +84,7 @@ std::optional<Failure> Call::take(const Request& request) {
   continues_ = requeued_ = false;
   rounds_ = 0;
   queued_since_.reset();
-  if (server.family() == nullptr || !link_->is_allowed()) return link_->unusable();
+  if (server.group() == nullptr || !link_->is_allowed()) return link_->unusable();
   if (is_tool_call() && spelling_ == Spelling::own && !server.config().tools.permits(*name_)) {
     return Failure{
         FailureKind::unknown_tool,
@@ -142,13 +142,13 @@ std::optional<Failure> Call::take(const Request& request) {
 
 // Finding a process
 
-void Call::seat() {
-  doubt_.reset();
-  turn_.leave();
-  if (link_->server().family() == nullptr) return fail(link_->server().unusable());
-  if (!only_looks_ && link_->server().family()->needs_roots(*link_)) return ask_roots();
-  entry_ = link_->seat(only_looks_ ? Purpose::catalog : Purpose::call);
-  if (auto refusal = entry_->refusal(given_size_)) return fail(std::move(*refusal));
+void Call::assign() {
+  relist_timeout_.reset();
+  queued_.leave();
+  if (link_->server().group() == nullptr) return fail(link_->server().unusable());
+  if (!only_looks_ && link_->server().group()->needs_roots(*link_)) return ask_roots();
+  instance_ = link_->assign(only_looks_ ? Purpose::catalog : Purpose::call);
+  if (auto refusal = instance_->refusal(given_size_)) return fail(std::move(*refusal));
   // A change that it has announced must be held against the pin first.
   await(is_tool_call() && link_->server().config().pin ? Need::current : Need::process);
 }
@@ -161,42 +161,42 @@ void Call::ask_roots() {
         if (answers.empty())
           return fail(
               {FailureKind::needs_input, "needs the client's roots, which it did not give"});
-        link_->visitor.roots = answers.front().second;
+        link_->traits.roots = answers.front().second;
         inputs_.reset();
-        seat();
+        assign();
       });
   if (channel != nullptr && inputs_->ask(*channel, "roots", "roots/list", {})) return;
   inputs_.reset();
-  link_->visitor.roots =
+  link_->traits.roots =
       pool::Answer::refusal(wire::internal_error, "The client cannot be asked now");
-  seat();
+  assign();
 }
 
 void Call::await(Need need) {
-  if (entry_->meets(need)) return resolve(need);
+  if (instance_->meets(need)) return resolve(need);
   const auto met = [this, need](const Failure* failure) {
     if (failure != nullptr) return fail(*failure);
-    if (demand_.was_recalled()) return seat();
+    if (waiter_.was_recalled()) return assign();
     // Its start may have shown that the process is not for this caller after all.
-    const bool stays =
-        only_looks_ || (!link_->server().family()->needs_roots(*link_) &&
-                        link_->seat(Purpose::call) == entry_ && entry_->meets(Need::process));
-    stays ? resolve(need) : seat();
+    const bool stays = only_looks_ || (!link_->server().group()->needs_roots(*link_) &&
+                                       link_->assign(Purpose::call) == instance_ &&
+                                       instance_->meets(Need::process));
+    stays ? resolve(need) : assign();
   };
-  be_patient();
-  entry_->await(demand_, need, met, given_size_);
+  start_wait_timeout();
+  instance_->await(waiter_, need, met, given_size_);
 }
 
 // Only the running server's list counts: a cached one may be out of date either way.
 void Call::resolve(Need met) {
-  doubt_.reset();
-  catalog_ = entry_->catalog();
+  relist_timeout_.reset();
+  catalog_ = instance_->catalog();
   if (continues_ && takes_input_required_ && catalog_->greeting.era == mcp::Era::legacy) {
     return fail({FailureKind::invalid_request,
                  "The requestState or inputResponses answers no question that is open."});
   }
-  const Offer& offer = link_->server().offer_of(catalog_, link_->caller().key());
-  const Offered* const tool = is_tool_call() ? offer.tool(*name_, spelling_) : nullptr;
+  const VisibleCatalog& offer = link_->server().catalog_for(catalog_, link_->caller().key());
+  const VisibleTool* const tool = is_tool_call() ? offer.tool(*name_, spelling_) : nullptr;
   if (is_tool_call() && tool == nullptr &&
       (!passes_unlisted_ || withholds_tools(link_->server().config(), link_->caller().key()))) {
     if (met != Need::current) return look_again();
@@ -220,38 +220,39 @@ void Call::resolve(Need met) {
     if (auto refusal = vet(*tool->item, json::View::trusted(params)))
       return fail(std::move(*refusal));
   }
-  take_turn();
+  join_queue();
 }
 
-void Call::take_turn() {
-  pool::Turns* const turns = entry_->family().turns();
-  if (turns == nullptr || only_looks_) return send();
+void Call::join_queue() {
+  pool::CallQueue* const call_queue = instance_->group().call_queue();
+  if (call_queue == nullptr || only_looks_) return send();
   if (!queued_since_) {
     queued_since_ = context_.clock.now();
-    patience_.reset();
+    wait_timeout_.reset();
   }
-  be_patient();
-  turns->await(turn_, *link_, given_size_, [this](pool::Entry* entry, const Failure* failure) {
-    failure != nullptr ? fail(*failure) : on_turn(entry);
-  });
+  start_wait_timeout();
+  call_queue->await(queued_, *link_, given_size_,
+                    [this](pool::Instance* instance, const Failure* failure) {
+                      failure != nullptr ? fail(*failure) : on_dequeued(instance);
+                    });
 }
 
 // The policy may have changed during the wait, and another replica may list other tools.
-void Call::on_turn(pool::Entry* entry) {
-  if (entry == nullptr) return resume({});
-  const bool is_vetted = entry == entry_ && context_.clock.now() == *queued_since_;
-  entry_ = entry;
+void Call::on_dequeued(pool::Instance* instance) {
+  if (instance == nullptr) return resume({});
+  const bool is_vetted = instance == instance_ && context_.clock.now() == *queued_since_;
+  instance_ = instance;
   if (call_.request.timeout && context_.clock.now() >= *queued_since_ + *call_.request.timeout)
     return fail(kept_waiting());
   if (!is_vetted && is_tool_call() && link_->server().config().pin &&
-      !entry->meets(Need::current)) {
+      !instance->meets(Need::current)) {
     // A change that it has announced meanwhile must be held against the pin first.
-    turn_.leave();
+    queued_.leave();
     const auto listed = [this](const Failure* failure) {
       if (failure != nullptr) return fail(*failure);
-      demand_.was_recalled() ? resume({}) : take_turn();
+      waiter_.was_recalled() ? resume({}) : join_queue();
     };
-    return entry->await(demand_, Need::current, listed, given_size_);
+    return instance->await(waiter_, Need::current, listed, given_size_);
   }
   if (is_tool_call() && link_->offer().tool(*name_, spelling_) == nullptr &&
       (!passes_unlisted_ || withholds_tools(link_->server().config(), link_->caller().key()))) {
@@ -262,7 +263,7 @@ void Call::on_turn(pool::Entry* entry) {
 
 // A list, or a call from before a reload, has had no turn whose end would wake the queue.
 void Call::free_place() {
-  if (pool::Turns* const turns = entry_->family().turns()) turns->reconsider();
+  if (pool::CallQueue* const call_queue = instance_->group().call_queue()) call_queue->reconsider();
 }
 
 Failure Call::kept_waiting() const {
@@ -271,29 +272,30 @@ Failure Call::kept_waiting() const {
                       duration_text(*call_.request.timeout))};
 }
 
-void Call::be_patient() {
-  if (!call_.request.timeout || (patience_ && patience_->running())) return;
-  patience_ = std::make_unique<Timer>(context_.clock, [this] { on_patience_ended(); });
-  patience_->start_at(queued_since_.value_or(context_.clock.now()) + *call_.request.timeout);
+void Call::start_wait_timeout() {
+  if (!call_.request.timeout || (wait_timeout_ && wait_timeout_->running())) return;
+  wait_timeout_ = std::make_unique<Timer>(context_.clock, [this] { on_wait_timeout(); });
+  wait_timeout_->start_at(queued_since_.value_or(context_.clock.now()) + *call_.request.timeout);
 }
 
 // A start that is under way does not count against the call, nor does the end of the process that
 // it replaces.
-void Call::on_patience_ended() {
+void Call::on_wait_timeout() {
   const Duration waited = *call_.request.timeout;
-  if (turn_.waiting()) return fail(kept_waiting());
-  if (!demand_.waiting() || entry_->state() != pool::Entry::State::waiting) return;
-  entry_->awaits_predecessor() ? patience_->start(waited) : fail(entry_->held_back(waited));
+  if (queued_.waiting()) return fail(kept_waiting());
+  if (!waiter_.waiting() || instance_->state() != pool::Instance::State::waiting) return;
+  instance_->awaits_predecessor() ? wait_timeout_->start(waited)
+                                  : fail(instance_->held_back(waited));
 }
 
 // A change that was announced is waited for. A mere doubt is not worth a busy server's time.
 void Call::look_again() {
-  if (entry_->meets(Need::current) && entry_->doubt_tools()) {
-    doubt_ = std::make_unique<Timer>(context_.clock, [this] {
-      demand_.withdraw();
+  if (instance_->meets(Need::current) && instance_->relist_tools()) {
+    relist_timeout_ = std::make_unique<Timer>(context_.clock, [this] {
+      waiter_.withdraw();
       resolve(Need::current);
     });
-    doubt_->start(pool::refresh_wait);
+    relist_timeout_->start(pool::refresh_wait);
   }
   await(Need::current);
 }
@@ -303,8 +305,8 @@ void Call::look_again() {
 void Call::send() {
   const Caller& caller = link_->caller();
   client::Request& upstream = call_.request;
-  patience_.reset();
-  entry_->count_call();
+  wait_timeout_.reset();
+  instance_->count_call();
   link_->on_call_sent();
   const Time now = context_.clock.now();
   upstream.waited =
@@ -313,17 +315,17 @@ void Call::send() {
   upstream.modern_meta.clear();
   const mcp::Greeting& server = catalog_->greeting;
   if (server.era == mcp::Era::modern && channel != nullptr) {
-    const pool::Visitor& visitor = caller.visitor;
-    const bool logs = visitor.hears_logs && (visitor.log_level || server.capability("logging"));
+    const pool::ClientTraits& traits = caller.traits;
+    const bool logs = traits.hears_logs && (traits.log_level || server.capability("logging"));
     std::string info;
     if (const json::View given = json::View::trusted(caller.info); given["name"].is_string())
       json::append_compact(info, given);
     upstream.modern_meta = mcp::modern_meta_members(
         caller.capabilities, info,
-        logs ? name_of(visitor.log_level.value_or(mcp::LogLevel::debug)) : "");
+        logs ? name_of(traits.log_level.value_or(mcp::LogLevel::debug)) : "");
     upstream.keeps_params = !takes_input_required_ && caller.capabilities != "{}";
   }
-  entry_->connection().start(call_, [this](Outcome outcome) { on_outcome(std::move(outcome)); });
+  instance_->connection().start(call_, [this](Outcome outcome) { on_outcome(std::move(outcome)); });
 }
 
 void Call::on_outcome(Outcome outcome) {
@@ -357,7 +359,7 @@ void Call::on_outcome(Outcome outcome) {
 
 // A modern server wants input, and the caller cannot be left to continue the call by itself.
 void Call::on_unfinished(json::View result) {
-  turn_.leave();
+  queued_.leave();
   const auto [requests, state] = json::pick(result, {"inputRequests", "requestState"}).values;
   if (rounds_ == max_rounds || call_.request.params.empty()) {
     return fail({FailureKind::needs_input,
@@ -379,7 +381,7 @@ void Call::on_unfinished(json::View result) {
       });
   for (const auto& [key, request] : requests.members()) {
     const std::string method = request["method"].string();
-    if (channel == nullptr || !link_->visitor.profile.abilities.covers(method) ||
+    if (channel == nullptr || !link_->traits.profile.abilities.covers(method) ||
         !inputs_->ask(*channel, key.string(), method, request["params"])) {
       return fail({FailureKind::needs_input,
                    "needs input that this caller cannot give: " + shortened(method, 80)});
@@ -394,7 +396,7 @@ void Call::resume(std::string_view members) {
   if (!params.empty()) params[0] = ',';
   params += members;
   inputs_.reset();
-  seat();
+  assign();
 }
 
 void Call::fail(Failure failure) {
@@ -410,10 +412,10 @@ void Call::finish(Outcome outcome) {
 }
 
 void Call::leave() {
-  doubt_.reset();
-  patience_.reset();
-  turn_.leave();
-  demand_.withdraw();
+  relist_timeout_.reset();
+  wait_timeout_.reset();
+  queued_.leave();
+  waiter_.withdraw();
   inputs_.reset();
   if (listed_) link_->calls.erase(*std::exchange(listed_, std::nullopt));
 }

@@ -64,17 +64,17 @@ class Call : Pinned {
 
  private:
   std::optional<Failure> take(const Request& request);
-  void seat();
+  void assign();
   void ask_roots();
-  void await(pool::Entry::Need need);
-  void resolve(pool::Entry::Need met);
+  void await(pool::Instance::Need need);
+  void resolve(pool::Instance::Need met);
   void look_again();
-  void take_turn();
-  void on_turn(pool::Entry* entry);
+  void join_queue();
+  void on_dequeued(pool::Instance* instance);
   void free_place();
-  void be_patient();
+  void start_wait_timeout();
   Failure kept_waiting() const;
-  void on_patience_ended();
+  void on_wait_timeout();
   void send();
   void on_outcome(Outcome outcome);
   void on_unfinished(json::View result);
@@ -87,7 +87,7 @@ class Call : Pinned {
   const Context& context_;
   Link* link_ = nullptr;
   std::optional<std::list<pool::Channel*>::iterator> listed_;  // in the link's calls
-  pool::Entry* entry_ = nullptr;
+  pool::Instance* instance_ = nullptr;
   pool::SharedCatalog catalog_;
   std::string method_;
   std::optional<std::string> name_;
@@ -101,11 +101,11 @@ class Call : Pinned {
   int rounds_ = 0;
   Record record_;
   Done done_;
-  pool::Demand demand_;
-  pool::Turn turn_;
-  std::optional<Time> queued_since_;  // for its turn
-  std::unique_ptr<Timer> patience_;   // for room in the pool, and for its turn
-  std::unique_ptr<Timer> doubt_;
+  pool::Waiter waiter_;
+  pool::QueuedCall queued_;
+  std::optional<Time> queued_since_;     // for its turn
+  std::unique_ptr<Timer> wait_timeout_;  // for room in the pool, and for its turn
+  std::unique_ptr<Timer> relist_timeout_;
   std::unique_ptr<Inputs> inputs_;
   // Until the name is known its params are just members, each after a comma.
   client::Call call_;

@@ -7,14 +7,14 @@
 namespace mcpkeep::gateway {
 
 Link::Link(Caller& caller, Server& server)
-    : Guest(caller.visitor),
+    : Binding(caller.traits),
       caller_(caller),
       server_(server),
       is_allowed_(caller.may_use(server)) {}
 
-pool::Entry* Link::seat(pool::Family::Purpose purpose) {
-  if (!is_allowed_ || server_.family() == nullptr) return nullptr;
-  return &server_.family()->place(*this, purpose);
+pool::Instance* Link::assign(pool::ServerGroup::Purpose purpose) {
+  if (!is_allowed_ || server_.group() == nullptr) return nullptr;
+  return &server_.group()->place(*this, purpose);
 }
 
 Failure Link::unusable() const {
@@ -22,13 +22,13 @@ Failure Link::unusable() const {
 }
 
 std::optional<Failure> Link::known_failure() const {
-  if (!is_allowed_ || server_.family() == nullptr) return unusable();
+  if (!is_allowed_ || server_.group() == nullptr) return unusable();
   std::optional<Failure> failure;
-  for (const pool::Entry& each : server_.family()->entries()) {
-    const bool is_own =
-        entry() != nullptr ? &each == entry() : each.profile().account == visitor.profile.account;
+  for (const pool::Instance& each : server_.group()->instances()) {
+    const bool is_own = instance() != nullptr ? &each == instance()
+                                              : each.profile().account == traits.profile.account;
     if (!is_own) continue;
-    if (each.state() == pool::Entry::State::running) return std::nullopt;
+    if (each.state() == pool::Instance::State::running) return std::nullopt;
     if (each.last_start_failed()) failure = each.last_failure();
   }
   if (!failure) return std::nullopt;
@@ -40,9 +40,9 @@ const config::Server& Link::config() const {
   return server_.config();
 }
 
-const Offer& Link::offer() {
-  const pool::Entry* const seated = entry() != nullptr ? entry() : seat();
-  return server_.offer_of(seated != nullptr ? seated->catalog() : nullptr, caller_.key());
+const VisibleCatalog& Link::offer() {
+  const pool::Instance* const assigned = instance() != nullptr ? instance() : assign();
+  return server_.catalog_for(assigned != nullptr ? assigned->catalog() : nullptr, caller_.key());
 }
 
 bool Link::notify(std::string_view method, json::View params) {
@@ -64,13 +64,13 @@ std::unique_ptr<pool::Asking> Link::ask(std::string_view method, json::View para
 }
 
 void Link::on_catalog() {
-  if (caller_.listener != nullptr) caller_.listener->on_offer_changed();
+  if (caller_.listener != nullptr) caller_.listener->on_tools_changed();
 }
 
 Caller::Caller(Gateway& gateway, SharedKey key)
     : gateway_(gateway), key_(std::move(key)), older_(std::exchange(gateway.newest_caller_, this)) {
   if (older_ != nullptr) older_->newer_ = this;
-  if (key_) visitor.profile.account = key_->account;
+  if (key_) traits.profile.account = key_->account;
 }
 
 Caller::~Caller() {
@@ -99,14 +99,14 @@ void Caller::on_reconfigured(std::vector<Server*> moved) {
   std::erase_if(moved, [this](const Server* server) { return !may_use(*server); });
   for (const Server* server : moved) {
     const auto found = links_.find(server->index());
-    if (found == links_.end() || found->second.entry() == nullptr) continue;
+    if (found == links_.end() || found->second.instance() == nullptr) continue;
     Link& link = found->second;
-    link.unseat();
-    pool::Entry* const entry = link.seat();
-    if (entry == nullptr) {
+    link.unassign();
+    pool::Instance* const instance = link.assign();
+    if (instance == nullptr) {
       link.drop_subscriptions();
-    } else if (entry->guests().await_updates()) {
-      entry->warm();
+    } else if (instance->router().await_updates()) {
+      instance->warm();
     }
   }
   if (listener != nullptr) listener->on_reconfigured(moved);
@@ -122,15 +122,15 @@ Link& Caller::find_or_add(Server& server) {
 }
 
 void Caller::on_roots_changed() {
-  visitor.roots.reset();
+  traits.roots.reset();
   for (auto& [index, link] : links_) {
-    if (link.entry() != nullptr) link.entry()->guests().on_roots_changed(link);
+    if (link.instance() != nullptr) link.instance()->router().on_roots_changed(link);
   }
 }
 
 void Caller::on_log_level_changed() {
   for (auto& [index, link] : links_) {
-    if (link.has_called()) link.entry()->guests().on_log_level_changed();
+    if (link.has_called()) link.instance()->router().on_log_level_changed();
   }
 }
 

@@ -17,7 +17,7 @@ class Caller;
 class Gateway;
 class Server;
 
-class Link final : public pool::Guest {
+class Link final : public pool::Binding {
  public:
   Link(Caller& caller, Server& server);
 
@@ -25,10 +25,10 @@ class Link final : public pool::Guest {
   Server& server() const { return server_; }
 
   // Where it belongs now. Null if the server is disabled, broken, or not for this caller.
-  pool::Entry* seat(pool::Family::Purpose purpose = pool::Family::Purpose::catalog);
+  pool::Instance* assign(pool::ServerGroup::Purpose purpose = pool::ServerGroup::Purpose::catalog);
   // What this caller may have of the catalog that the pool has now, if any. Valid until the loop's
   // next event.
-  const Offer& offer();
+  const VisibleCatalog& offer();
   bool is_allowed() const { return is_allowed_; }
   // Why it has no seat.
   Failure unusable() const;
@@ -57,7 +57,7 @@ class Caller : Pinned {
   class Listener : public pool::Channel {
    public:
     // What some server offers may have changed. It must not use the gateway from inside this call.
-    virtual void on_offer_changed() = 0;
+    virtual void on_tools_changed() = 0;
     // The config has been read again, and these servers have come, gone or become others. It may
     // seat its links, but must not finish a call.
     virtual void on_reconfigured(const std::vector<Server*>& moved) = 0;
@@ -86,7 +86,7 @@ class Caller : Pinned {
   void on_roots_changed();
   void on_log_level_changed();
 
-  pool::Visitor visitor;
+  pool::ClientTraits traits;
   // For modern servers: the client's own capabilities and identity, as JSON.
   std::string capabilities{"{}"};
   std::string info;

@@ -12,20 +12,20 @@
 
 namespace mcpkeep::gateway {
 
-class Survey : Pinned {
+class CatalogWait : Pinned {
  public:
-  enum class Patience {
+  enum class Timeout {
     listing,  // list_wait_ms from the beginning of each server's start, which carries on afterwards
     unlimited,  // until each has started or failed
   };
 
-  explicit Survey(const Context& context);
+  explicit CatalogWait(const Context& context);
 
   // `done` may run before this returns, and may destroy the survey.
-  void start(Caller& caller, const std::vector<Server*>& servers, pool::Entry::Need need,
-             Patience patience, std::function<void()> done);
+  void start(Caller& caller, const std::vector<Server*>& servers, pool::Instance::Need need,
+             Timeout patience, std::function<void()> done);
   // For the plain caller.
-  void start(const std::vector<Server*>& servers, pool::Entry::Need need, Patience patience,
+  void start(const std::vector<Server*>& servers, pool::Instance::Need need, Timeout patience,
              std::function<void()> done);
 
   // Why servers have no tools to show, in the order given. One that is just slow is not here.
@@ -33,12 +33,12 @@ class Survey : Pinned {
 
  private:
   struct Wait {
-    pool::Demand demand;
+    pool::Waiter waiter;
     Time until;
     std::optional<Failure> failure;
   };
 
-  void await(Wait& wait, Link& link, pool::Entry::Need need, Patience patience);
+  void await(Wait& wait, Link& link, pool::Instance::Need need, Timeout patience);
   void review();
 
   const Context& context_;

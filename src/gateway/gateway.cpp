@@ -33,7 +33,7 @@ Server::Server(Gateway& gateway, std::size_t index)
     : gateway_(gateway), index_(index), link_(gateway.plain_caller_.find_or_add(*this)) {}
 
 Server::~Server() {
-  if (family_ != nullptr) family_->remove(*this, pool::Parting::linger);
+  if (group_ != nullptr) group_->remove(*this, pool::ReleaseMode::linger);
 }
 
 const Context& Server::context() const {
@@ -43,23 +43,23 @@ const Context& Server::context() const {
 bool Server::take(config::Server config) {
   keep_pin(config);
   config_ = std::move(config);
-  offers_.clear();
+  catalogs_.clear();
   const bool is_usable = !config_.disabled && config_.problem.empty();
-  pool::Family* const next = is_usable ? &gateway_.pool_.family_of(config_, family_) : nullptr;
-  if (next == family_) {
-    if (family_ != nullptr) family_->on_holder_changed();
+  pool::ServerGroup* const next = is_usable ? &gateway_.pool_.group_of(config_, group_) : nullptr;
+  if (next == group_) {
+    if (group_ != nullptr) group_->on_ref_changed();
     return false;
   }
-  if (family_ != nullptr) family_->remove(*this, pool::Parting::retire);
-  family_ = next;
-  if (family_ != nullptr) family_->add(*this);
+  if (group_ != nullptr) group_->remove(*this, pool::ReleaseMode::retire);
+  group_ = next;
+  if (group_ != nullptr) group_->add(*this);
   return true;
 }
 
 void Server::on_superseded(const std::string& build) {
   config::Server rebuilt = config_;
   rebuilt.build = build;
-  const Gateway::Move move{this, family_};
+  const Gateway::Move move{this, group_};
   take(std::move(rebuilt));
   gateway_.complete({move});
 }
@@ -75,24 +75,25 @@ Failure Server::unusable() const {
   return failure;
 }
 
-const Offer& Server::offer_of(const pool::SharedCatalog& catalog) {
-  static const Offer nothing;
-  if (!catalog || family_ == nullptr) return nothing;
-  for (const Offer& offer : offers_) {
+const VisibleCatalog& Server::catalog_for(const pool::SharedCatalog& catalog) {
+  static const VisibleCatalog nothing;
+  if (!catalog || group_ == nullptr) return nothing;
+  for (const VisibleCatalog& offer : catalogs_) {
     if (offer.catalog() == catalog) return offer;
   }
-  offers_.remove_if([this](const Offer& offer) {
-    return std::ranges::count(family_->entries(), offer.catalog(), &pool::Entry::catalog) == 0;
+  catalogs_.remove_if([this](const VisibleCatalog& offer) {
+    return std::ranges::count(group_->instances(), offer.catalog(), &pool::Instance::catalog) == 0;
   });
   const auto permits = [this](const mcp::Tool& tool) { return config_.tools.permits(tool.name); };
-  return offers_.emplace_back(catalog, permits, withheld_by_pin(*catalog), gateway_.names_,
-                              position_, gateway_.context_.log.about(name()));
+  return catalogs_.emplace_back(catalog, permits, withheld_by_pin(*catalog), gateway_.names_,
+                                position_, gateway_.context_.log.about(name()));
 }
 
-const Offer& Server::offer_of(const pool::SharedCatalog& catalog, const SharedKey& key) {
-  const Offer& whole = offer_of(catalog);
+const VisibleCatalog& Server::catalog_for(const pool::SharedCatalog& catalog,
+                                          const SharedKey& key) {
+  const VisibleCatalog& whole = catalog_for(catalog);
   if (!key || !key->limits_tools() || !whole.catalog()) return whole;
-  auto& parts = static_cast<const WholeOffer&>(whole).parts;
+  auto& parts = static_cast<const WholeCatalog&>(whole).parts;
   if (const auto found = parts.find(key); found != parts.end()) return found->second;
   // The keys that have been removed since.
   std::erase_if(parts, [](const auto& part) { return part.first.use_count() == 1; });
@@ -105,21 +106,22 @@ const Offer& Server::offer_of(const pool::SharedCatalog& catalog, const SharedKe
       .first->second;
 }
 
-Failure Server::unknown_tool(const Offer& offer, std::string_view name, Spelling spelling) const {
+Failure Server::unknown_tool(const VisibleCatalog& offer, std::string_view name,
+                             Spelling spelling) const {
   if (offer.withholds(name, spelling)) return withheld_tool(name);
   Failure failure{FailureKind::unknown_tool, "has no tool " + quote(name)};
   failure.server = config_.name;
   std::vector<std::string_view> known;
-  for (const Offered& offered : offer.tools()) {
+  for (const VisibleTool& offered : offer.tools()) {
     known.push_back(spelling == Spelling::own ? offered.item->name : offered.name);
   }
   suggest(failure, name, known);
   if (!offer.catalog()) return failure;
   const mcp::ToolList& list = offer.catalog()->list;
-  const auto hides_from_key = [&](const Offer& whole) {
+  const auto hides_from_key = [&](const VisibleCatalog& whole) {
     return whole.catalog() == offer.catalog() && whole.tools().size() > offer.tools().size();
   };
-  if (std::ranges::any_of(offers_, hides_from_key)) {
+  if (std::ranges::any_of(catalogs_, hides_from_key)) {
     failure.hints.emplace_back("The API key is limited to some of its tools.");
   } else if (list.tools.size() > offer.tools().size() + offer.withheld().size()) {
     failure.hints.emplace_back("The config's allow_tools or deny_tools hides some of its tools.");
@@ -142,7 +144,7 @@ void Gateway::reconfigure(std::vector<config::Server> servers) {
 
   std::vector<Move> moves;
   const auto give = [&](Server& server, config::Server config) {
-    pool::Family* const from = server.family_;
+    pool::ServerGroup* const from = server.group_;
     if (server.take(std::move(config))) moves.push_back({&server, from});
   };
   by_position_.clear();

@@ -23,7 +23,7 @@ Failure not_configured(std::string_view server);
 
 // One configured server. It keeps its address for as long as its gateway lives, whatever becomes of
 // its entry in the config.
-class Server final : pool::Holder {
+class Server final : pool::GroupRef {
  public:
   Server(Gateway& gateway, std::size_t index);
   ~Server();
@@ -33,22 +33,22 @@ class Server final : pool::Holder {
   // Of its first appearance.
   std::size_t index() const { return index_; }
   // Null if it is disabled, broken or no longer in the config, which `unusable` then explains.
-  pool::Family* family() const { return family_; }
+  pool::ServerGroup* group() const { return group_; }
   Failure unusable() const;
   // Of its tool calls. A reload keeps them.
   const Stats& stats() const { return stats_; }
   Stats& stats() { return stats_; }
 
-  const Offer& offer_of(const pool::SharedCatalog& catalog);
+  const VisibleCatalog& catalog_for(const pool::SharedCatalog& catalog);
   // The part of that which the key may call.
-  const Offer& offer_of(const pool::SharedCatalog& catalog, const SharedKey& key);
-  Failure unknown_tool(const Offer& offer, std::string_view name, Spelling spelling) const;
+  const VisibleCatalog& catalog_for(const pool::SharedCatalog& catalog, const SharedKey& key);
+  Failure unknown_tool(const VisibleCatalog& offer, std::string_view name, Spelling spelling) const;
 
   // As the gateway's plain caller sees it.
   Link& link() const { return link_; }
-  pool::Entry* entry() const { return link_.seat(); }
-  const std::vector<Offered>& tools() const { return link_.offer().tools(); }
-  const Offered* find(std::string_view name, Spelling spelling) const {
+  pool::Instance* instance() const { return link_.assign(); }
+  const std::vector<VisibleTool>& tools() const { return link_.offer().tools(); }
+  const VisibleTool* find(std::string_view name, Spelling spelling) const {
     return link_.offer().tool(name, spelling);
   }
   Failure unknown_tool(std::string_view name, Spelling spelling) const {
@@ -58,9 +58,9 @@ class Server final : pool::Holder {
  private:
   friend class Gateway;
 
-  struct WholeOffer : Offer {
-    using Offer::Offer;
-    mutable std::map<SharedKey, Offer> parts;
+  struct WholeCatalog : VisibleCatalog {
+    using VisibleCatalog::VisibleCatalog;
+    mutable std::map<SharedKey, VisibleCatalog> parts;
   };
 
   const Context& context() const override;
@@ -80,8 +80,8 @@ class Server final : pool::Holder {
   std::size_t position_ = 0;  // in the config
   bool is_removed_ = false;
   Link& link_;
-  pool::Family* family_ = nullptr;
-  std::list<WholeOffer> offers_;  // of the catalogs that the family has now
+  pool::ServerGroup* group_ = nullptr;
+  std::list<WholeCatalog> catalogs_;  // of the catalogs that the family has now
   Stats stats_;
   std::size_t last_withheld_ = 0;  // a digest of what was last reported
   Alive alive_;
@@ -119,7 +119,7 @@ class Gateway : Pinned {
 
   struct Move {
     Server* server;
-    pool::Family* from;
+    pool::ServerGroup* from;
   };
   void complete(const std::vector<Move>& moves);
 

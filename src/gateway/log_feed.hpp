@@ -22,8 +22,8 @@ class LogFeed : Pinned {
   void follow(std::function<std::size_t()> unsent);
 
  private:
-  bool is_meant(const pool::Family& family) const;
-  void send(const pool::Family& family, const pool::Note& note);
+  bool is_meant(const pool::ServerGroup& group) const;
+  void send(const pool::ServerGroup& group, const pool::LogEntry& note);
 
   pool::Pool& pool_;
   std::string server_;

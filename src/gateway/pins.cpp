@@ -78,7 +78,7 @@ void Server::record_first_sight(const config::Definitions& seen) {
     pin->accepted.reset();
     pin->problem =
         fmt::format("its pin cannot be saved as {}: {}", quote(pin->file()), errno_text(error));
-    offers_.clear();
+    catalogs_.clear();
   };
   gateway_.pool_.services().save(pin->file(), pin->text_with(seen), IfExists::keep,
                                  alive_.guard(on_saved));

@@ -10,7 +10,7 @@ namespace mcpkeep::gateway {
 Server* lister_of(Gateway& gateway, Caller& caller, std::string_view uri) {
   Server* by_template = nullptr;
   for (Server* server : enabled_servers(gateway, caller)) {
-    const Offer& offer = caller.link(*server).offer();
+    const VisibleCatalog& offer = caller.link(*server).offer();
     for (const mcp::ListKind kind : {mcp::ListKind::resources, mcp::ListKind::templates}) {
       if (std::ranges::count(offer.items(kind), uri, &mcp::Item::name) > 0) return server;
     }
@@ -30,7 +30,7 @@ std::vector<Server*> resource_owners(Gateway& gateway, Caller& caller, std::stri
     const pool::SharedCatalog& catalog = link.offer().catalog();
     if (!catalog || !catalog->greeting.declares(mcp::ListKind::resources)) continue;
     with_resources.push_back(server);
-    if (link.entry()->state() != pool::Entry::State::running) continue;
+    if (link.instance()->state() != pool::Instance::State::running) continue;
     running.insert(link.has_called() ? running.begin() : running.end(), server);
   }
   return with_resources.size() == 1 ? with_resources : running;

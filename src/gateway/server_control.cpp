@@ -4,59 +4,63 @@
 
 namespace mcpkeep::gateway {
 
-void Steering::restart(const std::vector<pool::Family*>& families, Done done) {
+void ServerControl::restart(const std::vector<pool::ServerGroup*>& groups, Done done) {
   done_ = std::move(done);
-  std::vector<pool::Entry*> entries;
-  pool::Family* first = nullptr;
-  for (pool::Family* family : families) {
-    if (first == nullptr && !family->is_retired()) first = family;
-    for (pool::Entry& entry : family->entries()) {
-      if (family->is_retired()) {
-        halt(entry);
-      } else if (entry.state_name() != "stopped") {
-        entries.push_back(&entry);
+  std::vector<pool::Instance*> instances;
+  pool::ServerGroup* first = nullptr;
+  for (pool::ServerGroup* group : groups) {
+    if (first == nullptr && !group->is_retired()) first = group;
+    for (pool::Instance& instance : group->instances()) {
+      if (group->is_retired()) {
+        halt(instance);
+      } else if (instance.state_name() != "stopped") {
+        instances.push_back(&instance);
       }
     }
   }
-  if (entries.empty() && first != nullptr) entries.push_back(&first->first_entry());
-  count_ = entries.size();
-  for (pool::Entry* entry : entries) {
-    entry->restart();
-    await_start(*entry, starts_.emplace_back());
+  if (instances.empty() && first != nullptr) instances.push_back(&first->first_instance());
+  count_ = instances.size();
+  for (pool::Instance* instance : instances) {
+    instance->restart();
+    await_start(*instance, starts_.emplace_back());
   }
   timer_.soon();
 }
 
-void Steering::await_start(pool::Entry& entry, pool::Demand& demand) {
-  entry.await(demand, pool::Entry::Need::process, [this, &entry, &demand](const Failure* failure) {
-    if (demand.was_recalled() && !entry.family().is_retired()) return await_start(entry, demand);
-    if (failure != nullptr && !failure_) failure_ = *failure;
-    timer_.soon();
-  });
+void ServerControl::await_start(pool::Instance& instance, pool::Waiter& waiter) {
+  instance.await(waiter, pool::Instance::Need::process,
+                 [this, &instance, &waiter](const Failure* failure) {
+                   if (waiter.was_recalled() && !instance.group().is_retired())
+                     return await_start(instance, waiter);
+                   if (failure != nullptr && !failure_) failure_ = *failure;
+                   timer_.soon();
+                 });
 }
 
-void Steering::stop(const std::vector<pool::Family*>& families, Done done) {
+void ServerControl::stop(const std::vector<pool::ServerGroup*>& groups, Done done) {
   done_ = std::move(done);
-  for (pool::Family* family : families) {
-    for (pool::Entry& entry : family->entries()) halt(entry);
+  for (pool::ServerGroup* group : groups) {
+    for (pool::Instance& instance : group->instances()) halt(instance);
   }
   timer_.soon();
 }
 
-void Steering::halt(pool::Entry& entry) {
-  if (entry.state() == pool::Entry::State::starting || entry.state() == pool::Entry::State::running)
+void ServerControl::halt(pool::Instance& instance) {
+  if (instance.state() == pool::Instance::State::starting ||
+      instance.state() == pool::Instance::State::running)
     ++count_;
-  if (const auto pid = entry.pid()) ending_.push_back(*pid);
-  entry.halt();
+  if (const auto pid = instance.pid()) ending_.push_back(*pid);
+  instance.halt();
 }
 
-void Steering::review() {
+void ServerControl::review() {
   constexpr Duration interval{20};
-  if (std::ranges::any_of(starts_, &pool::Demand::waiting)) return;
-  for (const pool::Family* family :
-       ending_.empty() ? std::vector<pool::Family*>() : pool_.families()) {
-    for (const pool::Entry& entry : family->entries()) {
-      if (std::ranges::count(ending_, entry.pid().value_or(0)) > 0) return timer_.start(interval);
+  if (std::ranges::any_of(starts_, &pool::Waiter::waiting)) return;
+  for (const pool::ServerGroup* group :
+       ending_.empty() ? std::vector<pool::ServerGroup*>() : pool_.groups()) {
+    for (const pool::Instance& instance : group->instances()) {
+      if (std::ranges::count(ending_, instance.pid().value_or(0)) > 0)
+        return timer_.start(interval);
     }
   }
   std::exchange(done_, nullptr)(count_, std::optional(failure_));

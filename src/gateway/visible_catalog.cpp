@@ -12,11 +12,12 @@ std::size_t digest(const mcp::Item& item) {
 
 }  // namespace
 
-Offer::Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
-             const std::set<std::string>& unpinned, const mcp::Names& names, std::size_t server,
-             const Log& log)
+VisibleCatalog::VisibleCatalog(pool::SharedCatalog catalog,
+                               const std::function<bool(const mcp::Tool&)>& permits,
+                               const std::set<std::string>& unpinned, const mcp::Names& names,
+                               std::size_t server, const Log& log)
     : catalog_(std::move(catalog)) {
-  const auto add = [&](Table& table, Offered offered, std::size_t& sum) {
+  const auto add = [&](Table& table, VisibleTool offered, std::size_t& sum) {
     const mcp::Item& item = *offered.item;
     offered.name = names.publish(server, item.name);
     if (table.add(std::move(offered))) {
@@ -50,20 +51,20 @@ Offer::Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::To
   }
 }
 
-const std::vector<mcp::Item>& Offer::items(mcp::ListKind kind) const {
+const std::vector<mcp::Item>& VisibleCatalog::items(mcp::ListKind kind) const {
   static const std::vector<mcp::Item> none;
   return catalog_ && catalog_->others[kind] ? catalog_->others[kind]->items : none;
 }
 
-bool Offer::Table::add(Offered item) {
+bool VisibleCatalog::Table::add(VisibleTool item) {
   if (by_published_name.contains(item.name)) return false;
-  const Offered& added = offered.emplace_back(std::move(item));
+  const VisibleTool& added = offered.emplace_back(std::move(item));
   by_published_name.emplace(added.name, &added);
   by_own_name.emplace(added.item->name, &added);
   return true;
 }
 
-const Offered* Offer::Table::find(std::string_view name, Spelling spelling) const {
+const VisibleTool* VisibleCatalog::Table::find(std::string_view name, Spelling spelling) const {
   const auto& table = spelling == Spelling::own ? by_own_name : by_published_name;
   const auto found = table.find(name);
   return found != table.end() ? found->second : nullptr;

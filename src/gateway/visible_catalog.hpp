@@ -19,7 +19,7 @@
 namespace mcpkeep::gateway {
 
 // A tool or a prompt.
-struct Offered {
+struct VisibleTool {
   std::string name;  // as published: `<server>_<name>`
   const mcp::Item* item;
   bool needs_wrapping = false;   // see mcp::needs_wrapping
@@ -36,18 +36,18 @@ struct Digests {
   std::size_t resources = 0;
 };
 
-class Offer : Pinned {
+class VisibleCatalog : Pinned {
  public:
-  Offer() = default;  // nothing
-  Offer(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
-        const std::set<std::string>& unpinned, const mcp::Names& names, std::size_t server,
-        const Log& log);
+  VisibleCatalog() = default;  // nothing
+  VisibleCatalog(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
+                 const std::set<std::string>& unpinned, const mcp::Names& names, std::size_t server,
+                 const Log& log);
 
   const pool::SharedCatalog& catalog() const { return catalog_; }
-  const std::vector<Offered>& tools() const { return tools_.offered; }
-  const std::vector<Offered>& prompts() const { return prompts_.offered; }
+  const std::vector<VisibleTool>& tools() const { return tools_.offered; }
+  const std::vector<VisibleTool>& prompts() const { return prompts_.offered; }
   // The tools that only the pin keeps back.
-  const std::vector<Offered>& withheld() const { return withheld_.offered; }
+  const std::vector<VisibleTool>& withheld() const { return withheld_.offered; }
   bool withholds(std::string_view name, Spelling spelling) const {
     return withheld_.find(name, spelling) != nullptr;
   }
@@ -55,21 +55,21 @@ class Offer : Pinned {
   const std::vector<mcp::Item>& items(mcp::ListKind kind) const;
   const Digests& digests() const { return digests_; }
 
-  const Offered* tool(std::string_view name, Spelling spelling) const {
+  const VisibleTool* tool(std::string_view name, Spelling spelling) const {
     return tools_.find(name, spelling);
   }
-  const Offered* prompt(std::string_view name, Spelling spelling) const {
+  const VisibleTool* prompt(std::string_view name, Spelling spelling) const {
     return prompts_.find(name, spelling);
   }
 
  private:
   struct Table {
-    std::vector<Offered> offered;
-    std::unordered_map<std::string_view, const Offered*> by_own_name;
-    std::unordered_map<std::string_view, const Offered*> by_published_name;
+    std::vector<VisibleTool> offered;
+    std::unordered_map<std::string_view, const VisibleTool*> by_own_name;
+    std::unordered_map<std::string_view, const VisibleTool*> by_published_name;
 
-    bool add(Offered item);
-    const Offered* find(std::string_view name, Spelling spelling) const;
+    bool add(VisibleTool item);
+    const VisibleTool* find(std::string_view name, Spelling spelling) const;
   };
 
   pool::SharedCatalog catalog_;  // which the tables point into

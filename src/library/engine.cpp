@@ -11,31 +11,31 @@ Engine::Engine(config::Config config, v1::HostOptions options, std::shared_ptr<M
     : mailbox_(std::move(mailbox)),
       callbacks_(std::move(options.on_log)),
       questions_(std::move(options.on_question), callbacks_, mailbox_),
-      host_({.limits = config.limits,
-             .log = callbacks_.log(options.log_level),
-             .cache_folder = options.cache_folder.value_or("")}),
-      view_(host_, {std::move(config)}, std::nullopt),
-      subscribers_(host_.loop(), gateway(), callbacks_),
-      last_words_(host_.loop().clock(), [this] { host_.loop().stop(); }) {
+      runtime_({.limits = config.limits,
+                .log = callbacks_.log(options.log_level),
+                .cache_folder = options.cache_folder.value_or("")}),
+      view_(runtime_, {std::move(config)}, std::nullopt),
+      subscribers_(runtime_.loop(), gateway(), callbacks_),
+      last_words_(runtime_.loop().clock(), [this] { runtime_.loop().stop(); }) {
   if (!options.capabilities.empty()) {
     const json::View capabilities = json::View::trusted(options.capabilities);
     gateway::Caller& caller = gateway().plain_caller();
     caller.capabilities = mcp::routable(capabilities);
-    caller.visitor.profile.abilities = mcp::Abilities::of(capabilities);
-    caller.visitor.is_known = true;
+    caller.traits.profile.abilities = mcp::Abilities::of(capabilities);
+    caller.traits.is_known = true;
   }
   on_configured();
-  host_.pool().on_starting = [this] { subscribers_.notice(); };
-  host_.pool().on_ended = [this] {
+  runtime_.pool().on_starting = [this] { subscribers_.notice(); };
+  runtime_.pool().on_ended = [this] {
     subscribers_.notice();
     consider_ending();
   };
-  callbacks_.attach(host_.loop().clock());
-  mailbox_->open(host_.loop(), *this);
+  callbacks_.attach(runtime_.loop().clock());
+  mailbox_->open(runtime_.loop(), *this);
 }
 
 void Engine::run() {
-  host_.loop().run();
+  runtime_.loop().run();
   subscribers_.review();
   callbacks_.run();
 }
@@ -43,13 +43,13 @@ void Engine::run() {
 void Engine::shut_down() {
   if (is_shut_down()) return;
   phase_ = Phase::stopping;
-  host_.close([this] {
+  runtime_.close([this] {
     phase_ = Phase::stopped;
     consider_ending();
   });
   // Those that the pool does not know of, as they wait for the program's answer or for a list.
-  for (const auto& [number, job] : jobs_)
-    job->abort(FailureKind::shutting_down, "the Host is shutting down");
+  for (const auto& [number, operation] : operations_)
+    operation->abort(FailureKind::shutting_down, "the Host is shutting down");
   subscribers_.notice();
 }
 
@@ -62,16 +62,17 @@ void Engine::end() {
 // A server's last output and its status come a moment after its process has gone.
 void Engine::consider_ending() {
   if (!is_to_end_ || phase_ != Phase::stopped) return;
-  const bool are_due = std::ranges::any_of(host_.pool().families(), [](const pool::Family* family) {
-    return std::ranges::count(family->entries(), pool::Entry::State::stopping,
-                              &pool::Entry::state) > 0;
-  });
+  const bool are_due =
+      std::ranges::any_of(runtime_.pool().groups(), [](const pool::ServerGroup* group) {
+        return std::ranges::count(group->instances(), pool::Instance::State::stopping,
+                                  &pool::Instance::state) > 0;
+      });
   last_words_.start(are_due ? Duration(2000) : Duration::zero());
 }
 
-Job* Engine::job(std::uint64_t number) {
-  const auto found = jobs_.find(number);
-  return found != jobs_.end() ? found->second.get() : nullptr;
+Operation* Engine::operation(std::uint64_t number) {
+  const auto found = operations_.find(number);
+  return found != operations_.end() ? found->second.get() : nullptr;
 }
 
 v1::Result<> Engine::reconfigure(config::Config config) {
@@ -97,14 +98,14 @@ std::vector<std::string> Engine::evict(Duration idle) {
   // More would overflow the clock, which counts nanoseconds.
   constexpr Duration longest = std::chrono::years(100);
   idle = std::clamp(idle, Duration::zero(), longest);
-  std::set<const pool::Family*> evicted;  // two names may share one
+  std::set<const pool::ServerGroup*> evicted;  // two names may share one
   std::vector<std::string> names;
   for (const gateway::Server& server : gateway().servers()) {
-    if (server.family() == nullptr) continue;
-    for (pool::Entry& entry : server.family()->entries()) {
-      if (entry.evict(idle)) evicted.insert(server.family());
+    if (server.group() == nullptr) continue;
+    for (pool::Instance& instance : server.group()->instances()) {
+      if (instance.evict(idle)) evicted.insert(server.group());
     }
-    if (evicted.contains(server.family())) names.push_back(server.name());
+    if (evicted.contains(server.group())) names.push_back(server.name());
   }
   return names;
 }
@@ -112,8 +113,8 @@ std::vector<std::string> Engine::evict(Duration idle) {
 v1::Result<> Engine::forget(std::string_view name) {
   const auto server = gateway().server_named(name);
   if (!server) return error_of(server.error());
-  if ((*server)->entry() == nullptr) return error_of((*server)->unusable());
-  for (pool::Entry& entry : (*server)->family()->entries()) entry.forget();
+  if ((*server)->instance() == nullptr) return error_of((*server)->unusable());
+  for (pool::Instance& instance : (*server)->group()->instances()) instance.forget();
   subscribers_.notice();
   return std::monostate();
 }

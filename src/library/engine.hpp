@@ -31,16 +31,17 @@ class Engine : Pinned {
   const std::shared_ptr<Mailbox>& mailbox() const { return mailbox_; }
 
   template <typename Kind, typename... Arguments>
-  void start_job(v1::CallOptions options, v1::Host::Done<typename Kind::Value> done,
-                 const Arguments&... arguments) {
-    auto owned = std::make_unique<Kind>(*this, ++last_job_, std::move(options), std::move(done));
+  void start_operation(v1::CallOptions options, v1::Host::Done<typename Kind::Value> done,
+                       const Arguments&... arguments) {
+    auto owned =
+        std::make_unique<Kind>(*this, ++last_operation_, std::move(options), std::move(done));
     Kind& started = *owned;
-    jobs_.emplace(last_job_, std::move(owned));
+    operations_.emplace(last_operation_, std::move(owned));
     if (started.begin()) started.start(arguments...);
   }
   // Null if it is gone.
-  Job* job(std::uint64_t number);
-  void remove_job(std::uint64_t number) { jobs_.erase(number); }
+  Operation* operation(std::uint64_t number);
+  void remove_operation(std::uint64_t number) { operations_.erase(number); }
 
   v1::Result<> reconfigure(config::Config config);
   std::vector<v1::ServerStatus> servers();
@@ -56,11 +57,11 @@ class Engine : Pinned {
   std::shared_ptr<Mailbox> mailbox_;
   Callbacks callbacks_;
   Questions questions_;
-  runtime::Host host_;
-  runtime::View view_;
+  runtime::Runtime runtime_;
+  runtime::ReloadingGateway view_;
   Subscribers subscribers_;
-  std::map<std::uint64_t, std::unique_ptr<Job>> jobs_;
-  std::uint64_t last_job_ = 0;
+  std::map<std::uint64_t, std::unique_ptr<Operation>> operations_;
+  std::uint64_t last_operation_ = 0;
   Phase phase_ = Phase::serving;
   bool is_to_end_ = false;
   Timer last_words_;

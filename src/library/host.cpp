@@ -91,11 +91,11 @@ void tell(Mailbox& mailbox, Mailbox::Letter letter) {
 }
 
 template <typename Kind, typename... Texts>
-void post_job(Mailbox& mailbox, v1::CallOptions options, v1::Host::Done<typename Kind::Value> done,
-              Texts... texts) {
+void post_operation(Mailbox& mailbox, v1::CallOptions options,
+                    v1::Host::Done<typename Kind::Value> done, Texts... texts) {
   mailbox.post([options = std::move(options), done = std::move(done),
                 ... owned = std::string(texts)](Engine& engine) mutable {
-    engine.start_job<Kind>(std::move(options), std::move(done), owned...);
+    engine.start_operation<Kind>(std::move(options), std::move(done), owned...);
   });
 }
 
@@ -206,8 +206,8 @@ Result<> Host::forget(std::string_view server) {
 }
 
 void Host::tools(std::string_view server, CallOptions options, Done<std::vector<Tool>> done) {
-  library::post_job<library::ToolsJob>(*core_->mailbox, std::move(options), std::move(done),
-                                       server);
+  library::post_operation<library::ToolsOperation>(*core_->mailbox, std::move(options),
+                                                   std::move(done), server);
 }
 
 Result<std::vector<Tool>> Host::tools(std::string_view server, CallOptions options) {
@@ -217,8 +217,8 @@ Result<std::vector<Tool>> Host::tools(std::string_view server, CallOptions optio
 
 void Host::call(std::string_view server, std::string_view tool, std::string_view arguments,
                 CallOptions options, Done<ToolResult> done) {
-  library::post_job<library::CallJob>(*core_->mailbox, std::move(options), std::move(done), server,
-                                      tool, arguments);
+  library::post_operation<library::CallOperation>(*core_->mailbox, std::move(options),
+                                                  std::move(done), server, tool, arguments);
 }
 
 Result<ToolResult> Host::call(std::string_view server, std::string_view tool,
@@ -229,8 +229,8 @@ Result<ToolResult> Host::call(std::string_view server, std::string_view tool,
 
 void Host::request(std::string_view server, std::string_view method, std::string_view params,
                    CallOptions options, Done<std::string> done) {
-  library::post_job<library::RequestJob>(*core_->mailbox, std::move(options), std::move(done),
-                                         server, method, params);
+  library::post_operation<library::RequestOperation>(*core_->mailbox, std::move(options),
+                                                     std::move(done), server, method, params);
 }
 
 Result<std::string> Host::request(std::string_view server, std::string_view method,
@@ -240,7 +240,8 @@ Result<std::string> Host::request(std::string_view server, std::string_view meth
 }
 
 void Host::definitions(CallOptions options, Done<std::string> done) {
-  library::post_job<library::DefinitionsJob>(*core_->mailbox, std::move(options), std::move(done));
+  library::post_operation<library::DefinitionsOperation>(*core_->mailbox, std::move(options),
+                                                         std::move(done));
 }
 
 Result<std::string> Host::definitions(CallOptions options) {
@@ -250,8 +251,8 @@ Result<std::string> Host::definitions(CallOptions options) {
 
 void Host::call_function(std::string_view name, std::string_view arguments, CallOptions options,
                          Done<ToolResult> done) {
-  library::post_job<library::CallJob>(*core_->mailbox, std::move(options), std::move(done), name,
-                                      arguments);
+  library::post_operation<library::CallOperation>(*core_->mailbox, std::move(options),
+                                                  std::move(done), name, arguments);
 }
 
 Result<ToolResult> Host::call_function(std::string_view name, std::string_view arguments,

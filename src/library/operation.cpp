@@ -24,8 +24,8 @@ std::string_view objection_to(std::string_view method) {
 
 }  // namespace
 
-Job::Job(Engine& engine, std::uint64_t number, v1::CallOptions options)
-    : survey_(engine.gateway().context()),
+Operation::Operation(Engine& engine, std::uint64_t number, v1::CallOptions options)
+    : catalog_wait_(engine.gateway().context()),
       engine_(engine),
       number_(number),
       options_(std::move(options)),
@@ -33,7 +33,7 @@ Job::Job(Engine& engine, std::uint64_t number, v1::CallOptions options)
       deadline_(engine.gateway().context().clock,
                 [this] { abort(FailureKind::timeout, "the deadline has passed"); }) {}
 
-bool Job::begin() {
+bool Operation::begin() {
   if (engine_.is_shut_down()) {
     fail(host_is_closed());
   } else if (options_.stop.stop_requested()) {
@@ -46,15 +46,15 @@ bool Job::begin() {
   if (options_.stop.stop_possible()) {
     on_stop_.emplace(options_.stop, [mailbox = engine_.mailbox(), number = number_] {
       mailbox->post([number](Engine& engine) {
-        if (Job* job = engine.job(number))
-          job->abort(FailureKind::cancelled, "a stop was requested");
+        if (Operation* operation = engine.operation(number))
+          operation->abort(FailureKind::cancelled, "a stop was requested");
       });
     });
   }
   return true;
 }
 
-void Job::abort(FailureKind kind, std::string_view why) {
+void Operation::abort(FailureKind kind, std::string_view why) {
   if (is_finished_) return;
   aborted_as_ = kind;
   call_.cancel(why);
@@ -64,24 +64,24 @@ void Job::abort(FailureKind kind, std::string_view why) {
   fail(std::move(failure));
 }
 
-void Job::fail(Failure failure) {
+void Operation::fail(Failure failure) {
   if (aborted_as_ && failure.kind == FailureKind::cancelled) failure.kind = *aborted_as_;
   report(error_of(failure));
 }
 
-void Job::finish(std::function<void()> report) {
+void Operation::finish(std::function<void()> report) {
   if (std::exchange(is_finished_, true)) return;
   engine_.callbacks().add([&engine = engine_, number = number_, report = std::move(report)] {
-    engine.remove_job(number);
+    engine.remove_operation(number);
     report();
   });
 }
 
-gateway::Gateway& Job::gateway() {
+gateway::Gateway& Operation::gateway() {
   return engine_.gateway();
 }
 
-gateway::Server* Job::found_server(Result<gateway::Server*, Failure> found) {
+gateway::Server* Operation::found_server(Result<gateway::Server*, Failure> found) {
   if (found) {
     server_name_ = (*found)->name();
     return *found;
@@ -90,14 +90,14 @@ gateway::Server* Job::found_server(Result<gateway::Server*, Failure> found) {
   return nullptr;
 }
 
-json::View Job::object(std::string_view text, std::string_view what) {
+json::View Operation::object(std::string_view text, std::string_view what) {
   auto found = object_in(trimmed(text).empty() ? "{}" : text, what, gateway().context().limits);
   if (found) return *found;
   fail(std::move(found.error()));
   return {};
 }
 
-gateway::Call& Job::call_to(gateway::Server* server) {
+gateway::Call& Operation::call_to(gateway::Server* server) {
   if (server != nullptr) call_.channel = engine_.questions().channel_of(*server);
   if (options_.deadline) call_.default_timeout = Duration::zero();
   if (options_.on_progress) {
@@ -110,42 +110,42 @@ gateway::Call& Job::call_to(gateway::Server* server) {
   return call_;
 }
 
-void ToolsJob::start(const std::string& name) {
+void ToolsOperation::start(const std::string& name) {
   gateway::Server* const server = found_server(gateway().server_named(name));
   if (server == nullptr) return;
-  survey_.start({server}, pool::Entry::Need::catalog, gateway::Survey::Patience::unlimited,
-                [this, server] {
-                  std::vector<Failure> failures = survey_.failures();
-                  if (!failures.empty()) return fail(std::move(failures.front()));
-                  // It has been forgotten or reconfigured this very moment.
-                  if (!server->link().offer().catalog()) return start(server->name());
-                  std::vector<v1::Tool> tools;
-                  for (const gateway::Offered& offered : server->tools())
-                    tools.push_back(tool_of(offered));
-                  conclude(std::move(tools));
-                });
+  catalog_wait_.start({server}, pool::Instance::Need::catalog,
+                      gateway::CatalogWait::Timeout::unlimited, [this, server] {
+                        std::vector<Failure> failures = catalog_wait_.failures();
+                        if (!failures.empty()) return fail(std::move(failures.front()));
+                        // It has been forgotten or reconfigured this very moment.
+                        if (!server->link().offer().catalog()) return start(server->name());
+                        std::vector<v1::Tool> tools;
+                        for (const gateway::VisibleTool& offered : server->tools())
+                          tools.push_back(tool_of(offered));
+                        conclude(std::move(tools));
+                      });
 }
 
-void DefinitionsJob::start() {
-  survey_.start(gateway::enabled_servers(gateway()), pool::Entry::Need::catalog,
-                gateway::Survey::Patience::listing, [this] {
-                  std::string array = "[";
-                  for (gateway::Server& server : gateway().servers()) {
-                    for (const gateway::Offered& offered : server.tools()) {
-                      if (array.size() > 1) array += ',';
-                      array += function_json(offered.name, *offered.item);
-                    }
-                  }
-                  conclude(std::move(array += ']'));
-                });
+void DefinitionsOperation::start() {
+  catalog_wait_.start(gateway::enabled_servers(gateway()), pool::Instance::Need::catalog,
+                      gateway::CatalogWait::Timeout::listing, [this] {
+                        std::string array = "[";
+                        for (gateway::Server& server : gateway().servers()) {
+                          for (const gateway::VisibleTool& offered : server.tools()) {
+                            if (array.size() > 1) array += ',';
+                            array += function_json(offered.name, *offered.item);
+                          }
+                        }
+                        conclude(std::move(array += ']'));
+                      });
 }
 
-void CallJob::start(const std::string& name, const std::string& tool,
-                    const std::string& arguments) {
+void CallOperation::start(const std::string& name, const std::string& tool,
+                          const std::string& arguments) {
   send(gateway().server_named(name), tool, gateway::Spelling::own, arguments);
 }
 
-void CallJob::start(const std::string& function, const std::string& arguments) {
+void CallOperation::start(const std::string& function, const std::string& arguments) {
   if (function != gateway::broker_tool().name)
     return send(gateway().owner_of(function, gateway().plain_caller()), function,
                 gateway::Spelling::published, arguments);
@@ -153,24 +153,24 @@ void CallJob::start(const std::string& function, const std::string& arguments) {
   if (!given) return;
   const auto server = gateway().server_named(given["server"].string());
   broker_.emplace(gateway(), gateway().plain_caller(), call_to(server ? *server : nullptr));
-  broker_->start({.arguments = given}, std::bind_front(&CallJob::on_outcome, this));
+  broker_->start({.arguments = given}, std::bind_front(&CallOperation::on_outcome, this));
 }
 
-void CallJob::send(Result<gateway::Server*, Failure> found, std::string_view tool,
-                   gateway::Spelling spelling, std::string_view arguments) {
+void CallOperation::send(Result<gateway::Server*, Failure> found, std::string_view tool,
+                         gateway::Spelling spelling, std::string_view arguments) {
   gateway::Server* const server = found_server(std::move(found));
   const json::View given = server != nullptr ? object(arguments, "The arguments") : json::View();
   if (!given || server == nullptr) return;
   call_to(server).start(server->link(), {.name = tool, .spelling = spelling, .arguments = given},
-                        std::bind_front(&CallJob::on_outcome, this));
+                        std::bind_front(&CallOperation::on_outcome, this));
 }
 
-void CallJob::on_outcome(gateway::Outcome outcome) {
+void CallOperation::on_outcome(gateway::Outcome outcome) {
   outcome ? conclude(v1::Access::tool_result(*outcome)) : fail(std::move(outcome.error()));
 }
 
-void RequestJob::start(const std::string& name, const std::string& method,
-                       const std::string& params) {
+void RequestOperation::start(const std::string& name, const std::string& method,
+                             const std::string& params) {
   if (const std::string_view objection = objection_to(method); !objection.empty()) {
     return fail({FailureKind::invalid_request,
                  fmt::format("{} cannot be sent: {}.", quote(method), objection)});

@@ -13,10 +13,10 @@ namespace mcpkeep::library {
 
 class Engine;
 
-class Job : Pinned {
+class Operation : Pinned {
  public:
-  Job(Engine& engine, std::uint64_t number, v1::CallOptions options);
-  virtual ~Job() = default;
+  Operation(Engine& engine, std::uint64_t number, v1::CallOptions options);
+  virtual ~Operation() = default;
 
   // False if it is over already.
   bool begin();
@@ -34,7 +34,7 @@ class Job : Pinned {
   // For a call to that server.
   gateway::Call& call_to(gateway::Server* server);
 
-  gateway::Survey survey_;
+  gateway::CatalogWait catalog_wait_;
   std::string server_name_;
 
  private:
@@ -51,12 +51,13 @@ class Job : Pinned {
 };
 
 template <typename T>
-class JobFor : public Job {
+class OperationFor : public Operation {
  public:
   using Value = T;
 
-  JobFor(Engine& engine, std::uint64_t number, v1::CallOptions options, v1::Host::Done<T> done)
-      : Job(engine, number, std::move(options)), done_(std::move(done)) {}
+  OperationFor(Engine& engine, std::uint64_t number, v1::CallOptions options,
+               v1::Host::Done<T> done)
+      : Operation(engine, number, std::move(options)), done_(std::move(done)) {}
 
  protected:
   void conclude(v1::Result<T> result) {
@@ -71,21 +72,21 @@ class JobFor : public Job {
   v1::Host::Done<T> done_;
 };
 
-class ToolsJob final : public JobFor<std::vector<v1::Tool>> {
+class ToolsOperation final : public OperationFor<std::vector<v1::Tool>> {
  public:
-  using JobFor::JobFor;
+  using OperationFor::OperationFor;
   void start(const std::string& name);
 };
 
-class DefinitionsJob final : public JobFor<std::string> {
+class DefinitionsOperation final : public OperationFor<std::string> {
  public:
-  using JobFor::JobFor;
+  using OperationFor::OperationFor;
   void start();
 };
 
-class CallJob final : public JobFor<v1::ToolResult> {
+class CallOperation final : public OperationFor<v1::ToolResult> {
  public:
-  using JobFor::JobFor;
+  using OperationFor::OperationFor;
   void start(const std::string& name, const std::string& tool, const std::string& arguments);
   // By its published name, or the broker.
   void start(const std::string& function, const std::string& arguments);
@@ -98,9 +99,9 @@ class CallJob final : public JobFor<v1::ToolResult> {
   std::optional<gateway::BrokerCall> broker_;
 };
 
-class RequestJob final : public JobFor<std::string> {
+class RequestOperation final : public OperationFor<std::string> {
  public:
-  using JobFor::JobFor;
+  using OperationFor::OperationFor;
   void start(const std::string& name, const std::string& method, const std::string& params);
 };
 

@@ -86,17 +86,17 @@ void Subscribers::remove(const std::shared_ptr<Subscriber>& subscriber) {
   readers_.remove_if([&](const Reader& reader) { return reader.subscriber == subscriber; });
 }
 
-void Subscribers::on_note(const pool::Family& family, const pool::Note& note) {
+void Subscribers::on_note(const pool::ServerGroup& group, const pool::LogEntry& note) {
   if (note.level) return notice();
   for (const Reader& reader : readers_) {
     const std::string& wanted = reader.subscriber->server;
-    if (!wanted.empty() && !family.is_named(wanted)) continue;
+    if (!wanted.empty() && !group.is_named(wanted)) continue;
     if (reader.copy) {
       reader.copy->add(note.text);
       continue;
     }
     callbacks_.add([subscriber = reader.subscriber, lines = note.text,
-                    server = wanted.empty() ? family.server().name : wanted] {
+                    server = wanted.empty() ? group.server().name : wanted] {
       for (const std::string_view line : split(lines, '\n'))
         call_unless_ended(*subscriber, subscriber->on_line, server, line);
     });
@@ -109,14 +109,14 @@ void Subscribers::review() {
   std::map<std::string, Seen> before = std::exchange(seen_, {});
   Duration next_change = Duration::max();
   for (gateway::Server& server : gateway_.servers()) {
-    const pool::Family* const family = server.family();
-    const pool::Entry* const entry = foremost(server);
+    const pool::ServerGroup* const group = server.group();
+    const pool::Instance* const instance = foremost(server);
     Seen& now = seen_[server.name()];
-    now.state = {state_of(server), family != nullptr ? family->starts() : 0, family};
-    if (entry != nullptr && entry->catalog())
-      now.tools = server.offer_of(entry->catalog()).digests().tools;
-    if (entry != nullptr && entry->backoff() > Duration::zero())
-      next_change = std::min(next_change, entry->backoff());
+    now.state = {state_of(server), group != nullptr ? group->starts() : 0, group};
+    if (instance != nullptr && instance->catalog())
+      now.tools = server.catalog_for(instance->catalog()).digests().tools;
+    if (instance != nullptr && instance->backoff() > Duration::zero())
+      next_change = std::min(next_change, instance->backoff());
 
     const auto known = before.extract(server.name());
     if (watchers_.empty()) continue;

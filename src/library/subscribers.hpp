@@ -52,7 +52,7 @@ class Subscribers final : gateway::Caller::Listener, Pinned {
 
   // What of a server's status makes a change.
   struct Seen {
-    std::tuple<std::string_view, std::uint64_t, const pool::Family*> state;
+    std::tuple<std::string_view, std::uint64_t, const pool::ServerGroup*> state;
     std::optional<std::size_t> tools;
   };
 
@@ -60,10 +60,10 @@ class Subscribers final : gateway::Caller::Listener, Pinned {
   std::unique_ptr<pool::Asking> ask(std::string_view, json::View, pool::Answered) override {
     return nullptr;
   }
-  void on_offer_changed() override { notice(); }
+  void on_tools_changed() override { notice(); }
   void on_reconfigured(const std::vector<gateway::Server*>&) override { notice(); }
 
-  void on_note(const pool::Family& family, const pool::Note& note);
+  void on_note(const pool::ServerGroup& group, const pool::LogEntry& note);
   void tell(const v1::Change& change);
 
   io::Loop& loop_;

@@ -65,7 +65,7 @@ std::string function_json(std::string_view name, const mcp::Tool& tool) {
   return out.take();
 }
 
-v1::Tool tool_of(const gateway::Offered& offered) {
+v1::Tool tool_of(const gateway::VisibleTool& offered) {
   const json::View definition = offered.item->definition.view();
   return {.name = offered.item->name,
           .description = definition["description"].string(),
@@ -75,54 +75,55 @@ v1::Tool tool_of(const gateway::Offered& offered) {
           .function_json = function_json(offered.name, *offered.item)};
 }
 
-const pool::Entry* foremost(const gateway::Server& server) {
-  if (server.family() == nullptr) return nullptr;
-  const auto rank = [](const pool::Entry& entry) {
-    return std::tuple(entry.state() == pool::Entry::State::running, entry.pid().has_value(),
-                      entry.last_failure().has_value(), entry.catalog() != nullptr);
+const pool::Instance* foremost(const gateway::Server& server) {
+  if (server.group() == nullptr) return nullptr;
+  const auto rank = [](const pool::Instance& instance) {
+    return std::tuple(instance.state() == pool::Instance::State::running,
+                      instance.pid().has_value(), instance.last_failure().has_value(),
+                      instance.catalog() != nullptr);
   };
-  const pool::Entry* best = nullptr;
-  for (const pool::Entry& entry : server.family()->entries()) {
-    if (best == nullptr || rank(entry) > rank(*best)) best = &entry;
+  const pool::Instance* best = nullptr;
+  for (const pool::Instance& instance : server.group()->instances()) {
+    if (best == nullptr || rank(instance) > rank(*best)) best = &instance;
   }
   return best;
 }
 
 std::string_view state_of(const gateway::Server& server) {
-  if (server.family() == nullptr) return server.config().disabled ? "disabled" : "broken";
-  const pool::Entry* const entry = foremost(server);
-  return entry != nullptr ? entry->state_name() : "stopped";
+  if (server.group() == nullptr) return server.config().disabled ? "disabled" : "broken";
+  const pool::Instance* const instance = foremost(server);
+  return instance != nullptr ? instance->state_name() : "stopped";
 }
 
 v1::ServerStatus status_of(gateway::Server& server) {
   v1::ServerStatus status{.name = server.name(), .state = std::string(state_of(server))};
-  if (server.family() == nullptr && !server.config().disabled)
+  if (server.group() == nullptr && !server.config().disabled)
     status.last_failure = cause_of(server.unusable());
-  const pool::Entry* const entry = foremost(server);
-  if (entry == nullptr) return status;
-  const pool::Family& family = *server.family();
-  status.pid = entry->pid();
-  status.starts = family.starts();
-  status.open_calls = family.waiting_calls();
+  const pool::Instance* const instance = foremost(server);
+  if (instance == nullptr) return status;
+  const pool::ServerGroup& group = *server.group();
+  status.pid = instance->pid();
+  status.starts = group.starts();
+  status.open_calls = group.waiting_calls();
   Time used = Time::min();
-  for (const pool::Entry& copy : family.entries()) {
+  for (const pool::Instance& copy : group.instances()) {
     status.calls += copy.calls();
     status.open_calls += copy.open_calls();
-    if (copy.state() == pool::Entry::State::running) used = std::max(used, copy.last_used());
+    if (copy.state() == pool::Instance::State::running) used = std::max(used, copy.last_used());
   }
   if (used != Time::min() && status.open_calls == 0) {
-    const Time now = entry->context().clock.now();
+    const Time now = instance->context().clock.now();
     status.idle = std::chrono::floor<Duration>(now - std::min(used, now));
   }
-  if (const pool::SharedCatalog& catalog = entry->catalog()) {
-    status.tools = server.offer_of(catalog).tools().size();
+  if (const pool::SharedCatalog& catalog = instance->catalog()) {
+    status.tools = server.catalog_for(catalog).tools().size();
     status.protocol_version = catalog->greeting.version;
     status.server_info = catalog->greeting.server_info().text();
   }
-  status.last_exit = exit_of(entry->last_exit());
-  if (std::optional<Failure> failure = entry->last_failure()) {
+  status.last_exit = exit_of(instance->last_exit());
+  if (std::optional<Failure> failure = instance->last_failure()) {
     failure->server = server.name();
-    failure->retry_after = entry->backoff();
+    failure->retry_after = instance->backoff();
     status.last_failure = cause_of(*failure);
   }
   return status;

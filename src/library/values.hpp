@@ -31,11 +31,11 @@ v1::Error error_of(const Failure& failure);
 v1::Error misuse(std::string message);
 Failure host_is_closed();
 
-v1::Tool tool_of(const gateway::Offered& offered);
+v1::Tool tool_of(const gateway::VisibleTool& offered);
 std::string function_json(std::string_view name, const mcp::Tool& tool);
 
 // Of a server's copies, the one that has most to tell. Null if it has none.
-const pool::Entry* foremost(const gateway::Server& server);
+const pool::Instance* foremost(const gateway::Server& server);
 // As ServerStatus::state has it.
 std::string_view state_of(const gateway::Server& server);
 v1::ServerStatus status_of(gateway::Server& server);

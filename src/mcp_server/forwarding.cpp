@@ -8,11 +8,12 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
-using Need = pool::Entry::Need;
+using Need = pool::Instance::Need;
 
-class ToolJob final : public Relay {
+class ToolCallHandler final : public ProxiedRequest {
  public:
-  ToolJob(std::shared_ptr<Peer> peer, Parking& parking, Vet vet) : Relay(std::move(peer), parking) {
+  ToolCallHandler(std::shared_ptr<Peer> peer, Parking& parking, Vet vet)
+      : ProxiedRequest(std::move(peer), parking) {
     call().vet = std::move(vet);
   }
 
@@ -71,9 +72,9 @@ class ToolJob final : public Relay {
   std::unique_ptr<gateway::BrokerCall> broker_;
 };
 
-class ForwardingJob final : public Relay {
+class ForwardingHandler final : public ProxiedRequest {
  public:
-  using Relay::Relay;
+  using ProxiedRequest::ProxiedRequest;
 
  private:
   void route(const Incoming& request) override {
@@ -167,7 +168,7 @@ class ForwardingJob final : public Relay {
             wire::method_not_found) {
       return reply(R"({"completion":{"values":[]}})");
     }
-    Relay::on_outcome(std::move(outcome));
+    ProxiedRequest::on_outcome(std::move(outcome));
   }
 
   std::vector<gateway::Server*> candidates_;  // yet to be asked
@@ -188,12 +189,13 @@ void record_if_call(gateway::Caller& caller, Endpoint endpoint, const Incoming& 
                  {endpoint.server, message.name.string(), {}, message.params, message.trace}, kind);
 }
 
-std::unique_ptr<Job> tool_job(std::shared_ptr<Peer> peer, Parking& parking, Vet vet) {
-  return std::make_unique<ToolJob>(std::move(peer), parking, std::move(vet));
+std::unique_ptr<RequestHandler> tool_call_handler(std::shared_ptr<Peer> peer, Parking& parking,
+                                                  Vet vet) {
+  return std::make_unique<ToolCallHandler>(std::move(peer), parking, std::move(vet));
 }
 
-std::unique_ptr<Job> forwarding_job(std::shared_ptr<Peer> peer, Parking& parking) {
-  return std::make_unique<ForwardingJob>(std::move(peer), parking);
+std::unique_ptr<RequestHandler> forwarding_handler(std::shared_ptr<Peer> peer, Parking& parking) {
+  return std::make_unique<ForwardingHandler>(std::move(peer), parking);
 }
 
 }  // namespace mcpkeep::mcp_server

@@ -8,7 +8,7 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
-using Need = pool::Entry::Need;
+using Need = pool::Instance::Need;
 
 std::string capabilities_of_all(bool with_channel) {
   return fmt::format(
@@ -26,9 +26,9 @@ void add_section(std::string& text, std::string_view title, std::string_view bod
   if (!body.empty()) text += fmt::format("{}## {}\n\n{}", text.empty() ? "" : "\n\n", title, body);
 }
 
-class GreetingJob final : public Relay {
+class GreetingHandler final : public ProxiedRequest {
  public:
-  using Relay::Relay;
+  using ProxiedRequest::ProxiedRequest;
 
  private:
   void route(const Incoming&) override {
@@ -40,7 +40,8 @@ class GreetingJob final : public Relay {
     if (peer().endpoint.is_broker)
       return greet(R"({"tools":{}})", own_greeting().server_info(), {});
     for (gateway::Server* server : peer().servers()) {
-      if (pool::Entry* const entry = peer().caller.link(*server).seat()) entry->stop_if_empty();
+      if (pool::Instance* const instance = peer().caller.link(*server).assign())
+        instance->stop_if_empty();
     }
     await_servers();
   }
@@ -57,8 +58,8 @@ class GreetingJob final : public Relay {
   // Claude Code takes a channel's events only in the legacy era. Refused as a legacy server would
   // refuse it, it goes on with `initialize`.
   bool refuse_for_channel() {
-    if (!peer().is_modern() || !peer().caller.visitor.is_known ||
-        peer().caller.visitor.label.agent != "claude-code")
+    if (!peer().is_modern() || !peer().caller.traits.is_known ||
+        peer().caller.traits.label.agent != "claude-code")
       return false;
     refuse(no_such_method());
     return true;
@@ -75,7 +76,7 @@ class GreetingJob final : public Relay {
         failed_.push_back(server);
       }
       const mcp::Greeting* const greeting =
-          link.entry() != nullptr ? link.entry()->greeting() : nullptr;
+          link.instance() != nullptr ? link.instance()->greeting() : nullptr;
       if (greeting == nullptr) continue;
       add_section(instructions, "Server " + server->name(),
                   greeting->result.view()["instructions"].string());
@@ -102,7 +103,7 @@ class GreetingJob final : public Relay {
   void greet_for_one() {
     gateway::Link& link = peer().caller.link(*peer().endpoint.server);
     const mcp::Greeting* const greeting =
-        link.seat() != nullptr ? link.entry()->greeting() : nullptr;
+        link.assign() != nullptr ? link.instance()->greeting() : nullptr;
     if (greeting == nullptr)
       return await_servers();  // its start has just failed, which the wait will tell
     if (is_legacy_channel(*greeting) && refuse_for_channel()) return;
@@ -160,8 +161,8 @@ class GreetingJob final : public Relay {
 
 }  // namespace
 
-std::unique_ptr<Job> greeting_job(std::shared_ptr<Peer> peer, Parking& parking) {
-  return std::make_unique<GreetingJob>(std::move(peer), parking);
+std::unique_ptr<RequestHandler> greeting_handler(std::shared_ptr<Peer> peer, Parking& parking) {
+  return std::make_unique<GreetingHandler>(std::move(peer), parking);
 }
 
 }  // namespace mcpkeep::mcp_server

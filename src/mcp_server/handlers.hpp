@@ -11,17 +11,18 @@ namespace mcpkeep::mcp_server {
 using Vet = decltype(gateway::Call::vet);
 
 // initialize and server/discover.
-std::unique_ptr<Job> greeting_job(std::shared_ptr<Peer> peer, Parking& parking);
+std::unique_ptr<RequestHandler> greeting_handler(std::shared_ptr<Peer> peer, Parking& parking);
 // The four lists.
-std::unique_ptr<Job> list_job(std::shared_ptr<Peer> peer, Parking& parking);
+std::unique_ptr<RequestHandler> list_handler(std::shared_ptr<Peer> peer, Parking& parking);
 // tools/call.
-std::unique_ptr<Job> tool_job(std::shared_ptr<Peer> peer, Parking& parking, Vet vet);
+std::unique_ptr<RequestHandler> tool_call_handler(std::shared_ptr<Peer> peer, Parking& parking,
+                                                  Vet vet);
 // prompts/get, resources/read, completion/complete and, for one server, whatever we do not know.
-std::unique_ptr<Job> forwarding_job(std::shared_ptr<Peer> peer, Parking& parking);
+std::unique_ptr<RequestHandler> forwarding_handler(std::shared_ptr<Peer> peer, Parking& parking);
 // resources/subscribe, resources/unsubscribe and logging/setLevel.
-std::unique_ptr<Job> interest_job(std::shared_ptr<Peer> peer, Parking& parking);
+std::unique_ptr<RequestHandler> interest_handler(std::shared_ptr<Peer> peer, Parking& parking);
 // subscriptions/listen.
-std::unique_ptr<Job> listening_job(std::shared_ptr<Peer> peer, Parking& parking);
+std::unique_ptr<RequestHandler> listen_handler(std::shared_ptr<Peer> peer, Parking& parking);
 
 inline RpcError no_such_method() {
   return {wire::method_not_found, "Method not found"};

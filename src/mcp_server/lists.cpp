@@ -11,20 +11,20 @@ namespace mcpkeep::mcp_server {
 namespace {
 
 using mcp::ListKind;
-using Need = pool::Entry::Need;
+using Need = pool::Instance::Need;
 
 // Whether a cached list of a server that asks for roots will do for a client whose roots may be
 // others. It must be of the client's own folder, and name no files, as those come from roots.
 bool is_of_own_project(const mcp::ItemList& cached, const gateway::Link& link) {
-  return !link.visitor.label.project.empty() &&
-         link.visitor.label.project == link.server().config().launch.directory &&
+  return !link.traits.label.project.empty() &&
+         link.traits.label.project == link.server().config().launch.directory &&
          std::ranges::none_of(cached.items,
                               [](const mcp::Item& item) { return item.name.starts_with("file:"); });
 }
 
-class ListJob final : public Relay {
+class ListHandler final : public ProxiedRequest {
  public:
-  using Relay::Relay;
+  using ProxiedRequest::ProxiedRequest;
 
  private:
   void route(const Incoming& request) override {
@@ -44,12 +44,13 @@ class ListJob final : public Relay {
       if (kind_ != ListKind::tools) return refuse(no_such_method());
       return reply(R"({"tools":[)" + gateway::broker_tool().definition.text() + "]}");
     }
-    if (pool::Entry* const entry =
-            endpoint.server != nullptr ? peer().caller.link(*endpoint.server).entry() : nullptr) {
+    if (pool::Instance* const instance = endpoint.server != nullptr
+                                             ? peer().caller.link(*endpoint.server).instance()
+                                             : nullptr) {
       // Asked directly, it would give its present list, announced or not.
-      const mcp::Greeting* const greeting = entry->greeting();
+      const mcp::Greeting* const greeting = instance->greeting();
       if (greeting != nullptr && !greeting->capability("tools")["listChanged"].is_true())
-        entry->doubt_tools();
+        instance->relist_tools();
     }
     await(peer().servers_to_list(), kind_ == ListKind::tools ? Need::catalog : Need::all_lists, {},
           [this](json::View) {
@@ -63,17 +64,17 @@ class ListJob final : public Relay {
   // A running server is asked, since few announce that their resources have changed.
   void list_or_forward(json::View params) {
     gateway::Link& link = peer().caller.link(*peer().endpoint.server);
-    if (link.seat() == nullptr) return refuse(link.server().unusable());
-    const pool::Entry& entry = *link.entry();
-    const bool is_running = entry.state() == pool::Entry::State::running;
+    if (link.assign() == nullptr) return refuse(link.server().unusable());
+    const pool::Instance& instance = *link.instance();
+    const bool is_running = instance.state() == pool::Instance::State::running;
     // What it lists may come from another client's roots.
-    const bool may_look = link.has_called() || !link.visitor.profile.abilities.roots;
-    const bool depends_on_roots = link.server().family()->needs_roots(link) || link.visitor.roots;
-    if (entry.catalog() && !params["cursor"].has_value() && !(is_running && may_look)) {
-      const auto& cached = entry.catalog()->others[kind_];
+    const bool may_look = link.has_called() || !link.traits.profile.abilities.roots;
+    const bool depends_on_roots = link.server().group()->needs_roots(link) || link.traits.roots;
+    if (instance.catalog() && !params["cursor"].has_value() && !(is_running && may_look)) {
+      const auto& cached = instance.catalog()->others[kind_];
       if (cached && cached->is_whole && (!depends_on_roots || is_of_own_project(*cached, link)))
         return list();
-      if (!entry.catalog()->greeting.declares(kind_)) return refuse(no_such_method());
+      if (!instance.catalog()->greeting.declares(kind_)) return refuse(no_such_method());
     }
     gateway::Request request = request_with(params);
     request.only_looks = may_look && !link.has_called();
@@ -91,10 +92,10 @@ class ListJob final : public Relay {
     std::unordered_set<std::string_view> uris;
     pool::SharedCatalog only;
     for (gateway::Server* server : peer().servers()) {
-      const gateway::Offer& offer = peer().caller.link(*server).offer();
+      const gateway::VisibleCatalog& offer = peer().caller.link(*server).offer();
       if (is_one) only = offer.catalog();
       if (kind_ == ListKind::tools || kind_ == ListKind::prompts) {
-        for (const gateway::Offered& offered :
+        for (const gateway::VisibleTool& offered :
              kind_ == ListKind::tools ? offer.tools() : offer.prompts()) {
           add(*offered.item, is_one ? offered.item->name : offered.name);
         }
@@ -114,8 +115,8 @@ class ListJob final : public Relay {
 
 }  // namespace
 
-std::unique_ptr<Job> list_job(std::shared_ptr<Peer> peer, Parking& parking) {
-  return std::make_unique<ListJob>(std::move(peer), parking);
+std::unique_ptr<RequestHandler> list_handler(std::shared_ptr<Peer> peer, Parking& parking) {
+  return std::make_unique<ListHandler>(std::move(peer), parking);
 }
 
 }  // namespace mcpkeep::mcp_server

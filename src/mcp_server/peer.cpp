@@ -56,16 +56,16 @@ Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view 
       }),
       review_(gateway.context().clock, [this] { review(true); }),
       caller(gateway, std::move(key)) {
-  pool::Profile& profile = caller.visitor.profile;
+  pool::Profile& profile = caller.traits.profile;
   profile.abilities = mcp::Abilities::of(capabilities);
   profile.prefers_legacy =
       !is_modern() && (profile.abilities.can_be_asked() || profile.abilities.roots);
-  caller.visitor.hears_logs = !is_modern();
+  caller.traits.hears_logs = !is_modern();
   caller.capabilities = capabilities.text().size() <= longest_description
                             ? mcp::routable(capabilities)
                             : profile.abilities.json();
   if (info.text().size() <= longest_description) caller.info = info.text();
-  caller.visitor.label.agent = shortened(info["name"].string(), longest_agent_name);
+  caller.traits.label.agent = shortened(info["name"].string(), longest_agent_name);
   caller.listener = this;
 }
 
@@ -92,10 +92,10 @@ void Peer::on_greeted(std::vector<gateway::Server*> failed) {
 }
 
 void Peer::start_attached_servers() {
-  if (endpoint.is_broker || !caller.visitor.is_known) return;
+  if (endpoint.is_broker || !caller.traits.is_known) return;
   for (gateway::Server* server : servers_to_list()) {
     gateway::Link& link = caller.link(*server);
-    if (server->family() != nullptr && server->family()->starts_with(link)) link.seat()->warm();
+    if (server->group() != nullptr && server->group()->starts_with(link)) link.assign()->warm();
   }
 }
 
@@ -109,8 +109,8 @@ void Peer::on_list_given(mcp::ListKind kind) {
   for (auto& [index, lists] : foretold_) lists[list] = false;
 }
 
-void Peer::on_offer_changed() {
-  if (standing != nullptr || !ears.empty()) review_.soon();
+void Peer::on_tools_changed() {
+  if (standing != nullptr || !subscriptions.empty()) review_.soon();
 }
 
 // Nothing is started to see whether a new server's tools differ. The client is told once, and its
@@ -122,11 +122,11 @@ void Peer::on_reconfigured(const std::vector<gateway::Server*>& moved) {
     const Known before = std::exchange(known_[server->index()], {});
     Lists& foretold = foretold_[server->index()];
     for (std::size_t list = 0; list < before.size(); ++list) {
-      foretold[list] = before[list].value_or(0) != 0 || (list == 0 && server->family() != nullptr);
+      foretold[list] = before[list].value_or(0) != 0 || (list == 0 && server->group() != nullptr);
       owed_[list] = owed_[list] || foretold[list];
     }
   }
-  on_offer_changed();
+  on_tools_changed();
   start_attached_servers();
 }
 
@@ -136,7 +136,7 @@ void Peer::review(bool announces) {
   Lists changed = std::exchange(owed_, {});
   const Context& context = gateway.context();
   for (auto& [index, link] : caller.links()) {
-    const gateway::Offer& offer = link.offer();
+    const gateway::VisibleCatalog& offer = link.offer();
     if (!offer.catalog()) continue;
     const gateway::Digests& digests = offer.digests();
     const Known now = offer.catalog()->others_asked
@@ -146,11 +146,11 @@ void Peer::review(bool announces) {
     const auto foretold = foretold_.find(index);
     const bool was_waited_for =
         foretold != foretold_.end() &&
-        (link.entry()->starts() == 0 ||
-         context.clock.now() <= link.entry()->wanted_since() + context.limits.list_wait_ms);
+        (link.instance()->starts() == 0 ||
+         context.clock.now() <= link.instance()->wanted_since() + context.limits.list_wait_ms);
     for (std::size_t list = 0; list < now.size(); ++list) {
       if (!now[list]) continue;
-      const bool is_late = (given_[list] || !ears.empty()) && now[list] != 0 &&
+      const bool is_late = (given_[list] || !subscriptions.empty()) && now[list] != 0 &&
                            !(was_waited_for && foretold->second[list]);
       changed[list] = changed[list] || (known[list] ? known[list] != now[list] : is_late);
       known[list] = now[list];
@@ -164,8 +164,8 @@ void Peer::review(bool announces) {
 void Peer::announce(std::size_t list) {
   const std::string method = fmt::format("notifications/{}/list_changed", announced_lists[list]);
   if (standing != nullptr) standing->send(wire::notification(method, {}), Stream::Weight::vital);
-  for (const Ear* ear : ears) {
-    if (ear->lists[list]) ear->hear(method, {});
+  for (const Subscription* subscription : subscriptions) {
+    if (subscription->lists[list]) subscription->hear(method, {});
   }
 }
 
@@ -174,14 +174,14 @@ void Peer::announce(std::size_t list) {
 bool Peer::notify(std::string_view method, json::View params) {
   if (method != "notifications/resources/updated") {
     return standing != nullptr && pass_on(*standing, method, params,
-                                          caller.visitor.log_level.value_or(mcp::LogLevel::debug));
+                                          caller.traits.log_level.value_or(mcp::LogLevel::debug));
   }
   if (standing != nullptr)
     standing->send(wire::notification(method, params.text()), Stream::Weight::sheddable);
   const std::string uri = params["uri"].string();
-  for (const Ear* ear : ears) {
+  for (const Subscription* subscription : subscriptions) {
     const auto covers = [&](const std::string& whole) { return mcp::is_within(uri, whole); };
-    if (std::ranges::any_of(ear->uris, covers)) ear->hear(method, params);
+    if (std::ranges::any_of(subscription->uris, covers)) subscription->hear(method, params);
   }
   return true;
 }

@@ -36,7 +36,7 @@ inline constexpr std::array<std::string_view, 3> announced_lists = {"tools", "pr
                                                                     "resources"};
 
 // What one stream is to be told of.
-struct Ear {
+struct Subscription {
   std::array<bool, announced_lists.size()> lists{};
   std::set<std::string> uris;
   std::function<void(std::string_view method, json::View params)> hear;
@@ -75,8 +75,8 @@ class Peer final : gateway::Caller::Listener, Pinned {
   gateway::Gateway& gateway;
   const Endpoint endpoint;
   const std::string version;
-  Stream* standing = nullptr;  // a legacy session's, for what belongs to no request
-  std::list<Ear*> ears;        // a modern client's subscriptions
+  Stream* standing = nullptr;              // a legacy session's, for what belongs to no request
+  std::list<Subscription*> subscriptions;  // a modern client's subscriptions
   Questions questions;
 
  private:
@@ -85,7 +85,7 @@ class Peer final : gateway::Caller::Listener, Pinned {
   bool notify(std::string_view method, json::View params) override;
   std::unique_ptr<pool::Asking> ask(std::string_view method, json::View params,
                                     pool::Answered answered) override;
-  void on_offer_changed() override;
+  void on_tools_changed() override;
   void on_reconfigured(const std::vector<gateway::Server*>& moved) override;
   void review(bool announces);
   void announce(std::size_t list);

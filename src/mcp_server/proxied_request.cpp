@@ -51,8 +51,8 @@ json::Text without_continuation(json::View params) {
 
 }  // namespace
 
-Relay::Relay(std::shared_ptr<Peer> peer, Parking& parking)
-    : Job(std::move(peer)),
+ProxiedRequest::ProxiedRequest(std::shared_ptr<Peer> peer, Parking& parking)
+    : RequestHandler(std::move(peer)),
       parking_(parking),
       timer_(context().clock, [this] { on_timer(); }),
       call_(context()) {
@@ -60,11 +60,11 @@ Relay::Relay(std::shared_ptr<Peer> peer, Parking& parking)
   call_.channel = this;
 }
 
-Relay::~Relay() {
+ProxiedRequest::~ProxiedRequest() {
   if (!handle_.empty()) parking_.by_handle.erase(handle_);
 }
 
-void Relay::start(const Incoming& request) {
+void ProxiedRequest::start(const Incoming& request) {
   listen_for(request);
   call_.trace = request.trace;
   if (request.progress_token)
@@ -72,7 +72,7 @@ void Relay::start(const Incoming& request) {
   if (!peer().is_modern()) return route(request);
   subject_ = json::Text(subject_of(request));
   // A modern client has no way to say that its roots have changed.
-  if (can_need_input(method())) peer().caller.visitor.roots.reset();
+  if (can_need_input(method())) peer().caller.traits.roots.reset();
   if (!request.request_state || !request.request_state.equals(visit_state())) return route(request);
 
   for (const auto& [key, response] : request.params["inputResponses"].members()) {
@@ -86,43 +86,44 @@ void Relay::start(const Incoming& request) {
   route(first_try);
 }
 
-void Relay::listen_for(const Incoming& request) {
+void ProxiedRequest::listen_for(const Incoming& request) {
   progress_token_ = json::Text(request.progress_token);
   log_level_ = mcp::log_level(request.log_level);
 }
 
 // To the server
 
-gateway::Request Relay::request_with(json::View params) const {
+gateway::Request ProxiedRequest::request_with(json::View params) const {
   return {.method = method(), .params = params, .takes_input_required = peer().is_modern()};
 }
 
-void Relay::forward(gateway::Server& server, const gateway::Request& request) {
+void ProxiedRequest::forward(gateway::Server& server, const gateway::Request& request) {
   call_.start(peer().caller.link(server), request,
               [this](gateway::Outcome outcome) { on_outcome(std::move(outcome)); });
 }
 
-void Relay::await(const std::vector<gateway::Server*>& servers, pool::Entry::Need need,
-                  json::View params, std::function<void(json::View)> then) {
+void ProxiedRequest::await(const std::vector<gateway::Server*>& servers, pool::Instance::Need need,
+                           json::View params, std::function<void(json::View)> then) {
   if (params.text().data() != kept_params_.text().data()) kept_params_ = json::Text(params);
-  if (!survey_) survey_ = std::make_unique<gateway::Survey>(context());
-  const bool for_one = need == pool::Entry::Need::process ||
-                       (peer().endpoint.server != nullptr && need != pool::Entry::Need::all_lists);
-  survey_->start(
+  if (!catalog_wait_) catalog_wait_ = std::make_unique<gateway::CatalogWait>(context());
+  const bool for_one =
+      need == pool::Instance::Need::process ||
+      (peer().endpoint.server != nullptr && need != pool::Instance::Need::all_lists);
+  catalog_wait_->start(
       peer().caller, servers, need,
-      for_one ? gateway::Survey::Patience::unlimited : gateway::Survey::Patience::listing,
+      for_one ? gateway::CatalogWait::Timeout::unlimited : gateway::CatalogWait::Timeout::listing,
       [this, then = std::move(then)] { then(kept_params_.view()); });
 }
 
-bool Relay::refuse_if_failed() {
-  const std::vector<Failure> failures = survey_->failures();
+bool ProxiedRequest::refuse_if_failed() {
+  const std::vector<Failure> failures = catalog_wait_->failures();
   if (!failures.empty()) refuse(failures.front());
   return !failures.empty();
 }
 
 // From the server
 
-void Relay::on_outcome(gateway::Outcome outcome) {
+void ProxiedRequest::on_outcome(gateway::Outcome outcome) {
   const mcp::Translation translation{call_.catalog() ? call_.catalog()->greeting : own_greeting(),
                                      peer().version, method(), call_.needs_wrapping()};
   if (outcome) {
@@ -146,8 +147,8 @@ void Relay::on_outcome(gateway::Outcome outcome) {
 }
 
 // A legacy server says with an error what a modern one says with `input_required`.
-bool Relay::ask_to_visit(json::View error) {
-  if (!peer().is_modern() || !peer().caller.visitor.profile.abilities.url_elicitation ||
+bool ProxiedRequest::ask_to_visit(json::View error) {
+  if (!peer().is_modern() || !peer().caller.traits.profile.abilities.url_elicitation ||
       !can_need_input(method()) || error["code"].integer() != mcp::url_elicitation_code) {
     return false;
   }
@@ -163,8 +164,8 @@ bool Relay::ask_to_visit(json::View error) {
   return true;
 }
 
-void Relay::on_progress(json::View params) {
-  if (!progress_token_.view() || outlet() == nullptr || !outlet()->is_open() ||
+void ProxiedRequest::on_progress(json::View params) {
+  if (!progress_token_.view() || responder() == nullptr || !responder()->is_open() ||
       !params["progress"].number())
     return;
   json::Writer out;
@@ -173,51 +174,51 @@ void Relay::on_progress(json::View params) {
     out.member(
         {member.key, member.key.equals("progressToken") ? progress_token_.view() : member.value});
   }
-  outlet()->send(wire::notification("notifications/progress", out.end_object().take()),
-                 Stream::Weight::sheddable);
+  responder()->send(wire::notification("notifications/progress", out.end_object().take()),
+                    Stream::Weight::sheddable);
 }
 
-bool Relay::notify(std::string_view method, json::View params) {
+bool ProxiedRequest::notify(std::string_view method, json::View params) {
   const auto level = peer().is_modern()
                          ? log_level_
-                         : peer().caller.visitor.log_level.value_or(mcp::LogLevel::debug);
-  return outlet() != nullptr && peer().pass_on(*outlet(), method, params, level);
+                         : peer().caller.traits.log_level.value_or(mcp::LogLevel::debug);
+  return responder() != nullptr && peer().pass_on(*responder(), method, params, level);
 }
 
-std::unique_ptr<pool::Asking> Relay::ask(std::string_view asked, json::View params,
-                                         pool::Answered answered) {
+std::unique_ptr<pool::Asking> ProxiedRequest::ask(std::string_view asked, json::View params,
+                                                  pool::Answered answered) {
   if (!peer().is_modern()) {
     // Without a stream of its own, the session's will do.
-    Stream* const stream = outlet()->is_open() ? outlet() : peer().standing;
+    Stream* const stream = responder()->is_open() ? responder() : peer().standing;
     return stream != nullptr ? peer().ask_by(*stream, asked, params, std::move(answered)) : nullptr;
   }
   const bool is_known =
       asked == "sampling/createMessage" || asked == "elicitation/create" || asked == "roots/list";
   if (!is_known || !can_need_input(method()) ||
-      parking_.jobs.size() >= context().limits.max_sessions)
+      parking_.handlers.size() >= context().limits.max_sessions)
     return nullptr;
   // A client may never come back to a parked call, so any other of its calls there goes first.
   const auto is_attended = [](pool::Channel* call) {
-    return static_cast<Relay*>(call)->outlet() != nullptr;
+    return static_cast<ProxiedRequest*>(call)->responder() != nullptr;
   };
   for (const auto& [index, link] : peer().caller.links()) {
-    if (outlet() == nullptr && std::ranges::count(link.calls, static_cast<Channel*>(this)) > 0 &&
+    if (responder() == nullptr && std::ranges::count(link.calls, static_cast<Channel*>(this)) > 0 &&
         std::ranges::any_of(link.calls, is_attended))
       return nullptr;
   }
   // Questions that come together go together.
-  if (outlet() != nullptr) timer_.soon();
+  if (responder() != nullptr) timer_.soon();
   return questions_.add(asked, json::Text(params), std::move(answered));
 }
 
 // Parking
 
-void Relay::on_timer() {
-  if (outlet() == nullptr) return Job::finish({}, std::nullopt);
+void ProxiedRequest::on_timer() {
+  if (responder() == nullptr) return RequestHandler::finish({}, std::nullopt);
   if (!questions_.open().empty()) park();
 }
 
-void Relay::park() {
+void ProxiedRequest::park() {
   handle_ = handle_prefix() + random_hex(16);
   parking_.by_handle.emplace(handle_, this);
   timer_.start(parking_time);
@@ -231,55 +232,58 @@ void Relay::park() {
   }
   std::string text =
       reply_head() + out.end_object().key("requestState").string(handle_).end_object().take() + '}';
-  move_to(parking_.jobs, json::View::trusted("0"), nullptr)->finish(std::move(text), std::nullopt);
+  move_to(parking_.handlers, json::View::trusted("0"), nullptr)
+      ->finish(std::move(text), std::nullopt);
 }
 
-void Relay::finish(std::string reply, std::optional<std::int64_t> error_code) {
+void ProxiedRequest::finish(std::string reply, std::optional<std::int64_t> error_code) {
   // A question that it has yet to put may be that of another call, which is still open.
   const bool must_ask = !reply.empty() && !questions_.open().empty() &&
                         std::ranges::any_of(peer().caller.links(), [](const auto& linked) {
                           return !linked.second.calls.empty();
                         });
-  if (outlet() != nullptr && (held_ || !must_ask)) return Job::finish(std::move(reply), error_code);
+  if (responder() != nullptr && (held_ || !must_ask))
+    return RequestHandler::finish(std::move(reply), error_code);
   held_ = {reply.substr(before_id.size() + id().text().size()), error_code};
-  if (outlet() != nullptr) park();
+  if (responder() != nullptr) park();
 }
 
-bool Relay::is_retry(const Incoming& request) {
+bool ProxiedRequest::is_retry(const Incoming& request) {
   return request.request_state.escaped().starts_with(handle_prefix());
 }
 
-void Relay::resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const gateway::SharedKey& key,
-                   const Incoming& request, std::unique_ptr<Outlet> outlet) {
+void ProxiedRequest::resume(Parking& parking, RequestHandlers& handlers, Endpoint endpoint,
+                            const gateway::SharedKey& key, const Incoming& request,
+                            std::unique_ptr<Responder> responder) {
   const auto found = parking.by_handle.find(request.request_state.escaped());
-  Relay* const relay = found != parking.by_handle.end() ? found->second : nullptr;
-  if (relay == nullptr || relay->peer().caller.key() != key || relay->method() != request.method ||
-      relay->peer().endpoint != endpoint ||
-      relay->subject_.view().string() != subject_of(request).string()) {
+  ProxiedRequest* const proxy = found != parking.by_handle.end() ? found->second : nullptr;
+  if (proxy == nullptr || proxy->peer().caller.key() != key || proxy->method() != request.method ||
+      proxy->peer().endpoint != endpoint ||
+      proxy->subject_.view().string() != subject_of(request).string()) {
     const RpcError error{wire::invalid_params,
                          "The requestState has expired, has been used, or is another request's."};
-    return outlet->finish(error_reply(request.id, error.object()), error.code);
+    return responder->finish(error_reply(request.id, error.object()), error.code);
   }
   parking.by_handle.erase(found);
-  relay->handle_.clear();
-  relay->move_to(jobs, request.id, std::move(outlet));
-  relay->listen_for(request);
-  relay->go_on(request.params["inputResponses"]);
+  proxy->handle_.clear();
+  proxy->move_to(handlers, request.id, std::move(responder));
+  proxy->listen_for(request);
+  proxy->go_on(request.params["inputResponses"]);
 }
 
-void Relay::unpark_all(Parking& parking, const gateway::SharedKey& key) {
+void ProxiedRequest::unpark_all(Parking& parking, const gateway::SharedKey& key) {
   // The end of one may end others.
   std::vector<std::string> handles;
-  for (const auto& [handle, relay] : parking.by_handle) {
-    if (relay->peer().caller.key() == key) handles.push_back(handle);
+  for (const auto& [handle, proxy] : parking.by_handle) {
+    if (proxy->peer().caller.key() == key) handles.push_back(handle);
   }
   for (const std::string& handle : handles) {
     const auto found = parking.by_handle.find(handle);
-    if (found != parking.by_handle.end()) found->second->Job::finish({}, std::nullopt);
+    if (found != parking.by_handle.end()) found->second->RequestHandler::finish({}, std::nullopt);
   }
 }
 
-void Relay::go_on(json::View responses) {
+void ProxiedRequest::go_on(json::View responses) {
   // What is not answered is asked again.
   timer_.soon();
   // Any answer may end the job.

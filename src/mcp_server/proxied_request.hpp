@@ -15,23 +15,24 @@
 
 namespace mcpkeep::mcp_server {
 
-class Relay;
+class ProxiedRequest;
 
 // The parked jobs of all sessions.
 struct Parking {
-  std::map<std::string, Relay*, std::less<>> by_handle;
-  Jobs jobs;
+  std::map<std::string, ProxiedRequest*, std::less<>> by_handle;
+  RequestHandlers handlers;
 };
 
-class Relay : public Job, pool::Channel {
+class ProxiedRequest : public RequestHandler, pool::Channel {
  public:
-  Relay(std::shared_ptr<Peer> peer, Parking& parking);
-  ~Relay() override;
+  ProxiedRequest(std::shared_ptr<Peer> peer, Parking& parking);
+  ~ProxiedRequest() override;
 
   // Whether a request's state is a handle of ours. If so, `resume` deals with the request.
   static bool is_retry(const Incoming& request);
-  static void resume(Parking& parking, Jobs& jobs, Endpoint endpoint, const gateway::SharedKey& key,
-                     const Incoming& request, std::unique_ptr<Outlet> outlet);
+  static void resume(Parking& parking, RequestHandlers& handlers, Endpoint endpoint,
+                     const gateway::SharedKey& key, const Incoming& request,
+                     std::unique_ptr<Responder> responder);
   // Cancels the parked jobs of that key.
   static void unpark_all(Parking& parking, const gateway::SharedKey& key);
 
@@ -44,7 +45,7 @@ class Relay : public Job, pool::Channel {
   gateway::Request request_with(json::View params) const;
   void forward(gateway::Server& server, const gateway::Request& request);
   // Calls `then` when the servers meet the need or have failed, with the params kept for it.
-  void await(const std::vector<gateway::Server*>& servers, pool::Entry::Need need,
+  void await(const std::vector<gateway::Server*>& servers, pool::Instance::Need need,
              json::View params, std::function<void(json::View params)> then);
   // Refuses the request if the one server awaited has failed.
   bool refuse_if_failed();
@@ -79,7 +80,7 @@ class Relay : public Job, pool::Channel {
   Alive alive_;
   Questions questions_;
   json::Text kept_params_;
-  std::unique_ptr<gateway::Survey> survey_;
+  std::unique_ptr<gateway::CatalogWait> catalog_wait_;
   gateway::Call call_;
 };
 

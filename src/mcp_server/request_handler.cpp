@@ -15,25 +15,26 @@ const mcp::Greeting& own_greeting() {
   return greeting;
 }
 
-void Job::run(std::unique_ptr<Job> job, Jobs& jobs, const Incoming& request,
-              std::unique_ptr<Outlet> outlet) {
-  Job& started = *job;
-  started.home_ = &jobs;
-  started.place_ = jobs.insert(jobs.end(), std::move(job));
+void RequestHandler::run(std::unique_ptr<RequestHandler> handler, RequestHandlers& handlers,
+                         const Incoming& request, std::unique_ptr<Responder> responder) {
+  RequestHandler& started = *handler;
+  started.home_ = &handlers;
+  started.place_ = handlers.insert(handlers.end(), std::move(handler));
   started.id_ = json::Text(request.id);
   started.method_ = request.method;
-  started.outlet_ = std::move(outlet);
+  started.responder_ = std::move(responder);
   started.start(request);
 }
 
-std::unique_ptr<Outlet> Job::move_to(Jobs& jobs, json::View id, std::unique_ptr<Outlet> outlet) {
-  jobs.splice(jobs.end(), *home_, place_);
-  home_ = &jobs;
+std::unique_ptr<Responder> RequestHandler::move_to(RequestHandlers& handlers, json::View id,
+                                                   std::unique_ptr<Responder> responder) {
+  handlers.splice(handlers.end(), *home_, place_);
+  home_ = &handlers;
   id_ = json::Text(id);
-  return std::exchange(outlet_, std::move(outlet));
+  return std::exchange(responder_, std::move(responder));
 }
 
-std::string Job::reply_head() const {
+std::string RequestHandler::reply_head() const {
   constexpr std::size_t room_for_a_small_reply = 320;
   std::string head;
   head.reserve(room_for_a_small_reply);
@@ -41,18 +42,18 @@ std::string Job::reply_head() const {
   return head;
 }
 
-void Job::reply(std::string_view result, const mcp::Greeting* server) {
+void RequestHandler::reply(std::string_view result, const mcp::Greeting* server) {
   std::string text = reply_head();
   mcp::append_result(text, json::View::trusted(result),
                      {server != nullptr ? *server : own_greeting(), peer_->version, method_});
   finish(std::move(text += '}'), std::nullopt);
 }
 
-void Job::refuse(const RpcError& error) {
+void RequestHandler::refuse(const RpcError& error) {
   finish(error_reply(id(), error.object()), error.code);
 }
 
-void Job::refuse(const Failure& failure) {
+void RequestHandler::refuse(const Failure& failure) {
   const bool is_callers_fault =
       failure.kind == FailureKind::unknown_tool || failure.kind == FailureKind::invalid_request;
   if (method_ != "tools/call" || (is_callers_fault && !peer_->endpoint.is_broker)) {
@@ -62,13 +63,13 @@ void Job::refuse(const Failure& failure) {
   reply(wire::as_tool_error(failure));
 }
 
-void Job::finish(std::string reply, std::optional<std::int64_t> error_code) {
-  const std::unique_ptr<Outlet> outlet = std::move(outlet_);
+void RequestHandler::finish(std::string reply, std::optional<std::int64_t> error_code) {
+  const std::unique_ptr<Responder> responder = std::move(responder_);
   // Out of the list first, as its end may end other jobs.
-  std::unique_ptr<Job> self = std::move(*place_);
+  std::unique_ptr<RequestHandler> self = std::move(*place_);
   home_->erase(place_);
   self.reset();
-  if (outlet) outlet->finish(std::move(reply), error_code);
+  if (responder) responder->finish(std::move(reply), error_code);
 }
 
 }  // namespace mcpkeep::mcp_server

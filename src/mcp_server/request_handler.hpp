@@ -11,19 +11,19 @@
 
 namespace mcpkeep::mcp_server {
 
-class Job;
-using Jobs = std::list<std::unique_ptr<Job>>;
+class RequestHandler;
+using RequestHandlers = std::list<std::unique_ptr<RequestHandler>>;
 
-class Job : Pinned {
+class RequestHandler : Pinned {
  public:
   // Shared, as a job that waits for a modern client's answer outlives the session that began it.
-  explicit Job(std::shared_ptr<Peer> peer) : peer_(std::move(peer)) {}
-  virtual ~Job() = default;
+  explicit RequestHandler(std::shared_ptr<Peer> peer) : peer_(std::move(peer)) {}
+  virtual ~RequestHandler() = default;
 
-  // Puts a new job in `jobs`, which owns it from then on, and starts it. Each of the members below
-  // that ends a job destroys it, and it may end before this returns.
-  static void run(std::unique_ptr<Job> job, Jobs& jobs, const Incoming& request,
-                  std::unique_ptr<Outlet> outlet);
+  // Puts a new job in `handlers`, which owns it from then on, and starts it. Each of the members
+  // below that ends a job destroys it, and it may end before this returns.
+  static void run(std::unique_ptr<RequestHandler> handler, RequestHandlers& handlers,
+                  const Incoming& request, std::unique_ptr<Responder> responder);
 
   // Ends it without a reply.
   void cancel() { finish({}, std::nullopt); }
@@ -32,7 +32,7 @@ class Job : Pinned {
 
   json::View id() const { return id_.view(); }
   // Null while the client is away.
-  Outlet* outlet() const { return outlet_.get(); }
+  Responder* responder() const { return responder_.get(); }
 
  protected:
   virtual void start(const Incoming& request) = 0;
@@ -50,15 +50,16 @@ class Job : Pinned {
   virtual void finish(std::string reply, std::optional<std::int64_t> error_code);
 
   // For a job that goes on with another request of its client's.
-  std::unique_ptr<Outlet> move_to(Jobs& jobs, json::View id, std::unique_ptr<Outlet> outlet);
+  std::unique_ptr<Responder> move_to(RequestHandlers& handlers, json::View id,
+                                     std::unique_ptr<Responder> responder);
 
  private:
   std::shared_ptr<Peer> peer_;
-  Jobs* home_ = nullptr;
-  Jobs::iterator place_;
+  RequestHandlers* home_ = nullptr;
+  RequestHandlers::iterator place_;
   json::Text id_;
   std::string method_;
-  std::unique_ptr<Outlet> outlet_;
+  std::unique_ptr<Responder> responder_;
 };
 
 // Who we are, where we speak for many servers.

@@ -23,9 +23,9 @@ class Stream {
 };
 
 // For one request: what belongs to it, and then its reply.
-class Outlet : public Stream {
+class Responder : public Stream {
  public:
-  virtual ~Outlet() = default;
+  virtual ~Responder() = default;
   // The last use. `reply` is empty if there is none. It may destroy a session that lives for this
   // request alone.
   virtual void finish(std::string reply, std::optional<std::int64_t> error_code) = 0;

@@ -11,25 +11,27 @@ namespace {
 constexpr std::size_t max_waiting_chatter = 16 * kibibyte;
 constexpr std::size_t max_waiting_bytes = mebibyte;
 
-void refuse(Outlet& outlet, json::View id, const RpcError& error) {
-  outlet.finish(error_reply(id, error.object()), error.code);
+void refuse(Responder& responder, json::View id, const RpcError& error) {
+  responder.finish(error_reply(id, error.object()), error.code);
 }
 
 // Gathers the replies to a batch into one array.
-class BatchOutlet final : public Outlet {
+class BatchResponder final : public Responder {
  public:
   struct Whole {
-    std::unique_ptr<Outlet> outlet;
+    std::unique_ptr<Responder> responder;
     std::size_t most_bytes;
     std::string replies;
     std::size_t open = 0;
   };
 
-  explicit BatchOutlet(std::shared_ptr<Whole> whole) : whole_(std::move(whole)) { ++whole_->open; }
+  explicit BatchResponder(std::shared_ptr<Whole> whole) : whole_(std::move(whole)) {
+    ++whole_->open;
+  }
 
-  bool is_open() const override { return whole_->outlet->is_open(); }
+  bool is_open() const override { return whole_->responder->is_open(); }
   void send(std::string message, Weight weight) override {
-    whole_->outlet->send(std::move(message), weight);
+    whole_->responder->send(std::move(message), weight);
   }
   void finish(std::string reply, std::optional<std::int64_t>) override {
     std::string& replies = whole_->replies;
@@ -42,7 +44,7 @@ class BatchOutlet final : public Outlet {
     }
     if (!reply.empty()) replies.append(replies.empty() ? "[" : ",").append(reply);
     if (--whole_->open == 0)
-      whole_->outlet->finish(replies.empty() ? "" : std::move(replies += ']'), std::nullopt);
+      whole_->responder->finish(replies.empty() ? "" : std::move(replies += ']'), std::nullopt);
   }
 
  private:
@@ -53,45 +55,45 @@ class BatchOutlet final : public Outlet {
 
 Session::~Session() {
   stream_ = nullptr;
-  while (!jobs_.empty()) {
-    const std::unique_ptr<Job> job = std::move(jobs_.front());
-    jobs_.pop_front();
+  while (!handlers_.empty()) {
+    const std::unique_ptr<RequestHandler> handler = std::move(handlers_.front());
+    handlers_.pop_front();
   }
   if (!legacy_) return;
   legacy_->standing = nullptr;
   legacy_->questions.refuse_all();
 }
 
-void Session::receive(const Incoming& message, std::unique_ptr<Outlet> outlet, Vet vet) {
+void Session::receive(const Incoming& message, std::unique_ptr<Responder> responder, Vet vet) {
   switch (message.kind) {
     case Incoming::Kind::invalid:
-      return refuse(*outlet, message.id,
+      return refuse(*responder, message.id,
                     {wire::invalid_request, "The message is not JSON-RPC. " + message.problem});
-    case Incoming::Kind::request: return on_request(message, std::move(outlet), std::move(vet));
+    case Incoming::Kind::request: return on_request(message, std::move(responder), std::move(vet));
     case Incoming::Kind::notification: on_notification(message); break;
     case Incoming::Kind::reply: on_reply(message); break;
   }
-  outlet->finish({}, std::nullopt);
+  responder->finish({}, std::nullopt);
 }
 
-void Session::receive_batch(json::View batch, std::unique_ptr<Outlet> outlet,
+void Session::receive_batch(json::View batch, std::unique_ptr<Responder> responder,
                             std::string_view trace) {
   const std::size_t most = gateway_.context().limits.max_open_calls;
   std::size_t count = 0;
   for (auto each = batch.elements(); each != std::default_sentinel && count <= most; ++each)
     ++count;
   if (count == 0 || count > most) {
-    return refuse(*outlet, {},
+    return refuse(*responder, {},
                   {wire::invalid_request,
                    fmt::format("A batch holds 1 to {} messages (max_open_calls).", most)});
   }
-  const auto whole = std::make_shared<BatchOutlet::Whole>(
-      BatchOutlet::Whole{std::move(outlet), gateway_.context().limits.max_queue_bytes});
-  BatchOutlet all_given(whole);
+  const auto whole = std::make_shared<BatchResponder::Whole>(
+      BatchResponder::Whole{std::move(responder), gateway_.context().limits.max_queue_bytes});
+  BatchResponder all_given(whole);
   for (const json::View element : batch.elements()) {
     Incoming message = take_apart(element);
     message.trace = trace;
-    auto part = std::make_unique<BatchOutlet>(whole);
+    auto part = std::make_unique<BatchResponder>(whole);
     if (message.kind == Incoming::Kind::request &&
         (message.method == "initialize" || message.version)) {
       refuse(*part, message.id, {wire::invalid_request, "This request cannot be part of a batch."});
@@ -104,47 +106,49 @@ void Session::receive_batch(json::View batch, std::unique_ptr<Outlet> outlet,
 
 // Requests
 
-void Session::on_request(const Incoming& request, std::unique_ptr<Outlet> outlet, Vet vet) {
+void Session::on_request(const Incoming& request, std::unique_ptr<Responder> responder, Vet vet) {
   const std::string_view method = request.method;
   if (request.version || method == "server/discover") {
-    if (const auto error = check_modern(request)) return refuse(*outlet, request.id, *error);
-    if (Relay::is_retry(request))
-      return Relay::resume(parking_, jobs_, endpoint_, key_, request, std::move(outlet));
+    if (const auto error = check_modern(request)) return refuse(*responder, request.id, *error);
+    if (ProxiedRequest::is_retry(request))
+      return ProxiedRequest::resume(parking_, handlers_, endpoint_, key_, request,
+                                    std::move(responder));
   } else if (method == "initialize") {
     const bool falls_back = modern_ && !legacy_;
     begin_legacy(request.params);
     if (falls_back) take_over_from_modern();
   } else if (method == "ping") {
-    return outlet->finish(
+    return responder->finish(
         fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{{}}}})", request.id.text()),
         std::nullopt);
   } else {
     // Most servers serve a client that has skipped the handshake.
     if (!legacy_) begin_legacy({});
     is_initialized_ = true;
-    if (stream_ != nullptr || outlet->is_open())
-      flush(stream_ != nullptr ? *stream_ : *outlet, stream_ == nullptr);
+    if (stream_ != nullptr || responder->is_open())
+      flush(stream_ != nullptr ? *stream_ : *responder, stream_ == nullptr);
   }
-  std::unique_ptr<Job> job = job_for(request, std::move(vet));
-  if (!job) return refuse(*outlet, request.id, no_such_method());
-  Job::run(std::move(job), jobs_, request, std::move(outlet));
+  std::unique_ptr<RequestHandler> handler = handler_for(request, std::move(vet));
+  if (!handler) return refuse(*responder, request.id, no_such_method());
+  RequestHandler::run(std::move(handler), handlers_, request, std::move(responder));
 }
 
-std::unique_ptr<Job> Session::job_for(const Incoming& request, Vet vet) {
+std::unique_ptr<RequestHandler> Session::handler_for(const Incoming& request, Vet vet) {
   const bool is_modern = static_cast<bool>(request.version);
   const std::shared_ptr<Peer>& peer = is_modern ? modern_peer(request) : legacy_;
   const std::string_view method = request.method;
-  if (method == "tools/call") return tool_job(peer, parking_, std::move(vet));
-  if (mcp::list_of_method(method)) return list_job(peer, parking_);
-  if (method == (is_modern ? "server/discover" : "initialize")) return greeting_job(peer, parking_);
-  if (method == "subscriptions/listen") return is_modern ? listening_job(peer, parking_) : nullptr;
+  if (method == "tools/call") return tool_call_handler(peer, parking_, std::move(vet));
+  if (mcp::list_of_method(method)) return list_handler(peer, parking_);
+  if (method == (is_modern ? "server/discover" : "initialize"))
+    return greeting_handler(peer, parking_);
+  if (method == "subscriptions/listen") return is_modern ? listen_handler(peer, parking_) : nullptr;
   if (method == "resources/subscribe" || method == "resources/unsubscribe" ||
       method == "logging/setLevel") {
-    return is_modern ? nullptr : interest_job(peer, parking_);
+    return is_modern ? nullptr : interest_handler(peer, parking_);
   }
   // A shared process would show one client's tasks to all.
   if (method == "initialize" || method == "ping" || method.starts_with("tasks/")) return nullptr;
-  return forwarding_job(peer, parking_);
+  return forwarding_handler(peer, parking_);
 }
 
 void Session::begin_legacy(json::View params) {
@@ -168,9 +172,9 @@ void Session::begin_legacy(json::View params) {
 // answered within a few seconds. It is still the same client, and keeps the processes that are
 // starting for it. It would have taken a server in the modern era, so it needs no legacy one.
 void Session::take_over_from_modern() {
-  pool::Visitor& visitor = legacy_->caller.visitor;
-  visitor.number = modern_->caller.visitor.number;
-  visitor.profile.prefers_legacy = false;
+  pool::ClientTraits& traits = legacy_->caller.traits;
+  traits.number = modern_->caller.traits.number;
+  traits.profile.prefers_legacy = false;
   modern_.reset();
 }
 
@@ -198,30 +202,30 @@ const std::shared_ptr<Peer>& Session::modern_peer(const Incoming& request) {
     settle(*modern_);
   }
   // Servers are asked for the most that any of its requests has wanted; each gets its own part.
-  pool::Visitor& visitor = modern_->caller.visitor;
+  pool::ClientTraits& traits = modern_->caller.traits;
   const auto level = mcp::log_level(request.log_level);
-  if (level && (!visitor.log_level || *level < *visitor.log_level)) {
-    visitor.hears_logs = true;
-    visitor.log_level = level;
+  if (level && (!traits.log_level || *level < *traits.log_level)) {
+    traits.hears_logs = true;
+    traits.log_level = level;
     modern_->caller.on_log_level_changed();
   }
   return modern_;
 }
 
 void Session::settle(Peer& peer) const {
-  peer.caller.visitor.label.pid = label_.pid;
-  peer.caller.visitor.label.project = label_.project;
-  peer.caller.visitor.is_one_request = !lasts_;
-  peer.caller.visitor.is_known = lasts_;
-  peer.caller.visitor.has_session = lasts_ && !peer.is_modern();
-  peer.caller.visitor.is_present = stream_ != nullptr;
+  peer.caller.traits.label.pid = label_.pid;
+  peer.caller.traits.label.project = label_.project;
+  peer.caller.traits.is_one_request = !lasts_;
+  peer.caller.traits.is_known = lasts_;
+  peer.caller.traits.has_session = lasts_ && !peer.is_modern();
+  peer.caller.traits.is_present = stream_ != nullptr;
 }
 
 void Session::wind_down() {
   // The last may take the session with it.
-  std::vector<Job*> jobs;
-  for (const auto& job : jobs_) jobs.push_back(job.get());
-  for (Job* job : jobs) job->wind_down();
+  std::vector<RequestHandler*> handlers;
+  for (const auto& handler : handlers_) handlers.push_back(handler.get());
+  for (RequestHandler* handler : handlers) handler->wind_down();
 }
 
 // Notifications and replies
@@ -230,13 +234,13 @@ void Session::on_notification(const Incoming& notification) {
   const std::string_view method = notification.method;
   if (method == "notifications/cancelled") {
     const json::View id = notification.params["requestId"];
-    const auto is_meant = [&](const auto& job) {
-      return id.is_string() ? job->id().equals(id.string())
-                            : id.number() && job->id().number() == id.number();
+    const auto is_meant = [&](const auto& handler) {
+      return id.is_string() ? handler->id().equals(id.string())
+                            : id.number() && handler->id().number() == id.number();
     };
     // Of two requests with one id, neither is certain.
-    if (std::ranges::count_if(jobs_, is_meant) == 1)
-      (*std::ranges::find_if(jobs_, is_meant))->cancel();
+    if (std::ranges::count_if(handlers_, is_meant) == 1)
+      (*std::ranges::find_if(handlers_, is_meant))->cancel();
     return;
   }
   if (!legacy_) return;
@@ -247,13 +251,13 @@ void Session::on_notification(const Incoming& notification) {
     legacy_->caller.on_roots_changed();
   } else if (endpoint_.server != nullptr && !method.starts_with("notifications/tasks/") &&
              method.starts_with("notifications/")) {
-    pool::Entry* const entry = legacy_->caller.link(*endpoint_.server).entry();
-    if (entry == nullptr || !entry->meets(pool::Entry::Need::process) ||
-        entry->connection().transport().congested())
+    pool::Instance* const instance = legacy_->caller.link(*endpoint_.server).instance();
+    if (instance == nullptr || !instance->meets(pool::Instance::Need::process) ||
+        instance->connection().transport().congested())
       return;
     std::string params;
     if (notification.params) json::append_compact(params, notification.params);
-    entry->connection().notify(method, params);
+    instance->connection().notify(method, params);
   }
 }
 
@@ -283,9 +287,9 @@ void Session::send(std::string message, Weight weight) {
   const bool is_question = static_cast<bool>(json::View::trusted(message)["id"]);
   // A server may be waiting for the answer, so any open request's stream will do.
   if (is_question && is_initialized_) {
-    for (const auto& job : jobs_) {
-      if (job->outlet() != nullptr && job->outlet()->is_open())
-        return job->outlet()->send(std::move(message), weight);
+    for (const auto& handler : handlers_) {
+      if (handler->responder() != nullptr && handler->responder()->is_open())
+        return handler->responder()->send(std::move(message), weight);
     }
   }
   const std::size_t room = weight == Weight::vital ? max_waiting_bytes : max_waiting_chatter;

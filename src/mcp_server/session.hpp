@@ -25,8 +25,9 @@ class Session final : Stream, Pinned {
 
   // The outlet is always finished, with no reply if the message needs none. That may happen before
   // these return.
-  void receive(const Incoming& message, std::unique_ptr<Outlet> outlet, Vet vet = {});
-  void receive_batch(json::View batch, std::unique_ptr<Outlet> outlet, std::string_view trace = {});
+  void receive(const Incoming& message, std::unique_ptr<Responder> responder, Vet vet = {});
+  void receive_batch(json::View batch, std::unique_ptr<Responder> responder,
+                     std::string_view trace = {});
 
   // For what belongs to no request. Without one, a few such messages wait.
   void set_stream(Stream* stream);
@@ -43,7 +44,7 @@ class Session final : Stream, Pinned {
 
   Endpoint endpoint() const { return endpoint_; }
   const gateway::SharedKey& key() const { return key_; }
-  bool has_open_requests() const { return !jobs_.empty(); }
+  bool has_open_requests() const { return !handlers_.empty(); }
 
  private:
   struct Waiting {
@@ -55,10 +56,10 @@ class Session final : Stream, Pinned {
   void send(std::string message, Weight weight) override;
   void flush(Stream& stream, bool questions_only);
 
-  void on_request(const Incoming& request, std::unique_ptr<Outlet> outlet, Vet vet);
+  void on_request(const Incoming& request, std::unique_ptr<Responder> responder, Vet vet);
   void on_notification(const Incoming& notification);
   void on_reply(const Incoming& reply);
-  std::unique_ptr<Job> job_for(const Incoming& request, Vet vet);
+  std::unique_ptr<RequestHandler> handler_for(const Incoming& request, Vet vet);
   void begin_legacy(json::View params);
   void take_over_from_modern();
   const std::shared_ptr<Peer>& modern_peer(const Incoming& request);
@@ -77,7 +78,7 @@ class Session final : Stream, Pinned {
   std::size_t waiting_bytes_ = 0;
   std::shared_ptr<Peer> legacy_;
   std::shared_ptr<Peer> modern_;
-  Jobs jobs_;
+  RequestHandlers handlers_;
 };
 
 }  // namespace mcpkeep::mcp_server

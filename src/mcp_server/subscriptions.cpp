@@ -9,8 +9,8 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
-using Need = pool::Entry::Need;
-using Asked = pool::Guests::Asked;
+using Need = pool::Instance::Need;
+using Asked = pool::ClientRouter::Asked;
 
 // A client's subscriptions are kept for as long as it stays.
 constexpr std::size_t max_subscriptions = 10'000;
@@ -28,7 +28,7 @@ gateway::Server* owner_of(Peer& peer, std::string_view uri) {
 }
 
 const mcp::Greeting* greeting_of(gateway::Link& link) {
-  return link.entry() != nullptr ? link.entry()->greeting() : nullptr;
+  return link.instance() != nullptr ? link.instance()->greeting() : nullptr;
 }
 
 bool takes_subscriptions(gateway::Link& link) {
@@ -36,9 +36,9 @@ bool takes_subscriptions(gateway::Link& link) {
          greeting_of(link)->capability("resources")["subscribe"].is_true();
 }
 
-class InterestJob final : public Relay {
+class InterestHandler final : public ProxiedRequest {
  public:
-  using Relay::Relay;
+  using ProxiedRequest::ProxiedRequest;
 
  private:
   void route(const Incoming& request) override {
@@ -61,7 +61,7 @@ class InterestJob final : public Relay {
     }
     const auto level = mcp::log_level(name);
     if (!level) return refuse(RpcError{wire::invalid_params, R"("level" is no log level.)"});
-    peer().caller.visitor.log_level = level;
+    peer().caller.traits.log_level = level;
     peer().caller.on_log_level_changed();
     reply("{}");
   }
@@ -76,51 +76,52 @@ class InterestJob final : public Relay {
 
   // Noted before it is sent, so that another client's unsubscribing meanwhile is not passed on.
   void subscribe(gateway::Link& link, json::View params) {
-    if (link.entry() == nullptr) return refuse(link.server().unusable());
+    if (link.instance() == nullptr) return refuse(link.server().unusable());
     if (link.subscriptions().size() >= max_subscriptions || uri_.size() > longest_uri)
       return refuse(too_many_subscriptions());
     const bool is_modern =
         greeting_of(link) != nullptr && greeting_of(link)->era == mcp::Era::modern;
     if (is_modern && !takes_subscriptions(link)) return refuse(no_such_method());
     if (!link.subscriptions().contains(uri_)) new_at_ = &link;
-    link.entry()->guests().subscribe(link, uri_, is_modern ? Asked::no : Asked::yes);
+    link.instance()->router().subscribe(link, uri_, is_modern ? Asked::no : Asked::yes);
     is_modern ? reply("{}") : forward(link.server(), request_with(params));
   }
 
   void unsubscribe(json::View params) {
     for (auto& [index, link] : peer().caller.links()) {
       if (!link.subscriptions().contains(uri_)) continue;
-      pool::Entry& entry = *link.entry();
-      const bool passes = entry.meets(Need::process) && entry.greeting()->era == mcp::Era::legacy &&
-                          !entry.guests().has_other_subscriber(link, uri_);
-      entry.guests().unsubscribe(link, uri_, passes ? Asked::yes : Asked::no);
+      pool::Instance& instance = *link.instance();
+      const bool passes = instance.meets(Need::process) &&
+                          instance.greeting()->era == mcp::Era::legacy &&
+                          !instance.router().has_other_subscriber(link, uri_);
+      instance.router().unsubscribe(link, uri_, passes ? Asked::yes : Asked::no);
       if (passes) return forward(link.server(), request_with(params));
     }
     reply("{}");
   }
 
   void on_outcome(gateway::Outcome outcome) override {
-    if (!outcome && new_at_ != nullptr && new_at_->entry() != nullptr)
-      new_at_->entry()->guests().unsubscribe(*new_at_, uri_, Asked::yes);
-    Relay::on_outcome(std::move(outcome));
+    if (!outcome && new_at_ != nullptr && new_at_->instance() != nullptr)
+      new_at_->instance()->router().unsubscribe(*new_at_, uri_, Asked::yes);
+    ProxiedRequest::on_outcome(std::move(outcome));
   }
 
   std::string uri_;
   gateway::Link* new_at_ = nullptr;
 };
 
-class ListeningJob final : public Relay {
+class ListenHandler final : public ProxiedRequest {
  public:
-  using Relay::Relay;
+  using ProxiedRequest::ProxiedRequest;
 
-  ~ListeningJob() override {
-    peer().ears.remove(&ear_);
-    for (const std::string& uri : ear_.uris) {
-      if (std::ranges::any_of(peer().ears,
-                              [&](const Ear* other) { return other->uris.contains(uri); }))
+  ~ListenHandler() override {
+    peer().subscriptions.remove(&subscription_);
+    for (const std::string& uri : subscription_.uris) {
+      if (std::ranges::any_of(peer().subscriptions,
+                              [&](const Subscription* other) { return other->uris.contains(uri); }))
         continue;
       for (auto& [index, link] : peer().caller.links()) {
-        if (link.entry() != nullptr) link.entry()->guests().unsubscribe(link, uri, Asked::no);
+        if (link.instance() != nullptr) link.instance()->router().unsubscribe(link, uri, Asked::no);
       }
     }
   }
@@ -133,7 +134,7 @@ class ListeningJob final : public Relay {
     if (!filter.is_object())
       return refuse(
           RpcError{wire::invalid_params, R"(The params need "notifications", an object.)"});
-    if (!outlet()->is_open())
+    if (!responder()->is_open())
       return refuse(RpcError{wire::invalid_request, "The client must accept text/event-stream."});
     if (peer().endpoint.is_broker) return acknowledge();
     const bool has_uris = filter["resourceSubscriptions"].elements() != std::default_sentinel;
@@ -154,7 +155,7 @@ class ListeningJob final : public Relay {
         only != nullptr ? greeting_of(peer().caller.link(*only)) : nullptr;
     for (std::size_t list = 0; list < announced_lists.size(); ++list) {
       const std::string name(announced_lists[list]);
-      ear_.lists[list] =
+      subscription_.lists[list] =
           filter[name + "ListChanged"].is_true() &&
           (greeting == nullptr || greeting->capability(name)["listChanged"].is_true());
     }
@@ -168,8 +169,8 @@ class ListeningJob final : public Relay {
       gateway::Server* const server = element.is_string() ? owner_of(peer(), uri) : nullptr;
       if (server == nullptr || !takes_subscriptions(peer().caller.link(*server))) continue;
       gateway::Link& link = peer().caller.link(*server);
-      link.seat()->guests().subscribe(link, uri, Asked::no);
-      ear_.uris.insert(uri);
+      link.assign()->router().subscribe(link, uri, Asked::no);
+      subscription_.uris.insert(uri);
       if (std::ranges::count(owners, server) == 0) owners.push_back(server);
     }
     await(owners, Need::process, {}, [this](json::View) { acknowledge(); });
@@ -179,41 +180,41 @@ class ListeningJob final : public Relay {
     json::Writer out;
     out.begin_object().key("notifications").begin_object();
     for (std::size_t list = 0; list < announced_lists.size(); ++list) {
-      if (ear_.lists[list])
+      if (subscription_.lists[list])
         out.key(std::string(announced_lists[list]) + "ListChanged").boolean(true);
     }
-    if (!ear_.uris.empty()) {
+    if (!subscription_.uris.empty()) {
       out.key("resourceSubscriptions").begin_array();
-      for (const std::string& uri : ear_.uris) out.string(uri);
+      for (const std::string& uri : subscription_.uris) out.string(uri);
       out.end_array();
     }
-    ear_.hear = [this](std::string_view announced, json::View params) {
+    subscription_.hear = [this](std::string_view announced, json::View params) {
       const bool is_update = announced == "notifications/resources/updated";
-      outlet()->send(wire::notification(announced, tagged(params)),
-                     is_update ? Stream::Weight::sheddable : Stream::Weight::vital);
+      responder()->send(wire::notification(announced, tagged(params)),
+                        is_update ? Stream::Weight::sheddable : Stream::Weight::vital);
     };
-    if (peer().ears.empty()) peer().take_stock();
-    peer().ears.push_back(&ear_);
-    peer().caller.visitor.is_present = true;
-    ear_.hear("notifications/subscriptions/acknowledged",
-              json::View::trusted(out.end_object().end_object().take()));
+    if (peer().subscriptions.empty()) peer().take_stock();
+    peer().subscriptions.push_back(&subscription_);
+    peer().caller.traits.is_present = true;
+    subscription_.hear("notifications/subscriptions/acknowledged",
+                       json::View::trusted(out.end_object().end_object().take()));
   }
 
   std::string tagged(json::View params) const {
     return mcp::with_meta(params, mcp::subscription_id_key, id());
   }
 
-  Ear ear_;
+  Subscription subscription_;
 };
 
 }  // namespace
 
-std::unique_ptr<Job> interest_job(std::shared_ptr<Peer> peer, Parking& parking) {
-  return std::make_unique<InterestJob>(std::move(peer), parking);
+std::unique_ptr<RequestHandler> interest_handler(std::shared_ptr<Peer> peer, Parking& parking) {
+  return std::make_unique<InterestHandler>(std::move(peer), parking);
 }
 
-std::unique_ptr<Job> listening_job(std::shared_ptr<Peer> peer, Parking& parking) {
-  return std::make_unique<ListeningJob>(std::move(peer), parking);
+std::unique_ptr<RequestHandler> listen_handler(std::shared_ptr<Peer> peer, Parking& parking) {
+  return std::make_unique<ListenHandler>(std::move(peer), parking);
 }
 
 }  // namespace mcpkeep::mcp_server

@@ -13,78 +13,78 @@ namespace {
 constexpr Duration interval_while_queued{100};
 constexpr Duration interval_of_measuring{2000};
 
-bool is_process(const Entry& entry) {
-  return !entry.family().server().remote;
+bool is_process(const Instance& instance) {
+  return !instance.group().server().remote;
 }
 
 }  // namespace
 
-Room::Room(const Context& context, const Services& services)
+Admission::Admission(const Context& context, const Services& services)
     : context_(context), services_(services), timer_(context.clock, [this] { measure(); }) {}
 
-bool Room::admit(Entry& entry) {
-  if (is_process(entry) && !entry.family().holders().empty()) stop_unused_namesakes(entry);
-  const bool is_free = !is_process(entry) || (!has_budget() && !awaits_predecessor(entry));
-  (is_free ? occupants_ : queue_).push_back(&entry);
+bool Admission::admit(Instance& instance) {
+  if (is_process(instance) && !instance.group().refs().empty()) stop_unused_namesakes(instance);
+  const bool is_free = !is_process(instance) || (!has_budget() && !awaits_predecessor(instance));
+  (is_free ? occupants_ : queue_).push_back(&instance);
   if (!is_free) timer_.soon();
   return is_free;
 }
 
 // Run directly, a process would have ended with its last client, and freed its port or lock.
-void Room::stop_unused_namesakes(const Entry& entry) {
-  const Family& wanted = entry.family();
-  for (Entry* other : occupants_) {
-    Family& family = other->family();
-    if (family.server().name != wanted.server().name) continue;
+void Admission::stop_unused_namesakes(const Instance& instance) {
+  const ServerGroup& wanted = instance.group();
+  for (Instance* other : occupants_) {
+    ServerGroup& group = other->group();
+    if (group.server().name != wanted.server().name) continue;
     const bool is_replica =
-        &family == &wanted && family.server().replicas > 1 && other->profile() == entry.profile();
+        &group == &wanted && group.server().replicas > 1 && other->profile() == instance.profile();
     const bool is_up =
-        other->state() == Entry::State::starting || other->state() == Entry::State::running;
-    if (family.holders().empty()) {
+        other->state() == Instance::State::starting || other->state() == Instance::State::running;
+    if (group.refs().empty()) {
       // It is the entry as it was before an edit, or in a project that has been closed.
-      family.parting_ = Parting::retire;
-      family.on_holder_changed();
-    } else if (is_up && !is_replica && !other->busy() && other->guests().are_all_gone()) {
+      group.release_mode_ = ReleaseMode::retire;
+      group.on_ref_changed();
+    } else if (is_up && !is_replica && !other->busy() && other->router().are_all_gone()) {
       other->stop("it has no client, and another process of its name is to start");
     }
   }
 }
 
-void Room::release(Entry& entry) {
-  occupants_.remove(&entry);
-  queue_.remove(&entry);
+void Admission::release(Instance& instance) {
+  occupants_.remove(&instance);
+  queue_.remove(&instance);
   if (!queue_.empty()) timer_.soon();
 }
 
-void Room::reconsider() {
+void Admission::reconsider() {
   if (has_budget() || !queue_.empty()) timer_.soon();
 }
 
-bool Room::has_budget() const {
+bool Admission::has_budget() const {
   return context_.limits.max_processes != 0 || context_.limits.memory_budget_mb != 0;
 }
 
-Room::Use Room::use(Counting counting) const {
+Admission::Use Admission::use(Counting counting) const {
   Use sum;
-  for (const Entry* entry : occupants_) {
-    if (!is_process(*entry)) continue;
-    if (counting == Counting::staying && entry->state() == Entry::State::stopping) continue;
+  for (const Instance* instance : occupants_) {
+    if (!is_process(*instance)) continue;
+    if (counting == Counting::staying && instance->state() == Instance::State::stopping) continue;
     ++sum.processes;
     // One that is starting will grow to what it was the last time.
-    const bool grows = entry->state() == Entry::State::starting;
-    sum.bytes += std::max(entry->memory_, grows ? entry->family().usual_memory_ : 0);
+    const bool grows = instance->state() == Instance::State::starting;
+    sum.bytes += std::max(instance->memory_, grows ? instance->group().usual_memory_ : 0);
   }
   return sum;
 }
 
 // A server that is over the budget all by itself may still run alone.
-Room::Use Room::use_with(const Entry& entry, Counting counting) const {
+Admission::Use Admission::use_with(const Instance& instance, Counting counting) const {
   const Use others = use(counting);
   return {others.processes + 1,
-          others.processes == 0 ? 0 : others.bytes + entry.family().usual_memory_};
+          others.processes == 0 ? 0 : others.bytes + instance.group().usual_memory_};
 }
 
-bool Room::fits(Use use) const {
+bool Admission::fits(Use use) const {
   const Limits& limits = context_.limits;
   return (limits.max_processes == 0 || use.processes <= limits.max_processes) &&
          (limits.memory_budget_mb == 0 || use.bytes <= limits.memory_budget_mb * mebibyte);
@@ -92,18 +92,18 @@ bool Room::fits(Use use) const {
 
 // The old process may hold a port or a lock. One that has calls open is not waited for, as they
 // may take an hour.
-bool Room::awaits_predecessor(const Entry& entry) const {
-  return std::ranges::any_of(occupants_, [&](const Entry* other) {
-    const bool has_lost_its_client = other->scope() != 0 && other->guests_.empty();
-    const bool is_ending = other->state() == Entry::State::stopping && other->open_calls() == 0;
+bool Admission::awaits_predecessor(const Instance& instance) const {
+  return std::ranges::any_of(occupants_, [&](const Instance* other) {
+    const bool has_lost_its_client = other->scope() != 0 && other->router_.empty();
+    const bool is_ending = other->state() == Instance::State::stopping && other->open_calls() == 0;
     return (is_ending ||
-            ((other->family().is_retired() || has_lost_its_client) && !other->busy())) &&
-           other->family().server().name == entry.family().server().name;
+            ((other->group().is_retired() || has_lost_its_client) && !other->busy())) &&
+           other->group().server().name == instance.group().server().name;
   });
 }
 
-std::string Room::hindrance(const Entry& entry) const {
-  if (awaits_predecessor(entry)) return "its earlier process has not ended";
+std::string Admission::hindrance(const Instance& instance) const {
+  if (awaits_predecessor(instance)) return "its earlier process has not ended";
   const Limits& limits = context_.limits;
   const Use now = use(Counting::all);
   const std::string running = counted(now.processes, "running server");
@@ -118,11 +118,11 @@ std::string Room::hindrance(const Entry& entry) const {
       now.bytes / mebibyte, running, limits.memory_budget_mb);
 }
 
-bool Room::stop_one() {
-  Entry* oldest = nullptr;
-  for (Entry* entry : occupants_) {
-    if (!is_process(*entry) || !entry->is_dispensable()) continue;
-    if (oldest == nullptr || entry->last_used() < oldest->last_used()) oldest = entry;
+bool Admission::stop_one() {
+  Instance* oldest = nullptr;
+  for (Instance* instance : occupants_) {
+    if (!is_process(*instance) || !instance->is_dispensable()) continue;
+    if (oldest == nullptr || instance->last_used() < oldest->last_used()) oldest = instance;
   }
   if (oldest == nullptr) return false;
   const std::size_t most = context_.limits.max_processes;
@@ -133,40 +133,40 @@ bool Room::stop_one() {
   return true;
 }
 
-void Room::measure() {
+void Admission::measure() {
   if (is_measuring_) return;
   std::vector<int> pids;
-  for (const Entry* entry : occupants_) {
-    if (const auto pid = entry->pid()) pids.push_back(*pid);
+  for (const Instance* instance : occupants_) {
+    if (const auto pid = instance->pid()) pids.push_back(*pid);
   }
   if (context_.limits.memory_budget_mb == 0 || pids.empty()) return review();
   is_measuring_ = true;
   services_.measure(pids, alive_.guard([this](const Sizes& sizes) {
     is_measuring_ = false;
-    for (Entry* entry : occupants_) {
-      const auto size = sizes.find(entry->pid().value_or(0));
-      if (size != sizes.end()) entry->on_measured(size->second);
+    for (Instance* instance : occupants_) {
+      const auto size = sizes.find(instance->pid().value_or(0));
+      if (size != sizes.end()) instance->on_measured(size->second);
     }
     review();
   }));
 }
 
-void Room::review() {
+void Admission::review() {
   bool is_full = false;  // first come, first served
-  for (Entry* entry : std::vector(queue_.begin(), queue_.end())) {
-    if (std::ranges::count(queue_, entry) == 0 || !entry->still_waits()) continue;
-    if (awaits_predecessor(*entry)) continue;
-    if (!is_full && fits(use_with(*entry, Counting::all))) {
-      queue_.remove(entry);
-      occupants_.push_back(entry);
-      entry->start();
+  for (Instance* instance : std::vector(queue_.begin(), queue_.end())) {
+    if (std::ranges::count(queue_, instance) == 0 || !instance->still_waits()) continue;
+    if (awaits_predecessor(*instance)) continue;
+    if (!is_full && fits(use_with(*instance, Counting::all))) {
+      queue_.remove(instance);
+      occupants_.push_back(instance);
+      instance->start();
       continue;
     }
-    const auto will_fit = [&] { return fits(use_with(*entry, Counting::staying)); };
+    const auto will_fit = [&] { return fits(use_with(*instance, Counting::staying)); };
     if (!std::exchange(is_full, true)) {
       while (!will_fit() && stop_one()) continue;
     }
-    if (!will_fit()) entry->on_held_back();
+    if (!will_fit()) instance->on_held_back();
   }
   while (!fits(use(Counting::staying)) && stop_one()) continue;
 

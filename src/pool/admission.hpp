@@ -12,21 +12,21 @@
 
 namespace mcpkeep::pool {
 
-class Room : Pinned {
+class Admission : Pinned {
  public:
-  Room(const Context& context, const Services& services);
+  Admission(const Context& context, const Services& services);
 
   // True if the entry may start now. Otherwise it is queued, and told when it may.
-  bool admit(Entry& entry);
+  bool admit(Instance& instance);
   // The entry has no process any more, and waits for none.
-  void release(Entry& entry);
+  void release(Instance& instance);
   // A process has come up, or the limits have changed.
   void reconsider();
 
   // Whether the process that the entry replaces is still ending.
-  bool awaits_predecessor(const Entry& entry) const;
+  bool awaits_predecessor(const Instance& instance) const;
   // Why an entry that is queued is still waiting, as a clause.
-  std::string hindrance(const Entry& entry) const;
+  std::string hindrance(const Instance& instance) const;
   // Processes that are starting, running or stopping, and connections to remote servers.
   std::size_t occupants() const { return occupants_.size(); }
 
@@ -37,10 +37,10 @@ class Room : Pinned {
   };
   enum class Counting { all, staying };
 
-  void stop_unused_namesakes(const Entry& entry);
+  void stop_unused_namesakes(const Instance& instance);
   bool has_budget() const;
   Use use(Counting counting) const;
-  Use use_with(const Entry& entry, Counting counting) const;
+  Use use_with(const Instance& instance, Counting counting) const;
   bool fits(Use use) const;
   bool stop_one();
   void measure();
@@ -48,8 +48,8 @@ class Room : Pinned {
 
   const Context& context_;
   const Services& services_;
-  std::list<Entry*> occupants_;
-  std::list<Entry*> queue_;
+  std::list<Instance*> occupants_;
+  std::list<Instance*> queue_;
   bool is_measuring_ = false;
   Timer timer_;
   Alive alive_;

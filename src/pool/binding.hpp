@@ -65,7 +65,7 @@ struct ClientLabel {
 };
 
 // What a client has said about itself, for all its guests.
-struct Visitor {
+struct ClientTraits {
   Profile profile;
   ClientLabel label;
   // The pool gives it. A client that falls back from one era to the other keeps it.
@@ -79,11 +79,11 @@ struct Visitor {
   std::optional<Answer> roots;             // once it has been asked
 };
 
-class Entry;
+class Instance;
 
-class Guest : public Channel, Pinned {
+class Binding : public Channel, Pinned {
  public:
-  explicit Guest(Visitor& visitor_in) : visitor(visitor_in) {}
+  explicit Binding(ClientTraits& client_traits) : traits(client_traits) {}
 
   // The entry's catalog, or the entry, is another.
   virtual void on_catalog() = 0;
@@ -91,7 +91,7 @@ class Guest : public Channel, Pinned {
   virtual const config::Server& config() const = 0;
 
   client::OwnerId id() const { return id_; }
-  Entry* entry() const { return entry_; }
+  Instance* instance() const { return instance_; }
   // Whether it has a call for the present process, or has had one.
   bool has_called() const { return has_called_; }
   // From now on it may have state in that process.
@@ -101,25 +101,25 @@ class Guest : public Channel, Pinned {
   const std::set<std::string>& subscriptions() const { return subscriptions_; }
 
   // Leaves its entry for another family's, or for none. Its open calls there can still ask it.
-  void unseat();
+  void unassign();
   void drop_subscriptions() { subscriptions_.clear(); }
 
-  Visitor& visitor;
+  ClientTraits& traits;
 
  protected:
   // Leaves its entry.
-  ~Guest();
+  ~Binding();
 
  private:
-  friend class Guests;
-  friend class Family;
+  friend class ClientRouter;
+  friend class ServerGroup;
 
   client::OwnerId id_ = 0;
-  Entry* entry_ = nullptr;
+  Instance* instance_ = nullptr;
   bool has_called_ = false;
   bool has_state_ = false;
   bool is_bound_ = false;
-  std::shared_ptr<Guest*> self_;  // for entries that it has left, which must know if it is gone
+  std::shared_ptr<Binding*> self_;  // for entries that it has left, which must know if it is gone
   std::set<std::string> subscriptions_;
 };
 

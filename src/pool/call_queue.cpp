@@ -9,110 +9,112 @@ namespace {
 
 // A server may well take several calls at once, so calls wait for a replica, or for a process to
 // come free, only during this first part of its start.
-constexpr Duration patience_for_replica{1000};
+constexpr Duration replica_wait{1000};
 
 // Callers that cannot be told apart are one client for each key.
-std::string client_of(const Guest& guest) {
-  return guest.visitor.is_known ? std::to_string(guest.id()) : "@" + guest.visitor.profile.account;
+std::string client_of(const Binding& binding) {
+  return binding.traits.is_known ? std::to_string(binding.id())
+                                 : "@" + binding.traits.profile.account;
 }
 
 // A process that has left a call unanswered may be stuck in it, so it is not as free as another.
-std::size_t load_of(Entry& entry) {
-  if (entry.open_calls() > 0) return 1 + entry.open_calls();
-  return entry.connection().owners().any ? 1 : 0;
+std::size_t load_of(Instance& instance) {
+  if (instance.open_calls() > 0) return 1 + instance.open_calls();
+  return instance.connection().owners().any ? 1 : 0;
 }
 
 }  // namespace
 
-void Turn::leave() {
-  if (turns_ == nullptr) return;
-  Turns& turns = *turns_;
-  turns.take_out(*this);
+void QueuedCall::leave() {
+  if (call_queue_ == nullptr) return;
+  CallQueue& queue = *call_queue_;
+  queue.take_out(*this);
   granted_ = nullptr;
-  turns.reconsider();
+  queue.reconsider();
 }
 
-Turns::Turns(Family& family, Clock& clock)
-    : family_(family), clock_(clock), timer_(clock, [this] { dispatch(); }) {}
+CallQueue::CallQueue(ServerGroup& group, Clock& clock)
+    : group_(group), clock_(clock), timer_(clock, [this] { dispatch(); }) {}
 
-Turns::~Turns() {
-  while (!round_.empty()) round_.front()->turns.front()->leave();
+CallQueue::~CallQueue() {
+  while (!round_.empty()) round_.front()->calls.front()->leave();
   while (!served_.empty()) served_.front()->leave();
 }
 
-void Turns::await(Turn& turn, Guest& guest, std::size_t bytes, Turn::Granted granted) {
-  turn.leave();
-  turn.turns_ = this;
-  turn.guest_ = &guest;
-  turn.granted_ = std::move(granted);
-  turn.bytes_ = bytes;
-  turn.client_ = client_of(guest);
-  const auto [found, is_new] = lines_.try_emplace(turn.client_);
-  Line& line = found->second;
-  if (is_new) line.place = round_.insert(round_.end(), &line);
-  turn.place_ = line.turns.insert(line.turns.end(), &turn);
+void CallQueue::await(QueuedCall& call, Binding& binding, std::size_t bytes,
+                      QueuedCall::Granted granted) {
+  call.leave();
+  call.call_queue_ = this;
+  call.binding_ = &binding;
+  call.granted_ = std::move(granted);
+  call.bytes_ = bytes;
+  call.client_ = client_of(binding);
+  const auto [found, is_new] = queues_.try_emplace(call.client_);
+  ClientQueue& queue = found->second;
+  if (is_new) queue.place = round_.insert(round_.end(), &queue);
+  call.place_ = queue.calls.insert(queue.calls.end(), &call);
   bytes_ += bytes;
   if (++waiting_ > 1) return timer_.soon();
-  if (const auto entry = choose(turn)) grant(turn, *entry);
+  if (const auto instance = choose(call)) grant(call, *instance);
 }
 
-void Turns::reconsider() {
+void CallQueue::reconsider() {
   if (waiting_ > 0) timer_.soon();
 }
 
 // Counted, so that callers who wait again cannot keep this going.
-void Turns::fail_waiting(const Failure& failure) {
+void CallQueue::fail_waiting(const Failure& failure) {
   for (std::size_t count = waiting_; count > 0 && waiting_ > 0; --count) {
-    Turn& turn = *round_.front()->turns.front();
-    take_out(turn);
-    std::exchange(turn.granted_, nullptr)(nullptr, &failure);
+    QueuedCall& call = *round_.front()->calls.front();
+    take_out(call);
+    std::exchange(call.granted_, nullptr)(nullptr, &failure);
   }
 }
 
 // From the front again after each grant, whose callback may have changed any line.
-void Turns::dispatch() {
-  for (auto line = round_.begin(); line != round_.end();) {
-    Turn& turn = *(*line)->turns.front();
-    const auto entry = choose(turn);
-    if (!entry) {
-      ++line;
+void CallQueue::dispatch() {
+  for (auto queue = round_.begin(); queue != round_.end();) {
+    QueuedCall& call = *(*queue)->calls.front();
+    const auto instance = choose(call);
+    if (!instance) {
+      ++queue;
       continue;
     }
-    round_.splice(round_.end(), round_, line);
-    grant(turn, *entry);
-    line = round_.begin();
+    round_.splice(round_.end(), round_, queue);
+    grant(call, *instance);
+    queue = round_.begin();
   }
 }
 
 // Nothing, if the call is to go on waiting.
-std::optional<Entry*> Turns::choose(const Turn& turn) {
-  const Guest& guest = *turn.guest_;
-  Entry* const home = guest.entry();
-  if (home == nullptr || &home->family() != &family_) return nullptr;
-  const config::Server& server = family_.server();
-  const bool may_move = server.replicas > 1 && !guest.is_bound();
+std::optional<Instance*> CallQueue::choose(const QueuedCall& call) {
+  const Binding& binding = *call.binding_;
+  Instance* const home = binding.instance();
+  if (home == nullptr || &home->group() != &group_) return nullptr;
+  const config::Server& server = group_.server();
+  const bool may_move = server.replicas > 1 && !binding.is_bound();
 
-  Entry* freest = nullptr;
+  Instance* freest = nullptr;
   std::size_t running = 0;
   std::size_t coming = 0;
   Time until = Time::min();
   // Ties go to the oldest, so that the others can fall idle. So do those that a reload has made
   // too many.
-  for (Entry& entry : family_.entries_) {
-    if (&entry != home && !(may_move && family_.can_serve(entry, guest))) continue;
-    if (entry.meets(Entry::Need::process)) {
+  for (Instance& instance : group_.instances_) {
+    if (&instance != home && !(may_move && group_.can_serve(instance, binding))) continue;
+    if (instance.meets(Instance::Need::process)) {
       if (++running > server.replicas) continue;
-      if (freest == nullptr || load_of(entry) < load_of(*freest)) freest = &entry;
-    } else if (entry.is_coming()) {
+      if (freest == nullptr || load_of(instance) < load_of(*freest)) freest = &instance;
+    } else if (instance.is_coming()) {
       ++coming;
-      until = std::max(until, entry.wanted_since() + patience_for_replica);
+      until = std::max(until, instance.wanted_since() + replica_wait);
     }
   }
   if (freest == nullptr || load_of(*freest) == 0) return freest;
 
-  while (may_move && coming < waiting_ && family_.add_replica(*freest, guest)) {
+  while (may_move && coming < waiting_ && group_.add_replica(*freest, binding)) {
     ++coming;
-    until = clock_.now() + patience_for_replica;
+    until = clock_.now() + replica_wait;
   }
   const bool is_full =
       server.max_concurrency != 0 && freest->open_calls() >= server.max_concurrency;
@@ -123,29 +125,29 @@ std::optional<Entry*> Turns::choose(const Turn& turn) {
   return std::nullopt;
 }
 
-void Turns::grant(Turn& turn, Entry* entry) {
-  take_out(turn);
-  if (entry != nullptr) {
-    turn.turns_ = this;
-    turn.place_ = served_.insert(served_.end(), &turn);
-    family_.bind(*turn.guest_, *entry);
+void CallQueue::grant(QueuedCall& call, Instance* instance) {
+  take_out(call);
+  if (instance != nullptr) {
+    call.call_queue_ = this;
+    call.place_ = served_.insert(served_.end(), &call);
+    group_.bind(*call.binding_, *instance);
   }
-  std::exchange(turn.granted_, nullptr)(entry, nullptr);
+  std::exchange(call.granted_, nullptr)(instance, nullptr);
 }
 
-void Turns::take_out(Turn& turn) {
-  turn.turns_ = nullptr;
-  if (!turn.waiting()) {
-    served_.erase(turn.place_);
+void CallQueue::take_out(QueuedCall& call) {
+  call.call_queue_ = nullptr;
+  if (!call.waiting()) {
+    served_.erase(call.place_);
     return;
   }
   --waiting_;
-  bytes_ -= turn.bytes_;
-  const auto line = lines_.find(turn.client_);
-  line->second.turns.erase(turn.place_);
-  if (!line->second.turns.empty()) return;
-  round_.erase(line->second.place);
-  lines_.erase(line);
+  bytes_ -= call.bytes_;
+  const auto queue = queues_.find(call.client_);
+  queue->second.calls.erase(call.place_);
+  if (!queue->second.calls.empty()) return;
+  round_.erase(queue->second.place);
+  queues_.erase(queue);
 }
 
 }  // namespace mcpkeep::pool

@@ -13,40 +13,40 @@
 
 namespace mcpkeep::pool {
 
-class Family;
-class Turns;
+class ServerGroup;
+class CallQueue;
 
 // One call's place, from its wait to its end.
-class Turn : Pinned {
+class QueuedCall : Pinned {
  public:
   // Gets a running entry, where the guest is now seated; or a failure; or neither, if the guest
   // must be seated anew. It may destroy this or any other turn.
-  using Granted = std::function<void(Entry*, const Failure*)>;
+  using Granted = std::function<void(Instance*, const Failure*)>;
 
-  ~Turn() { leave(); }
+  ~QueuedCall() { leave(); }
 
   bool waiting() const { return granted_ != nullptr; }
   // The call has ended or is withdrawn.
   void leave();
 
  private:
-  friend class Turns;
+  friend class CallQueue;
 
-  Turns* turns_ = nullptr;
-  Guest* guest_ = nullptr;
+  CallQueue* call_queue_ = nullptr;
+  Binding* binding_ = nullptr;
   Granted granted_;
   std::size_t bytes_ = 0;
   std::string client_;
-  std::list<Turn*>::iterator place_;
+  std::list<QueuedCall*>::iterator place_;
 };
 
-class Turns : Pinned {
+class CallQueue : Pinned {
  public:
-  Turns(Family& family, Clock& clock);
-  ~Turns();
+  CallQueue(ServerGroup& group, Clock& clock);
+  ~CallQueue();
 
   // The guest is seated at a running entry. `granted` may run before this returns.
-  void await(Turn& turn, Guest& guest, std::size_t bytes, Turn::Granted granted);
+  void await(QueuedCall& call, Binding& binding, std::size_t bytes, QueuedCall::Granted granted);
   // A process has come or gone.
   void reconsider();
   void fail_waiting(const Failure& failure);
@@ -56,23 +56,23 @@ class Turns : Pinned {
   bool empty() const { return waiting_ == 0 && served_.empty(); }
 
  private:
-  friend class Turn;
+  friend class QueuedCall;
 
-  struct Line {
-    std::list<Turn*> turns;
-    std::list<Line*>::iterator place;  // in the round
+  struct ClientQueue {
+    std::list<QueuedCall*> calls;
+    std::list<ClientQueue*>::iterator place;  // in the round
   };
 
   void dispatch();
-  std::optional<Entry*> choose(const Turn& turn);
-  void grant(Turn& turn, Entry* entry);
-  void take_out(Turn& turn);
+  std::optional<Instance*> choose(const QueuedCall& call);
+  void grant(QueuedCall& call, Instance* instance);
+  void take_out(QueuedCall& call);
 
-  Family& family_;
+  ServerGroup& group_;
   Clock& clock_;
-  std::map<std::string, Line, std::less<>> lines_;  // by client
-  std::list<Line*> round_;                          // whoever was served last is at the back
-  std::list<Turn*> served_;
+  std::map<std::string, ClientQueue, std::less<>> queues_;  // by client
+  std::list<ClientQueue*> round_;  // whoever was served last is at the back
+  std::list<QueuedCall*> served_;
   std::size_t waiting_ = 0;
   std::size_t bytes_ = 0;
   Timer timer_;

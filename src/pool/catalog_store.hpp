@@ -30,7 +30,7 @@ struct CatalogKey {
 
 struct Stored {
   std::optional<StoredCatalog> catalog;
-  Observed observed;
+  ObservedBehavior observed;
 };
 
 class CatalogStore {
@@ -41,7 +41,7 @@ class CatalogStore {
   virtual void load(const CatalogKey& key, Loaded loaded) = 0;
   virtual void save(const CatalogKey& key, SharedCatalog catalog) = 0;
   // There is one for each server, so the key's `client` does not count.
-  virtual void save_observed(const CatalogKey& key, Observed observed) = 0;
+  virtual void save_observed(const CatalogKey& key, ObservedBehavior observed) = 0;
   virtual void erase(const CatalogKey& key) = 0;
 
  protected:

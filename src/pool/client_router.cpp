@@ -18,190 +18,192 @@ Answer Answer::refusal(int code, std::string_view message) {
   return {true, json::Text::trusted(wire::error_object(code, message))};
 }
 
-Guest::~Guest() {
-  if (entry_ != nullptr) entry_->guests().remove(*this);
+Binding::~Binding() {
+  if (instance_ != nullptr) instance_->router().remove(*this);
 }
 
-void Guest::unseat() {
-  if (entry_ != nullptr) entry_->guests().see_off(*this);
+void Binding::unassign() {
+  if (instance_ != nullptr) instance_->router().see_off(*this);
 }
 
-Guests::Guests(const Context& context, Entry& entry, const Profile& profile, Observed& observed)
+ClientRouter::ClientRouter(const Context& context, Instance& instance, const Profile& profile,
+                           ObservedBehavior& observed)
     : context_(context),
-      entry_(entry),
+      instance_(instance),
       profile_(profile),
       observed_(observed),
       hold_timer_(context.clock, [this] { on_hold_timer(); }) {}
 
-Guests::~Guests() {
-  for (const auto& [id, guest] : guests_) guest->entry_ = nullptr;
+ClientRouter::~ClientRouter() {
+  for (const auto& [id, binding] : bindings_) binding->instance_ = nullptr;
 }
 
 // Coming and going
 
-void Guests::add(Guest& guest) {
-  guest.entry_ = &entry_;
-  guests_.emplace(guest.id_, &guest);
-  for (const std::string& uri : guest.subscriptions_) subscribe(guest, uri, Asked::no);
+void ClientRouter::add(Binding& binding) {
+  binding.instance_ = &instance_;
+  bindings_.emplace(binding.id_, &binding);
+  for (const std::string& uri : binding.subscriptions_) subscribe(binding, uri, Asked::no);
 }
 
-void Guests::remove(Guest& guest) {
-  std::set<std::string> kept = guest.subscriptions_;
-  for (const std::string& uri : kept) unsubscribe(guest, uri, Asked::no);
-  guest.subscriptions_ = std::move(kept);
-  guests_.erase(guest.id_);
-  if (callers_.erase(guest.id_) > 0 && client_ != nullptr) had_other_callers_ = true;
-  if (guest.has_state_ && guest.visitor.is_one_request) had_unseen_caller_ = true;
-  if (roots_from_ == guest.id_) {
+void ClientRouter::remove(Binding& binding) {
+  std::set<std::string> kept = binding.subscriptions_;
+  for (const std::string& uri : kept) unsubscribe(binding, uri, Asked::no);
+  binding.subscriptions_ = std::move(kept);
+  bindings_.erase(binding.id_);
+  if (callers_.erase(binding.id_) > 0 && client_ != nullptr) had_other_callers_ = true;
+  if (binding.has_state_ && binding.traits.is_one_request) had_unseen_caller_ = true;
+  if (roots_from_ == binding.id_) {
     roots_from_.reset();
     spoiled_ = spoiled_ || (client_ != nullptr && !roots_);
   }
-  guest.has_called_ = guest.has_state_ = guest.is_bound_ = false;
-  guest.entry_ = nullptr;
-  entry_.on_guest_left();
+  binding.has_called_ = binding.has_state_ = binding.is_bound_ = false;
+  binding.instance_ = nullptr;
+  instance_.on_client_left();
 }
 
-void Guests::see_off(Guest& guest) {
-  remove(guest);
-  if (entry_.open_calls() == 0) return departed_.clear();
-  if (departed_.size() > 2 * entry_.open_calls())
+void ClientRouter::see_off(Binding& binding) {
+  remove(binding);
+  if (instance_.open_calls() == 0) return departed_.clear();
+  if (departed_.size() > 2 * instance_.open_calls())
     std::erase_if(departed_, [](const auto& gone) { return gone.second.expired(); });
-  if (!guest.self_) guest.self_ = std::make_shared<Guest*>(&guest);
-  departed_[guest.id_] = guest.self_;
+  if (!binding.self_) binding.self_ = std::make_shared<Binding*>(&binding);
+  departed_[binding.id_] = binding.self_;
 }
 
-std::vector<Guest*> Guests::all() const {
-  std::vector<Guest*> all;
-  all.reserve(guests_.size());
-  for (const auto& [id, guest] : guests_) all.push_back(guest);
+std::vector<Binding*> ClientRouter::all() const {
+  std::vector<Binding*> all;
+  all.reserve(bindings_.size());
+  for (const auto& [id, binding] : bindings_) all.push_back(binding);
   return all;
 }
 
-bool Guests::suit(const Guest& guest) {
-  if (spoiled_ || !roots_suit(guest)) return false;
-  const bool has_called_here = guest.has_called_ && guest.entry_ == &entry_;
-  if (has_called_here || !guest.visitor.profile.abilities.can_be_asked() ||
-      spans_agents(entry_.family().server().share) || leftovers_block(guest))
+bool ClientRouter::suit(const Binding& binding) {
+  if (spoiled_ || !roots_suit(binding)) return false;
+  const bool has_called_here = binding.has_called_ && binding.instance_ == &instance_;
+  if (has_called_here || !binding.traits.profile.abilities.can_be_asked() ||
+      spans_agents(instance_.group().server().share) || leftovers_block(binding))
     return true;
   // Nobody is to wait behind another's question, or to lose one to another's abandoned call.
-  return !has_leftovers_for(guest) && !(observed_.asks_questions && called_by_other(guest));
+  return !has_leftovers_for(binding) && !(observed_.asks_questions && called_by_other(binding));
 }
 
 // A modern server's question is the reply to a call, so it needs no such care.
-bool Guests::has_leftovers_for(const Guest& guest) {
-  return client_ != nullptr && guest.visitor.is_known &&
-         guest.visitor.profile.abilities.can_be_asked() &&
+bool ClientRouter::has_leftovers_for(const Binding& binding) {
+  return client_ != nullptr && binding.traits.is_known &&
+         binding.traits.profile.abilities.can_be_asked() &&
          client_->greeting().era == mcp::Era::legacy &&
          client_->connection().owners().any_abandoned;
 }
 
-bool Guests::leftovers_block(const Guest& guest) {
-  return callers_.empty() && !had_unseen_caller_ && entry_.open_calls() == 0 &&
-         has_leftovers_for(guest);
+bool ClientRouter::leftovers_block(const Binding& binding) {
+  return callers_.empty() && !had_unseen_caller_ && instance_.open_calls() == 0 &&
+         has_leftovers_for(binding);
 }
 
-void Guests::admit(Guest& guest) {
-  take_roots_of(guest);
-  if (std::exchange(guest.has_called_, true)) return;
-  callers_.emplace(guest.id_, &guest);
-  if (sets_log_level_ || guest.visitor.log_level) on_log_level_changed();
+void ClientRouter::admit(Binding& binding) {
+  take_roots_of(binding);
+  if (std::exchange(binding.has_called_, true)) return;
+  callers_.emplace(binding.id_, &binding);
+  if (sets_log_level_ || binding.traits.log_level) on_log_level_changed();
 }
 
-bool Guests::called_by_other(const Guest& guest) {
-  if (callers_.size() > callers_.count(guest.id_)) return true;
+bool ClientRouter::called_by_other(const Binding& binding) {
+  if (callers_.size() > callers_.count(binding.id_)) return true;
   if (client_ == nullptr) return false;
   const auto working = client_->connection().owners();
-  return working.any && working.only != guest.id_;
+  return working.any && working.only != binding.id_;
 }
 
-bool Guests::starts_server(const Guest& guest) const {
-  return guest.visitor.is_present && entry_.family().starts_with(guest);
+bool ClientRouter::starts_server(const Binding& binding) const {
+  return binding.traits.is_present && instance_.group().starts_with(binding);
 }
 
-bool Guests::keep_running() const {
-  return std::ranges::any_of(guests_,
-                             [this](const auto& seated) { return starts_server(*seated.second); });
+bool ClientRouter::keep_running() const {
+  return std::ranges::any_of(
+      bindings_, [this](const auto& assigned) { return starts_server(*assigned.second); });
 }
 
-bool Guests::await_updates() const {
-  return keep_running() || std::ranges::any_of(guests_, [](const auto& seated) {
-           return seated.second->visitor.is_present && !seated.second->subscriptions_.empty();
+bool ClientRouter::await_updates() const {
+  return keep_running() || std::ranges::any_of(bindings_, [](const auto& assigned) {
+           return assigned.second->traits.is_present && !assigned.second->subscriptions_.empty();
          });
 }
 
-bool Guests::any_known() const {
-  return std::ranges::any_of(guests_, [](const auto& seated) {
-    return seated.second->visitor.is_known || seated.second->visitor.is_present;
+bool ClientRouter::any_known() const {
+  return std::ranges::any_of(bindings_, [](const auto& assigned) {
+    return assigned.second->traits.is_known || assigned.second->traits.is_present;
   });
 }
 
-std::size_t Guests::clients() const {
-  return std::ranges::count_if(guests_, [](const auto& seated) {
-    return seated.second->visitor.is_known || seated.second->visitor.is_present;
+std::size_t ClientRouter::clients() const {
+  return std::ranges::count_if(bindings_, [](const auto& assigned) {
+    return assigned.second->traits.is_known || assigned.second->traits.is_present;
   });
 }
 
-bool Guests::hold_process() const {
+bool ClientRouter::hold_process() const {
   return await_updates() || std::ranges::any_of(callers_, [](const auto& caller) {
-           return caller.second->visitor.is_present;
+           return caller.second->traits.is_present;
          });
 }
 
 // What guests have asked to hear
 
-void Guests::subscribe(Guest& guest, const std::string& uri, Asked asked) {
-  guest.subscriptions_.insert(uri);
-  subscribers_[uri].insert(guest.id_);
+void ClientRouter::subscribe(Binding& binding, const std::string& uri, Asked asked) {
+  binding.subscriptions_.insert(uri);
+  subscribers_[uri].insert(binding.id_);
   if (interests() != nullptr) interests()->subscribe(uri, asked);
 }
 
-void Guests::unsubscribe(Guest& guest, const std::string& uri, Asked asked) {
-  guest.subscriptions_.erase(uri);
+void ClientRouter::unsubscribe(Binding& binding, const std::string& uri, Asked asked) {
+  binding.subscriptions_.erase(uri);
   const auto found = subscribers_.find(uri);
-  if (found == subscribers_.end() || found->second.erase(guest.id_) == 0 || !found->second.empty())
+  if (found == subscribers_.end() || found->second.erase(binding.id_) == 0 ||
+      !found->second.empty())
     return;
   subscribers_.erase(found);
   if (interests() != nullptr) interests()->unsubscribe(uri, asked);
 }
 
-bool Guests::has_other_subscriber(const Guest& guest, const std::string& uri) const {
+bool ClientRouter::has_other_subscriber(const Binding& binding, const std::string& uri) const {
   const auto found = subscribers_.find(uri);
-  return found != subscribers_.end() && found->second.size() > found->second.count(guest.id_);
+  return found != subscribers_.end() && found->second.size() > found->second.count(binding.id_);
 }
 
 // The server is set to the most verbose level that anyone wants, and each hears its own.
-void Guests::on_log_level_changed() {
+void ClientRouter::on_log_level_changed() {
   std::optional<mcp::LogLevel> lowest;
-  for (const auto& [id, guest] : callers_) {
-    const Visitor& visitor = guest->visitor;
-    if (!visitor.hears_logs) continue;
-    sets_log_level_ |= visitor.log_level.has_value();
-    const mcp::LogLevel wanted = visitor.log_level.value_or(mcp::LogLevel::debug);
+  for (const auto& [id, binding] : callers_) {
+    const ClientTraits& traits = binding->traits;
+    if (!traits.hears_logs) continue;
+    sets_log_level_ |= traits.log_level.has_value();
+    const mcp::LogLevel wanted = traits.log_level.value_or(mcp::LogLevel::debug);
     lowest = std::min(lowest.value_or(wanted), wanted);
   }
   if (sets_log_level_ && lowest && interests() != nullptr) interests()->set_log_level(*lowest);
 }
 
-client::Interests* Guests::interests() const {
+client::Interests* ClientRouter::interests() const {
   return client_ != nullptr ? client_->interests() : nullptr;
 }
 
 // The life of the process
 
-void Guests::on_started(client::Client& client) {
+void ClientRouter::on_started(client::Client& client) {
   client_ = &client;
 }
 
-void Guests::on_ready() {
+void ClientRouter::on_ready() {
   for (const auto& [uri, ids] : subscribers_) interests()->subscribe(uri, Asked::no);
   on_log_level_changed();
 }
 
-void Guests::on_stopped() {
+void ClientRouter::on_stopped() {
   client_ = nullptr;
   questions_.clear();
-  for (const auto& [id, guest] : callers_)
-    guest->has_called_ = guest->has_state_ = guest->is_bound_ = false;
+  for (const auto& [id, binding] : callers_)
+    binding->has_called_ = binding->has_state_ = binding->is_bound_ = false;
   callers_.clear();
   departed_.clear();
   had_other_callers_ = had_unseen_caller_ = sets_log_level_ = spoiled_ = lacks_roots_ = false;
@@ -212,34 +214,34 @@ void Guests::on_stopped() {
 }
 
 // No guest comes or goes during these loops: a channel only writes.
-void Guests::on_catalog() {
-  for (const auto& [id, guest] : guests_) guest->on_catalog();
+void ClientRouter::on_catalog() {
+  for (const auto& [id, binding] : bindings_) binding->on_catalog();
 }
 
 // What the server says unasked
 
-Guest* Guests::owner() {
+Binding* ClientRouter::owner() {
   const auto working = client_->connection().owners();
   if (working.any) {
     if (!working.only) return nullptr;
-    if (const auto seated = guests_.find(*working.only); seated != guests_.end())
-      return seated->second;
+    if (const auto assigned = bindings_.find(*working.only); assigned != bindings_.end())
+      return assigned->second;
     const auto gone = departed_.find(*working.only);
     return gone != departed_.end() && !gone->second.expired() ? *gone->second.lock() : nullptr;
   }
   if (had_other_callers_ || callers_.size() > 1) return nullptr;
   if (!callers_.empty()) return callers_.begin()->second;
   // It speaks of its own start.
-  Guest* only = nullptr;
-  for (const auto& [id, guest] : guests_) {
-    if (!guest->visitor.is_known) continue;
+  Binding* only = nullptr;
+  for (const auto& [id, binding] : bindings_) {
+    if (!binding->traits.is_known) continue;
     if (only != nullptr) return nullptr;
-    only = guest;
+    only = binding;
   }
   return only;
 }
 
-void Guests::on_request(const wire::Message& request) {
+void ClientRouter::on_request(const wire::Message& request) {
   if (client_ == nullptr) return;
   const std::string method = request.method.string();
   const bool is_question = method == "sampling/createMessage" || method == "elicitation/create";
@@ -248,54 +250,55 @@ void Guests::on_request(const wire::Message& request) {
     return reply(request.id, unknown);
   if (method == "roots/list") return ask_roots(request.id);
 
-  if (is_question && !std::exchange(observed_.asks_questions, true)) entry_.save_observed();
-  Guest* const guest = owner();
+  if (is_question && !std::exchange(observed_.asks_questions, true)) instance_.save_observed();
+  Binding* const binding = owner();
   // The process may have been told of more than this client can do.
-  if (guest != nullptr && guest->visitor.profile.abilities != profile_.abilities &&
-      !guest->visitor.profile.abilities.can_answer(method, request.params)) {
+  if (binding != nullptr && binding->traits.profile.abilities != profile_.abilities &&
+      !binding->traits.profile.abilities.can_answer(method, request.params)) {
     context_.log(Level::warn, "its {} was refused: the client cannot answer it", method);
     return reply(request.id, unknown);
   }
-  if (guest != nullptr && forward(*guest, request.id, method, request.params)) return;
+  if (binding != nullptr && forward(*binding, request.id, method, request.params)) return;
   if (!is_question) return reply(request.id, unknown);
   const std::string_view why =
-      guest == nullptr ? "mcpkeep shares this process, and cannot tell whose call is asking"
-                       : "the client cannot be asked now";
+      binding == nullptr ? "mcpkeep shares this process, and cannot tell whose call is asking"
+                         : "the client cannot be asked now";
   context_.log(Level::warn, "its {} was refused: {}", method, why);
   reply(request.id, Answer::refusal(wire::internal_error, why));
 }
 
-bool Guests::forward(Guest& guest, json::View id, std::string_view method, json::View params) {
+bool ClientRouter::forward(Binding& binding, json::View id, std::string_view method,
+                           json::View params) {
   const std::string key(id.text());
   if (questions_.size() == max_open_questions || questions_.contains(key)) return false;
-  auto asking = guest.ask(
+  auto asking = binding.ask(
       method, params,
-      [this, key, of_roots = method == "roots/list", asked = guest.id_](const Answer& answer) {
-        if (of_roots && roots_from_ == asked) roots_ = guests_.at(asked)->visitor.roots = answer;
+      [this, key, of_roots = method == "roots/list", asked = binding.id_](const Answer& answer) {
+        if (of_roots && roots_from_ == asked) roots_ = bindings_.at(asked)->traits.roots = answer;
         reply(json::View::trusted(key), answer);
         questions_.erase(key);
       });
   return asking && questions_.emplace(key, std::move(asking)).second;
 }
 
-void Guests::reply(json::View id, const Answer& answer) {
+void ClientRouter::reply(json::View id, const Answer& answer) {
   client_->connection().reply(id, answer.is_error ? "error" : "result", answer.value.view());
 }
 
 // A server that starts with its clients speaks unasked, and run directly each would hear its own
 // copy. What belongs to a call or to a question is for one client alone.
-bool Guests::tell_all_that_keep_it(std::string_view method, json::View params) {
+bool ClientRouter::tell_all_that_keep_it(std::string_view method, json::View params) {
   if (method == "notifications/elicitation/complete" ||
-      (method == "notifications/message" && entry_.open_calls() > 0))
+      (method == "notifications/message" && instance_.open_calls() > 0))
     return false;
   bool is_told = false;
-  for (const auto& [id, guest] : guests_) {
-    if (starts_server(*guest) && guest->notify(method, params)) is_told = true;
+  for (const auto& [id, binding] : bindings_) {
+    if (starts_server(*binding) && binding->notify(method, params)) is_told = true;
   }
   return is_told;
 }
 
-void Guests::on_notification(json::View method, json::View params) {
+void ClientRouter::on_notification(json::View method, json::View params) {
   if (client_ == nullptr) return;
   const std::string name = method.string();
   if (name == "notifications/cancelled") {
@@ -309,15 +312,15 @@ void Guests::on_notification(json::View method, json::View params) {
       if (mcp::is_within(uri, at->first)) told.insert(at->second.begin(), at->second.end());
     }
     for (const client::OwnerId id : told)
-      guests_.at(id)->notify(name, json::View::trusted(untagged));
+      bindings_.at(id)->notify(name, json::View::trusted(untagged));
   } else if (!name.starts_with("notifications/subscriptions/") &&
              !name.starts_with("notifications/tasks/")) {
     if (tell_all_that_keep_it(name, params)) return;
     // This names its question by an id, which means nothing to any other client.
     const bool is_for_sole_caller =
         name == "notifications/elicitation/complete" && callers_.size() == 1;
-    Guest* const guest = is_for_sole_caller ? callers_.begin()->second : owner();
-    if (guest != nullptr && guest->notify(name, params)) return;
+    Binding* const binding = is_for_sole_caller ? callers_.begin()->second : owner();
+    if (binding != nullptr && binding->notify(name, params)) return;
     if (name == "notifications/message" && context_.log.enabled(Level::debug)) {
       context_.log(Level::debug, "log: {}",
                    client_->connection().transport().excerpt(params.text(), kibibyte));

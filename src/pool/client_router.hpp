@@ -16,28 +16,29 @@
 
 namespace mcpkeep::pool {
 
-class Guests : Pinned {
+class ClientRouter : Pinned {
  public:
   using Asked = client::Interests::Asked;
 
-  Guests(const Context& context, Entry& entry, const Profile& profile, Observed& observed);
-  ~Guests();
+  ClientRouter(const Context& context, Instance& instance, const Profile& profile,
+               ObservedBehavior& observed);
+  ~ClientRouter();
 
-  void add(Guest& guest);
-  void remove(Guest& guest);
+  void add(Binding& binding);
+  void remove(Binding& binding);
   // The same for one that lives on, and may still have calls here.
-  void see_off(Guest& guest);
-  bool empty() const { return guests_.empty(); }
-  std::vector<Guest*> all() const;
+  void see_off(Binding& binding);
+  bool empty() const { return bindings_.empty(); }
+  std::vector<Binding*> all() const;
   // Whether no client is left that could miss the process.
-  bool are_all_gone() const { return guests_.empty() && !had_unseen_caller_; }
+  bool are_all_gone() const { return bindings_.empty() && !had_unseen_caller_; }
 
   // Whether the guest can send its calls here, and it then says that it will.
-  bool suit(const Guest& guest);
-  void admit(Guest& guest);
+  bool suit(const Binding& binding);
+  void admit(Binding& binding);
   // Whether calls that were given up would keep the server's questions from this guest, and nobody
   // who has called the process is left.
-  bool leftovers_block(const Guest& guest);
+  bool leftovers_block(const Binding& binding);
   // Whether a client that has called the process, or subscribed, is still there to miss it.
   bool hold_process() const;
   // Whether one that is present has subscribed to a resource, or starts the server with itself.
@@ -53,11 +54,11 @@ class Guests : Pinned {
   // Its request for roots came to nothing, and it has not asked again on hearing of a caller's.
   bool has_missed_roots() const { return lacks_roots_ && roots_; }
 
-  void subscribe(Guest& guest, const std::string& uri, Asked asked);
-  void unsubscribe(Guest& guest, const std::string& uri, Asked asked);
-  bool has_other_subscriber(const Guest& guest, const std::string& uri) const;
+  void subscribe(Binding& binding, const std::string& uri, Asked asked);
+  void unsubscribe(Binding& binding, const std::string& uri, Asked asked);
+  bool has_other_subscriber(const Binding& binding, const std::string& uri) const;
   void on_log_level_changed();
-  void on_roots_changed(Guest& guest);
+  void on_roots_changed(Binding& binding);
 
   // From the entry.
   void on_started(client::Client& client);
@@ -68,32 +69,32 @@ class Guests : Pinned {
   void on_notification(json::View method, json::View params);
 
  private:
-  bool called_by_other(const Guest& guest);
-  bool has_leftovers_for(const Guest& guest);
-  bool starts_server(const Guest& guest) const;
-  Guest* owner();
+  bool called_by_other(const Binding& binding);
+  bool has_leftovers_for(const Binding& binding);
+  bool starts_server(const Binding& binding) const;
+  Binding* owner();
   bool tell_all_that_keep_it(std::string_view method, json::View params);
-  bool forward(Guest& guest, json::View id, std::string_view method, json::View params);
+  bool forward(Binding& binding, json::View id, std::string_view method, json::View params);
   void reply(json::View id, const Answer& answer);
   client::Interests* interests() const;
 
   // In guests_roots.cpp.
-  bool roots_suit(const Guest& guest);
-  void take_roots_of(const Guest& guest);
-  Guest* owner_of_roots();
+  bool roots_suit(const Binding& binding);
+  void take_roots_of(const Binding& binding);
+  Binding* owner_of_roots();
   void ask_roots(json::View id);
   void on_hold_timer();
   void on_request_cancelled(const std::string& id);
   void answer_held_requests(const Answer& answer);
 
   const Context& context_;
-  Entry& entry_;
+  Instance& instance_;
   const Profile& profile_;
-  Observed& observed_;
+  ObservedBehavior& observed_;
   client::Client* client_ = nullptr;  // while its process can be spoken to
-  std::map<client::OwnerId, Guest*> guests_;
-  std::map<client::OwnerId, Guest*> callers_;  // those that have called this process
-  std::map<client::OwnerId, std::weak_ptr<Guest*>> departed_;
+  std::map<client::OwnerId, Binding*> bindings_;
+  std::map<client::OwnerId, Binding*> callers_;  // those that have called this process
+  std::map<client::OwnerId, std::weak_ptr<Binding*>> departed_;
   std::map<std::string, std::set<client::OwnerId>> subscribers_;
   bool had_other_callers_ = false;  // who have left, and whose work may still speak up
   bool had_unseen_caller_ = false;  // whose leaving cannot be seen

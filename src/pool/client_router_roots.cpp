@@ -30,24 +30,24 @@ bool are_same_roots(const Answer& a, const Answer& b) {
 }
 
 // Nothing, until the client has been asked. One without the capability would refuse.
-const std::optional<Answer>& roots_of(const Guest& guest) {
+const std::optional<Answer>& roots_of(const Binding& binding) {
   static const std::optional<Answer> none =
       Answer::refusal(wire::method_not_found, "Method not found");
-  return guest.visitor.profile.abilities.roots ? guest.visitor.roots : none;
+  return binding.traits.profile.abilities.roots ? binding.traits.roots : none;
 }
 
 }  // namespace
 
-bool Guests::roots_suit(const Guest& guest) {
+bool ClientRouter::roots_suit(const Binding& binding) {
   if (!observed_.asks_roots || !profile_.abilities.roots) return true;
-  const std::optional<Answer>& own = roots_of(guest);
+  const std::optional<Answer>& own = roots_of(binding);
   if (roots_ && own) return are_same_roots(*roots_, *own);
-  return roots_from_ == guest.id_ || (!roots_ && !roots_from_ && !called_by_other(guest));
+  return roots_from_ == binding.id_ || (!roots_ && !roots_from_ && !called_by_other(binding));
 }
 
-void Guests::take_roots_of(const Guest& guest) {
+void ClientRouter::take_roots_of(const Binding& binding) {
   if (!observed_.asks_roots || !profile_.abilities.roots || roots_ || roots_from_) return;
-  roots_ = roots_of(guest);
+  roots_ = roots_of(binding);
   if (!roots_ || (held_requests_.empty() && !lacks_roots_)) return;
   // One that has waited long may have given up without saying so.
   const bool may_have_given_up = lacks_roots_ || !hold_timer_.running();
@@ -55,18 +55,18 @@ void Guests::take_roots_of(const Guest& guest) {
   lacks_roots_ = lacks_roots_ && !roots_->is_error;
   if (roots_->is_error) return;
   if (may_have_given_up) client_->connection().notify("notifications/roots/list_changed");
-  entry_.pause_for_roots();
+  instance_.pause_for_roots();
 }
 
 // A process that serves others keeps its roots, and this guest's next call goes elsewhere.
-void Guests::on_roots_changed(Guest& guest) {
+void ClientRouter::on_roots_changed(Binding& binding) {
   const bool is_its_own =
-      (guest.has_called_ || roots_from_ == guest.id_) && !called_by_other(guest);
+      (binding.has_called_ || roots_from_ == binding.id_) && !called_by_other(binding);
   if (!is_its_own) {
-    if (roots_ && roots_from_ == guest.id_) roots_from_.reset();
+    if (roots_ && roots_from_ == binding.id_) roots_from_.reset();
     return;
   }
-  if (roots_) roots_from_ = guest.id_;
+  if (roots_) roots_from_ = binding.id_;
   roots_.reset();
   if (interests() != nullptr && client_->greeting().era == mcp::Era::legacy) {
     client_->connection().notify("notifications/roots/list_changed");
@@ -75,28 +75,28 @@ void Guests::on_roots_changed(Guest& guest) {
 
 // With no call open, any guest's roots will do: the process is then that guest's, and others with
 // other roots move before their next call.
-Guest* Guests::owner_of_roots() {
-  if (roots_from_) return guests_.at(*roots_from_);
+Binding* ClientRouter::owner_of_roots() {
+  if (roots_from_) return bindings_.at(*roots_from_);
   if (client_->connection().owners().any) return owner();
   if (!callers_.empty()) return callers_.begin()->second;
-  for (const auto& [id, guest] : guests_) {
-    if (guest->visitor.is_known && guest->visitor.profile.abilities.roots) return guest;
+  for (const auto& [id, binding] : bindings_) {
+    if (binding->traits.is_known && binding->traits.profile.abilities.roots) return binding;
   }
   return nullptr;
 }
 
-void Guests::ask_roots(json::View id) {
-  if (!std::exchange(observed_.asks_roots, true)) entry_.save_observed();
+void ClientRouter::ask_roots(json::View id) {
+  if (!std::exchange(observed_.asks_roots, true)) instance_.save_observed();
   lacks_roots_ = false;
-  Guest* const guest = roots_ ? nullptr : owner_of_roots();
-  if (guest != nullptr) {
+  Binding* const binding = roots_ ? nullptr : owner_of_roots();
+  if (binding != nullptr) {
     // One that has moved on vouches for them no longer than its call.
-    spoiled_ = spoiled_ || guest->entry_ != &entry_;
-    if (guest->entry_ == &entry_) roots_from_ = guest->id_;
-    roots_ = roots_of(*guest);
+    spoiled_ = spoiled_ || binding->instance_ != &instance_;
+    if (binding->instance_ == &instance_) roots_from_ = binding->id_;
+    roots_ = roots_of(*binding);
   }
   if (roots_) return reply(id, *roots_);
-  if (guest != nullptr && forward(*guest, id, "roots/list", {})) return;
+  if (binding != nullptr && forward(*binding, id, "roots/list", {})) return;
 
   const bool is_unused =
       callers_.empty() && !had_other_callers_ && !client_->connection().owners().any;
@@ -107,24 +107,24 @@ void Guests::ask_roots(json::View id) {
     return;
   }
   spoiled_ = true;
-  entry_.on_guest_left();
+  instance_.on_client_left();
   reply(id, uncertain_roots());
 }
 
-void Guests::on_hold_timer() {
+void ClientRouter::on_hold_timer() {
   if (held_requests_.empty() ||
-      (entry_.state() != Entry::State::starting && !client_->is_listing_others()))
+      (instance_.state() != Instance::State::starting && !client_->is_listing_others()))
     return;
   answer_held_requests(uncertain_roots());
   lacks_roots_ = true;
 }
 
-void Guests::on_request_cancelled(const std::string& id) {
+void ClientRouter::on_request_cancelled(const std::string& id) {
   questions_.erase(id);
   if (std::erase(held_requests_, id) > 0) lacks_roots_ = true;
 }
 
-void Guests::answer_held_requests(const Answer& answer) {
+void ClientRouter::answer_held_requests(const Answer& answer) {
   hold_timer_.stop();
   for (const std::string& id : std::exchange(held_requests_, {}))
     reply(json::View::trusted(id), answer);

@@ -9,7 +9,7 @@
 
 namespace mcpkeep::pool {
 
-class Holder : Pinned {
+class GroupRef : Pinned {
  public:
   virtual const config::Server& config() const = 0;
   // Its view's. If that is not the pool's, its log too hears what becomes of the server.
@@ -18,16 +18,16 @@ class Holder : Pinned {
   virtual void on_superseded(const std::string& build) = 0;
 
  protected:
-  ~Holder() = default;
+  ~GroupRef() = default;
 
  private:
-  friend class Family;
+  friend class ServerGroup;
 
-  std::list<Holder*>::iterator place_;
+  std::list<GroupRef*>::iterator place_;
 };
 
 // What is to become of the processes if that was the last holder.
-enum class Parting {
+enum class ReleaseMode {
   linger,  // its client has gone, and another may come: they stay until they are idle
   retire,  // the config no longer has them: they stop once their calls have ended
 };

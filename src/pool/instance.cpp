@@ -11,7 +11,7 @@ namespace mcpkeep::pool {
 namespace {
 
 using namespace std::chrono_literals;
-using Need = Entry::Need;
+using Need = Instance::Need;
 
 constexpr std::uint64_t any_ticket = UINT64_MAX;
 // Calls come first, and among them the older ones.
@@ -20,12 +20,12 @@ constexpr Need needs[] = {Need::current,   Need::process,  Need::catalog,
 
 }  // namespace
 
-Entry::Entry(Family& family, const Profile& profile, const Entry* alike)
-    : family_(family),
+Instance::Instance(ServerGroup& group, const Profile& profile, const Instance* alike)
+    : group_(group),
       profile_(profile),
-      idle_(family.context_.clock, [this] { on_idle_timer(); }),
-      revival_(family.context_.clock, [this] { revive(); }),
-      guests_(family.context_, *this, profile_, family.observed_) {
+      idle_(group.context_.clock, [this] { on_idle_timer(); }),
+      revival_(group.context_.clock, [this] { revive(); }),
+      router_(group.context_, *this, profile_, group.observed_) {
   if (alike == nullptr) return;
   store_asked_ = true;
   catalog_ = alike->catalog_;
@@ -33,27 +33,27 @@ Entry::Entry(Family& family, const Profile& profile, const Entry* alike)
   era_ = alike->era_;
 }
 
-void Entry::dedicate_to(const Guest& guest) {
-  const config::Server& own = guest.config();
-  scope_ = guest.visitor.number;
+void Instance::dedicate_to(const Binding& binding) {
+  const config::Server& own = binding.config();
+  scope_ = binding.traits.number;
   own_launch_ = own.launch;
   own_launch_->environment.insert(own.conversation_secrets.begin(), own.conversation_secrets.end());
 }
 
-const Context& Entry::context() const {
-  return family_.context_;
+const Context& Instance::context() const {
+  return group_.context_;
 }
 
 // Demand
 
-void Entry::await(Demand& demand, Need need, Demand::Done done, std::size_t bytes) {
-  demand.was_recalled_ = false;
-  if (family_.pool_.closed_) return done(&*family_.pool_.closed_);
+void Instance::await(Waiter& waiter, Need need, Waiter::Done done, std::size_t bytes) {
+  waiter.was_recalled_ = false;
+  if (group_.pool_.closed_) return done(&*group_.pool_.closed_);
   const Time now = context().clock.now();
   const bool under_way = wanted() || state_ == State::starting ||
                          (need == Need::all_lists && state_ == State::running);
   if (!under_way) wanted_since_ = now;
-  if (need >= Need::process) last_demand_ = now;
+  if (need >= Need::process) last_wanted_ = now;
   if ((need == Need::catalog || need == Need::all_lists) && stale()) {
     wants_refresh_ = true;
     advance();
@@ -67,12 +67,12 @@ void Entry::await(Demand& demand, Need need, Demand::Done done, std::size_t byte
   }
   // The first list of a new process is current.
   if (need == Need::current && state_ != State::running) need = Need::process;
-  waiting_for(need).push(demand, bytes, need == Need::current ? client_->changes_announced() : 0,
+  waiting_for(need).push(waiter, bytes, need == Need::current ? client_->changes_announced() : 0,
                          std::move(done));
   advance();
 }
 
-bool Entry::meets(Need need) const {
+bool Instance::meets(Need need) const {
   switch (need) {
     case Need::cached: return store_asked_ && state_ != State::loading;
     case Need::greeting: return seems_broken() ? state_ == State::running : greeting() != nullptr;
@@ -80,17 +80,17 @@ bool Entry::meets(Need need) const {
     case Need::all_lists: return catalog_ != nullptr && catalog_->others_asked;
     case Need::process:
       return state_ == State::running && catalog_ != nullptr &&
-             ready_at_ <= context().clock.now() && !guests_.has_missed_roots();
+             ready_at_ <= context().clock.now() && !router_.has_missed_roots();
     case Need::current:
       return meets(Need::process) && client_->changes_listed() == client_->changes_announced();
   }
   return false;
 }
 
-std::optional<Failure> Entry::refusal(std::size_t bytes) const {
-  std::size_t calls = waiting_calls() + family_.turns_.waiting();
+std::optional<Failure> Instance::refusal(std::size_t bytes) const {
+  std::size_t calls = waiting_calls() + group_.call_queue_.waiting();
   std::size_t queued = waiting_for(Need::process).bytes() + waiting_for(Need::current).bytes() +
-                       family_.turns_.waiting_bytes();
+                       group_.call_queue_.waiting_bytes();
   if (client_) {
     calls += client_->connection().open_calls();
     queued += client_->connection().queued_bytes();
@@ -108,16 +108,16 @@ std::optional<Failure> Entry::refusal(std::size_t bytes) const {
   return std::nullopt;
 }
 
-std::size_t Entry::waiting_calls() const {
+std::size_t Instance::waiting_calls() const {
   return waiting_for(Need::process).size() + waiting_for(Need::current).size();
 }
 
-client::Connection& Entry::connection() {
+client::Connection& Instance::connection() {
   if (client::Interests* interests = client_->interests()) interests->flush();
   return client_->connection();
 }
 
-void Entry::meet_demands() {
+void Instance::wake_waiters() {
   for (const Need need : needs) {
     const bool by_ticket = need == Need::current;
     while (meets(by_ticket ? Need::process : need) &&
@@ -128,7 +128,7 @@ void Entry::meet_demands() {
 }
 
 // Counted, so that callers who wait again cannot keep this going.
-void Entry::fail_demands(Failure failure) {
+void Instance::fail_waiters(Failure failure) {
   failure.may_have_run = false;
   wants_refresh_ = false;
   std::array<std::size_t, std::size(needs)> counts{};
@@ -138,37 +138,38 @@ void Entry::fail_demands(Failure failure) {
   }
 }
 
-void Entry::recall_demands() {
+void Instance::recall_waiters() {
   for (const Need need : needs) waiting_for(need).recall_all();
 }
 
-bool Entry::wanted() const {
-  return wants_refresh_ || !std::ranges::all_of(demands_, &DemandQueue::empty);
+bool Instance::wanted() const {
+  return wants_refresh_ || !std::ranges::all_of(waiters_, &WaiterQueue::empty);
 }
 
-bool Entry::busy() const {
-  return wanted() || open_calls() > 0 || (state_ == State::running && family_.turns_.waiting() > 0);
+bool Instance::busy() const {
+  return wanted() || open_calls() > 0 ||
+         (state_ == State::running && group_.call_queue_.waiting() > 0);
 }
 
 // The life of the process
 
-void Entry::advance() {
-  if (family_.pool_.closed_ || !wanted()) return;
+void Instance::advance() {
+  if (group_.pool_.closed_ || !wanted()) return;
   switch (state_) {
     case State::stopped:
       if (!std::exchange(store_asked_, true)) {
         state_ = State::loading;
-        family_.pool_.services_.store.load(
+        group_.pool_.services_.store.load(
             key(), alive_.guard([this](auto stored) { on_loaded(std::move(stored)); }));
-      } else if (backoff() > 0ms || family_.is_retired()) {
+      } else if (backoff() > 0ms || group_.is_retired()) {
         wants_refresh_ = false;
-      } else if (family_.make_room()) {
+      } else if (group_.make_room()) {
         state_ = State::waiting;
         waiting_since_ = context().clock.now();
         wait_logged_ = false;
-        if (family_.pool_.room_.admit(*this)) start();
+        if (group_.pool_.admission_.admit(*this)) start();
       } else {
-        fail_demands(
+        fail_waiters(
             {FailureKind::limit_exceeded,
              fmt::format("needs another process for this client, and already has {} (max_copies)",
                          context().limits.max_copies),
@@ -190,74 +191,74 @@ void Entry::advance() {
   }
 }
 
-void Entry::warm() {
+void Instance::warm() {
   if (state_ == State::starting || state_ == State::running) return;
   if (!wanted()) wanted_since_ = context().clock.now();
   wants_refresh_ = true;
   advance();
 }
 
-bool Entry::still_waits() {
-  const Duration limit = family_.server_.startup_timeout;
+bool Instance::still_waits() {
+  const Duration limit = group_.server_.startup_timeout;
   if (context().clock.now() >= waiting_since_ + limit) {
     waiting_since_ = context().clock.now();
-    fail_demands(held_back(limit));
+    fail_waiters(held_back(limit));
   }
   if (state_ != State::waiting) return false;
   if (wanted()) return true;
   state_ = State::stopped;
-  family_.pool_.room_.release(*this);
-  family_.sweep_.soon();
+  group_.pool_.admission_.release(*this);
+  group_.sweep_.soon();
   return false;
 }
 
-Failure Entry::held_back(Duration waited) const {
+Failure Instance::held_back(Duration waited) const {
   return {FailureKind::limit_exceeded,
           fmt::format("could not be started within {}: {}", duration_text(waited),
-                      family_.pool_.room_.hindrance(*this)),
+                      group_.pool_.admission_.hindrance(*this)),
           Stage::spawn};
 }
 
-bool Entry::awaits_predecessor() const {
-  return family_.pool_.room_.awaits_predecessor(*this);
+bool Instance::awaits_predecessor() const {
+  return group_.pool_.admission_.awaits_predecessor(*this);
 }
 
-void Entry::on_held_back() {
+void Instance::on_held_back() {
   if (!std::exchange(wait_logged_, true))
-    context().log(Level::warn, "waits to start: {}", family_.pool_.room_.hindrance(*this));
+    context().log(Level::warn, "waits to start: {}", group_.pool_.admission_.hindrance(*this));
 }
 
-void Entry::on_measured(std::size_t bytes) {
+void Instance::on_measured(std::size_t bytes) {
   memory_ = bytes;
-  if (state_ == State::running) family_.usual_memory_ = bytes;
+  if (state_ == State::running) group_.usual_memory_ = bytes;
 }
 
-void Entry::start() {
+void Instance::start() {
   state_ = State::starting;
-  if (family_.pool_.on_starting) family_.pool_.on_starting();
+  if (group_.pool_.on_starting) group_.pool_.on_starting();
   lists_others_ = wants_refresh_ || !waiting_for(Need::catalog).empty() ||
                   !waiting_for(Need::all_lists).empty() || !waiting_for(Need::greeting).empty();
-  ++family_.starts_;
+  ++group_.starts_;
   ++starts_;
   memory_ = 0;
-  const config::Server& server = family_.server_;
+  const config::Server& server = group_.server_;
   client::Client::Options options{opening(), server.startup_timeout};
   options.connection.send_cancellations = server.send_cancellations;
 
   client_.emplace(
       context(), std::move(options),
       [this, &server](client::Transport::Listener& listener) {
-        if (!own_launch_) return family_.pool_.services_.dial(server, context(), listener);
+        if (!own_launch_) return group_.pool_.services_.dial(server, context(), listener);
         config::Server own = server;
         own.launch = *own_launch_;
-        return family_.pool_.services_.dial(own, context(), listener);
+        return group_.pool_.services_.dial(own, context(), listener);
       },
       static_cast<client::Client::Listener&>(*this));
-  guests_.on_started(*client_);
+  router_.on_started(*client_);
 }
 
-client::Opening Entry::opening() const {
-  const config::Protocol protocol = family_.server_.protocol;
+client::Opening Instance::opening() const {
+  const config::Protocol protocol = group_.server_.protocol;
   const bool legacy_first = probe_is_fatal_ || profile_.prefers_legacy;
   client::Opening opening{era_.value_or(legacy_first ? mcp::Era::legacy : mcp::Era::modern),
                           protocol != config::Protocol::automatic, profile_.abilities.json()};
@@ -266,28 +267,28 @@ client::Opening Entry::opening() const {
   return opening;
 }
 
-void Entry::on_greeted() {
-  family_.declares_channel_ = client_->greeting().declares_channel();
-  guests_.on_ready();
-  meet_demands();
+void Instance::on_greeted() {
+  group_.declares_channel_ = client_->greeting().declares_channel();
+  router_.on_ready();
+  wake_waiters();
 }
 
-bool Entry::on_request(const wire::Message& request) {
-  guests_.on_request(request);
+bool Instance::on_request(const wire::Message& request) {
+  router_.on_request(request);
   return true;
 }
 
-void Entry::on_notification(json::View method, json::View params) {
-  guests_.on_notification(method, params);
+void Instance::on_notification(json::View method, json::View params) {
+  router_.on_notification(method, params);
 }
 
-void Entry::on_failed(Failure& failure) {
+void Instance::on_failed(Failure& failure) {
   const Time now = context().clock.now();
   // The era that we opened with may be why it did not start.
   if (state_ == State::starting && failure.stage == Stage::handshake) {
     // A server that lived on may have been confused by the probe.
     const bool suspects_probe = opening().first == mcp::Era::modern &&
-                                failure.kind != FailureKind::exited && !family_.server_.remote;
+                                failure.kind != FailureKind::exited && !group_.server_.remote;
     era_ = suspects_probe ? std::optional(mcp::Era::legacy) : std::nullopt;
   }
   // A call that was open is the likelier cause, the first time.
@@ -297,12 +298,12 @@ void Entry::on_failed(Failure& failure) {
     failure.hints.emplace_back(
         "It had been asked for its prompts and resources, and will not be again.");
   if (state_ == State::starting) {
-    last_start_failed_ = family_.observed_.last_start_failed = true;
+    last_start_failed_ = group_.observed_.last_start_failed = true;
     save_observed();
   }
   state_ = State::stopping;
   idle_.stop();
-  guests_.on_stopped();
+  router_.on_stopped();
   const auto since = std::exchange(running_since_, std::nullopt);
   if (since && now - *since >= Backoff::sustained) {
     backoff_.reset();
@@ -320,13 +321,13 @@ void Entry::on_failed(Failure& failure) {
                              ? fmt::format("Backing off: next attempt in {}s.", backoff() / 1s)
                              : failure.next);
   context().log(Level::error, "{}", describe_cause(logged));
-  if (guests_.await_updates()) revival_.start(std::max(backoff(), backoff_.delay()));
+  if (router_.await_updates()) revival_.start(std::max(backoff(), backoff_.delay()));
   if (died_of_list) give_up_on_others();
-  family_.turns_.reconsider();
-  fail_demands(failure);
+  group_.call_queue_.reconsider();
+  fail_waiters(failure);
 }
 
-void Entry::on_ended(const Failure& how) {
+void Instance::on_ended(const Failure& how) {
   const Log& log = context().log;
   probe_is_fatal_ = probe_is_fatal_ || client_->probe_was_fatal();
   if (client_->answered_only_at_end() && last_failure_) {
@@ -346,19 +347,19 @@ void Entry::on_ended(const Failure& how) {
   last_exit_ = how.exit;
   client_.reset();
   state_ = State::stopped;
-  family_.pool_.room_.release(*this);
-  if (family_.pool_.on_ended) family_.pool_.on_ended();
-  family_.sweep_.soon();
+  group_.pool_.admission_.release(*this);
+  if (group_.pool_.on_ended) group_.pool_.on_ended();
+  group_.sweep_.soon();
   advance();
 }
 
 // A subscription is demand, and so is `"start": "attach"`: the client would otherwise wait for
 // updates that never come.
-void Entry::revive() {
-  if (guests_.await_updates()) warm();
+void Instance::revive() {
+  if (router_.await_updates()) warm();
 }
 
-std::string_view Entry::state_name() const {
+std::string_view Instance::state_name() const {
   switch (state_) {
     case State::stopped: return backoff() > 0ms ? "backing_off" : "stopped";
     case State::loading: return "stopped";
@@ -370,7 +371,7 @@ std::string_view Entry::state_name() const {
   return {};
 }
 
-std::optional<int> Entry::pid() const {
+std::optional<int> Instance::pid() const {
   return client_ ? client_->connection().transport().pid() : std::nullopt;
 }
 

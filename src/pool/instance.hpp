@@ -19,14 +19,14 @@
 
 namespace mcpkeep::pool {
 
-class Family;
+class ServerGroup;
 
 inline constexpr Duration default_idle_timeout = std::chrono::minutes(15);
 
 // How long a caller that has the old list at hand waits for the new one.
 inline constexpr Duration refresh_wait{1000};
 
-class Entry final : client::Client::Listener, Pinned {
+class Instance final : client::Client::Listener, Pinned {
  public:
   // It is `loading` its catalog from the cache, or `waiting` for room in the pool.
   enum class State { stopped, loading, waiting, starting, running, stopping };
@@ -42,25 +42,25 @@ class Entry final : client::Client::Listener, Pinned {
   };
 
   // It takes over the catalog of `alike`, if any.
-  Entry(Family& family, const Profile& profile, const Entry* alike);
+  Instance(ServerGroup& group, const Profile& profile, const Instance* alike);
 
   // From now on it serves that guest's client alone, and starts with that client's own variables.
-  void dedicate_to(const Guest& guest);
+  void dedicate_to(const Binding& binding);
 
   // `done` may run before this returns. A call passes the size of its arguments.
-  void await(Demand& demand, Need need, Demand::Done done, std::size_t bytes = 0);
+  void await(Waiter& waiter, Need need, Waiter::Done done, std::size_t bytes = 0);
   bool meets(Need need) const;
 
   // Why one more call of this size cannot be taken, if it cannot.
   std::optional<Failure> refusal(std::size_t bytes) const;
   // While the state is `running`.
   client::Connection& connection();
-  Guests& guests() { return guests_; }
-  const Guests& guests() const { return guests_; }
+  ClientRouter& router() { return router_; }
+  const ClientRouter& router() const { return router_; }
 
   // Asks a running server for its tools again, since not all announce a change. False if its list
   // is of this very moment, or it is not running.
-  bool doubt_tools();
+  bool relist_tools();
   // Drops the catalog, here and in the store, so that the next demand asks the server.
   void forget();
 
@@ -81,7 +81,7 @@ class Entry final : client::Client::Listener, Pinned {
   void count_call() { ++calls_; }
 
   // What has been observed: nothing, until there has been demand.
-  Family& family() const { return family_; }
+  ServerGroup& group() const { return group_; }
   const Context& context() const;
   const Profile& profile() const { return profile_; }
   // 0, or the number of the one client that it is for.
@@ -96,23 +96,23 @@ class Entry final : client::Client::Listener, Pinned {
   std::optional<int> pid() const;
   // How its latest process to end did so.
   const std::optional<ExitStatus>& last_exit() const { return last_exit_; }
-  std::size_t clients() const { return guests_.clients(); }
+  std::size_t clients() const { return router_.clients(); }
   std::uint64_t calls() const { return calls_; }
   std::uint64_t starts() const { return starts_; }
   std::size_t open_calls() const { return client_ ? client_->connection().open_calls() : 0; }
   std::size_t waiting_calls() const;
   // While it runs.
-  Time last_used() const { return std::max(last_demand_, client_->connection().last_used()); }
+  Time last_used() const { return std::max(last_wanted_, client_->connection().last_used()); }
 
   Duration backoff() const { return backoff_.remaining(context().clock.now()); }
   // When the start under way was first asked for.
   Time wanted_since() const { return wanted_since_; }
 
  private:
-  friend class Family;
-  friend class Guests;
-  friend class Room;
-  friend class Turns;
+  friend class ServerGroup;
+  friend class ClientRouter;
+  friend class Admission;
+  friend class CallQueue;
 
   void on_greeted() override;
   void on_listed(std::optional<mcp::Catalog> catalog) override;
@@ -129,14 +129,14 @@ class Entry final : client::Client::Listener, Pinned {
             const Failure& for_calls = {FailureKind::shutting_down, "was stopped"});
   void close();
   client::Opening opening() const;
-  DemandQueue& waiting_for(Need need) { return demands_[static_cast<std::size_t>(need)]; }
-  const DemandQueue& waiting_for(Need need) const {
-    return demands_[static_cast<std::size_t>(need)];
+  WaiterQueue& waiting_for(Need need) { return waiters_[static_cast<std::size_t>(need)]; }
+  const WaiterQueue& waiting_for(Need need) const {
+    return waiters_[static_cast<std::size_t>(need)];
   }
-  void meet_demands();
-  void fail_demands(Failure failure);
-  void recall_demands();
-  void on_guest_left();
+  void wake_waiters();
+  void fail_waiters(Failure failure);
+  void recall_waiters();
+  void on_client_left();
   void on_terms_changed();
   void on_idle_timer();
   void revive();
@@ -149,7 +149,7 @@ class Entry final : client::Client::Listener, Pinned {
   bool is_coming() const {
     return state_ == State::starting || (state_ != State::running && wanted());
   }
-  bool is_unused() const { return state_ == State::stopped && guests_.empty() && !busy(); }
+  bool is_unused() const { return state_ == State::stopped && router_.empty() && !busy(); }
 
   // For the room.
   bool still_waits();
@@ -166,16 +166,16 @@ class Entry final : client::Client::Listener, Pinned {
   bool seems_broken() const;
   void save_observed();
 
-  Family& family_;
+  ServerGroup& group_;
   Profile profile_;
   client::OwnerId scope_ = 0;
   std::optional<Launch> own_launch_;  // of the client that it is for
   State state_ = State::stopped;
   // By Need. In that of `current`, a ticket is the number of changes announced before it.
-  std::array<DemandQueue, 6> demands_;
+  std::array<WaiterQueue, 6> waiters_;
   bool wants_refresh_ = false;
   Time wanted_since_;
-  Time last_demand_;
+  Time last_wanted_;
   std::optional<Time> running_since_;
   Time ready_at_;  // for calls, once it runs
   Backoff backoff_;
@@ -199,7 +199,7 @@ class Entry final : client::Client::Listener, Pinned {
   bool others_are_fatal_ = false;
   Timer idle_;
   Timer revival_;
-  Guests guests_;
+  ClientRouter router_;
   std::optional<client::Client> client_;
   Alive alive_;
 };

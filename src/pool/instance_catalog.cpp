@@ -10,43 +10,43 @@ constexpr std::chrono::hours stale_after{24};
 
 }  // namespace
 
-CatalogKey Entry::key() const {
-  const config::Server& server = family_.server_;
+CatalogKey Instance::key() const {
+  const config::Server& server = group_.server_;
   return {config::encode(identity_of(server, config::Sameness::catalog)) + server.build,
           profile_.abilities.json() + (profile_.prefers_legacy ? " legacy" : "") + profile_.account,
           server.remote};
 }
 
-const mcp::Greeting* Entry::greeting() const {
+const mcp::Greeting* Instance::greeting() const {
   if (catalog_) return &catalog_->greeting;
   return state_ == State::starting && client_->is_greeted() ? &client_->greeting() : nullptr;
 }
 
-bool Entry::stale() const {
+bool Instance::stale() const {
   return catalog_ && context().clock.now() - learned_ > stale_after;
 }
 
 // Such a server has no tool whose call would start it and correct its catalog.
-bool Entry::seems_broken() const {
-  return family_.observed_.last_start_failed || (catalog_ && catalog_->is_empty());
+bool Instance::seems_broken() const {
+  return group_.observed_.last_start_failed || (catalog_ && catalog_->is_empty());
 }
 
-void Entry::save_observed() {
-  Observed observed = family_.observed_;
+void Instance::save_observed() {
+  ObservedBehavior observed = group_.observed_;
   // No capabilities add nothing to a union, and their catalog tells their lists.
   std::erase_if(observed.lists,
                 [](const auto& lists) { return lists.abilities == mcp::Abilities(); });
-  if (observed == family_.saved_observed_) return;
-  family_.saved_observed_ = observed;
-  family_.pool_.services_.store.save_observed(key(), std::move(observed));
+  if (observed == group_.saved_observed_) return;
+  group_.saved_observed_ = observed;
+  group_.pool_.services_.store.save_observed(key(), std::move(observed));
 }
 
-void Entry::on_loaded(Stored stored) {
+void Instance::on_loaded(Stored stored) {
   state_ = State::stopped;
-  Observed& observed = family_.observed_;
+  ObservedBehavior& observed = group_.observed_;
   observed.add(stored.observed);
-  if (family_.starts_ == 0) observed.last_start_failed = stored.observed.last_start_failed;
-  family_.saved_observed_ = std::move(stored.observed);
+  if (group_.starts_ == 0) observed.last_start_failed = stored.observed.last_start_failed;
+  group_.saved_observed_ = std::move(stored.observed);
   if (stored.catalog) {
     learned_ = context().clock.now() - stored.catalog->age;
     adopt(std::move(stored.catalog->catalog));
@@ -55,21 +55,21 @@ void Entry::on_loaded(Stored stored) {
   }
   // What has been observed may give the calls another process, or have their roots asked for first.
   if (observed.asks_roots || observed.lists.size() > 1) waiting_for(Need::process).recall_all();
-  meet_demands();
+  wake_waiters();
   advance();
 }
 
-void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
+void Instance::on_listed(std::optional<mcp::Catalog> catalog) {
   const Time now = context().clock.now();
   const bool first = state_ == State::starting;
   if (first) {
     state_ = State::running;
-    running_since_ = last_demand_ = ready_at_ = now;
+    running_since_ = last_wanted_ = ready_at_ = now;
     wants_refresh_ = false;
-    last_start_failed_ = family_.observed_.last_start_failed = false;
+    last_start_failed_ = group_.observed_.last_start_failed = false;
     idle_.soon();
-    if (family_.observed_.asks_roots && profile_.abilities.roots) pause_for_roots();
-    family_.pool_.room_.reconsider();
+    if (group_.observed_.asks_roots && profile_.abilities.roots) pause_for_roots();
+    group_.pool_.admission_.reconsider();
   }
   if (catalog) {
     const mcp::ToolList& list = catalog->list;
@@ -86,18 +86,18 @@ void Entry::on_listed(std::optional<mcp::Catalog> catalog) {
     }
     learned_ = now;
     adopt(std::move(*catalog));
-    family_.pool_.services_.store.save(key(), catalog_);
+    group_.pool_.services_.store.save(key(), catalog_);
     save_observed();
   } else if (!catalog_) {
-    fail_demands({FailureKind::bad_reply, "did not list its tools again", Stage::list});
+    fail_waiters({FailureKind::bad_reply, "did not list its tools again", Stage::list});
   }
-  meet_demands();
+  wake_waiters();
   // After the calls that were waiting, so that a slow list delays none of them.
   const bool has_others = catalog_ && catalog_->others != mcp::OtherLists();
-  if (lists_others_ || (has_others && guests_.any_known())) list_others();
+  if (lists_others_ || (has_others && router_.any_known())) list_others();
 }
 
-void Entry::on_other_lists(mcp::OtherLists&& lists) {
+void Instance::on_other_lists(mcp::OtherLists&& lists) {
   others_are_suspect_ = false;
   if (!catalog_) return;
   mcp::Catalog catalog = *catalog_;
@@ -107,59 +107,59 @@ void Entry::on_other_lists(mcp::OtherLists&& lists) {
   }
   if (!catalog_->others_asked || catalog.others != catalog_->others) {
     adopt(std::move(catalog));
-    family_.pool_.services_.store.save(key(), catalog_);
+    group_.pool_.services_.store.save(key(), catalog_);
     save_observed();
   }
-  meet_demands();
+  wake_waiters();
 }
 
 // A process that was started only for calls is not asked: such a list can take long or kill it.
-void Entry::list_others() {
+void Instance::list_others() {
   lists_others_ = true;
   if (state_ == State::running && !others_are_fatal_) client_->list_others();
 }
 
-void Entry::give_up_on_others() {
+void Instance::give_up_on_others() {
   others_are_fatal_ = true;
   on_other_lists({});
 }
 
-void Entry::report(const mcp::ToolList& list) const {
+void Instance::report(const mcp::ToolList& list) const {
   for (const std::string& note : list.notes) context().log(Level::warn, "{}", note);
   if (!list.cut_short.empty()) {
     context().log(Level::warn, "may have more tools than were listed: {}", list.cut_short);
   }
 }
 
-void Entry::adopt(mcp::Catalog catalog) {
+void Instance::adopt(mcp::Catalog catalog) {
   const SharedCatalog before = catalog_;
   const bool same_tools = before && mcp::same_tools(before->list.tools, catalog.list.tools);
   // The old order stays, as a model's prompt cache depends on it.
   if (same_tools) catalog.list.tools = before->list.tools;
   era_ = catalog.greeting.era;
   catalog_ = std::make_shared<const mcp::Catalog>(std::move(catalog));
-  family_.on_catalog(*this);
-  guests_.on_catalog();
+  group_.on_catalog(*this);
+  router_.on_catalog();
 
   // The other lists arrive a moment after the tools, which is no change.
   const bool unchanged =
       same_tools && (!before->others_asked || before->others == catalog_->others);
-  if (!unchanged && family_.pool_.services_.observer) {
-    family_.pool_.services_.observer(*this, before ? CatalogEvent::changed : CatalogEvent::learned);
+  if (!unchanged && group_.pool_.services_.observer) {
+    group_.pool_.services_.observer(*this, before ? CatalogEvent::changed : CatalogEvent::learned);
   }
 }
 
-bool Entry::doubt_tools() {
+bool Instance::relist_tools() {
   if (state_ != State::running || learned_ == context().clock.now()) return false;
   client_->refresh();
   return true;
 }
 
-void Entry::forget() {
+void Instance::forget() {
   store_asked_ = true;
-  family_.pool_.services_.store.erase(key());
-  if (std::exchange(catalog_, nullptr) && family_.pool_.services_.observer) {
-    family_.pool_.services_.observer(*this, CatalogEvent::forgotten);
+  group_.pool_.services_.store.erase(key());
+  if (std::exchange(catalog_, nullptr) && group_.pool_.services_.observer) {
+    group_.pool_.services_.observer(*this, CatalogEvent::forgotten);
   }
   if (state_ == State::running) client_->refresh_all();
 }

@@ -13,65 +13,65 @@ constexpr Duration time_to_take_in_roots{250};
 }  // namespace
 
 // Its only possible client has gone, or it can take no new call.
-bool Entry::unwanted() {
-  return guests_.spoiled() || (scope_ != 0 && guests_.empty()) || family_.is_retired();
+bool Instance::unwanted() {
+  return router_.spoiled() || (scope_ != 0 && router_.empty()) || group_.is_retired();
 }
 
-bool Entry::is_kept() const {
-  return family_.server_.idle_timeout ? guests_.keep_running() : guests_.hold_process();
+bool Instance::is_kept() const {
+  return group_.server_.idle_timeout ? router_.keep_running() : router_.hold_process();
 }
 
-void Entry::on_guest_left() {
+void Instance::on_client_left() {
   if (state_ == State::running && unwanted()) idle_.soon();
-  if (state_ == State::stopped && guests_.empty()) family_.sweep_.soon();
+  if (state_ == State::stopped && router_.empty()) group_.sweep_.soon();
 }
 
-void Entry::on_terms_changed() {
+void Instance::on_terms_changed() {
   if (state_ == State::running) idle_.soon();
-  if (!family_.is_retired()) return;
+  if (!group_.is_retired()) return;
   wants_refresh_ = false;
-  recall_demands();
+  recall_waiters();
   if (state_ == State::starting) stop("it has changed, or has left the config");
 }
 
-void Entry::pause_for_roots() {
+void Instance::pause_for_roots() {
   if (state_ != State::running) return;
-  last_demand_ = ready_at_ = context().clock.now() + time_to_take_in_roots;
+  last_wanted_ = ready_at_ = context().clock.now() + time_to_take_in_roots;
   idle_.soon();
 }
 
-void Entry::on_idle_timer() {
+void Instance::on_idle_timer() {
   const Time now = context().clock.now();
   if (ready_at_ > now) return idle_.start_at(ready_at_);
-  if (guests_.has_missed_roots()) return stop("it asks for roots only as it starts");
-  meet_demands();
-  family_.turns_.reconsider();
+  if (router_.has_missed_roots()) return stop("it asks for roots only as it starts");
+  wake_waiters();
+  group_.call_queue_.reconsider();
   if (state_ != State::running) return;
   if (unwanted()) {
     if (busy()) return idle_.start(unwanted_interval);
-    return stop(family_.is_retired() ? "it has changed, or has left the config"
-                                     : "no client can use it any more");
+    return stop(group_.is_retired() ? "it has changed, or has left the config"
+                                    : "no client can use it any more");
   }
-  const Duration limit = family_.server_.idle_timeout.value_or(default_idle_timeout);
+  const Duration limit = group_.server_.idle_timeout.value_or(default_idle_timeout);
   if (limit == Duration::zero()) return;
   const Time used = is_dispensable() ? last_used() : now;
   if (used + limit > now) return idle_.start_at(used + limit);
   stop(fmt::format("idle for {} (idle_timeout_ms)", duration_text(limit)));
 }
 
-bool Entry::evict(Duration idle) {
+bool Instance::evict(Duration idle) {
   if (state_ != State::running || busy() || last_used() + idle > context().clock.now())
     return false;
   stop("it was evicted");
   return true;
 }
 
-void Entry::stop_if_empty() {
+void Instance::stop_if_empty() {
   if (is_dispensable() && scope_ == 0 && catalog_ && catalog_->is_empty())
     stop("it lists nothing, and is tried again for a new client");
 }
 
-void Entry::restart() {
+void Instance::restart() {
   if (state_ == State::starting || state_ == State::running) {
     Failure failure{FailureKind::cancelled, "was restarted at the user's request"};
     stop("a restart was asked for", failure);
@@ -80,36 +80,36 @@ void Entry::restart() {
   warm();
 }
 
-void Entry::halt() {
+void Instance::halt() {
   Failure failure{FailureKind::cancelled, "was stopped at the user's request"};
   failure.next = "The next call starts it again.";
   revival_.stop();
   // They would start it again. Those of a retired family are on their way to its successor.
-  if (!family_.is_retired()) family_.turns_.fail_waiting(failure);
-  fail_demands(failure);
+  if (!group_.is_retired()) group_.call_queue_.fail_waiting(failure);
+  fail_waiters(failure);
   if (state_ == State::starting || state_ == State::running) stop("a stop was asked for", failure);
 }
 
-void Entry::stop(std::string_view why, const Failure& for_calls) {
+void Instance::stop(std::string_view why, const Failure& for_calls) {
   context().log(Level::info, "stopping: {}", why);
   const auto since = std::exchange(running_since_, std::nullopt);
   if (since && context().clock.now() - *since >= Backoff::sustained) backoff_.reset();
   state_ = State::stopping;
   idle_.stop();
-  guests_.on_stopped();
-  family_.turns_.reconsider();
+  router_.on_stopped();
+  group_.call_queue_.reconsider();
   client_->stop(for_calls);
 }
 
-void Entry::close() {
-  const Failure& failure = *family_.pool_.closed_;
+void Instance::close() {
+  const Failure& failure = *group_.pool_.closed_;
   idle_.stop();
-  guests_.on_stopped();
+  router_.on_stopped();
   if (client_) {
     state_ = State::stopping;
     client_->stop(failure);
   }
-  fail_demands(failure);
+  fail_waiters(failure);
 }
 
 }  // namespace mcpkeep::pool

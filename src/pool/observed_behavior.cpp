@@ -25,19 +25,19 @@ std::string short_digest(std::string_view text) {
 
 }  // namespace
 
-const Observed::Lists* Observed::lists_for(const mcp::Abilities& abilities) const {
+const ObservedBehavior::Lists* ObservedBehavior::lists_for(const mcp::Abilities& abilities) const {
   const auto found = std::ranges::find(lists, abilities, &Lists::abilities);
   return found != lists.end() ? &*found : nullptr;
 }
 
-bool Observed::lists_are_same(const mcp::Abilities& a, const mcp::Abilities& b) const {
+bool ObservedBehavior::lists_are_same(const mcp::Abilities& a, const mcp::Abilities& b) const {
   const Lists* const one = lists_for(a);
   const Lists* const other = lists_for(b);
   return one != nullptr && other != nullptr && one->tools == other->tools &&
          (one->others.empty() || other->others.empty() || one->others == other->others);
 }
 
-mcp::Abilities Observed::widest_for(const mcp::Abilities& abilities) const {
+mcp::Abilities ObservedBehavior::widest_for(const mcp::Abilities& abilities) const {
   mcp::Abilities widest = abilities;
   for (const Lists& other : lists) {
     if (lists_are_same(abilities, other.abilities)) widest = widest.united_with(other.abilities);
@@ -45,7 +45,7 @@ mcp::Abilities Observed::widest_for(const mcp::Abilities& abilities) const {
   return lists_for(widest) == nullptr || lists_are_same(abilities, widest) ? widest : abilities;
 }
 
-void Observed::record(const mcp::Abilities& abilities, const mcp::Catalog& catalog) {
+void ObservedBehavior::record(const mcp::Abilities& abilities, const mcp::Catalog& catalog) {
   // The cache keeps a greeting without its white space.
   std::string greeting;
   json::append_compact(greeting, catalog.greeting.result.view());
@@ -60,7 +60,7 @@ void Observed::record(const mcp::Abilities& abilities, const mcp::Catalog& catal
   (known != lists.end() ? *known : lists.emplace_back()) = std::move(seen);
 }
 
-void Observed::add(const Observed& earlier) {
+void ObservedBehavior::add(const ObservedBehavior& earlier) {
   asks_questions = asks_questions || earlier.asks_questions;
   asks_roots = asks_roots || earlier.asks_roots;
   for (const Lists& other : earlier.lists) {

@@ -10,7 +10,7 @@
 
 namespace mcpkeep::pool {
 
-struct Observed {
+struct ObservedBehavior {
   // Digests of what a legacy process listed when it was told of these capabilities.
   struct Lists {
     mcp::Abilities abilities;
@@ -36,9 +36,9 @@ struct Observed {
 
   void record(const mcp::Abilities& abilities, const mcp::Catalog& catalog);
   // Adds what an earlier run has seen, but for how its last start ended.
-  void add(const Observed& earlier);
+  void add(const ObservedBehavior& earlier);
 
-  bool operator==(const Observed&) const = default;
+  bool operator==(const ObservedBehavior&) const = default;
 };
 
 }  // namespace mcpkeep::pool

@@ -16,40 +16,40 @@ std::string key_of(const config::Server& server) {
 
 }  // namespace
 
-Family& Pool::family_of(const config::Server& server, Family* present) {
+ServerGroup& Pool::group_of(const config::Server& server, ServerGroup* present) {
   const std::string key = key_of(server);
   if (present != nullptr && present->key_ == key && present->server().build == server.build)
     return *present;
-  Family* found = nullptr;
-  for (auto [at, end] = families_.equal_range(key); at != end; ++at) {
+  ServerGroup* found = nullptr;
+  for (auto [at, end] = groups_.equal_range(key); at != end; ++at) {
     at->second.on_build_seen(server.build);
     if (at->second.server().build == server.build) found = &at->second;
   }
   if (found != nullptr) return *found;
-  return families_
+  return groups_
       .emplace(std::piecewise_construct, std::tuple(key), std::forward_as_tuple(*this, key, server))
       ->second;
 }
 
-std::vector<Family*> Pool::families() {
-  std::vector<Family*> all;
-  all.reserve(families_.size());
-  for (auto& [key, family] : families_) all.push_back(&family);
-  std::ranges::sort(all, {}, &Family::number_);
+std::vector<ServerGroup*> Pool::groups() {
+  std::vector<ServerGroup*> all;
+  all.reserve(groups_.size());
+  for (auto& [key, group] : groups_) all.push_back(&group);
+  std::ranges::sort(all, {}, &ServerGroup::number_);
   return all;
 }
 
-std::vector<Family*> Pool::families_named(std::string_view name) {
-  std::vector<Family*> named = families();
-  std::erase_if(named, [&](const Family* family) { return !family->is_named(name); });
+std::vector<ServerGroup*> Pool::groups_named(std::string_view name) {
+  std::vector<ServerGroup*> named = groups();
+  std::erase_if(named, [&](const ServerGroup* group) { return !group->is_named(name); });
   return named;
 }
 
 std::vector<int> Pool::pids() const {
   std::vector<int> all;
-  for (const auto& [key, family] : families_) {
-    for (const Entry& entry : family.entries()) {
-      if (const auto pid = entry.pid()) all.push_back(*pid);
+  for (const auto& [key, group] : groups_) {
+    for (const Instance& instance : group.instances()) {
+      if (const auto pid = instance.pid()) all.push_back(*pid);
     }
   }
   return all;
@@ -57,13 +57,13 @@ std::vector<int> Pool::pids() const {
 
 void Pool::close() {
   closed_ = {FailureKind::shutting_down, "was stopped: mcpkeep is shutting down"};
-  for (auto& [key, family] : families_) family.close();
+  for (auto& [key, group] : groups_) group.close();
 }
 
-void Pool::remove(const Family& family) {
-  auto at = families_.lower_bound(family.key_);
-  while (&at->second != &family) ++at;
-  families_.erase(at);
+void Pool::remove(const ServerGroup& group) {
+  auto at = groups_.lower_bound(group.key_);
+  while (&at->second != &group) ++at;
+  groups_.erase(at);
 }
 
 }  // namespace mcpkeep::pool

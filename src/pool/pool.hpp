@@ -19,7 +19,7 @@ class Pool : Pinned {
   // While it lives, it hears each note that any journal gets. It must only write.
   class Follower : Pinned {
    public:
-    using Hear = std::function<void(const Family&, const Note&)>;
+    using Hear = std::function<void(const ServerGroup&, const LogEntry&)>;
 
     Follower(Pool& pool, Hear hear)
         : pool_(pool), place_(pool.followers_.insert(pool.followers_.end(), std::move(hear))) {}
@@ -31,20 +31,20 @@ class Pool : Pinned {
   };
 
   Pool(const Context& context, Services services)
-      : context_(context), services_(std::move(services)), room_(context, services_) {}
+      : context_(context), services_(std::move(services)), admission_(context, services_) {}
 
   // Starts nothing. The family lives while it has a holder or a process, and a while longer.
   // Whoever stays with the one that it has, `present`, says nothing of which build is the newest.
-  Family& family_of(const config::Server& server, Family* present = nullptr);
+  ServerGroup& group_of(const config::Server& server, ServerGroup* present = nullptr);
   // The oldest first. Valid until the loop's next event.
-  std::vector<Family*> families();
+  std::vector<ServerGroup*> groups();
   // Of those, the ones with that name: earlier builds may still be finishing their calls.
-  std::vector<Family*> families_named(std::string_view name);
+  std::vector<ServerGroup*> groups_named(std::string_view name);
   // Of all processes.
   std::vector<int> pids() const;
 
   const Services& services() const { return services_; }
-  Room& room() { return room_; }
+  Admission& admission() { return admission_; }
   // Called, if set, whenever a process has ended.
   std::function<void()> on_ended;
   // Likewise when a start begins. It must only take note.
@@ -54,20 +54,20 @@ class Pool : Pinned {
   void close();
 
  private:
-  friend class Entry;
-  friend class Family;
+  friend class Instance;
+  friend class ServerGroup;
 
-  void remove(const Family& family);
+  void remove(const ServerGroup& group);
 
   const Context& context_;
   Services services_;
-  Room room_;
+  Admission admission_;
   Conversations conversations_;
   std::optional<Failure> closed_;
-  client::OwnerId last_guest_ = 0;
-  std::uint64_t last_family_ = 0;
+  client::OwnerId last_binding_ = 0;
+  std::uint64_t last_group_ = 0;
   std::list<Follower::Hear> followers_;
-  std::multimap<std::string, Family> families_;  // by a digest of the identity
+  std::multimap<std::string, ServerGroup> groups_;  // by a digest of the identity
 };
 
 }  // namespace mcpkeep::pool

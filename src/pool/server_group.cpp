@@ -6,246 +6,250 @@
 namespace mcpkeep::pool {
 namespace {
 
-bool is_in(const Entry& entry, mcp::Era era) {
-  return entry.catalog() && entry.catalog()->greeting.era == era;
+bool is_in(const Instance& instance, mcp::Era era) {
+  return instance.catalog() && instance.catalog()->greeting.era == era;
 }
 
-bool has_process(const Entry& entry) {
-  return entry.state() == Entry::State::starting || entry.state() == Entry::State::running;
+bool has_process(const Instance& instance) {
+  return instance.state() == Instance::State::starting ||
+         instance.state() == Instance::State::running;
 }
 
-int readiness(const Entry& entry) {
-  return entry.state() == Entry::State::running ? 2 : has_process(entry) ? 1 : 0;
+int readiness(const Instance& instance) {
+  return instance.state() == Instance::State::running ? 2 : has_process(instance) ? 1 : 0;
 }
 
 }  // namespace
 
-Entry& Family::place(Guest& guest, Purpose purpose) {
-  if (guest.id_ == 0) introduce(guest);
+Instance& ServerGroup::place(Binding& binding, Purpose purpose) {
+  if (binding.id_ == 0) introduce(binding);
   // The process that has shown the server to be a channel goes to the first client that needs one.
-  if (Entry* const seat = guest.entry_; declares_channel_ && seat != nullptr &&
-                                        seat->scope() == 0 && scope_of(guest) != 0 &&
-                                        seat->calls() == 0)
-    seat->dedicate_to(guest);
-  Entry* entry = stateless_for(guest);
-  if (entry == nullptr) entry = &choose(guest, purpose);
-  if (server_.replicas > 1 && entry->state() != Entry::State::running) {
+  if (Instance* const current = binding.instance_; declares_channel_ && current != nullptr &&
+                                                   current->scope() == 0 &&
+                                                   scope_of(binding) != 0 && current->calls() == 0)
+    current->dedicate_to(binding);
+  Instance* instance = stateless_for(binding);
+  if (instance == nullptr) instance = &choose(binding, purpose);
+  if (server_.replicas > 1 && instance->state() != Instance::State::running) {
     // A replica that runs is better than one whose start may yet fail.
-    for (Entry& other : entries_) {
-      if (readiness(other) > readiness(*entry) && can_serve(other, guest)) entry = &other;
+    for (Instance& other : instances_) {
+      if (readiness(other) > readiness(*instance) && can_serve(other, binding)) instance = &other;
     }
   }
-  move(guest, *entry);
-  if (purpose != Purpose::call) return *entry;
-  if (entry->guests().leftovers_block(guest))
-    entry->stop("it may still be working on a call of a client that has gone");
-  entry->guests().admit(guest);
-  return *entry;
+  move(binding, *instance);
+  if (purpose != Purpose::call) return *instance;
+  if (instance->router().leftovers_block(binding))
+    instance->stop("it may still be working on a call of a client that has gone");
+  instance->router().admit(binding);
+  return *instance;
 }
 
-void Family::introduce(Guest& guest) {
-  guest.id_ = ++pool_.last_guest_;
-  if (guest.visitor.number == 0) guest.visitor.number = guest.id_;
-  auto variables = pool_.conversations_.add(guest.config(), guest.visitor.label);
+void ServerGroup::introduce(Binding& binding) {
+  binding.id_ = ++pool_.last_binding_;
+  if (binding.traits.number == 0) binding.traits.number = binding.id_;
+  auto variables = pool_.conversations_.add(binding.config(), binding.traits.label);
   if (!variables.empty()) conversation_variables_ = std::move(variables);
 }
 
-void Family::move(Guest& guest, Entry& entry) {
-  if (guest.entry_ == &entry) return;
-  guest.unseat();
-  entry.guests().add(guest);
-  guest.on_catalog();
+void ServerGroup::move(Binding& binding, Instance& instance) {
+  if (binding.instance_ == &instance) return;
+  binding.unassign();
+  instance.router().add(binding);
+  binding.on_catalog();
 }
 
-Entry& Family::first_entry() {
+Instance& ServerGroup::first_instance() {
   const Profile profile =
       spans_agents(server_.share) ? Profile{mcp::Abilities::all(), true} : Profile();
-  return entries_.empty() ? entries_.emplace_back(*this, profile, nullptr) : entries_.front();
+  return instances_.empty() ? instances_.emplace_back(*this, profile, nullptr) : instances_.front();
 }
 
-bool Family::needs_roots(const Guest& guest) const {
-  const Visitor& visitor = guest.visitor;
-  return observed_.asks_roots && visitor.profile.abilities.roots && !visitor.roots &&
-         stateless_for(guest) == nullptr;
+bool ServerGroup::needs_roots(const Binding& binding) const {
+  const ClientTraits& traits = binding.traits;
+  return observed_.asks_roots && traits.profile.abilities.roots && !traits.roots &&
+         stateless_for(binding) == nullptr;
 }
 
-std::size_t Family::copies() const {
-  return std::ranges::count_if(entries_, has_process);
+std::size_t ServerGroup::copies() const {
+  return std::ranges::count_if(instances_, has_process);
 }
 
-std::size_t Family::waiting_calls() const {
-  std::size_t count = turns_.waiting();
-  for (const Entry& entry : entries_) count += entry.waiting_calls();
+std::size_t ServerGroup::waiting_calls() const {
+  std::size_t count = call_queue_.waiting();
+  for (const Instance& instance : instances_) count += instance.waiting_calls();
   return count;
 }
 
-std::string_view Family::account_of(const Guest& guest) const {
+std::string_view ServerGroup::account_of(const Binding& binding) const {
   if (server_.share == config::Share::all) return {};
-  return guest.visitor.profile.account;
+  return binding.traits.profile.account;
 }
 
 // What a process for this guest is told.
-mcp::Abilities Family::abilities_of(const Guest& guest) const {
-  return spans_agents(server_.share) ? mcp::Abilities::all() : guest.visitor.profile.abilities;
+mcp::Abilities ServerGroup::abilities_of(const Binding& binding) const {
+  return spans_agents(server_.share) ? mcp::Abilities::all() : binding.traits.profile.abilities;
 }
 
-bool Family::prefers_legacy(const Guest& guest) const {
-  return spans_agents(server_.share) || guest.visitor.profile.prefers_legacy;
+bool ServerGroup::prefers_legacy(const Binding& binding) const {
+  return spans_agents(server_.share) || binding.traits.profile.prefers_legacy;
 }
 
-Entry* Family::stateless_for(const Guest& guest) const {
-  const auto first = stateless_.find(account_of(guest));
-  if (first == stateless_.end() || scope_of(guest) != 0) return nullptr;
-  if (prefers_legacy(guest) && !refuses_legacy_) return nullptr;
+Instance* ServerGroup::stateless_for(const Binding& binding) const {
+  const auto first = stateless_.find(account_of(binding));
+  if (first == stateless_.end() || scope_of(binding) != 0) return nullptr;
+  if (prefers_legacy(binding) && !refuses_legacy_) return nullptr;
   // One that has state in another process stays with it.
-  return guest.has_called_ ? guest.entry_ : first->second;
+  return binding.has_called_ ? binding.instance_ : first->second;
 }
 
-bool Family::fits(Entry& entry, const Guest& guest, Purpose purpose) const {
-  const Profile& told = entry.profile();
-  if (entry.scope() != scope_of(guest) || told.account != account_of(guest)) return false;
-  if (told.abilities != abilities_of(guest)) {
-    if (!may_join(entry, guest)) return false;
-  } else if (told.prefers_legacy != prefers_legacy(guest) && !is_in(entry, mcp::Era::legacy) &&
+bool ServerGroup::fits(Instance& instance, const Binding& binding, Purpose purpose) const {
+  const Profile& told = instance.profile();
+  if (instance.scope() != scope_of(binding) || told.account != account_of(binding)) return false;
+  if (told.abilities != abilities_of(binding)) {
+    if (!may_join(instance, binding)) return false;
+  } else if (told.prefers_legacy != prefers_legacy(binding) && !is_in(instance, mcp::Era::legacy) &&
              !(told.prefers_legacy && observed_.lists_for(told.abilities) != nullptr)) {
     return false;
   }
-  return purpose == Purpose::catalog || entry.guests().suit(guest);
+  return purpose == Purpose::catalog || instance.router().suit(binding);
 }
 
 // Whether the guest could do with a process that was told of more than its client can do. An MCP
 // client is also given prompts and resources, so those must have been listed for it.
-bool Family::may_widen(const Guest& guest) const {
-  if (observed_.has_asked() || scope_of(guest) != 0) return false;
-  const Observed::Lists* const own = observed_.lists_for(abilities_of(guest));
-  return own != nullptr && (!own->others.empty() || !guest.visitor.is_known);
+bool ServerGroup::may_widen(const Binding& binding) const {
+  if (observed_.has_asked() || scope_of(binding) != 0) return false;
+  const ObservedBehavior::Lists* const own = observed_.lists_for(abilities_of(binding));
+  return own != nullptr && (!own->others.empty() || !binding.traits.is_known);
 }
 
-bool Family::may_join(const Entry& wider, const Guest& guest) const {
+bool ServerGroup::may_join(const Instance& wider, const Binding& binding) const {
   const mcp::Abilities& told = wider.profile().abilities;
-  if (!may_widen(guest) || !told.includes(abilities_of(guest))) return false;
-  if (guest.entry_ == &wider) {
+  if (!may_widen(binding) || !told.includes(abilities_of(binding))) return false;
+  if (binding.instance_ == &wider) {
     // Its own calls may have changed the lists since, or the process has yet to show them.
-    if (guest.has_state_) return true;
-    if (guest.has_called_ && observed_.lists_for(told) == nullptr) return true;
+    if (binding.has_state_) return true;
+    if (binding.has_called_ && observed_.lists_for(told) == nullptr) return true;
   }
-  return !is_in(wider, mcp::Era::modern) && observed_.lists_are_same(abilities_of(guest), told);
+  return !is_in(wider, mcp::Era::modern) && observed_.lists_are_same(abilities_of(binding), told);
 }
 
-Entry& Family::choose(const Guest& guest, Purpose purpose) {
-  Entry* const seat = guest.entry_;
-  const bool seat_fits = seat != nullptr && fits(*seat, guest, purpose);
-  const bool is_settled = guest.has_state_ || (guest.has_called_ && purpose == Purpose::catalog);
-  if (seat_fits && (is_settled || !may_widen(guest))) return *seat;
-  if (!may_widen(guest)) return find_or_add(guest, abilities_of(guest), purpose);
-  if (Entry* const widest = widest_process_for(guest, purpose)) return *widest;
+Instance& ServerGroup::choose(const Binding& binding, Purpose purpose) {
+  Instance* const current = binding.instance_;
+  const bool assignment_fits = current != nullptr && fits(*current, binding, purpose);
+  const bool is_settled =
+      binding.has_state_ || (binding.has_called_ && purpose == Purpose::catalog);
+  if (assignment_fits && (is_settled || !may_widen(binding))) return *current;
+  if (!may_widen(binding)) return find_or_add(binding, abilities_of(binding), purpose);
+  if (Instance* const widest = widest_process_for(binding, purpose)) return *widest;
   if (purpose == Purpose::call)
-    return find_or_add(guest, observed_.widest_for(abilities_of(guest)), purpose);
-  return seat_fits ? *seat : find_or_add(guest, abilities_of(guest), purpose);
+    return find_or_add(binding, observed_.widest_for(abilities_of(binding)), purpose);
+  return assignment_fits ? *current : find_or_add(binding, abilities_of(binding), purpose);
 }
 
 // Of two that were told of the same, the guest's own.
-Entry* Family::widest_process_for(const Guest& guest, Purpose purpose) {
-  Entry* widest = nullptr;
-  for (Entry& entry : entries_) {
-    if (!has_process(entry) || !fits(entry, guest, purpose)) continue;
-    const mcp::Abilities& told = entry.profile().abilities;
+Instance* ServerGroup::widest_process_for(const Binding& binding, Purpose purpose) {
+  Instance* widest = nullptr;
+  for (Instance& instance : instances_) {
+    if (!has_process(instance) || !fits(instance, binding, purpose)) continue;
+    const mcp::Abilities& told = instance.profile().abilities;
     if (widest == nullptr ||
-        (told == widest->profile().abilities ? &entry == guest.entry_
+        (told == widest->profile().abilities ? &instance == binding.instance_
                                              : told.includes(widest->profile().abilities)))
-      widest = &entry;
+      widest = &instance;
   }
   return widest;
 }
 
-Entry& Family::find_or_add(const Guest& guest, const mcp::Abilities& abilities, Purpose purpose) {
-  const bool is_wider = abilities != abilities_of(guest);
+Instance& ServerGroup::find_or_add(const Binding& binding, const mcp::Abilities& abilities,
+                                   Purpose purpose) {
+  const bool is_wider = abilities != abilities_of(binding);
   // Only a server that has been listed in the legacy era is told of more.
-  const Profile profile{abilities, is_wider || prefers_legacy(guest),
-                        std::string(account_of(guest))};
-  const auto fits_for = [&](Entry& entry, Purpose wanted) {
-    if (entry.profile().abilities != abilities) return false;
-    if (!is_wider) return fits(entry, guest, wanted);
-    return entry.scope() == 0 && entry.profile().account == profile.account &&
-           (entry.profile().prefers_legacy || is_in(entry, mcp::Era::legacy)) &&
-           (wanted == Purpose::catalog || entry.guests().suit(guest));
+  const Profile profile{abilities, is_wider || prefers_legacy(binding),
+                        std::string(account_of(binding))};
+  const auto fits_for = [&](Instance& instance, Purpose wanted) {
+    if (instance.profile().abilities != abilities) return false;
+    if (!is_wider) return fits(instance, binding, wanted);
+    return instance.scope() == 0 && instance.profile().account == profile.account &&
+           (instance.profile().prefers_legacy || is_in(instance, mcp::Era::legacy)) &&
+           (wanted == Purpose::catalog || instance.router().suit(binding));
   };
-  Entry* found = nullptr;
-  const Entry* alike = nullptr;
-  for (Entry& entry : entries_) {
-    if (entry.catalog() && fits_for(entry, Purpose::catalog)) alike = &entry;
-    if (!fits_for(entry, purpose)) continue;
-    if (found == nullptr || (has_process(entry) && !has_process(*found))) found = &entry;
+  Instance* found = nullptr;
+  const Instance* alike = nullptr;
+  for (Instance& instance : instances_) {
+    if (instance.catalog() && fits_for(instance, Purpose::catalog)) alike = &instance;
+    if (!fits_for(instance, purpose)) continue;
+    if (found == nullptr || (has_process(instance) && !has_process(*found))) found = &instance;
   }
   if (found != nullptr) return *found;
-  Entry& added = entries_.emplace_back(*this, profile, alike);
-  if (scope_of(guest) != 0) added.dedicate_to(guest);
+  Instance& added = instances_.emplace_back(*this, profile, alike);
+  if (scope_of(binding) != 0) added.dedicate_to(binding);
   return added;
 }
 
-bool Family::can_serve(Entry& entry, const Guest& guest) const {
-  if (stateless_for(guest) == nullptr) return fits(entry, guest, Purpose::call);
-  return entry.scope() == 0 && entry.profile().account == account_of(guest) &&
-         is_in(entry, mcp::Era::modern);
+bool ServerGroup::can_serve(Instance& instance, const Binding& binding) const {
+  if (stateless_for(binding) == nullptr) return fits(instance, binding, Purpose::call);
+  return instance.scope() == 0 && instance.profile().account == account_of(binding) &&
+         is_in(instance, mcp::Era::modern);
 }
 
 // One that is backing off keeps its place, or a server that cannot run twice would be started
 // without end.
-bool Family::add_replica(const Entry& alike, const Guest& guest) {
-  Entry* spare = nullptr;
+bool ServerGroup::add_replica(const Instance& alike, const Binding& binding) {
+  Instance* spare = nullptr;
   std::size_t taken = 0;
-  for (Entry& entry : entries_) {
-    if (&entry != &alike && !can_serve(entry, guest)) continue;
-    if (entry.state() != Entry::State::stopped || entry.backoff() > Duration::zero()) {
+  for (Instance& instance : instances_) {
+    if (&instance != &alike && !can_serve(instance, binding)) continue;
+    if (instance.state() != Instance::State::stopped || instance.backoff() > Duration::zero()) {
       ++taken;
     } else if (spare == nullptr) {
-      spare = &entry;
+      spare = &instance;
     }
   }
   if (taken >= server_.replicas || copies() >= limits_.max_copies || is_retired()) return false;
-  if (spare == nullptr) spare = &entries_.emplace_back(*this, alike.profile(), &alike);
-  if (alike.scope() != 0) spare->dedicate_to(guest);
+  if (spare == nullptr) spare = &instances_.emplace_back(*this, alike.profile(), &alike);
+  if (alike.scope() != 0) spare->dedicate_to(binding);
   spare->warm();
   return true;
 }
 
-void Family::bind(Guest& guest, Entry& entry) {
-  move(guest, entry);
-  entry.guests().admit(guest);
-  guest.is_bound_ = guest.visitor.has_session || entry.scope() != 0;
+void ServerGroup::bind(Binding& binding, Instance& instance) {
+  move(binding, instance);
+  instance.router().admit(binding);
+  binding.is_bound_ = binding.traits.has_session || instance.scope() != 0;
 }
 
 // Callers that cannot be told apart share one process even then.
-client::OwnerId Family::scope_of(const Guest& guest) const {
+client::OwnerId ServerGroup::scope_of(const Binding& binding) const {
   const bool is_per_client = server_.share == config::Share::client || declares_channel_;
-  return is_per_client && guest.visitor.is_known ? guest.visitor.number : 0;
+  return is_per_client && binding.traits.is_known ? binding.traits.number : 0;
 }
 
-void Family::on_catalog(Entry& entry) {
-  declares_channel_ = entry.catalog()->greeting.declares_channel();
-  if (entry.scope() != 0) return;
-  if (!is_in(entry, mcp::Era::modern)) {
-    std::erase_if(stateless_, [&](const auto& first) { return first.second == &entry; });
-    observed_.record(entry.profile().abilities, *entry.catalog());
-    if (entries_.size() > 1) sweep_.soon();
+void ServerGroup::on_catalog(Instance& instance) {
+  declares_channel_ = instance.catalog()->greeting.declares_channel();
+  if (instance.scope() != 0) return;
+  if (!is_in(instance, mcp::Era::modern)) {
+    std::erase_if(stateless_, [&](const auto& first) { return first.second == &instance; });
+    observed_.record(instance.profile().abilities, *instance.catalog());
+    if (instances_.size() > 1) sweep_.soon();
     return;
   }
-  refuses_legacy_ |= entry.profile().prefers_legacy;
-  stateless_.try_emplace(entry.profile().account, &entry);
+  refuses_legacy_ |= instance.profile().prefers_legacy;
+  stateless_.try_emplace(instance.profile().account, &instance);
 }
 
 // For one more process. At the limit, the one that will be missed least is stopped. Few clients end
 // their sessions, so having called a process does not hold it: being present does.
-bool Family::make_room() {
+bool ServerGroup::make_room() {
   if (copies() < context_.limits.max_copies) return true;
-  const auto worth = [](Entry& entry) {
-    return std::pair(entry.guests().any_called(), entry.connection().last_used());
+  const auto worth = [](Instance& instance) {
+    return std::pair(instance.router().any_called(), instance.connection().last_used());
   };
-  Entry* spare = nullptr;
-  for (Entry& entry : entries_) {
-    if (entry.state() != Entry::State::running || entry.busy() || entry.guests().hold_process())
+  Instance* spare = nullptr;
+  for (Instance& instance : instances_) {
+    if (instance.state() != Instance::State::running || instance.busy() ||
+        instance.router().hold_process())
       continue;
-    if (spare == nullptr || worth(entry) < worth(*spare)) spare = &entry;
+    if (spare == nullptr || worth(instance) < worth(*spare)) spare = &instance;
   }
   if (spare != nullptr) spare->stop("another client needs its place (max_copies)");
   return spare != nullptr;
@@ -253,34 +257,35 @@ bool Family::make_room() {
 
 // A process that was started to learn what it lists for some capabilities is not needed beside one
 // that its clients may join.
-void Family::stop_redundant_processes() {
+void ServerGroup::stop_redundant_processes() {
   if (observed_.has_asked() || observed_.lists.size() < 2) return;
-  for (Entry& entry : entries_) {
-    if (entry.state() != Entry::State::running || entry.busy() || entry.guests().any_called())
+  for (Instance& instance : instances_) {
+    if (instance.state() != Instance::State::running || instance.busy() ||
+        instance.router().any_called())
       continue;
-    const std::vector<Guest*> guests = entry.guests().all();
-    for (Guest* guest : guests) {
-      Entry* const widest =
-          may_widen(*guest) ? widest_process_for(*guest, Purpose::catalog) : nullptr;
-      if (widest != nullptr) move(*guest, *widest);
+    const std::vector<Binding*> bindings = instance.router().all();
+    for (Binding* binding : bindings) {
+      Instance* const widest =
+          may_widen(*binding) ? widest_process_for(*binding, Purpose::catalog) : nullptr;
+      if (widest != nullptr) move(*binding, *widest);
     }
-    if (!guests.empty() && entry.guests().are_all_gone())
-      entry.stop("another process lists the same, and serves its clients");
+    if (!bindings.empty() && instance.router().are_all_gone())
+      instance.stop("another process lists the same, and serves its clients");
   }
 }
 
 // One entry of each profile stays, with its catalog and what was observed of it.
-void Family::drop_spare_entries() {
-  for (auto at = entries_.begin(); at != entries_.end();) {
+void ServerGroup::drop_spare_instances() {
+  for (auto at = instances_.begin(); at != instances_.end();) {
     const auto first = stateless_.find(at->profile().account);
     const bool must_stay = (first != stateless_.end() && first->second == &*at) ||
                            (server_.replicas > 1 && at->backoff() > Duration::zero());
     const bool spare =
         at->is_unused() && !must_stay &&
-        (at->scope() != 0 || std::any_of(entries_.begin(), at, [&](const Entry& earlier) {
+        (at->scope() != 0 || std::any_of(instances_.begin(), at, [&](const Instance& earlier) {
            return earlier.scope() == 0 && earlier.profile() == at->profile();
          }));
-    at = spare ? entries_.erase(at) : std::next(at);
+    at = spare ? instances_.erase(at) : std::next(at);
   }
 }
 

@@ -20,43 +20,45 @@ namespace mcpkeep::pool {
 
 class Pool;
 
-class Family : Pinned {
+class ServerGroup : Pinned {
  public:
   enum class Purpose { catalog, call };
 
-  Family(Pool& pool, std::string key, config::Server server);
+  ServerGroup(Pool& pool, std::string key, config::Server server);
 
   // Of the holders' settings and limits, the most generous hold.
-  void add(Holder& holder);
-  void remove(Holder& holder, Parting parting);
-  void on_holder_changed();
+  void add(GroupRef& ref);
+  void remove(GroupRef& ref, ReleaseMode mode);
+  void on_ref_changed();
   // Has all who wait here look again, since some belong to another family now.
   void recall();
 
   // Seats the guest, moving it if need be. It starts nothing. The entry lives while it has guests,
   // demands or a process.
-  Entry& place(Guest& guest, Purpose purpose);
+  Instance& place(Binding& binding, Purpose purpose);
   // Whether the guest must say what its roots are before it can be seated for a call.
-  bool needs_roots(const Guest& guest) const;
+  bool needs_roots(const Binding& binding) const;
   // Whether the server is to run from the moment that this guest's client is there.
-  bool starts_with(const Guest& guest) const {
-    return declares_channel_ || guest.config().start == config::Start::on_attach;
+  bool starts_with(const Binding& binding) const {
+    return declares_channel_ || binding.config().start == config::Start::on_attach;
   }
   // Null unless calls must wait for their turn.
-  Turns* turns() { return server_.replicas > 1 || server_.max_concurrency > 0 ? &turns_ : nullptr; }
+  CallQueue* call_queue() {
+    return server_.replicas > 1 || server_.max_concurrency > 0 ? &call_queue_ : nullptr;
+  }
   // Some entry, even if nobody has been seated.
-  Entry& first_entry();
+  Instance& first_instance();
 
   const config::Server& server() const { return server_; }
   // Whether a holder has given it that name, or the last one did.
   bool is_named(std::string_view name) const;
-  const std::list<Holder*>& holders() const { return holders_; }
+  const std::list<GroupRef*>& refs() const { return refs_; }
   // It serves only the calls that it has.
-  bool is_retired() const { return holders_.empty() && parting_ == Parting::retire; }
+  bool is_retired() const { return refs_.empty() && release_mode_ == ReleaseMode::retire; }
 
-  const std::list<Entry>& entries() const { return entries_; }
-  std::list<Entry>& entries() { return entries_; }
-  const Journal& journal() const { return journal_; }
+  const std::list<Instance>& instances() const { return instances_; }
+  std::list<Instance>& instances() { return instances_; }
+  const ServerLog& server_log() const { return server_log_; }
   // The attempts to start a process, and the processes that are starting or running now.
   std::uint64_t starts() const { return starts_; }
   std::size_t copies() const;
@@ -66,40 +68,40 @@ class Family : Pinned {
   std::size_t waiting_calls() const;
 
  private:
-  friend class Entry;
+  friend class Instance;
   friend class Pool;
-  friend class Room;
-  friend class Turns;
+  friend class Admission;
+  friend class CallQueue;
 
-  std::string_view account_of(const Guest& guest) const;
-  mcp::Abilities abilities_of(const Guest& guest) const;
-  bool prefers_legacy(const Guest& guest) const;
-  void introduce(Guest& guest);
-  Entry* stateless_for(const Guest& guest) const;
-  bool fits(Entry& entry, const Guest& guest, Purpose purpose) const;
-  bool may_widen(const Guest& guest) const;
-  bool may_join(const Entry& wider, const Guest& guest) const;
-  Entry& choose(const Guest& guest, Purpose purpose);
-  Entry& find_or_add(const Guest& guest, const mcp::Abilities& abilities, Purpose purpose);
-  Entry* widest_process_for(const Guest& guest, Purpose purpose);
-  client::OwnerId scope_of(const Guest& guest) const;
-  static void move(Guest& guest, Entry& entry);
+  std::string_view account_of(const Binding& binding) const;
+  mcp::Abilities abilities_of(const Binding& binding) const;
+  bool prefers_legacy(const Binding& binding) const;
+  void introduce(Binding& binding);
+  Instance* stateless_for(const Binding& binding) const;
+  bool fits(Instance& instance, const Binding& binding, Purpose purpose) const;
+  bool may_widen(const Binding& binding) const;
+  bool may_join(const Instance& wider, const Binding& binding) const;
+  Instance& choose(const Binding& binding, Purpose purpose);
+  Instance& find_or_add(const Binding& binding, const mcp::Abilities& abilities, Purpose purpose);
+  Instance* widest_process_for(const Binding& binding, Purpose purpose);
+  client::OwnerId scope_of(const Binding& binding) const;
+  static void move(Binding& binding, Instance& instance);
 
   // For turns.
-  bool can_serve(Entry& entry, const Guest& guest) const;
-  bool add_replica(const Entry& alike, const Guest& guest);
-  static void bind(Guest& guest, Entry& entry);
+  bool can_serve(Instance& instance, const Binding& binding) const;
+  bool add_replica(const Instance& alike, const Binding& binding);
+  static void bind(Binding& binding, Instance& instance);
 
   // For entries.
-  void on_catalog(Entry& entry);
+  void on_catalog(Instance& instance);
   bool make_room();
   void stop_redundant_processes();
-  void drop_spare_entries();
+  void drop_spare_instances();
 
   // In family_holders.cpp.
-  void take_settings(const Holder& holder, bool is_first);
+  void take_settings(const GroupRef& ref, bool is_first);
   void set_log(bool with_debug);
-  void write(Note note);
+  void write(LogEntry entry);
   void on_build_seen(const std::string& build);
   void close();
   void sweep();
@@ -110,24 +112,24 @@ class Family : Pinned {
   config::Server server_;
   Limits limits_;
   Context context_;
-  Journal journal_;
-  std::list<Holder*> holders_;
-  std::optional<Parting> parting_;  // of the last holder to go
-  Time parted_;
+  ServerLog server_log_;
+  std::list<GroupRef*> refs_;
+  std::optional<ReleaseMode> release_mode_;  // of the last holder to go
+  Time released_at_;
   bool settings_are_stale_ = false;
   std::optional<std::string> newer_build_;
-  Observed observed_;
-  Observed saved_observed_;  // as the store has it
+  ObservedBehavior observed_;
+  ObservedBehavior saved_observed_;  // as the store has it
   bool declares_channel_ = false;
   std::vector<std::string> conversation_variables_;
   std::uint64_t starts_ = 0;
   std::size_t usual_memory_ = 0;  // of a process, when last measured
-  std::map<std::string, Entry*, std::less<>>
+  std::map<std::string, Instance*, std::less<>>
       stateless_;  // by account: the first to turn out modern
   bool refuses_legacy_ = false;
   Timer sweep_;
-  Turns turns_;
-  std::list<Entry> entries_;
+  CallQueue call_queue_;
+  std::list<Instance> instances_;
 };
 
 }  // namespace mcpkeep::pool

@@ -11,30 +11,30 @@
 
 namespace mcpkeep::pool {
 
-struct Note {
+struct LogEntry {
   Time time;
   std::optional<Level> level;  // of a record of ours; without it, the text is from stderr
   std::string text;            // one or more lines, masked but not yet printable, with no last LF
 };
 
-class Journal {
+class ServerLog {
  public:
   static constexpr std::size_t capacity = 128 * kibibyte;
 
-  const Note& add(Note note) {
-    bytes_ += size_of(note);
-    notes_.push_back(std::move(note));
-    for (; bytes_ > capacity && notes_.size() > 1; notes_.pop_front())
-      bytes_ -= size_of(notes_.front());
-    return notes_.back();
+  const LogEntry& add(LogEntry entry) {
+    bytes_ += size_of(entry);
+    entries_.push_back(std::move(entry));
+    for (; bytes_ > capacity && entries_.size() > 1; entries_.pop_front())
+      bytes_ -= size_of(entries_.front());
+    return entries_.back();
   }
 
-  const std::list<Note>& notes() const { return notes_; }
+  const std::list<LogEntry>& entries() const { return entries_; }
 
  private:
-  static std::size_t size_of(const Note& note) { return sizeof note + note.text.size(); }
+  static std::size_t size_of(const LogEntry& entry) { return sizeof entry + entry.text.size(); }
 
-  std::list<Note> notes_;
+  std::list<LogEntry> entries_;
   std::size_t bytes_ = 0;
 };
 

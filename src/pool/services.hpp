@@ -14,7 +14,7 @@
 
 namespace mcpkeep::pool {
 
-class Entry;
+class Instance;
 
 enum class CatalogEvent { learned, changed, forgotten };
 
@@ -27,7 +27,7 @@ struct Services {
                                                    client::Transport::Listener&)>
       dial;
   CatalogStore& store;
-  std::function<void(const Entry&, CatalogEvent)> observer;
+  std::function<void(const Instance&, CatalogEvent)> observer;
   // Calls back once, later, from the loop.
   std::function<void(std::vector<int> pids, std::function<void(const Sizes&)>)> measure;
   // Writes a private file and its folder. Calls back the same way, with 0 or an errno value.

@@ -11,16 +11,16 @@
 
 namespace mcpkeep::pool {
 
-class DemandQueue;
+class WaiterQueue;
 
-class Demand : Pinned {
+class Waiter : Pinned {
  public:
   // Gets null once the demand is met or recalled. It may destroy this or any other demand, or wait
   // again.
   using Done = std::function<void(const Failure* failure)>;
 
-  Demand() = default;
-  ~Demand() { withdraw(); }
+  Waiter() = default;
+  ~Waiter() { withdraw(); }
 
   bool waiting() const { return queue_ != nullptr; }
   // It was not met: the server has been reconfigured or is better known, so its caller must find
@@ -29,11 +29,11 @@ class Demand : Pinned {
   void withdraw();
 
  private:
-  friend class DemandQueue;
-  friend class Entry;
+  friend class WaiterQueue;
+  friend class Instance;
 
-  DemandQueue* queue_ = nullptr;
-  std::list<Demand*>::iterator place_;
+  WaiterQueue* queue_ = nullptr;
+  std::list<Waiter*>::iterator place_;
   Done done_;
   std::size_t bytes_ = 0;
   std::uint64_t ticket_ = 0;
@@ -41,28 +41,28 @@ class Demand : Pinned {
 };
 
 // First come, first served. Tickets never fall along the queue.
-class DemandQueue : Pinned {
+class WaiterQueue : Pinned {
  public:
-  ~DemandQueue();
+  ~WaiterQueue();
 
   // `bytes` is what the caller holds in memory meanwhile.
-  void push(Demand& demand, std::size_t bytes, std::uint64_t ticket, Demand::Done done);
+  void push(Waiter& waiter, std::size_t bytes, std::uint64_t ticket, Waiter::Done done);
 
   // Finishes the first demand if its ticket is at most `last_ticket`. False if none was.
   bool finish_first(std::uint64_t last_ticket, const Failure* failure);
 
   void recall_all();
 
-  bool empty() const { return demands_.empty(); }
-  std::size_t size() const { return demands_.size(); }
+  bool empty() const { return waiters_.empty(); }
+  std::size_t size() const { return waiters_.size(); }
   std::size_t bytes() const { return bytes_; }
 
  private:
-  friend class Demand;
+  friend class Waiter;
 
-  Demand::Done remove(Demand& demand);
+  Waiter::Done remove(Waiter& waiter);
 
-  std::list<Demand*> demands_;
+  std::list<Waiter*> waiters_;
   std::size_t bytes_ = 0;
 };
 

@@ -39,13 +39,13 @@ std::optional<pool::StoredCatalog> CatalogFolder::load(const pool::CatalogKey& k
                              std::min<Duration>(std::chrono::floor<Duration>(age), unused_after)};
 }
 
-pool::Observed CatalogFolder::load_observed(const pool::CatalogKey& key) {
+pool::ObservedBehavior CatalogFolder::load_observed(const pool::CatalogKey& key) {
   if (!read_secret()) return {};
   const std::string file = file_of_observed(key);
   std::error_code error;
   if (!fs::is_regular_file(file, error)) return {};
   const auto text = read_file(file, mebibyte);
-  return text ? decode_observed(*text) : pool::Observed();
+  return text ? decode_observed(*text) : pool::ObservedBehavior();
 }
 
 int CatalogFolder::save(const pool::CatalogKey& key, const mcp::Catalog& catalog) {
@@ -53,7 +53,8 @@ int CatalogFolder::save(const pool::CatalogKey& key, const mcp::Catalog& catalog
   return write_file(file_of(key), encode_catalog(catalog), 0600);
 }
 
-int CatalogFolder::save_observed(const pool::CatalogKey& key, const pool::Observed& observed) {
+int CatalogFolder::save_observed(const pool::CatalogKey& key,
+                                 const pool::ObservedBehavior& observed) {
   if (const int error = prepare()) return error;
   return write_file(file_of_observed(key), encode_observed(observed), 0600);
 }

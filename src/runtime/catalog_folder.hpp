@@ -21,10 +21,10 @@ class CatalogFolder {
   const std::string& path() const { return path_; }
 
   std::optional<pool::StoredCatalog> load(const pool::CatalogKey& key);
-  pool::Observed load_observed(const pool::CatalogKey& key);
+  pool::ObservedBehavior load_observed(const pool::CatalogKey& key);
   // Both return 0 or an errno value.
   int save(const pool::CatalogKey& key, const mcp::Catalog& catalog);
-  int save_observed(const pool::CatalogKey& key, const pool::Observed& observed);
+  int save_observed(const pool::CatalogKey& key, const pool::ObservedBehavior& observed);
   void erase(const pool::CatalogKey& key);
 
  private:

@@ -75,26 +75,27 @@ std::optional<mcp::Catalog> decode_catalog(std::string_view text) {
   return catalog;
 }
 
-std::string encode_observed(const pool::Observed& observed) {
+std::string encode_observed(const pool::ObservedBehavior& observed) {
   json::Writer out;
   out.begin_object().key("format").integer(format_version);
   out.key("asks_questions").boolean(observed.asks_questions);
   out.key("asks_roots").boolean(observed.asks_roots);
   out.key("last_start_failed").boolean(observed.last_start_failed);
   out.key("lists").begin_array();
-  for (const pool::Observed::Lists& lists : observed.lists) {
+  for (const pool::ObservedBehavior::Lists& lists : observed.lists) {
     out.begin_object().key("capabilities").value(json::View::trusted(lists.abilities.json()));
     out.key("tools").string(lists.tools).key("others").string(lists.others).end_object();
   }
   return out.end_array().end_object().take();
 }
 
-pool::Observed decode_observed(std::string_view text) {
+pool::ObservedBehavior decode_observed(std::string_view text) {
   const auto scanned = json::scan(text, 16);
   if (!scanned || scanned->value["format"].integer() != format_version) return {};
   const json::View stored = scanned->value;
-  pool::Observed observed{stored["asks_questions"].is_true(), stored["asks_roots"].is_true(),
-                          stored["last_start_failed"].is_true()};
+  pool::ObservedBehavior observed{stored["asks_questions"].is_true(),
+                                  stored["asks_roots"].is_true(),
+                                  stored["last_start_failed"].is_true()};
   for (const json::View lists : stored["lists"].elements()) {
     const auto abilities = mcp::Abilities::of(lists["capabilities"]);
     if (observed.lists_for(abilities) == nullptr)

@@ -16,9 +16,9 @@ std::string encode_catalog(const mcp::Catalog& catalog);
 // Nothing, if the text is damaged or of an unknown version.
 std::optional<mcp::Catalog> decode_catalog(std::string_view text);
 
-std::string encode_observed(const pool::Observed& observed);
+std::string encode_observed(const pool::ObservedBehavior& observed);
 
 // Empty, if the text is damaged or of an unknown version.
-pool::Observed decode_observed(std::string_view text);
+pool::ObservedBehavior decode_observed(std::string_view text);
 
 }  // namespace mcpkeep::runtime

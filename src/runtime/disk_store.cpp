@@ -27,7 +27,7 @@ void DiskStore::save(const pool::CatalogKey& key, pool::SharedCatalog catalog) {
       alive_.guard([this](int error) { on_saved(error); }));
 }
 
-void DiskStore::save_observed(const pool::CatalogKey& key, pool::Observed observed) {
+void DiskStore::save_observed(const pool::CatalogKey& key, pool::ObservedBehavior observed) {
   if (!folder_) return;
   worker_.run([folder = folder_, key,
                observed = std::move(observed)] { return folder->save_observed(key, observed); },

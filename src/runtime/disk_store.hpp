@@ -18,7 +18,7 @@ class DiskStore final : public pool::CatalogStore, Pinned {
 
   void load(const pool::CatalogKey& key, Loaded loaded) override;
   void save(const pool::CatalogKey& key, pool::SharedCatalog catalog) override;
-  void save_observed(const pool::CatalogKey& key, pool::Observed observed) override;
+  void save_observed(const pool::CatalogKey& key, pool::ObservedBehavior observed) override;
   void erase(const pool::CatalogKey& key) override;
 
  private:

@@ -7,12 +7,13 @@
 
 namespace mcpkeep::runtime {
 
-View::View(Host& host, config::Reading reading, std::optional<config::Recipe> recipe,
-           std::optional<Log> own_log)
+ReloadingGateway::ReloadingGateway(Runtime& host, config::Reading reading,
+                                   std::optional<config::LoadRequest> load_request,
+                                   std::optional<Log> own_log)
     : host_(host),
-      recipe_(recipe && can_be_read_again(*recipe)
-                  ? std::make_shared<const config::Recipe>(std::move(*recipe))
-                  : nullptr),
+      load_request_(load_request && can_be_read_again(*load_request)
+                        ? std::make_shared<const config::LoadRequest>(std::move(*load_request))
+                        : nullptr),
       own_limits_(reading.config.limits),
       own_context_(own_log ? std::optional(Context{host.context().clock, host.context().budget,
                                                    own_limits_, std::move(*own_log)})
@@ -23,29 +24,30 @@ View::View(Host& host, config::Reading reading, std::optional<config::Recipe> re
   for (const std::string& source : reading.config.sources)
     context_.log(Level::info, "read {}", source);
   apply(std::move(reading.config));
-  if (recipe_) follow(std::move(reading.stamps));
+  if (load_request_) follow(std::move(reading.stamps));
 }
 
-void View::reload() {
-  if (recipe_) return read(Cause::request);
+void ReloadingGateway::reload() {
+  if (load_request_) return read(Cause::request);
   context_.log(Level::warn, "the config cannot be read again, as it came from a pipe");
 }
 
-void View::read(Cause cause) {
+void ReloadingGateway::read(Cause cause) {
   if (is_reading_) {
     next_reading_ = std::max(cause, next_reading_.value_or(cause));
     return;
   }
   is_reading_ = true;
   host_.worker().run(
-      [recipe = recipe_, stamps = stamps_, cause]() -> std::optional<Result<config::Reading>> {
+      [load_request = load_request_, stamps = stamps_,
+       cause]() -> std::optional<Result<config::Reading>> {
         if (cause == Cause::file_event && config::are_current(stamps)) return std::nullopt;
-        return config::read(*recipe);
+        return config::read(*load_request);
       },
       alive_.guard([this](auto reading) { on_read(std::move(reading)); }));
 }
 
-void View::on_read(std::optional<Result<config::Reading>> reading) {
+void ReloadingGateway::on_read(std::optional<Result<config::Reading>> reading) {
   is_reading_ = false;
   if (reading && *reading) {
     apply(std::move((*reading)->config));
@@ -59,7 +61,7 @@ void View::on_read(std::optional<Result<config::Reading>> reading) {
   if (next_reading_) read(*std::exchange(next_reading_, std::nullopt));
 }
 
-void View::follow(config::Stamps stamps) {
+void ReloadingGateway::follow(config::Stamps stamps) {
   const auto paths_of = [](const config::Stamps& files) {
     std::vector<std::string> paths;
     for (const auto& [path, stamp] : files) paths.push_back(path);
@@ -76,11 +78,11 @@ void View::follow(config::Stamps stamps) {
   read(Cause::file_event);
 }
 
-void View::apply(config::Config config) {
+void ReloadingGateway::apply(config::Config config) {
   report(config);
   std::map<std::string_view, const config::Server*> working;
   for (const gateway::Server& server : gateway_.servers()) {
-    if (server.family() != nullptr) working.emplace(server.name(), &server.config());
+    if (server.group() != nullptr) working.emplace(server.name(), &server.config());
   }
   for (config::Server& server : config.servers) {
     if (server.disabled || server.problem.empty() || !working.contains(server.name)) continue;
@@ -94,7 +96,7 @@ void View::apply(config::Config config) {
 }
 
 // Only what the last reading did not say.
-void View::report(const config::Config& config) {
+void ReloadingGateway::report(const config::Config& config) {
   const std::set<std::string> before = std::exchange(reported_, {});
   const auto is_news = [&](const std::string& text) {
     reported_.insert(text);
@@ -109,14 +111,14 @@ void View::report(const config::Config& config) {
   }
 }
 
-std::vector<config::Server> View::present_servers() {
+std::vector<config::Server> ReloadingGateway::present_servers() {
   std::vector<config::Server> servers;
   servers.reserve(gateway_.servers().size());
   for (const gateway::Server& server : gateway_.servers()) servers.push_back(server.config());
   return servers;
 }
 
-void View::look_for_builds(std::function<void()> then) {
+void ReloadingGateway::look_for_builds(std::function<void()> then) {
   next_look_.push_back(std::move(then));
   if (!looking_.empty()) return;
   looking_ = std::exchange(next_look_, {});
@@ -134,7 +136,7 @@ void View::look_for_builds(std::function<void()> then) {
       alive_.guard([this](const Rebuilds& rebuilds) { on_builds(rebuilds); }));
 }
 
-void View::on_builds(const Rebuilds& rebuilds) {
+void ReloadingGateway::on_builds(const Rebuilds& rebuilds) {
   if (!rebuilds.empty()) {
     std::vector<config::Server> servers = present_servers();
     for (config::Server& server : servers) {

@@ -15,17 +15,18 @@
 
 namespace mcpkeep::runtime {
 
-class View : Pinned {
+class ReloadingGateway : Pinned {
  public:
   // Without a log of its own it is the host's only view, and its config sets the host's limits.
   // Without a recipe it changes only through `apply`.
-  View(Host& host, config::Reading reading, std::optional<config::Recipe> recipe,
-       std::optional<Log> own_log = std::nullopt);
+  ReloadingGateway(Runtime& host, config::Reading reading,
+                   std::optional<config::LoadRequest> load_request,
+                   std::optional<Log> own_log = std::nullopt);
 
   gateway::Gateway& gateway() { return gateway_; }
   const Limits& limits() const { return context_.limits; }
 
-  bool has_recipe() const { return recipe_ != nullptr; }
+  bool has_load_request() const { return load_request_ != nullptr; }
   // Reads the config again. One that cannot be read changes nothing, and the log says why.
   void reload();
   // An entry that worked and is now broken stays as it was.
@@ -52,8 +53,8 @@ class View : Pinned {
   void on_builds(const Rebuilds& rebuilds);
   std::vector<config::Server> present_servers();
 
-  Host& host_;
-  std::shared_ptr<const config::Recipe> recipe_;  // shared with the worker's jobs
+  Runtime& host_;
+  std::shared_ptr<const config::LoadRequest> load_request_;  // shared with the worker's jobs
   Limits own_limits_;
   std::optional<Context> own_context_;
   const Context& context_;

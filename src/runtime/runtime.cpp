@@ -8,13 +8,13 @@
 namespace mcpkeep::runtime {
 namespace {
 
-void log_catalog(const pool::Entry& entry, pool::CatalogEvent event) {
-  const Log& log = entry.context().log;
+void log_catalog(const pool::Instance& instance, pool::CatalogEvent event) {
+  const Log& log = instance.context().log;
   if (event == pool::CatalogEvent::forgotten) return log(Level::debug, "its catalog is forgotten");
-  const std::string tools = counted(entry.catalog()->list.tools.size(), "tool");
+  const std::string tools = counted(instance.catalog()->list.tools.size(), "tool");
   if (event == pool::CatalogEvent::changed)
     return log(Level::info, "its lists changed: now {}", tools);
-  const bool is_live = entry.state() == pool::Entry::State::running;
+  const bool is_live = instance.state() == pool::Instance::State::running;
   log(is_live ? Level::info : Level::debug, "has {}{}", tools, is_live ? "" : " in the cache");
 }
 
@@ -30,7 +30,7 @@ void save_file(io::Worker& worker, std::string path, std::string text, IfExists 
 
 }  // namespace
 
-Host::Host(HostOptions options)
+Runtime::Runtime(RuntimeOptions options)
     : limits_(options.limits),
       budget_(limits_.max_buffer_bytes),
       context_{loop_.clock(), budget_, limits_, std::move(options.log)},
@@ -38,19 +38,19 @@ Host::Host(HostOptions options)
       keepers_(loop_, worker_, options.open_files),
       remotes_(loop_, worker_, limits_),
       store_(worker_, context_.log, options.cache_folder),
-      pool_(context_, {std::bind_front(&Host::dial, this), store_, log_catalog,
-                       std::bind_front(&Host::measure, this),
+      pool_(context_, {std::bind_front(&Runtime::dial, this), store_, log_catalog,
+                       std::bind_front(&Runtime::measure, this),
                        std::bind_front(save_file, std::ref(worker_))}) {
   if (options.is_the_program) spare_memory_.emplace(loop_.clock(), budget_);
 }
 
-void Host::set_limits(const Limits& limits) {
+void Runtime::set_limits(const Limits& limits) {
   limits_ = limits;
   budget_.set_limit(limits.max_buffer_bytes);
-  pool_.room().reconsider();
+  pool_.admission().reconsider();
 }
 
-void Host::measure(std::vector<int> pids, std::function<void(const pool::Sizes&)> done) {
+void Runtime::measure(std::vector<int> pids, std::function<void(const pool::Sizes&)> done) {
   worker_.run(
       [pids = std::move(pids)] {
         pool::Sizes sizes;
@@ -62,14 +62,15 @@ void Host::measure(std::vector<int> pids, std::function<void(const pool::Sizes&)
       std::move(done));
 }
 
-std::unique_ptr<client::Transport> Host::dial(const config::Server& server, const Context& context,
-                                              client::Transport::Listener& listener) {
+std::unique_ptr<client::Transport> Runtime::dial(const config::Server& server,
+                                                 const Context& context,
+                                                 client::Transport::Listener& listener) {
   if (server.remote) return transport::open_remote(remotes_, context, *server.remote, listener);
   return transport::open_stdio({loop_, worker_, keepers_}, context, server.launch,
                                server.stop_grace, listener);
 }
 
-void Host::close(std::function<void()> done) {
+void Runtime::close(std::function<void()> done) {
   pool_.close();
   keepers_.when_all_ended([this, done = std::move(done)] { remotes_.when_quiet(done); });
 }

@@ -17,7 +17,7 @@
 
 namespace mcpkeep::runtime {
 
-struct HostOptions {
+struct RuntimeOptions {
   Limits limits;
   Log log;
   std::string cache_folder;      // empty for no cache
@@ -25,9 +25,9 @@ struct HostOptions {
   bool is_the_program = false;   // so the allocator is ours to trim
 };
 
-class Host : Pinned {
+class Runtime : Pinned {
  public:
-  explicit Host(HostOptions options);
+  explicit Runtime(RuntimeOptions options);
 
   io::Loop& loop() { return loop_; }
   io::Worker& worker() { return worker_; }

@@ -12,7 +12,7 @@ constexpr Duration key_retry{1000};
 
 }  // namespace
 
-KeyWatch::KeyWatch(runtime::Host& host, auth::Keyring& keyring, KeySources sources,
+KeyWatch::KeyWatch(runtime::Runtime& host, auth::Keyring& keyring, KeySources sources,
                    auth::Keys first)
     : log_(host.context().log),
       keyring_(keyring),

@@ -53,16 +53,16 @@ std::string server_label(std::string_view name) {
 
 Measured measured(const gateway::Server& server, const pool::Sizes& sizes) {
   Measured it{server_label(server.name()), &server.stats(), server.stats().calls()};
-  const pool::Family* const family = server.family();
-  it.failing = family == nullptr ? 1 : 0;
-  if (family == nullptr) return it;
-  it.queued = family->waiting_calls();
-  it.starts = family->starts();
-  it.processes = family->copies();
-  for (const pool::Entry& entry : family->entries()) {
-    it.open += entry.open_calls();
-    if (entry.backoff() > Duration::zero()) it.failing = 1;
-    const auto size = entry.pid() ? sizes.find(*entry.pid()) : sizes.end();
+  const pool::ServerGroup* const group = server.group();
+  it.failing = group == nullptr ? 1 : 0;
+  if (group == nullptr) return it;
+  it.queued = group->waiting_calls();
+  it.starts = group->starts();
+  it.processes = group->copies();
+  for (const pool::Instance& instance : group->instances()) {
+    it.open += instance.open_calls();
+    if (instance.backoff() > Duration::zero()) it.failing = 1;
+    const auto size = instance.pid() ? sizes.find(*instance.pid()) : sizes.end();
     if (size != sizes.end()) it.bytes += size->second;
   }
   return it;

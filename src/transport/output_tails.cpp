@@ -13,7 +13,7 @@ bool is_content_length(std::string_view line) {
 
 }  // namespace
 
-LastWords::LastWords(const Launch& launch, std::size_t tail_bytes)
+OutputTails::OutputTails(const Launch& launch, std::size_t tail_bytes)
     : tail_bytes_(tail_bytes),
       secrets_(secrets_of(launch)),
       margin_(secrets_.empty() ? 1 : secrets_.front().size()),
@@ -28,7 +28,7 @@ LastWords::LastWords(const Launch& launch, std::size_t tail_bytes)
   }
 }
 
-std::optional<std::string> LastWords::stderr_lines(std::optional<std::string_view> bytes) {
+std::optional<std::string> OutputTails::stderr_lines(std::optional<std::string_view> bytes) {
   constexpr std::size_t longest_line = std::size_t{16} * 1024;
   if (bytes) unfinished_ += *bytes;
   std::size_t end = bytes ? unfinished_.rfind('\n') : unfinished_.size();
@@ -43,14 +43,14 @@ std::optional<std::string> LastWords::stderr_lines(std::optional<std::string_vie
   return lines;
 }
 
-void LastWords::add_stray(std::string_view line) {
+void OutputTails::add_stray(std::string_view line) {
   ++stray_lines_;
   saw_content_length_ |= is_content_length(line);
   stray_.append(line);
   stray_.append("\n");
 }
 
-void LastWords::explain(Failure& failure, std::string_view unfinished) const {
+void OutputTails::explain(Failure& failure, std::string_view unfinished) const {
   // A server's errors are quoted in these.
   failure.reason = masked(failure.reason);
   for (std::string& hint : failure.hints) hint = masked(hint);
@@ -66,12 +66,12 @@ void LastWords::explain(Failure& failure, std::string_view unfinished) const {
   }
 }
 
-std::string LastWords::excerpt(std::string_view text, std::size_t limit) const {
+std::string OutputTails::excerpt(std::string_view text, std::size_t limit) const {
   return shortened(masked(text.substr(0, limit + margin_)), limit);
 }
 
 // Keeps the length, so that a later cut falls where it would have.
-std::string LastWords::masked(std::string_view text) const {
+std::string OutputTails::masked(std::string_view text) const {
   std::string out(text);
   for (const std::string& secret : secrets_) {
     for (std::size_t at = text.find(secret); at != std::string::npos;
@@ -82,7 +82,7 @@ std::string LastWords::masked(std::string_view text) const {
   return out;
 }
 
-std::string LastWords::shown(std::string_view tail) const {
+std::string OutputTails::shown(std::string_view tail) const {
   const std::string all = masked(tail);
   std::string_view text = all;
   const bool cut = text.size() > tail_bytes_;

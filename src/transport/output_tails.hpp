@@ -13,10 +13,10 @@
 
 namespace mcpkeep::transport {
 
-class LastWords {
+class OutputTails {
  public:
   // Values that look secret in `launch` are masked wherever the server repeats them.
-  LastWords(const Launch& launch, std::size_t tail_bytes);
+  OutputTails(const Launch& launch, std::size_t tail_bytes);
 
   void add_stderr(std::string_view bytes) { stderr_.append(bytes); }
   // The lines that these bytes complete, masked and without the last LF. A very long line comes in

@@ -30,7 +30,7 @@ void add_pieces(std::vector<std::string>& secrets, std::string_view text, std::s
 
 // Secrets are found as they are among a process's variables. Any header may be one, as may a part
 // of one, or of the URL's path or query.
-LastWords words_for(const Remote& remote, const std::string& token) {
+OutputTails words_for(const Remote& remote, const std::string& token) {
   Launch given;
   for (const auto& [name, value] : remote.headers) {
     given.environment.emplace("KEY " + name, value);
@@ -51,7 +51,8 @@ LastWords words_for(const Remote& remote, const std::string& token) {
 
 }  // namespace
 
-RemoteLink::Errand::Errand(RemoteLink& owner, Mark own_mark, Role own_role, std::string message)
+RemoteLink::PendingPost::PendingPost(RemoteLink& owner, Mark own_mark, Role own_role,
+                                     std::string message)
     : link(owner),
       mark(own_mark),
       role(own_role),
@@ -94,17 +95,17 @@ RemoteLink::~RemoteLink() {
 client::Transport::Mark RemoteLink::send(std::string message) {
   const Mark mark = ++last_mark_;
   if (state_ != State::open) return mark;
-  Errand& errand = add(mark, Role::request, std::move(message));
-  if (!errand.id || errand.method.empty()) errand.role = Role::one_way;
-  if (errand.method == "initialize") {
-    initialize_ = errand.text;
+  PendingPost& post = add(mark, Role::request, std::move(message));
+  if (!post.id || post.method.empty()) post.role = Role::one_way;
+  if (post.method == "initialize") {
+    initialize_ = post.text;
     initialize_mark_ = mark;
     if (prefers_sse_ && !has_tried_sse_) begin_sse();
-  } else if (errand.method == "notifications/initialized") {
+  } else if (post.method == "notifications/initialized") {
     // Requests may overtake each other, and some servers refuse one that comes before this.
     gate_ = mark;
-  } else if (errand.method == "notifications/cancelled" && is_modern()) {
-    retire(errand);  // closing the response says it
+  } else if (post.method == "notifications/cancelled" && is_modern()) {
+    retire(post);  // closing the response says it
   }
   return mark;
 }
@@ -115,23 +116,22 @@ bool RemoteLink::congested() const {
 }
 
 client::Transport::Delivery RemoteLink::delivery(Mark mark) const {
-  const Errand* const errand = find(mark);
-  if (errand != nullptr && errand->is_resuming) return Delivery::read;
-  if (errand == nullptr || !errand->response || !errand->response->is_written())
-    return Delivery::unsent;
-  const bool has_had_time = context_.clock.now() - errand->launched > time_to_read;
-  return errand->response->head().is_success() || has_had_time ? Delivery::read : Delivery::written;
+  const PendingPost* const post = find(mark);
+  if (post != nullptr && post->is_resuming) return Delivery::read;
+  if (post == nullptr || !post->response || !post->response->is_written()) return Delivery::unsent;
+  const bool has_had_time = context_.clock.now() - post->launched > time_to_read;
+  return post->response->head().is_success() || has_had_time ? Delivery::read : Delivery::written;
 }
 
 void RemoteLink::release(Mark mark, bool is_answered) {
-  if (Errand* const errand = find(mark)) is_answered ? settle(*errand) : retire(*errand);
+  if (PendingPost* const post = find(mark)) is_answered ? settle(*post) : retire(*post);
 }
 
 void RemoteLink::agree(std::string_view version) {
   version_ = version;
   if (!is_modern()) return;
   end_session();
-  if (Errand* const stream = find(stream_mark)) retire(*stream);
+  if (PendingPost* const stream = find(stream_mark)) retire(*stream);
   sse_endpoint_.reset();
 }
 
@@ -148,8 +148,8 @@ void RemoteLink::vet_tools(mcp::ToolList& list) {
     }
     return !mirrors;
   });
-  for (const auto& [mark, errand] : errands_) {
-    if (errand->timer.running() && errand->waits_for == Wait::tools) hold(*errand);
+  for (const auto& [mark, post] : posts_) {
+    if (post->timer.running() && post->waits_for == Wait::tools) hold(*post);
   }
 }
 
@@ -159,57 +159,58 @@ void RemoteLink::stop() {
 
 // Errands
 
-RemoteLink::Errand& RemoteLink::add(Mark mark, Role role, std::string text) {
+RemoteLink::PendingPost& RemoteLink::add(Mark mark, Role role, std::string text) {
   bytes_ += text.size();
-  Errand& errand = *(errands_[mark] = std::make_unique<Errand>(*this, mark, role, std::move(text)));
-  hold(errand);
-  return errand;
+  PendingPost& post =
+      *(posts_[mark] = std::make_unique<PendingPost>(*this, mark, role, std::move(text)));
+  hold(post);
+  return post;
 }
 
-RemoteLink::Errand* RemoteLink::find(Mark mark) const {
-  const auto found = errands_.find(mark);
-  return found != errands_.end() ? found->second.get() : nullptr;
+RemoteLink::PendingPost* RemoteLink::find(Mark mark) const {
+  const auto found = posts_.find(mark);
+  return found != posts_.end() ? found->second.get() : nullptr;
 }
 
-void RemoteLink::hold(Errand& errand) {
-  errand.timer.stop();
-  if (errand.response) {
-    errand.response->cancel();
-    spent_.push_back(std::move(errand.response));
+void RemoteLink::hold(PendingPost& post) {
+  post.timer.stop();
+  if (post.response) {
+    post.response->cancel();
+    spent_.push_back(std::move(post.response));
   }
-  posting_.erase(errand.mark);
-  held_.insert(errand.mark);
+  posting_.erase(post.mark);
+  held_.insert(post.mark);
   pump_.soon();
 }
 
-void RemoteLink::retire(Errand& errand) {
-  if (find(errand.mark) != &errand) return;
-  errand.timer.stop();
-  if (errand.response) errand.response->cancel();
-  held_.erase(errand.mark);
-  posting_.erase(errand.mark);
-  if (gate_ == errand.mark) gate_.reset();
-  if (errand.mark == stream_mark) stream_wait_.stop();
-  bytes_ -= errand.text.size();
-  retired_.push_back(std::move(errands_.extract(errand.mark).mapped()));
+void RemoteLink::retire(PendingPost& post) {
+  if (find(post.mark) != &post) return;
+  post.timer.stop();
+  if (post.response) post.response->cancel();
+  held_.erase(post.mark);
+  posting_.erase(post.mark);
+  if (gate_ == post.mark) gate_.reset();
+  if (post.mark == stream_mark) stream_wait_.stop();
+  bytes_ -= post.text.size();
+  retired_.push_back(std::move(posts_.extract(post.mark).mapped()));
   pump_.soon();
 }
 
-void RemoteLink::fail(Errand& errand, Failure failure) {
+void RemoteLink::fail(PendingPost& post, Failure failure) {
   explain(failure);
-  switch (errand.role) {
+  switch (post.role) {
     case Role::request:
-      failure.may_have_run = failure.may_have_run || errand.is_resuming;
-      retire(errand);
-      if (const auto id = errand.id.integer()) listener_.on_unanswered(*id, std::move(failure));
+      failure.may_have_run = failure.may_have_run || post.is_resuming;
+      retire(post);
+      if (const auto id = post.id.integer()) listener_.on_unanswered(*id, std::move(failure));
       return;
     case Role::one_way:
-      context_.log(Level::debug, "sent {}, it {}",
-                   errand.method.empty() ? "a reply" : errand.method, failure.reason);
-      return end_one_way(errand);
+      context_.log(Level::debug, "sent {}, it {}", post.method.empty() ? "a reply" : post.method,
+                   failure.reason);
+      return end_one_way(post);
     case Role::reopening: return close(std::move(failure));
-    case Role::stream: return on_stream_ended(errand, failure);
-    case Role::sse: return on_sse_ended(errand, std::move(failure));
+    case Role::stream: return on_stream_ended(post, failure);
+    case Role::sse: return on_sse_ended(post, std::move(failure));
   }
 }
 
@@ -240,11 +241,10 @@ void RemoteLink::pump() {
   listener_.on_closed(ending_);
 }
 
-bool RemoteLink::must_wait(const Errand& errand) const {
-  if (errand.role == Role::one_way) return posting_.size() >= most_one_way;
+bool RemoteLink::must_wait(const PendingPost& post) const {
+  if (post.role == Role::one_way) return posting_.size() >= most_one_way;
   // What a call makes the server say on the stream is lost if that is not open yet.
-  return errand.role == Role::request && stream_wait_.running() &&
-         !errand.method.ends_with("/list");
+  return post.role == Role::request && stream_wait_.running() && !post.method.ends_with("/list");
 }
 
 // A session and its lists belong to one login. True if anything is to be done about that first.
@@ -271,58 +271,57 @@ bool RemoteLink::follow_login() {
   return true;
 }
 
-void RemoteLink::launch(Errand& errand) {
+void RemoteLink::launch(PendingPost& post) {
   const Time now = context_.clock.now();
-  const bool is_probe = errand.method == "server/discover";
-  if (std::exchange(errand.wants_other_token, false) && errand.token == token_) {
-    auto [failure, head] = *errand.unauthorized;
+  const bool is_probe = post.method == "server/discover";
+  if (std::exchange(post.wants_other_token, false) && post.token == token_) {
+    auto [failure, head] = *post.unauthorized;
     advise_on_access(failure, head, remote_, account_);
-    return fail(errand, std::move(failure));
+    return fail(post, std::move(failure));
   }
-  if (errand.role == Role::request && !errand.is_resuming && now < not_before_) {
-    return fail(errand, {.kind = FailureKind::rate_limited,
-                         .reason = "has had too many requests, and has asked for a pause",
-                         .retry_after = std::chrono::ceil<Duration>(not_before_ - now)});
+  if (post.role == Role::request && !post.is_resuming && now < not_before_) {
+    return fail(post, {.kind = FailureKind::rate_limited,
+                       .reason = "has had too many requests, and has asked for a pause",
+                       .retry_after = std::chrono::ceil<Duration>(not_before_ - now)});
   }
-  if (errand.is_resuming && errand.session && errand.session != sessions_)
-    return fail(errand, {FailureKind::disconnected, "ended its session before the reply"});
+  if (post.is_resuming && post.session && post.session != sessions_)
+    return fail(post, {FailureKind::disconnected, "ended its session before the reply"});
 
-  const bool in_session = !is_probe && (errand.method != "initialize" || errand.is_resuming);
-  http::Outgoing request =
-      request_to(target_of(errand), errand.is_get() ? "GET" : "POST", in_session);
-  if (errand.is_get()) {
+  const bool in_session = !is_probe && (post.method != "initialize" || post.is_resuming);
+  http::Outgoing request = request_to(target_of(post), post.is_get() ? "GET" : "POST", in_session);
+  if (post.is_get()) {
     request.add("Accept", "text/event-stream");
-    if (!errand.bookmark.last_id.empty()) request.add("Last-Event-ID", errand.bookmark.last_id);
+    if (!post.bookmark.last_id.empty()) request.add("Last-Event-ID", post.bookmark.last_id);
   } else {
     request.add("Accept", "application/json, text/event-stream");
     request.add("Content-Type", "application/json");
-    request.body = errand.text;
+    request.body = post.text;
     if (is_probe) request.add("MCP-Protocol-Version", mcp::modern_version);
-    if (is_probe || is_modern()) mirror(errand, request);
+    if (is_probe || is_modern()) mirror(post, request);
   }
-  request.is_repeatable = errand.is_get() || !in_session || errand.method.ends_with("/list") ||
-                          errand.method == "subscriptions/listen";
-  errand.token = token_;
-  errand.session = in_session && !session_.empty() ? std::optional(sessions_) : std::nullopt;
-  errand.launched = now;
+  request.is_repeatable = post.is_get() || !in_session || post.method.ends_with("/list") ||
+                          post.method == "subscriptions/listen";
+  post.token = token_;
+  post.session = in_session && !session_.empty() ? std::optional(sessions_) : std::nullopt;
+  post.launched = now;
 
   using enum Response::Expecting;
-  const bool is_stream = errand.role == Role::stream || errand.role == Role::sse;
-  const bool only_posts = errand.role == Role::one_way || sse_endpoint_;
-  errand.response = std::make_unique<Response>(remotes_.client(), context_, remote_.route, request,
-                                               is_stream    ? messages
-                                               : only_posts ? nothing
-                                                            : reply,
-                                               errand.bookmark, errand);
-  if (errand.role == Role::one_way) posting_.insert(errand.mark);
+  const bool is_stream = post.role == Role::stream || post.role == Role::sse;
+  const bool only_posts = post.role == Role::one_way || sse_endpoint_;
+  post.response = std::make_unique<Response>(remotes_.client(), context_, remote_.route, request,
+                                             is_stream    ? messages
+                                             : only_posts ? nothing
+                                                          : reply,
+                                             post.bookmark, post);
+  if (post.role == Role::one_way) posting_.insert(post.mark);
   // A request has its call's deadline, and a stream may be silent for ever.
-  if (errand.role != Role::request && errand.role != Role::stream)
-    errand.wait(Wait::deadline, context_.limits.http_timeout_ms);
+  if (post.role != Role::request && post.role != Role::stream)
+    post.wait(Wait::deadline, context_.limits.http_timeout_ms);
 }
 
-const RemoteLink::Target& RemoteLink::target_of(const Errand& errand) const {
-  if (errand.redirected) return *errand.redirected;
-  return sse_endpoint_ && !errand.is_get() ? *sse_endpoint_ : endpoint_;
+const RemoteLink::Target& RemoteLink::target_of(const PendingPost& post) const {
+  if (post.redirected) return *post.redirected;
+  return sse_endpoint_ && !post.is_get() ? *sse_endpoint_ : endpoint_;
 }
 
 http::Outgoing RemoteLink::request_to(const Target& target, const char* method,
@@ -344,12 +343,12 @@ http::Outgoing RemoteLink::request_to(const Target& target, const char* method,
   return request;
 }
 
-void RemoteLink::mirror(const Errand& errand, http::Outgoing& request) const {
-  const std::string& method = errand.method;
+void RemoteLink::mirror(const PendingPost& post, http::Outgoing& request) const {
+  const std::string& method = post.method;
   if (method.empty() || !is_field_value(method)) return;
   request.add("Mcp-Method", method);
   const auto [name, uri, task, arguments] =
-      json::pick(errand.params, {"name", "uri", "taskId", "arguments"}).values;
+      json::pick(post.params, {"name", "uri", "taskId", "arguments"}).values;
   const json::View subject = method == "tools/call" || method == "prompts/get" ? name
                              : method == "resources/read"                      ? uri
                              : method.starts_with("tasks/")                    ? task
@@ -372,7 +371,7 @@ void RemoteLink::begin_sse() {
 void RemoteLink::reopen() {
   if (gate_ && find(*gate_)->role == Role::reopening) return;
   if (gate_) retire(*find(*gate_));
-  if (Errand* const stream = find(stream_mark)) retire(*stream);
+  if (PendingPost* const stream = find(stream_mark)) retire(*stream);
   session_.clear();
   ++sessions_;
   had_stream_ = false;
@@ -392,9 +391,9 @@ void RemoteLink::close(Failure failure) {
   if (state_ != State::open) return;
   state_ = State::closing;
   ending_ = std::move(failure);
-  for (const auto& [mark, errand] : errands_) {
-    errand->timer.stop();
-    if (errand->response) errand->response->cancel();
+  for (const auto& [mark, post] : posts_) {
+    post->timer.stop();
+    if (post->response) post->response->cancel();
   }
   stream_wait_.stop();
   end_session();

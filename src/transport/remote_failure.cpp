@@ -55,7 +55,7 @@ std::pair<FailureKind, std::string_view> meaning_of(int status) {
 
 }  // namespace
 
-Failure failure_of(const http::Head& head, std::string_view page, const LastWords& words) {
+Failure failure_of(const http::Head& head, std::string_view page, const OutputTails& words) {
   const auto [kind, verb] = meaning_of(head.status);
   Failure failure{kind, std::string(verb)};
   if (head.is_success() && !page.empty() && is_html(head, page)) {

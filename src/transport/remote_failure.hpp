@@ -12,7 +12,7 @@
 namespace mcpkeep::transport {
 
 // For a response with any status. `page` is the start of its body.
-Failure failure_of(const http::Head& head, std::string_view page, const LastWords& words);
+Failure failure_of(const http::Head& head, std::string_view page, const OutputTails& words);
 
 // Adds to a 401 or 403 what the user can do about it. `account` may be null.
 void advise_on_access(Failure& failure, const http::Head& head, const Remote& remote,

@@ -57,8 +57,8 @@ class RemoteLink final : public client::Transport, Pinned {
     http::Zone innermost = http::Zone::special;
   };
 
-  struct Errand final : Response::Listener, Pinned {
-    Errand(RemoteLink& owner, Mark own_mark, Role own_role, std::string message);
+  struct PendingPost final : Response::Listener, Pinned {
+    PendingPost(RemoteLink& owner, Mark own_mark, Role own_role, std::string message);
 
     void on_accepted() override { link.on_accepted(*this); }
     void on_message(std::string_view type, std::string_view data) override {
@@ -108,17 +108,17 @@ class RemoteLink final : public client::Transport, Pinned {
   };
 
   // remote.cpp
-  Errand& add(Mark mark, Role role, std::string text);
-  Errand* find(Mark mark) const;
-  void hold(Errand& errand);
-  void retire(Errand& errand);
-  void fail(Errand& errand, Failure failure);
+  PendingPost& add(Mark mark, Role role, std::string text);
+  PendingPost* find(Mark mark) const;
+  void hold(PendingPost& post);
+  void retire(PendingPost& post);
+  void fail(PendingPost& post, Failure failure);
   void pump();
-  bool must_wait(const Errand& errand) const;
+  bool must_wait(const PendingPost& post) const;
   bool follow_login();
-  void launch(Errand& errand);
+  void launch(PendingPost& post);
   http::Outgoing request_to(const Target& target, const char* method, bool in_session) const;
-  void mirror(const Errand& errand, http::Outgoing& request) const;
+  void mirror(const PendingPost& post, http::Outgoing& request) const;
   void begin_sse();
   void reopen();
   void end_session();
@@ -126,21 +126,21 @@ class RemoteLink final : public client::Transport, Pinned {
   bool is_modern() const;
 
   // remote_answers.cpp
-  void on_accepted(Errand& errand);
-  void on_message(Errand& errand, std::string_view type, std::string_view text);
-  void on_endpoint(Errand& errand, std::string_view reference);
-  bool on_reopened(Errand& errand, std::string_view text);
-  void on_end(Errand& errand, std::optional<Failure> failure);
-  void on_timer(Errand& errand);
-  void redirect(Errand& errand);
-  void on_refused(Errand& errand);
-  void on_no_access(Errand& errand, Failure failure);
-  void on_unanswered(Errand& errand, std::optional<Failure> failure);
-  void on_stream_ended(Errand& errand, const Failure& failure);
-  void on_sse_ended(Errand& errand, Failure failure);
-  void end_one_way(Errand& errand);
-  void settle(Errand& errand);
-  const Target& target_of(const Errand& errand) const;
+  void on_accepted(PendingPost& post);
+  void on_message(PendingPost& post, std::string_view type, std::string_view text);
+  void on_endpoint(PendingPost& post, std::string_view reference);
+  bool on_reopened(PendingPost& post, std::string_view text);
+  void on_end(PendingPost& post, std::optional<Failure> failure);
+  void on_timer(PendingPost& post);
+  void redirect(PendingPost& post);
+  void on_refused(PendingPost& post);
+  void on_no_access(PendingPost& post, Failure failure);
+  void on_unanswered(PendingPost& post, std::optional<Failure> failure);
+  void on_stream_ended(PendingPost& post, const Failure& failure);
+  void on_sse_ended(PendingPost& post, Failure failure);
+  void end_one_way(PendingPost& post);
+  void settle(PendingPost& post);
+  const Target& target_of(const PendingPost& post) const;
 
   Remotes& remotes_;
   const Context& context_;
@@ -149,19 +149,19 @@ class RemoteLink final : public client::Transport, Pinned {
   oauth::Account* account_;
   Url home_;  // credentials go to its origin alone
   Target endpoint_;
-  LastWords words_;
+  OutputTails words_;
   State state_ = State::open;
   Failure ending_{FailureKind::disconnected, "was disconnected"};
 
   Mark last_mark_ = stream_mark;
-  std::map<Mark, std::unique_ptr<Errand>> errands_;
+  std::map<Mark, std::unique_ptr<PendingPost>> posts_;
   std::set<Mark> held_;       // waiting to leave
   std::set<Mark> posting_;    // the one-way messages under way
   std::optional<Mark> gate_;  // nothing else leaves until this one is through
   std::size_t bytes_ = 0;
   bool is_blocked_ = false;
   // Kept until the next turn, as their callbacks may be running.
-  std::vector<std::unique_ptr<Errand>> retired_;
+  std::vector<std::unique_ptr<PendingPost>> retired_;
   std::vector<std::unique_ptr<Response>> spent_;
 
   std::string version_;  // once the handshake has agreed on one

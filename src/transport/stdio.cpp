@@ -311,7 +311,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   client::Transport::Listener& listener_;
   State state_ = State::starting;
   wire::LineFramer framer_;
-  LastWords words_;
+  OutputTails words_;
   io::Outbox outbox_;
   Charge charge_;
   Mark accepted_ = 0;  // a mark is the offset of a message in all that was given to `send`

@@ -28,16 +28,16 @@ TEST(Protocol, AnAttachmentComesOutAsItWentInWhateverItsBytes) {
   ASSERT_TRUE(scanned && !scanned->has_bad_utf8 && line.find('\n') == std::string::npos);
 
   const Attachment got = attachment_of(scanned->value);
-  EXPECT_EQ(got.recipe.caller.directory, "/" + odd);
-  EXPECT_EQ(got.recipe.caller.environment, sent.recipe.caller.environment);
-  EXPECT_EQ(got.recipe.caller.umask, 027U);
-  EXPECT_EQ(got.recipe.options.dialect, "codex");
-  EXPECT_EQ(got.recipe.options.max_config_bytes, 99U);
-  ASSERT_EQ(got.recipe.sources.size(), 1U);
-  EXPECT_EQ(got.recipe.sources[0].kind, config::Source::Kind::found);
-  EXPECT_EQ(got.recipe.sources[0].name, odd);
-  EXPECT_EQ(got.recipe.sources[0].text, odd + "!");
-  const config::Wrapped wrapped = got.recipe.wrapped.value_or(config::Wrapped());
+  EXPECT_EQ(got.load_request.caller.directory, "/" + odd);
+  EXPECT_EQ(got.load_request.caller.environment, sent.load_request.caller.environment);
+  EXPECT_EQ(got.load_request.caller.umask, 027U);
+  EXPECT_EQ(got.load_request.options.dialect, "codex");
+  EXPECT_EQ(got.load_request.options.max_config_bytes, 99U);
+  ASSERT_EQ(got.load_request.sources.size(), 1U);
+  EXPECT_EQ(got.load_request.sources[0].kind, config::Source::Kind::found);
+  EXPECT_EQ(got.load_request.sources[0].name, odd);
+  EXPECT_EQ(got.load_request.sources[0].text, odd + "!");
+  const config::Wrapped wrapped = got.load_request.wrapped.value_or(config::Wrapped());
   EXPECT_EQ(wrapped.command, (std::vector<std::string>{odd, ""}));
   EXPECT_EQ(wrapped.name, odd);
   EXPECT_EQ(wrapped.settings, std::vector{"k=" + odd});
@@ -47,7 +47,8 @@ TEST(Protocol, AnAttachmentComesOutAsItWentInWhateverItsBytes) {
 
 TEST(Protocol, WhatIsAbsentStaysAbsent) {
   const Attachment got = attachment_of(json::View::trusted(encode(Attachment())));
-  EXPECT_FALSE(got.server || got.recipe.wrapped || got.recipe.caller.umask || got.is_broker);
+  EXPECT_FALSE(got.server || got.load_request.wrapped || got.load_request.caller.umask ||
+               got.is_broker);
 }
 
 TEST(Protocol, NumbersAreHeldToTheirRanges) {
@@ -55,8 +56,8 @@ TEST(Protocol, NumbersAreHeldToTheirRanges) {
       R"({"log_level":9,"questions":-1,"recipe":{"umask":4095,"sources":[{"kind":-3}]}})"));
   EXPECT_EQ(got.log_level, Level::error);
   EXPECT_EQ(got.questions, 0);
-  EXPECT_EQ(got.recipe.caller.umask, 0777U);
-  EXPECT_EQ(got.recipe.sources.at(0).kind, config::Source::Kind::named);
+  EXPECT_EQ(got.load_request.caller.umask, 0777U);
+  EXPECT_EQ(got.load_request.sources.at(0).kind, config::Source::Kind::named);
 }
 
 TEST(Protocol, ALogRecordHasThisForm) {

@@ -31,8 +31,8 @@ struct Crowd : fake::PoolWorld {
 
   Caller& client(bool has_session = false) {
     Caller& caller = callers.emplace_back(gateway);
-    caller.visitor.is_known = true;
-    caller.visitor.has_session = has_session;
+    caller.traits.is_known = true;
+    caller.traits.has_session = has_session;
     return caller;
   }
 
@@ -106,7 +106,7 @@ struct Crowd : fake::PoolWorld {
   std::map<std::string, Errand> errands;
 };
 
-TEST(Turns, ClientsAreServedOneAfterAnotherAndEachInItsOwnOrder) {
+TEST(CallQueue, ClientsAreServedOneAfterAnotherAndEachInItsOwnOrder) {
   Crowd crowd(scaled(1, 1));
   crowd.grow_to(1);
   Caller& greedy = crowd.client();
@@ -121,13 +121,13 @@ TEST(Turns, ClientsAreServedOneAfterAnotherAndEachInItsOwnOrder) {
   EXPECT_EQ(crowd.sent_to(0), (Words{"a1", "a2", "b1", "c1", "a3", "b2", "a4"}));
 }
 
-TEST(Turns, AStopFailsTheCallsThatWaitAndNothingStartsForThem) {
+TEST(CallQueue, AStopFailsTheCallsThatWaitAndNothingStartsForThem) {
   Crowd crowd(scaled(2, 1));
   crowd.grow_to(2);
   for (const char* word : {"open1", "open2", "waits1"}) crowd.call(word);
   crowd.call("waits2", &crowd.client());
-  pool::Steering steering(*crowd.pool, crowd.clock);
-  steering.stop(crowd.pool->families(), [](auto, const auto&) {});
+  pool::ServerControl control(*crowd.pool, crowd.clock);
+  control.stop(crowd.pool->groups(), [](auto, const auto&) {});
   crowd.crash(0);
   crowd.crash(1);
   for (const char* word : {"open1", "open2", "waits1", "waits2"}) {
@@ -137,7 +137,7 @@ TEST(Turns, AStopFailsTheCallsThatWaitAndNothingStartsForThem) {
   EXPECT_EQ(crowd.processes.size(), 2U);
 }
 
-TEST(Turns, TheWaitCountsTowardsTheTimeoutAndACallThatWasNeverSentSaysSo) {
+TEST(CallQueue, TheWaitCountsTowardsTheTimeoutAndACallThatWasNeverSentSaysSo) {
   Crowd crowd(scaled(1, 1));
   crowd.grow_to(1);
   crowd.call("first");
@@ -154,7 +154,7 @@ TEST(Turns, TheWaitCountsTowardsTheTimeoutAndACallThatWasNeverSentSaysSo) {
   EXPECT_EQ(crowd.sent_to(0), (Words{"first", "second"}));
 }
 
-TEST(Turns, ACallWhoseTimeRanOutDuringARestartIsNotSent) {
+TEST(CallQueue, ACallWhoseTimeRanOutDuringARestartIsNotSent) {
   Crowd crowd(scaled(1, 1));
   crowd.grow_to(1);
   crowd.clock.advance(pool::Backoff::sustained);
@@ -167,7 +167,7 @@ TEST(Turns, ACallWhoseTimeRanOutDuringARestartIsNotSent) {
   EXPECT_EQ(crowd.sent_to(1), Words{});
 }
 
-TEST(Turns, ACallThatLeavesTheQueueIsNeverSentAndOneThatLeavesTheServerMakesRoom) {
+TEST(CallQueue, ACallThatLeavesTheQueueIsNeverSentAndOneThatLeavesTheServerMakesRoom) {
   Crowd crowd(scaled(1, 1));
   crowd.grow_to(1);
   for (const char* word : {"open", "left", "next"}) crowd.call(word);
@@ -177,7 +177,7 @@ TEST(Turns, ACallThatLeavesTheQueueIsNeverSentAndOneThatLeavesTheServerMakesRoom
   EXPECT_EQ(crowd.sent_to(0), (Words{"open", "next"}));
 }
 
-TEST(Turns, TheEndOfARequestThatHadNoTurnWakesTheQueue) {
+TEST(CallQueue, TheEndOfARequestThatHadNoTurnWakesTheQueue) {
   Crowd crowd(scaled(1, 0));
   crowd.grow_to(1);
   crowd.call("old");
@@ -195,7 +195,7 @@ TEST(Turns, TheEndOfARequestThatHadNoTurnWakesTheQueue) {
   EXPECT_EQ(crowd.sent_to(0).back(), "last");
 }
 
-TEST(Turns, AReloadReachesTheCallsThatWait) {
+TEST(CallQueue, AReloadReachesTheCallsThatWait) {
   Crowd crowd(scaled(1, 1));
   crowd.grow_to(1);
   for (const char* word : {"a", "b", "c"}) crowd.call(word);
@@ -209,7 +209,7 @@ TEST(Turns, AReloadReachesTheCallsThatWait) {
   EXPECT_EQ(crowd.sent_to(0), (Words{"a", "b"}));
 }
 
-TEST(Turns, CallsThatWaitMoveToTheSuccessorOfAChangedEntry) {
+TEST(CallQueue, CallsThatWaitMoveToTheSuccessorOfAChangedEntry) {
   Crowd crowd(scaled(1, 1));
   crowd.grow_to(1);
   crowd.call("open");
@@ -409,7 +409,7 @@ TEST(Replicas, WhateverHappensEachCallEndsOnceIsSentOnceAndNoProcessHasTwo) {
                  crowd.processes[process].sent.size() > 1) {
         crowd.crash(process);
       }
-      RC_ASSERT(crowd.gateway.servers().front().family()->copies() <= 3U);
+      RC_ASSERT(crowd.gateway.servers().front().group()->copies() <= 3U);
       for (std::size_t i = 0; i < crowd.processes.size(); ++i) RC_ASSERT(open_at(i).size() <= 1U);
     }
     for (std::size_t round = 0; round <= steps.size() + 1; ++round) {

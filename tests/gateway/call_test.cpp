@@ -159,7 +159,7 @@ TEST(Calls, CountAsTheirCallersForAnHourOnceAbandonedOrUntilTheLateReply) {
   config::Server lasting = fake::server_named("s");
   lasting.idle_timeout = 0ms;
   Rig rig(lasting);
-  const auto owner = [&] { return rig.server().entry()->connection().owners().only; };
+  const auto owner = [&] { return rig.server().instance()->connection().owners().only; };
   Tracked& first = rig.call();
   rig.come_up();
   first.call.reset();

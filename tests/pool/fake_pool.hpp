@@ -22,7 +22,7 @@ class Store final : public pool::CatalogStore {
   void save(const pool::CatalogKey& key, pool::SharedCatalog catalog) override {
     saved_[name_of(key)] = {std::move(catalog), clock_.now()};
   }
-  void save_observed(const pool::CatalogKey& key, pool::Observed observed) override {
+  void save_observed(const pool::CatalogKey& key, pool::ObservedBehavior observed) override {
     observed_[key.server] = std::move(observed);
   }
   void erase(const pool::CatalogKey& key) override { saved_.erase(name_of(key)); }
@@ -46,7 +46,7 @@ class Store final : public pool::CatalogStore {
   Clock& clock_;
   Timer loading_;
   std::vector<std::pair<pool::CatalogKey, Loaded>> loads_;
-  std::map<std::string, pool::Observed> observed_;
+  std::map<std::string, pool::ObservedBehavior> observed_;
   std::map<std::string, std::pair<pool::SharedCatalog, Time>> saved_;
 };
 
@@ -61,14 +61,14 @@ struct PoolWorld : World {
 
   // As a later run of the program has: only the store is kept.
   void new_pool() {
-    pool.emplace(
-        context,
-        pool::Services{
-            [this](const config::Server&, const Context&, client::Transport::Listener& listener) {
-              return spawn(listener);
-            },
-            store,
-            [this](const pool::Entry&, pool::CatalogEvent event) { observed.push_back(event); }});
+    pool.emplace(context, pool::Services{[this](const config::Server&, const Context&,
+                                                client::Transport::Listener& listener) {
+                                           return spawn(listener);
+                                         },
+                                         store,
+                                         [this](const pool::Instance&, pool::CatalogEvent event) {
+                                           observed.push_back(event);
+                                         }});
   }
 
   void settle() { clock.advance(Duration::zero()); }

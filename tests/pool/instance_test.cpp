@@ -7,8 +7,8 @@ namespace mcpkeep::pool {
 namespace {
 
 using namespace std::chrono_literals;
-using Need = Entry::Need;
-using State = Entry::State;
+using Need = Instance::Need;
+using State = Instance::State;
 using Events = std::vector<CatalogEvent>;
 using Names = std::vector<std::string>;
 
@@ -20,11 +20,11 @@ std::string tools(std::string_view names) {
   return "[" + list.substr(1) + "]";
 }
 
-class SilentGuest final : public Guest {
+class SilentBinding final : public Binding {
  public:
-  using Guest::Guest;
+  using Binding::Binding;
 
-  const config::Server& config() const override { return entry()->family().server(); }
+  const config::Server& config() const override { return instance()->group().server(); }
 
  private:
   void on_catalog() override {}
@@ -34,12 +34,14 @@ class SilentGuest final : public Guest {
 
 class Entries : public testing::Test, public fake::PoolWorld {
  protected:
-  Entry& entry() { return pool->family_of(server).place(guest, Family::Purpose::catalog); }
+  Instance& instance() {
+    return pool->group_of(server).place(binding, ServerGroup::Purpose::catalog);
+  }
 
   void want(Need need) {
     met = false;
     failure.reset();
-    entry().await(demand, need, [this](const Failure* why) {
+    instance().await(waiter, need, [this](const Failure* why) {
       met = why == nullptr;
       if (why != nullptr) failure = *why;
     });
@@ -59,7 +61,7 @@ class Entries : public testing::Test, public fake::PoolWorld {
 
   // Waits out the back-off. The result is the next one.
   Duration fail_to_start() {
-    clock.advance(entry().backoff());
+    clock.advance(instance().backoff());
     want(Need::process);
     last().reply("server/discover", fake::discovery);
     end_process(1);
@@ -75,14 +77,14 @@ class Entries : public testing::Test, public fake::PoolWorld {
 
   std::string listed() {
     std::string names;
-    for (const mcp::Tool& tool : entry().catalog()->list.tools) names += tool.name;
+    for (const mcp::Tool& tool : instance().catalog()->list.tools) names += tool.name;
     return names;
   }
 
   config::Server server = fake::server_named("s");
-  Visitor visitor;
-  SilentGuest guest{visitor};
-  Demand demand;
+  ClientTraits traits;
+  SilentBinding binding{traits};
+  Waiter waiter;
   bool met = false;
   std::optional<Failure> failure;
 };
@@ -107,7 +109,7 @@ TEST_F(Entries, BackOffClimbsOnIfTheServerDiesWithinTenSeconds) {
   run();
   clock.advance(10s - 1ms);
   end_process(1);
-  EXPECT_EQ(entry().backoff(), 4s);
+  EXPECT_EQ(instance().backoff(), 4s);
 }
 
 TEST_F(Entries, BackOffStartsOverOnceTheServerHasRunForTenSeconds) {
@@ -116,7 +118,7 @@ TEST_F(Entries, BackOffStartsOverOnceTheServerHasRunForTenSeconds) {
   run();
   clock.advance(10s);
   end_process(1);
-  EXPECT_EQ(entry().backoff(), 0ms);
+  EXPECT_EQ(instance().backoff(), 0ms);
   EXPECT_EQ(fail_to_start(), 1s);
 }
 
@@ -141,28 +143,28 @@ TEST_F(Entries, AServerIsStoppedFifteenMinutesAfterItsLastUseAndStaysStopped) {
 
   end_process(0);
   EXPECT_EQ(clock.next(), std::nullopt);
-  EXPECT_EQ(entry().state(), State::stopped);
-  EXPECT_FALSE(entry().last_failure());
+  EXPECT_EQ(instance().state(), State::stopped);
+  EXPECT_FALSE(instance().last_failure());
   EXPECT_EQ(listed(), "a");
   run();
   EXPECT_EQ(processes.size(), 2U);
 }
 
 TEST_F(Entries, AProcessStaysWhileAClientThatHasCalledItIsPresent) {
-  guest.visitor.is_present = true;
-  pool->family_of(server).place(guest, Family::Purpose::call);
+  binding.traits.is_present = true;
+  pool->group_of(server).place(binding, ServerGroup::Purpose::call);
   run();
   clock.advance(10h);
   EXPECT_FALSE(last().stopped());
-  guest.visitor.is_present = false;
+  binding.traits.is_present = false;
   clock.advance(15min);
   EXPECT_TRUE(last().stopped());
 }
 
 TEST_F(Entries, AnIdleTimeoutThatIsSetHoldsEvenForAClientThatIsPresent) {
   server.idle_timeout = 1min;
-  guest.visitor.is_present = true;
-  pool->family_of(server).place(guest, Family::Purpose::call);
+  binding.traits.is_present = true;
+  pool->group_of(server).place(binding, ServerGroup::Purpose::call);
   run();
   clock.advance(1min);
   EXPECT_TRUE(last().stopped());
@@ -172,7 +174,7 @@ TEST_F(Entries, AnIdleTimeoutOfZeroIsNever) {
   server.idle_timeout = 0ms;
   run();
   clock.advance(1000h);
-  EXPECT_EQ(entry().state(), State::running);
+  EXPECT_EQ(instance().state(), State::running);
 }
 
 TEST_F(Entries, AStoredCatalogOfADayStartsNothing) {
@@ -229,7 +231,7 @@ TEST_F(Entries, ARunningServerIsAskedAgainOnceWhenItsListIsADayOld) {
 }
 
 TEST_F(Entries, TheObserverHearsOfACatalogLearnedChangedAndForgotten) {
-  entry();
+  instance();
   settle();
   EXPECT_EQ(observed, Events{});
   run("a");
@@ -237,8 +239,8 @@ TEST_F(Entries, TheObserverHearsOfACatalogLearnedChangedAndForgotten) {
   relist("ab");
   EXPECT_EQ(std::exchange(observed, {}), Events{CatalogEvent::changed});
   EXPECT_EQ(store.size(), 1U);
-  entry().forget();
-  entry().forget();
+  instance().forget();
+  instance().forget();
   EXPECT_EQ(observed, Events{CatalogEvent::forgotten});
   EXPECT_EQ(store.size(), 0U);
 }

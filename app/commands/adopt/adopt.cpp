@@ -80,7 +80,7 @@ class Adopt final : public Command {
     if (const auto misuse = check_usage()) return complain_of_usage("adopt", *misuse);
     static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
     static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
-    config::Caller caller = invocation.caller;
+    config::ProcessContext caller = invocation.caller;
     // Claude Code's limits in this shell are not to be written into its file.
     caller.environment.erase("MCP_TIMEOUT");
     caller.environment.erase("MCP_TOOL_TIMEOUT");

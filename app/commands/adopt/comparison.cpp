@@ -117,7 +117,7 @@ class ComparingRun : Pinned {
   }
 
   const std::vector<Comparison>& comparisons_;
-  OwnHost own_;
+  OwnRuntime own_;
   Expectations expected_;
   std::map<std::string, Listed> listed_;  // by launch
   std::string examined_;                  // the launch that runs now

@@ -63,7 +63,7 @@ struct Plan {
 using Sharings = std::map<std::tuple<std::string, std::string, std::string>, Sharing>;
 
 struct Terms {
-  const config::Caller& caller;
+  const config::ProcessContext& caller;
   const config::LoadOptions& options;
   const Backups& backups;
   bool is_named;        // the files were, instead of being found

@@ -159,7 +159,7 @@ class Check final : public Command {
     plan_.config.servers.push_back(std::move(server));
   }
 
-  void take_config(const config::Caller& caller) {
+  void take_config(const config::ProcessContext& caller) {
     // As from a variable that a script has not set.
     if (file_ == "") {
       plan_.refusal = {.code = Code::config_missing, .reason = "The config's name is empty."};
@@ -181,7 +181,7 @@ class Check final : public Command {
   }
 
   // False if a lone word is to be read as a config.
-  bool take_as_server(const std::string& word, const config::Caller& caller) {
+  bool take_as_server(const std::string& word, const config::ProcessContext& caller) {
     const std::string path = config::resolved(caller.directory, word);
     // A server often shares its name with the folder of its source.
     const bool is_folder = config::exists(path + "/.");

@@ -34,8 +34,9 @@ client::Opening opening_for(config::Protocol protocol) {
 
 }  // namespace
 
-Examination::Examination(runtime::Host& host, config::Server server, const Expectations& expected,
-                         Allowance allowance, std::function<void()> done)
+Examination::Examination(runtime::Runtime& host, config::Server server,
+                         const Expectations& expected, Allowance allowance,
+                         std::function<void()> done)
     : host_(host),
       context_(host.context().about(server.name)),
       server_(std::move(server)),

@@ -20,7 +20,7 @@ class Examination final : client::Client::Listener, Pinned {
   };
 
   // `done` is called from the loop, once the verdict is final. `expected` must outlive this.
-  Examination(runtime::Host& host, config::Server server, const Expectations& expected,
+  Examination(runtime::Runtime& host, config::Server server, const Expectations& expected,
               Allowance allowance, std::function<void()> done);
 
   // Fails it, unless all that is left is its server's end.
@@ -54,7 +54,7 @@ class Examination final : client::Client::Listener, Pinned {
   Duration time_left() const;
   std::int64_t next_id();
 
-  runtime::Host& host_;
+  runtime::Runtime& host_;
   Context context_;
   config::Server server_;
   const Expectations& expected_;

@@ -112,7 +112,7 @@ class Run : Pinned {
   }
 
   CheckPlan plan_;
-  OwnHost own_;
+  OwnRuntime own_;
   Console& console_;
   std::deque<Examination> examinations_;
   std::size_t reported_ = 0;

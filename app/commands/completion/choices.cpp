@@ -16,7 +16,7 @@ namespace {
 class Place {
  public:
   Place(const Command::Description& command, std::span<const std::string> words,
-        const config::Caller& caller)
+        const config::ProcessContext& caller)
       : command_(command), caller_(caller) {
     for (const std::string& word : words) take(word);
   }
@@ -147,7 +147,7 @@ class Place {
   }
 
   const Command::Description& command_;
-  const config::Caller& caller_;
+  const config::ProcessContext& caller_;
   std::vector<std::string> positional_;
   std::map<std::string, std::string> given_;  // those, by their names
   std::vector<config::Source> files_;
@@ -161,7 +161,7 @@ class Place {
 
 Choices choices_after(const std::vector<std::string>& words,
                       const std::vector<Command::Description>& commands,
-                      const config::Caller& caller) {
+                      const config::ProcessContext& caller) {
   Choices found;
   if (words.empty()) return found;
   if (words.size() == 1 && words.front().starts_with('-'))

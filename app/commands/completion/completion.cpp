@@ -54,7 +54,8 @@ class Completion final : public Command {
 
  private:
   // These two shells match and quote by themselves.
-  std::string answer(const std::vector<std::string>& words, const config::Caller& caller) const {
+  std::string answer(const std::vector<std::string>& words,
+                     const config::ProcessContext& caller) const {
     const Choices choices = choices_after(words, commands_, caller);
     std::string text = choices.are_files ? "files\n" : "words\n";
     for (const Choice& choice : choices.words) {
@@ -68,7 +69,7 @@ class Completion final : public Command {
   // It gives the line, and the end of it that it will replace: not always a whole word, as it also
   // breaks at = and : and an open quote.
   std::string answer_bash(const std::vector<std::string>& given,
-                          const config::Caller& caller) const {
+                          const config::ProcessContext& caller) const {
     if (given.size() != 2 || !given[0].ends_with(given[1])) return "words\n";
     std::vector<std::string> words = split_typed(given[0]).words;
     words.erase(words.begin());

@@ -7,7 +7,7 @@
 namespace mcpkeep::app {
 
 std::optional<config::Config> config_to_complete(const std::vector<config::Source>& sources,
-                                                 const config::Caller& caller,
+                                                 const config::ProcessContext& caller,
                                                  const config::LoadOptions& options) {
   for (const config::Source& source : sources) {
     const std::string path = config::with_home(source.name, caller.environment);
@@ -20,19 +20,19 @@ std::optional<config::Config> config_to_complete(const std::vector<config::Sourc
 
 std::vector<mcp::Tool> cached_tools(config::Config config, const std::string& server,
                                     const Environment& environment) {
-  runtime::Host host(
+  runtime::Runtime host(
       {.limits = config.limits, .cache_folder = runtime::default_cache_folder(environment)});
   gateway::Gateway gateway(host.context(), host.pool(), std::move(config.servers));
   const auto found = gateway.server_named(server);
   if (!found) return {};
-  gateway::Survey survey(host.context());
+  gateway::CatalogWait catalog_wait(host.context());
   host.loop().post([&] {
-    survey.start({*found}, pool::Entry::Need::cached, gateway::Survey::Patience::unlimited,
-                 [&] { host.loop().stop(); });
+    catalog_wait.start({*found}, pool::Instance::Need::cached,
+                       gateway::CatalogWait::Timeout::unlimited, [&] { host.loop().stop(); });
   });
   host.loop().run();
   std::vector<mcp::Tool> tools;
-  for (const gateway::Offered& offered : (*found)->tools()) tools.push_back(*offered.item);
+  for (const gateway::VisibleTool& offered : (*found)->tools()) tools.push_back(*offered.item);
   return tools;
 }
 

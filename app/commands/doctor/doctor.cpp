@@ -11,7 +11,7 @@ namespace mcpkeep::app {
 namespace {
 
 // Those that `adopt` never looks for, and those that it was once given by name.
-std::vector<std::string> further_files(const config::Caller& caller) {
+std::vector<std::string> further_files(const config::ProcessContext& caller) {
   std::vector<std::string> paths = adopt::Backups(caller.environment).paths();
   paths.push_back(caller.directory + "/mcp.json");
   if (const std::string own = config_folder(caller.environment); !own.empty()) {
@@ -43,7 +43,7 @@ class Doctor final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const config::Caller& caller = invocation.caller;
+    const config::ProcessContext& caller = invocation.caller;
     const auto options = named_.load_options();
     if (!options) return complain_of_usage("doctor", options.error().message);
     const std::vector<std::string> paths = named_.files();

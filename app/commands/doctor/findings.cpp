@@ -155,14 +155,14 @@ EntryFinding examine_item(const Item& item, const config::File& file) {
 
 // Clients pass on different parts of their environment, which is no matter of their entries.
 bool is_set_by_entry(std::string_view variable, const config::Server& server,
-                     const config::Caller& caller) {
+                     const config::ProcessContext& caller) {
   const auto found = server.launch.environment.find(variable);
   return found != server.launch.environment.end() && variable != "CLAUDE_PROJECT_DIR" &&
          found->second != config::value_of(caller.environment, variable);
 }
 
 std::vector<std::string> differences_among(const std::vector<const config::Server*>& servers,
-                                           const config::Caller& caller) {
+                                           const config::ProcessContext& caller) {
   const config::Server& first = *servers.front();
   const config::Identity identity = identity_of(first, config::Sameness::process);
   std::set<std::string> names;
@@ -180,7 +180,7 @@ std::vector<std::string> differences_among(const std::vector<const config::Serve
 }
 
 Participant participant_for(const config::Inventory& inventory, const Item& item,
-                            const config::Caller& caller) {
+                            const config::ProcessContext& caller) {
   Participant participant{{inventory.file.get(), &item}};
   if (item.wrapper) {
     auto server = server_behind_wrapper(item, item.wrapper->settings, caller);
@@ -218,7 +218,7 @@ FileFinding examine(const config::ClientFile& file) {
 
 std::vector<Duplicates> find_duplicates(const std::vector<config::ClientFile>& files,
                                         const std::vector<FileFinding>& findings,
-                                        const config::Caller& caller) {
+                                        const config::ProcessContext& caller) {
   std::map<Signature, std::size_t> places;
   // Each entry by the numbers of its file and of its item.
   std::vector<std::vector<std::pair<std::size_t, std::size_t>>> groups;

@@ -12,7 +12,8 @@ namespace {
 // For one host's whole answer, which includes measuring its servers' memory.
 constexpr Duration answer_limit = std::chrono::seconds(5);
 
-void add_trouble(json::View row, const daemon::Line& line, std::vector<Trouble>& troubles) {
+void add_trouble(json::View row, const daemon::ControlClient& line,
+                 std::vector<Trouble>& troubles) {
   const json::View failure = row["last_failure"];
   Trouble trouble{row["server"].string(), row["directory"].string(),
                   std::string(name_of(line.role())), line.pid(),
@@ -25,7 +26,7 @@ void add_trouble(json::View row, const daemon::Line& line, std::vector<Trouble>&
   if (std::ranges::count(troubles, trouble) == 0) troubles.push_back(std::move(trouble));
 }
 
-void ask_host(daemon::Line& line, HostFindings& findings) {
+void ask_host(daemon::ControlClient& line, HostFindings& findings) {
   const Time deadline = std::chrono::steady_clock::now() + answer_limit;
   const auto time_left = [deadline] {
     return std::max(std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now()),
@@ -47,11 +48,11 @@ void ask_host(daemon::Line& line, HostFindings& findings) {
 }  // namespace
 
 HostFindings ask_hosts(const Environment& environment) {
-  daemon::Lines lines = daemon::all_desks(environment);
+  daemon::Lines lines = daemon::all_control_sockets(environment);
   HostFindings findings;
   for (const std::string& problem : lines.problems)
     findings.problems.push_back("Cannot reach " + problem);
-  for (daemon::Line& line : lines.open) ask_host(line, findings);
+  for (daemon::ControlClient& line : lines.open) ask_host(line, findings);
   std::ranges::stable_sort(findings.troubles, {}, &Trouble::server);
   return findings;
 }

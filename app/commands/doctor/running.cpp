@@ -13,15 +13,15 @@
 namespace mcpkeep::app::doctor {
 namespace {
 
-using process::Sighting;
-using Census = std::map<int, Sighting>;
+using process::ProcessInfo;
+using Census = std::map<int, ProcessInfo>;
 
 // Besides process 1, these inherit a process whose parent has died.
 constexpr std::string_view reapers[] = {"systemd",   "init",      "tini",   "docker-init",
                                         "dumb-init", "catatonit", "upstart"};
 
 // npm puts its whole command line in the place of the first word, and pads the others.
-std::vector<std::string> words_seen(const Sighting& sighting) {
+std::vector<std::string> words_seen(const ProcessInfo& sighting) {
   std::vector<std::string> words = sighting.words;
   if (!words.front().starts_with("npm exec ")) return words;
   const std::string title = std::move(words.front());
@@ -30,8 +30,9 @@ std::vector<std::string> words_seen(const Sighting& sighting) {
   return words;
 }
 
-const EntryFinding* entry_of(const Sighting& sighting, const std::vector<FileFinding>& findings) {
-  if (sighting.words.empty() || sighting.input == Sighting::Input::terminal) return nullptr;
+const EntryFinding* entry_of(const ProcessInfo& sighting,
+                             const std::vector<FileFinding>& findings) {
+  if (sighting.words.empty() || sighting.input == ProcessInfo::Input::terminal) return nullptr;
   const Signature seen = signature_of(words_seen(sighting), sighting.directory);
   // What npx starts is a link into the package's folder, under a name of the package's choosing.
   const std::string file = seen.name.starts_with('/') ? config::real_path(seen.name) : "";
@@ -50,8 +51,8 @@ const EntryFinding* entry_of(const Sighting& sighting, const std::vector<FileFin
 
 // Launchers such as npm and `sh -c` hand their own stdin down, and a client does not.
 int top_of(int pid, const Census& census) {
-  const Sighting& start = census.at(pid);
-  if (start.input == Sighting::Input::other) return pid;
+  const ProcessInfo& start = census.at(pid);
+  if (start.input == ProcessInfo::Input::other) return pid;
   // A census is not taken in one instant, so its parents could form a ring.
   for (std::size_t steps = 0; steps < census.size(); ++steps) {
     const auto parent = census.find(census.at(pid).parent);
@@ -65,10 +66,10 @@ class Holders {
  public:
   explicit Holders(const Census& census) : census_(census) {}
 
-  Running::Holder of(const Sighting& top, std::string_view parent_name) {
+  Running::Holder of(const ProcessInfo& top, std::string_view parent_name) {
     using enum Running::Holder;
     if (parent_name == "mcp-keeper") return mcpkeep;
-    if (top.input == Sighting::Input::pipe) {
+    if (top.input == ProcessInfo::Input::pipe) {
       if (written_pipes().contains(top.input_id)) return client;
       if (process::pipes_written_by(top.parent)) return nobody;
     }
@@ -106,7 +107,7 @@ Running* server_above(int pid, const Census& census, std::map<int, Running>& ser
 }  // namespace
 
 std::vector<Running> find_running(const std::vector<FileFinding>& findings) {
-  const Census census = process::take_census();
+  const Census census = process::read_process_table();
   std::map<int, Running> servers;
   for (const auto& [pid, sighting] : census) {
     if (const EntryFinding* const entry = entry_of(sighting, findings)) {
@@ -124,7 +125,7 @@ std::vector<Running> find_running(const std::vector<FileFinding>& findings) {
   std::vector<Running> running;
   for (auto& [pid, server] : servers) {
     if (server.processes == 0) continue;
-    const Sighting& top = census.at(pid);
+    const ProcessInfo& top = census.at(pid);
     server.parent = top.parent;
     if (census.contains(top.parent)) server.parent_name = census.at(top.parent).name;
     server.holder = holders.of(top, server.parent_name);

@@ -39,9 +39,9 @@ struct PresentTools {
 // nothing runs while the user reads.
 Result<PresentTools, int> list_present(const PinRequest& request, const Invocation& invocation,
                                        config::Config config) {
-  OwnHost own(invocation, config, {.verbose = request.verbose});
+  OwnRuntime own(invocation, config, {.verbose = request.verbose});
   gateway::Gateway gateway(own.context(), own.host().pool(), std::move(config.servers));
-  gateway::Survey survey(own.context());
+  gateway::CatalogWait catalog_wait(own.context());
   PresentTools present{.style = own.console().style()};
   const auto fail = [&](const Failure& failure) {
     const auto [line, object] = report_of(failure);
@@ -53,18 +53,19 @@ Result<PresentTools, int> list_present(const PinRequest& request, const Invocati
   const auto server = gateway.server_named(*request.server);
   if (!server) {
     fail(server.error());
-  } else if ((*server)->family() != nullptr && !(*server)->config().pin) {
+  } else if ((*server)->group() != nullptr && !(*server)->config().pin) {
     fail({FailureKind::invalid_request,
           fmt::format(R"(Server {} is not pinned: give its entry "pin": true.)",
                       quote(*request.server))});
   } else {
-    survey.start({*server}, pool::Entry::Need::current, gateway::Survey::Patience::unlimited, [&] {
-      if (!survey.failures().empty()) return fail(survey.failures().front());
-      present.server = (*server)->config();
-      for (const mcp::Tool& tool : (*server)->entry()->catalog()->list.tools)
-        present.listed.emplace(tool.name, config::canonical(tool.definition.view()));
-      own.finish(0);
-    });
+    catalog_wait.start(
+        {*server}, pool::Instance::Need::current, gateway::CatalogWait::Timeout::unlimited, [&] {
+          if (!catalog_wait.failures().empty()) return fail(catalog_wait.failures().front());
+          present.server = (*server)->config();
+          for (const mcp::Tool& tool : (*server)->entry()->catalog()->list.tools)
+            present.listed.emplace(tool.name, config::canonical(tool.definition.view()));
+          own.finish(0);
+        });
   }
   const int code = own.run([&](int) { own.finish(exit_failure); });
   if (code != 0) return code;
@@ -185,17 +186,17 @@ class PinCommand final : public Command {
       return complain_of_usage("pin", "name a SERVER");
     const auto load_options = config_.load_options();
     if (!load_options) return complain_of_usage("pin", load_options.error().message);
-    config::Recipe recipe{invocation.caller, *load_options};
+    config::LoadRequest load_request{invocation.caller, *load_options};
     if (invocation.after_dashes) {
       if (invocation.after_dashes->empty() || !config_.files.empty())
         return complain_of_usage("pin", "give either --config, or a command after --");
-      recipe.wrapped = {*invocation.after_dashes, request_.server, {"pin=true"}};
+      load_request.wrapped = {*invocation.after_dashes, request_.server, {"pin=true"}};
     } else if (auto sources = config_.sources(invocation.caller)) {
-      recipe.sources = std::move(*sources);
+      load_request.sources = std::move(*sources);
     } else {
       return complain(sources.error().message, exit_failure);
     }
-    auto reading = config::read(recipe);
+    auto reading = config::read(load_request);
     if (!reading) return complain(reading.error().message, exit_failure);
 
     sigset_t before;

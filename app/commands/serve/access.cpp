@@ -17,12 +17,12 @@ namespace {
 // Every client holds a signed id, against which guesses can be tried.
 constexpr std::size_t shortest_session_secret = 32;
 
-std::string from_directory_of(const config::Caller& caller, const std::string& path) {
+std::string from_directory_of(const config::ProcessContext& caller, const std::string& path) {
   return std::filesystem::path(caller.directory) / path;
 }
 
 // Not a pipe, which gives its text once.
-bool is_lasting_file(const config::Caller& caller, const std::string& path) {
+bool is_lasting_file(const config::ProcessContext& caller, const std::string& path) {
   return config::can_be_read_again({caller, {}, {{config::Source::Kind::named, path}}});
 }
 
@@ -53,7 +53,7 @@ void AccessOptions::describe(std::vector<Option>& options) {
                      "MCPKEEP_SESSION_SECRET gives the secret itself"});
 }
 
-Result<Access> AccessOptions::settle(const config::Caller& caller) const {
+Result<Access> AccessOptions::settle(const config::ProcessContext& caller) const {
   const auto secret = session_secret(caller);
   if (!secret) return secret.error();
   Access access{.sources = {auth::KeyStore(caller.environment)}, .session_secret = *secret};
@@ -67,7 +67,7 @@ Result<Access> AccessOptions::settle(const config::Caller& caller) const {
 }
 
 // As in llama.cpp, flags and variables add up. One that gives no key must not leave the door open.
-std::optional<Error> AccessOptions::take_admin_keys(const config::Caller& caller,
+std::optional<Error> AccessOptions::take_admin_keys(const config::ProcessContext& caller,
                                                     Access& access) const {
   std::vector<std::string> values = keys_;
   if (const auto value = variable(caller, "LLAMA_API_KEY")) values.push_back(*value);
@@ -98,7 +98,7 @@ std::optional<Error> AccessOptions::take_admin_keys(const config::Caller& caller
   return std::nullopt;
 }
 
-Result<std::string> AccessOptions::session_secret(const config::Caller& caller) const {
+Result<std::string> AccessOptions::session_secret(const config::ProcessContext& caller) const {
   std::optional<std::string> text = variable(caller, "MCPKEEP_SESSION_SECRET");
   std::string source = "MCPKEEP_SESSION_SECRET";
   if (secret_file_) {

@@ -37,7 +37,7 @@ std::optional<Error> OperationOptions::open(OperationPlan& plan) const {
   return std::nullopt;
 }
 
-Operations::Operations(runtime::Host& host, gateway::Gateway& gateway, OperationPlan plan)
+Operations::Operations(runtime::Runtime& host, gateway::Gateway& gateway, OperationPlan plan)
     : gateway_(gateway),
       drain_limit_(plan.drain),
       scrapes_(host, gateway, [this] { return own_metrics(); }) {

@@ -50,7 +50,7 @@ class Serve final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const config::Caller& caller = invocation.caller;
+    const config::ProcessContext& caller = invocation.caller;
     const auto style = log_.style(Level::info);
     if (!style) return complain_of_usage("serve", style.error().message);
     const auto load_options = config_.load_options();
@@ -66,14 +66,14 @@ class Serve final : public Command {
 
     std::vector<config::Source> sources = llama_sources(caller);
     const bool none = sources.empty() && config_.files.empty() && !config::find_default(caller);
-    config::Recipe recipe{caller, *load_options};
-    recipe.options.hidden_paths = access->files;
+    config::LoadRequest load_request{caller, *load_options};
+    load_request.options.hidden_paths = access->files;
     if (!none || !*with_broker) {
       auto all = config_.sources(caller, std::move(sources));
       if (!all) return complain(all.error().message, exit_failure);
-      recipe.sources = std::move(*all);
+      load_request.sources = std::move(*all);
     }
-    auto reading = config::read(recipe);
+    auto reading = config::read(load_request);
     if (!reading) return complain(reading.error().message, exit_failure);
 
     const std::string host = host_.value_or("127.0.0.1");
@@ -84,7 +84,8 @@ class Serve final : public Command {
 
     const bool bare_v6 = host.find(':') != std::string::npos && !host.starts_with('[');
     const std::string name = bare_v6 ? "[" + host + "]" : host;
-    ServicePlan plan{std::move(recipe), std::move(*reading), std::move(*bound), std::move(*access)};
+    ServicePlan plan{std::move(load_request), std::move(*reading), std::move(*bound),
+                     std::move(*access)};
     plan.url = fmt::format("http://{}:{}", name, plan.bound.port);
     if (origins_.empty()) origins_ = {variable(caller, "LLAMA_ARG_CORS_ORIGINS").value_or("")};
     plan.guard = {comma_separated(origins_), comma_separated(hosts_), plan.bound.loopback_only};
@@ -104,7 +105,7 @@ class Serve final : public Command {
   }
 
  private:
-  Result<bool> wants_broker(const config::Caller& caller) {
+  Result<bool> wants_broker(const config::ProcessContext& caller) {
     if (tools_.empty()) tools_ = {variable(caller, "LLAMA_ARG_TOOLS").value_or("")};
     const std::vector<std::string> names = comma_separated(tools_);
     for (const std::string& name : names) {
@@ -120,7 +121,7 @@ class Serve final : public Command {
   }
 
   // A flag hides its variable. --config hides both, as a variable may be meant for llama.cpp alone.
-  std::vector<config::Source> llama_sources(const config::Caller& caller) const {
+  std::vector<config::Source> llama_sources(const config::ProcessContext& caller) const {
     using Kind = config::Source::Kind;
     const auto fallback = [&](std::string_view name) {
       return config_.files.empty() ? variable(caller, name) : std::nullopt;

@@ -26,43 +26,43 @@ class Service : Pinned {
       : plan_(std::move(plan)),
         log_(log),
         open_files_(invocation.open_files),
-        host_(host_options(plan_.reading.config.limits, log, invocation)),
-        view_(host_, std::move(plan_.reading), plan_.recipe),
+        host_(runtime_options(plan_.reading.config.limits, log, invocation)),
+        view_(host_, std::move(plan_.reading), plan_.load_request),
         gateway_(view_.gateway()),
         operations_(host_, gateway_, std::move(plan_.operations)),
-        desk_(host_, daemon::Role::serve),
+        control_server_(host_, daemon::Role::serve),
         routes_(gateway_, plan_.guard, plan_.with_broker, plan_.access.session_secret),
         keys_(host_, routes_.keyring(), plan_.access.sources, plan_.access.keys),
         warmup_(host_.context()),
         signals_(
             host_.loop(), [this](int signal) { on_signal(signal); }, [this] { reload(); }),
         last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
-    gateway_.before_greeting = std::bind_front(&runtime::View::look_for_builds, &view_);
-    front::add_api(routes_, gateway_, std::bind_front(&runtime::Host::measure, &host_),
+    gateway_.before_greeting = std::bind_front(&runtime::ReloadingGateway::look_for_builds, &view_);
+    front::add_api(routes_, gateway_, std::bind_front(&runtime::Runtime::measure, &host_),
                    plan_.with_broker);
     if (plan_.with_page) front::add_page(routes_);
     operations_.add_routes(routes_);
-    desk_.views.push_back(&view_);
-    desk_.on_quit = [this] { stop("`mcpkeep stop`"); };
+    control_server_.views.push_back(&view_);
+    control_server_.on_quit = [this] { stop("`mcpkeep stop`"); };
   }
 
   void run() {
-    open_desk();
+    open_control_server();
     gateway::Caller& caller = routes_.keyring().foremost();
     const auto servers =
         plan_.warmup ? gateway::enabled_servers(gateway_, caller) : std::vector<gateway::Server*>();
-    warmup_.start(caller, servers, pool::Entry::Need::process, gateway::Survey::Patience::listing,
-                  [this] { listen(); });
+    warmup_.start(caller, servers, pool::Instance::Need::process,
+                  gateway::CatalogWait::Timeout::listing, [this] { listen(); });
     host_.loop().run();
   }
 
  private:
-  void open_desk() {
-    const std::string path = socket_folder(plan_.recipe.caller.environment);
+  void open_control_server() {
+    const std::string path = socket_folder(plan_.load_request.caller.environment);
     auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
-    const int error = folder
-                          ? desk_.listen(std::move(*folder), daemon::serve_socket_name(::getpid()))
-                          : folder.error();
+    const int error =
+        folder ? control_server_.listen(std::move(*folder), daemon::serve_socket_name(::getpid()))
+               : folder.error();
     if (error != 0) {
       log_(Level::info, "`mcpkeep ps` cannot reach this process: there is no socket in {}: {}",
            quote(path), errno_text(error));
@@ -99,7 +99,7 @@ class Service : Pinned {
     if (std::exchange(closing_, true)) return host_.loop().stop();
     log_(Level::info, "stopping on {}", cause);
     operations_.on_stop();
-    desk_.close();
+    control_server_.close();
     last_call_.start(longest_shutdown(gateway_));
 
     const auto part_done = [this] {
@@ -113,14 +113,14 @@ class Service : Pinned {
   ServicePlan plan_;
   Log log_;
   std::size_t open_files_;
-  runtime::Host host_;
-  runtime::View view_;
+  runtime::Runtime host_;
+  runtime::ReloadingGateway view_;
   gateway::Gateway& gateway_;
   Operations operations_;
-  daemon::Desk desk_;
+  daemon::ControlServer control_server_;
   front::Routes routes_;
   serve::KeyWatch keys_;
-  gateway::Survey warmup_;
+  gateway::CatalogWait warmup_;
   std::optional<http::Server> server_;
   io::StopSignals signals_;
   bool closing_ = false;

@@ -14,12 +14,12 @@ namespace mcpkeep::app {
 
 // All that the options have settled.
 struct ServicePlan {
-  config::Recipe recipe;
+  config::LoadRequest load_request;
   config::Reading reading;
   io::Bound bound;
   Access access;
   std::string url;
-  auth::Guard guard;
+  auth::OriginCheck guard;
   bool with_broker = false;
   bool warmup = false;
   bool with_page = true;

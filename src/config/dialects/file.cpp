@@ -138,7 +138,7 @@ LoadError File::error(json::View at, std::string_view text, LoadError::Kind kind
   return {kind, positioned(name, document.position_of(at), text)};
 }
 
-Result<std::string, LoadError> read_bytes(const Source& source, const Caller& caller,
+Result<std::string, LoadError> read_bytes(const Source& source, const ProcessContext& caller,
                                           const LoadOptions& options) {
   auto bytes = bytes_of(source, path_of(source, caller), options.max_config_bytes);
   if (!bytes) return read_error(source.name, bytes.error().number, options.max_config_bytes);
@@ -146,7 +146,7 @@ Result<std::string, LoadError> read_bytes(const Source& source, const Caller& ca
 }
 
 Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std::string_view text,
-                                                      const Caller& caller,
+                                                      const ProcessContext& caller,
                                                       const LoadOptions& options) {
   using enum Source::Kind;
   auto document = parse(source.name, text);
@@ -167,7 +167,8 @@ Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std:
   return file;
 }
 
-Result<std::unique_ptr<File>, LoadError> read_source(const Source& source, const Caller& caller,
+Result<std::unique_ptr<File>, LoadError> read_source(const Source& source,
+                                                     const ProcessContext& caller,
                                                      const LoadOptions& options) {
   auto bytes = read_bytes(source, caller, options);
   if (!bytes) return std::move(bytes.error());

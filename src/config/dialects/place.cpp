@@ -97,7 +97,7 @@ bool is_in_usual_place(const std::string& path, const Environment& environment) 
 
 }  // namespace
 
-Place place_of(const std::string& path, const Caller& caller) {
+Place place_of(const std::string& path, const ProcessContext& caller) {
   if (is_descriptor(path) || !is_regular_file(path))
     return {.folder = caller.directory, .root = caller.directory};
   Place place{.folder = std::string(folder_of(path))};

@@ -17,6 +17,6 @@ struct Place {
 };
 
 // `path` is absolute.
-Place place_of(const std::string& path, const Caller& caller);
+Place place_of(const std::string& path, const ProcessContext& caller);
 
 }  // namespace mcpkeep::config

@@ -153,7 +153,7 @@ json::View project_section(json::View projects, const std::string& directory) {
   return {};
 }
 
-std::optional<LoadError> find_servers(File& file, const Caller& caller) {
+std::optional<LoadError> find_servers(File& file, const ProcessContext& caller) {
   const ServerMap map = under_root_key(file);
   file.project = project_section(file.top("projects"), caller.directory);
   const json::View local = file.project["mcpServers"];

@@ -63,7 +63,8 @@ Paths our_folders(const Environment& environment) {
           socket_folder(environment)};
 }
 
-Confinement own_files(const Config& config, const LoadOptions& options, const Caller& caller) {
+Confinement own_files(const Config& config, const LoadOptions& options,
+                      const ProcessContext& caller) {
   Confinement own{.own_folders = our_folders(caller.environment)};
 
   // A client that passes on no XDG variable has its mcpkeep use the usual places.

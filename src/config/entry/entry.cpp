@@ -19,7 +19,7 @@ constexpr std::size_t max_growth = 32;
 
 }  // namespace
 
-Loading::Loading(const Caller& caller_in, const LoadOptions& options)
+Loading::Loading(const ProcessContext& caller_in, const LoadOptions& options)
     : caller(caller_in),
       max_bytes(max_growth * std::clamp(options.max_config_bytes, LoadOptions().max_config_bytes,
                                         SIZE_MAX / max_growth)) {}

@@ -55,7 +55,7 @@ void Switches::switch_off(json::View names, const std::string& other_file) {
   for (const json::View name : names.elements()) off_.emplace(key_of(name.string()), other_file);
 }
 
-std::optional<LoadError> Switches::add(File& file, const Caller& caller,
+std::optional<LoadError> Switches::add(File& file, const ProcessContext& caller,
                                        const LoadOptions& options) {
   client_ = file.dialect->client;
   std::vector<json::View> off = {file.top("disabledMcpServers"), file.top("disabledMcpjsonServers"),
@@ -80,7 +80,8 @@ std::optional<LoadError> Switches::add(File& file, const Caller& caller,
   return std::nullopt;
 }
 
-void Switches::add_claude_files(File& file, const Caller& caller, const LoadOptions& options) {
+void Switches::add_claude_files(File& file, const ProcessContext& caller,
+                                const LoadOptions& options) {
   const std::string& project = file.place.folder;
   std::set<std::string> paths = {resolved(project, ".claude/settings.json"),
                                  resolved(project, ".claude/settings.local.json")};
@@ -105,7 +106,7 @@ void Switches::add_claude_files(File& file, const Caller& caller, const LoadOpti
   }
 }
 
-void Switches::add_gemini(File& file, const Caller& caller, const LoadOptions& options) {
+void Switches::add_gemini(File& file, const ProcessContext& caller, const LoadOptions& options) {
   // An empty list allows every server.
   if (const json::View allowed = file.top("mcp")["allowed"]; *allowed.elements()) {
     allowed_.emplace();

@@ -15,14 +15,15 @@ namespace mcpkeep::config {
 class Switches {
  public:
   // A file beside it that cannot be read costs a warning.
-  std::optional<LoadError> add(File& file, const Caller& caller, const LoadOptions& options);
+  std::optional<LoadError> add(File& file, const ProcessContext& caller,
+                               const LoadOptions& options);
 
   // Returns the other file that switches the server off, if one does: its entry gives no hint.
   std::string apply(Server& server, Loading& loading) const;
 
  private:
-  void add_claude_files(File& file, const Caller& caller, const LoadOptions& options);
-  void add_gemini(File& file, const Caller& caller, const LoadOptions& options);
+  void add_claude_files(File& file, const ProcessContext& caller, const LoadOptions& options);
+  void add_gemini(File& file, const ProcessContext& caller, const LoadOptions& options);
   void add_opencode(const File& file);
   void switch_off(json::View names, const std::string& other_file);
   std::string key_of(std::string_view name) const;

@@ -42,7 +42,7 @@ std::vector<Wrapper::Setting> settings_with_restrictions(const Item& item) {
   return settings;
 }
 
-Server adopted_server(const Item& item, const Caller& caller) {
+Server adopted_server(const Item& item, const ProcessContext& caller) {
   Server entry = item.server;
   // If the entry and its wrapper have the same key, the wrapper itself is run, so that both apply.
   if (!entry.problem.empty() || is_mcpkeep(entry.launch.command)) return entry;
@@ -90,7 +90,7 @@ void add_differences(const Item& a, const Item& b, std::set<std::string>& names)
   }
 }
 
-Server server_for_namesakes(const std::vector<const Item*>& items, const Caller& caller) {
+Server server_for_namesakes(const std::vector<const Item*>& items, const ProcessContext& caller) {
   const Item& first = *items.front();
   std::set<std::string> differences;
   std::vector<std::string> places;
@@ -110,7 +110,7 @@ Server server_for_namesakes(const std::vector<const Item*>& items, const Caller&
 
 }  // namespace
 
-void add_adopted_servers(Config& config, const Caller& caller, const LoadOptions& options) {
+void add_adopted_servers(Config& config, const ProcessContext& caller, const LoadOptions& options) {
   const std::vector<ClientFile> files =
       current_client_files(caller, {.max_config_bytes = options.max_config_bytes});
   std::map<std::string, std::size_t> places;
@@ -150,7 +150,8 @@ void add_adopted_servers(Config& config, const Caller& caller, const LoadOptions
       printable_line(fmt::format("the adopted entries of {}", fmt::join(used, ", "))));
 }
 
-bool has_only_settings(const Source& source, const Caller& caller, const LoadOptions& options) {
+bool has_only_settings(const Source& source, const ProcessContext& caller,
+                       const LoadOptions& options) {
   // A pipe has given its text already.
   const std::string path = path_of(source, caller);
   if (is_descriptor(path) || !is_regular_file(path)) return false;

@@ -11,9 +11,10 @@ namespace mcpkeep::config {
 
 // Adds the enabled, adopted entries of the per-user files and of the caller's project, each as its
 // wrapper would run it. Namesakes come once, and are a broken entry if they differ.
-void add_adopted_servers(Config& config, const Caller& caller, const LoadOptions& options);
+void add_adopted_servers(Config& config, const ProcessContext& caller, const LoadOptions& options);
 
 // Whether the source has the key "mcpkeep" and no server map.
-bool has_only_settings(const Source& source, const Caller& caller, const LoadOptions& options);
+bool has_only_settings(const Source& source, const ProcessContext& caller,
+                       const LoadOptions& options);
 
 }  // namespace mcpkeep::config

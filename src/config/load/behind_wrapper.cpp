@@ -5,7 +5,7 @@
 namespace mcpkeep::config {
 
 Result<Server> server_behind_wrapper(const Item& item, std::span<const Wrapper::Setting> settings,
-                                     const Caller& caller) {
+                                     const ProcessContext& caller) {
   if (!item.server.problem.empty()) return Error{item.server.problem};
   const Launch& launch = item.client_launch();
   if (launch.command.empty()) return Error{"only its client can resolve the entry"};

@@ -12,6 +12,6 @@ namespace mcpkeep::config {
 // have the caller's variables, and to pass on those that its dialect does. The server has the
 // entry's name and origin.
 Result<Server> server_behind_wrapper(const Item& item, std::span<const Wrapper::Setting> settings,
-                                     const Caller& caller);
+                                     const ProcessContext& caller);
 
 }  // namespace mcpkeep::config

@@ -77,7 +77,7 @@ void add_profiles(const std::string& user_folder, std::vector<std::string>& path
   paths.insert(paths.end(), sorted.begin(), sorted.end());
 }
 
-std::vector<std::string> paths_of_user(const Caller& caller) {
+std::vector<std::string> paths_of_user(const ProcessContext& caller) {
   std::vector<std::string> paths;
   for (const auto& [variable, name] : moved_files) {
     const std::string_view value = value_of(caller.environment, variable);
@@ -119,7 +119,7 @@ bool is_about_servers(const std::string& path, const LoadOptions& options) {
 
 class FileSearch {
  public:
-  FileSearch(const Caller& caller, const LoadOptions& options)
+  FileSearch(const ProcessContext& caller, const LoadOptions& options)
       : caller_(caller), options_(options) {}
 
   void add_current() {
@@ -149,7 +149,7 @@ class FileSearch {
     for (const std::string_view name : files_in_project) add(resolved(folder, name));
   }
 
-  const Caller& caller_;
+  const ProcessContext& caller_;
   const LoadOptions& options_;
   std::vector<ClientFile> files_;
   std::set<std::string> seen_;
@@ -164,14 +164,16 @@ std::string real_path(const std::string& path) {
   return error ? path : real.string();
 }
 
-std::vector<ClientFile> current_client_files(const Caller& caller, const LoadOptions& options) {
+std::vector<ClientFile> current_client_files(const ProcessContext& caller,
+                                             const LoadOptions& options) {
   FileSearch search(caller, options);
   search.add_current();
   return search.take();
 }
 
 std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
-                                          const Caller& caller, const LoadOptions& options) {
+                                          const ProcessContext& caller,
+                                          const LoadOptions& options) {
   FileSearch search(caller, options);
   search.add_current();
   search.add_remembered_projects();
@@ -180,7 +182,8 @@ std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
 }
 
 std::vector<ClientFile> named_client_files(const std::vector<std::string>& names,
-                                           const Caller& caller, const LoadOptions& options) {
+                                           const ProcessContext& caller,
+                                           const LoadOptions& options) {
   std::vector<ClientFile> files;
   std::set<std::string> seen;
   for (const std::string& name : names) {

@@ -17,14 +17,16 @@ struct ClientFile {
 // and Codex remember, then those of `more` that exist. Each file comes once, however many links
 // lead to it. One that has no servers, or is blank, is left out.
 std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
-                                          const Caller& caller, const LoadOptions& options);
+                                          const ProcessContext& caller, const LoadOptions& options);
 
 // The same, but only the user's own files and those of the caller's project.
-std::vector<ClientFile> current_client_files(const Caller& caller, const LoadOptions& options);
+std::vector<ClientFile> current_client_files(const ProcessContext& caller,
+                                             const LoadOptions& options);
 
 // These files, each once. One that is missing or has no server map is an error.
 std::vector<ClientFile> named_client_files(const std::vector<std::string>& names,
-                                           const Caller& caller, const LoadOptions& options);
+                                           const ProcessContext& caller,
+                                           const LoadOptions& options);
 
 // With every link resolved, or as it is if it does not exist.
 std::string real_path(const std::string& path);

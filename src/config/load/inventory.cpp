@@ -112,7 +112,7 @@ void resolve_item(Item& item, File& file, const Switches& switches, Loading& loa
   loading.charge(sizeof(Item));
 }
 
-std::optional<LoadError> resolve_items(Inventory& inventory, const Caller& caller,
+std::optional<LoadError> resolve_items(Inventory& inventory, const ProcessContext& caller,
                                        const LoadOptions& options) {
   File& file = *inventory.file;
   // The editor asks for these, so any value will do.
@@ -171,7 +171,8 @@ std::vector<std::string> Inventory::projects() const {
 }
 
 Result<Inventory, LoadError> take_inventory(const std::string& path, std::string bytes,
-                                            const Caller& caller, const LoadOptions& options) {
+                                            const ProcessContext& caller,
+                                            const LoadOptions& options) {
   Inventory inventory{.text = decoded(bytes)};
   inventory.bytes = std::move(bytes);
   auto parsed = parse_source({Source::Kind::named, path}, inventory.text, caller, options);
@@ -194,7 +195,7 @@ Result<Inventory, LoadError> take_inventory(const std::string& path, std::string
   return inventory;
 }
 
-Result<Inventory, LoadError> read_inventory(const std::string& path, const Caller& caller,
+Result<Inventory, LoadError> read_inventory(const std::string& path, const ProcessContext& caller,
                                             const LoadOptions& options) {
   if (exists(path) && !is_regular_file(path)) {
     return LoadError{LoadError::Kind::unreadable,

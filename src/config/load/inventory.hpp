@@ -60,10 +60,11 @@ struct Inventory {
 
 // `path` is absolute, and tells the syntax and the dialect.
 Result<Inventory, LoadError> take_inventory(const std::string& path, std::string bytes,
-                                            const Caller& caller, const LoadOptions& options);
+                                            const ProcessContext& caller,
+                                            const LoadOptions& options);
 
 // Reads the file, which must be a regular one, takes its inventory and resolves the items.
-Result<Inventory, LoadError> read_inventory(const std::string& path, const Caller& caller,
+Result<Inventory, LoadError> read_inventory(const std::string& path, const ProcessContext& caller,
                                             const LoadOptions& options);
 
 }  // namespace mcpkeep::config

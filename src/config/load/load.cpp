@@ -100,7 +100,8 @@ std::optional<LoadError> read_servers(const Layers& layers,
   return std::nullopt;
 }
 
-Result<Source, LoadError> first_existing(std::vector<std::string> paths, const Caller& caller) {
+Result<Source, LoadError> first_existing(std::vector<std::string> paths,
+                                         const ProcessContext& caller) {
   const std::string folder = config_home(caller.environment);
   if (!folder.empty()) paths.push_back(resolved(folder, "mcpkeep/mcp.json"));
   for (const std::string& path : paths) {
@@ -115,7 +116,7 @@ Result<Source, LoadError> first_existing(std::vector<std::string> paths, const C
 
 // The user's own list holds for every config, as an adopted entry has no other place for it. A
 // mistake in that file is for those to report who read its servers.
-void add_own_incidental_env(const Caller& caller, Config& config) {
+void add_own_incidental_env(const ProcessContext& caller, Config& config) {
   const auto source = find_user_default(caller);
   if (!source || std::ranges::count(config.files, source->name) > 0) return;
   const LoadOptions options;
@@ -135,15 +136,15 @@ std::vector<std::string> dialect_names() {
   return names;
 }
 
-Result<Source, LoadError> find_default(const Caller& caller) {
+Result<Source, LoadError> find_default(const ProcessContext& caller) {
   return first_existing({"./.mcp.json", "./mcp.json"}, caller);
 }
 
-Result<Source, LoadError> find_user_default(const Caller& caller) {
+Result<Source, LoadError> find_user_default(const ProcessContext& caller) {
   return first_existing({}, caller);
 }
 
-Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller& caller,
+Result<Config, LoadError> load(const std::vector<Source>& sources, const ProcessContext& caller,
                                const LoadOptions& options) {
   if (!options.dialect.empty() && std::ranges::count(dialect_names(), options.dialect) == 0) {
     return LoadError{LoadError::Kind::unreadable,
@@ -176,7 +177,7 @@ Result<Config, LoadError> load(const std::vector<Source>& sources, const Caller&
   return config;
 }
 
-Server server_for_command(const std::vector<std::string>& command, const Caller& caller) {
+Server server_for_command(const std::vector<std::string>& command, const ProcessContext& caller) {
   Server server{.name = "server", .origin = {"command line", 1}};
   if (command.empty() || command.front().empty()) {
     server.problem = "command line:1: there is no command; give one after --";

@@ -13,7 +13,7 @@ namespace {
 
 // The settings are read as a config's keys would be, but the command is taken as it stands: the
 // client that started us has already expanded it.
-Result<Config> config_of(const Wrapped& wrapped, const Caller& caller) {
+Result<Config> config_of(const Wrapped& wrapped, const ProcessContext& caller) {
   Server literal = server_for_command(wrapped.command, caller);
   if (!literal.problem.empty()) return Error{literal.problem};
   json::Writer out;
@@ -43,25 +43,25 @@ Result<Config> config_of(const Wrapped& wrapped, const Caller& caller) {
   return std::move(*config);
 }
 
-Result<Config> config_of(const Recipe& recipe) {
-  if (recipe.wrapped) return config_of(*recipe.wrapped, recipe.caller);
-  auto config = load(recipe.sources, recipe.caller, recipe.options);
+Result<Config> config_of(const LoadRequest& load_request) {
+  if (load_request.wrapped) return config_of(*load_request.wrapped, load_request.caller);
+  auto config = load(load_request.sources, load_request.caller, load_request.options);
   if (!config) return Error{config.error().message};
-  if (recipe.adds_adopted && config->servers.empty())
-    add_adopted_servers(*config, recipe.caller, recipe.options);
+  if (load_request.adds_adopted && config->servers.empty())
+    add_adopted_servers(*config, load_request.caller, load_request.options);
   return std::move(*config);
 }
 
 }  // namespace
 
-Result<Reading> read(const Recipe& recipe) {
+Result<Reading> read(const LoadRequest& load_request) {
   Stamps stamps;
-  for (const Source& source : recipe.sources) {
+  for (const Source& source : load_request.sources) {
     if (source.is_text()) continue;
-    const std::string path = path_of(source, recipe.caller);
+    const std::string path = path_of(source, load_request.caller);
     stamps.emplace(path, stamp_of_file(path));
   }
-  auto config = config_of(recipe);
+  auto config = config_of(load_request);
   if (!config) return config.error();
   for (const std::string& path : config->files) stamps.try_emplace(path, stamp_of_file(path));
   return Reading{std::move(*config), std::move(stamps)};
@@ -72,10 +72,10 @@ bool are_current(const Stamps& stamps) {
       stamps, [](const auto& file) { return stamp_of_file(file.first) == file.second; });
 }
 
-bool can_be_read_again(const Recipe& recipe) {
-  return std::ranges::all_of(recipe.sources, [&](const Source& source) {
+bool can_be_read_again(const LoadRequest& load_request) {
+  return std::ranges::all_of(load_request.sources, [&](const Source& source) {
     if (source.is_text()) return true;
-    const std::string path = path_of(source, recipe.caller);
+    const std::string path = path_of(source, load_request.caller);
     return !is_descriptor(path) && (is_regular_file(path) || !exists(path));
   });
 }

@@ -18,8 +18,8 @@ struct Wrapped {
   std::vector<std::string> settings;  // each KEY=VALUE
 };
 
-struct Recipe {
-  Caller caller;
+struct LoadRequest {
+  ProcessContext caller;
   LoadOptions options;
   std::vector<Source> sources;
   std::optional<Wrapped> wrapped;  // in their place
@@ -34,10 +34,10 @@ struct Reading {
   Stamps stamps;  // of its files, from before the sources were read
 };
 
-Result<Reading> read(const Recipe& recipe);
+Result<Reading> read(const LoadRequest& load_request);
 bool are_current(const Stamps& stamps);
 
 // False for a pipe, which gives its text once, and for a path that means something only to us.
-bool can_be_read_again(const Recipe& recipe);
+bool can_be_read_again(const LoadRequest& load_request);
 
 }  // namespace mcpkeep::config

@@ -18,8 +18,8 @@ namespace {
 using IfMissing = io::SocketFolder::IfMissing;
 
 // Editors give a server half a minute to start, and serving by ourselves must fit in that too.
-constexpr Duration greeting_patience{10'000};
-constexpr Duration start_patience{10'000};
+constexpr Duration greeting_timeout{10'000};
+constexpr Duration start_timeout{10'000};
 
 // A daemon outlives its first client, whose secrets it is not to keep.
 Environment environment_for_daemon(const Environment& ours, std::string_view handover) {
@@ -34,24 +34,24 @@ Environment environment_for_daemon(const Environment& ours, std::string_view han
   return chosen;
 }
 
-std::optional<NoLine> start_daemon(const Environment& environment, std::string_view handover,
-                                   const Fd& handed) {
+std::optional<ConnectError> start_daemon(const Environment& environment, std::string_view handover,
+                                         const Fd& handed) {
   const int error = process::run_detached(
       {"mcpkeep", "daemon"}, environment_for_daemon(environment, handover), handed.get());
   if (error == 0) return std::nullopt;
-  return NoLine{false, "it cannot be started: " + errno_text(error)};
+  return ConnectError{false, "it cannot be started: " + errno_text(error)};
 }
 
-Result<Line, NoLine> line_to(const io::SocketFolder& folder, const std::string& name,
-                             Line::Purpose purpose) {
+Result<ControlClient, ConnectError> line_to(const io::SocketFolder& folder, const std::string& name,
+                                            ControlClient::Purpose purpose) {
   auto socket = folder.connect(name);
-  if (socket) return Line::open(std::move(*socket), purpose);
+  if (socket) return ControlClient::open(std::move(*socket), purpose);
   const bool is_gone = socket.error() == ENOENT || socket.error() == ECONNREFUSED;
-  return NoLine{is_gone,
-                is_gone ? "it is not running" : "its socket: " + errno_text(socket.error())};
+  return ConnectError{is_gone,
+                      is_gone ? "it is not running" : "its socket: " + errno_text(socket.error())};
 }
 
-NoLine trouble_with(const std::string& folder, int error) {
+ConnectError trouble_with(const std::string& folder, int error) {
   if (folder.empty()) return {false, "neither XDG_RUNTIME_DIR nor HOME is set"};
   return {error == ENOENT, fmt::format("its folder {}: {}", quote(folder), errno_text(error))};
 }
@@ -67,11 +67,11 @@ std::vector<std::string> other_socket_folders(const Environment& environment) {
 }
 
 // One that turns us away does not count: a client in a sandbox may have a daemon of its own.
-std::optional<Line> daemon_in_other_folder(const Environment& environment) {
+std::optional<ControlClient> daemon_in_other_folder(const Environment& environment) {
   for (const std::string& path : other_socket_folders(environment)) {
     const auto folder = io::SocketFolder::open(path, IfMissing::fail);
     if (!folder) continue;
-    if (auto line = line_to(*folder, daemon_socket_name(), Line::Purpose::running))
+    if (auto line = line_to(*folder, daemon_socket_name(), ControlClient::Purpose::running))
       return std::move(*line);
   }
   return std::nullopt;
@@ -84,11 +84,11 @@ Fd lock_in_home(const Environment& environment) {
   if (path == socket_folder(environment)) return {};
   const auto folder = io::SocketFolder::open(path, IfMissing::create);
   if (!folder) return {};
-  auto lock = folder->lock(start_patience);
+  auto lock = folder->lock(start_timeout);
   return lock ? std::move(*lock) : Fd();
 }
 
-void add_desks_in(const std::string& path, Lines& lines) {
+void add_control_sockets_in(const std::string& path, Lines& lines) {
   const auto folder = io::SocketFolder::open(path, IfMissing::fail);
   if (!folder) {
     if (folder.error() != ENOENT)
@@ -97,10 +97,10 @@ void add_desks_in(const std::string& path, Lines& lines) {
   }
   for (const std::string& name : folder->names()) {
     if (!role_of_socket(name)) continue;
-    auto line = line_to(*folder, name, Line::Purpose::steering);
+    auto line = line_to(*folder, name, ControlClient::Purpose::control);
     if (line) {
       // Two paths may lead to one folder.
-      if (std::ranges::count(lines.open, line->pid(), &Line::pid) == 0)
+      if (std::ranges::count(lines.open, line->pid(), &ControlClient::pid) == 0)
         lines.open.push_back(std::move(*line));
     } else if (!line.error().is_gone) {
       lines.problems.push_back(fmt::format("{}: {}", printable_line(name), line.error().reason));
@@ -112,27 +112,28 @@ void add_desks_in(const std::string& path, Lines& lines) {
 
 }  // namespace
 
-Result<Line, NoLine> Line::open(Fd socket, Purpose purpose) {
+Result<ControlClient, ConnectError> ControlClient::open(Fd socket, Purpose purpose) {
   const io::LocalPeer peer = io::peer_of(socket.get());
-  if (!peer.is_our_user) return NoLine{false, "it is another user's"};
-  Line line(std::move(socket));
-  const auto greeting = line.receive(greeting_patience);
-  if (!greeting) return NoLine{line.has_ended_, "it does not answer"};
+  if (!peer.is_our_user) return ConnectError{false, "it is another user's"};
+  ControlClient line(std::move(socket));
+  const auto greeting = line.receive(greeting_timeout);
+  if (!greeting) return ConnectError{line.has_ended_, "it does not answer"};
   const json::View said = greeting->view();
-  if (said["refused"]) return NoLine{false, printable_line(said["refused"].string())};
+  if (said["refused"]) return ConnectError{false, printable_line(said["refused"].string())};
   if (said["protocol"].integer() != protocol_version)
-    return NoLine{false, "it is of a release that this one cannot speak to"};
+    return ConnectError{false, "it is of a release that this one cannot speak to"};
   if (purpose == Purpose::running) {
     const auto ours = process::own_surroundings();
     const auto theirs = process::surroundings_of(peer.pid);
     if (!ours || !theirs)
-      return NoLine{false,
-                    "it cannot be looked at in /proc: it is in other namespaces, or this process "
-                    "is out of descriptors"};
+      return ConnectError{
+          false,
+          "it cannot be looked at in /proc: it is in other namespaces, or this process "
+          "is out of descriptors"};
     std::string_view escape = escape_between(*ours, *theirs);
     if (escape.empty()) escape = escape_between(*theirs, *ours);
     if (!escape.empty())
-      return NoLine{false, fmt::format("it and this process differ in their {}", escape)};
+      return ConnectError{false, fmt::format("it and this process differ in their {}", escape)};
   }
   line.role_ = said["role"].equals("serve") ? Role::serve : Role::daemon;
   line.pid_ = static_cast<int>(said["pid"].integer().value_or(0));
@@ -140,12 +141,12 @@ Result<Line, NoLine> Line::open(Fd socket, Purpose purpose) {
   return line;
 }
 
-bool Line::send(std::string line) {
+bool ControlClient::send(std::string line) {
   const io::WithoutSigpipe quiet;
   return write_patiently(socket_.get(), line += '\n') == 0;
 }
 
-std::optional<json::Text> Line::receive(std::optional<Duration> patience) {
+std::optional<json::Text> ControlClient::receive(std::optional<Duration> patience) {
   constexpr std::size_t deepest = 10'016;
   const Time deadline = patience ? std::chrono::steady_clock::now() + *patience : Time::max();
   while (!has_ended_) {
@@ -168,17 +169,17 @@ std::optional<json::Text> Line::receive(std::optional<Duration> patience) {
   return std::nullopt;
 }
 
-Result<Line, NoLine> running_daemon(const Environment& environment) {
+Result<ControlClient, ConnectError> running_daemon(const Environment& environment) {
   const std::string path = socket_folder(environment);
   const auto folder = io::SocketFolder::open(path, IfMissing::fail);
-  auto line = folder ? line_to(*folder, daemon_socket_name(), Line::Purpose::running)
+  auto line = folder ? line_to(*folder, daemon_socket_name(), ControlClient::Purpose::running)
                      : trouble_with(path, folder.error());
   if (line || !line.error().is_gone) return line;
   if (auto other = daemon_in_other_folder(environment)) return std::move(*other);
   return line;
 }
 
-Result<Line, NoLine> started_daemon(const Environment& environment) {
+Result<ControlClient, ConnectError> started_daemon(const Environment& environment) {
   if (auto line = running_daemon(environment); line || !line.error().is_gone) return line;
   const std::string path = socket_folder(environment);
   const auto folder = io::SocketFolder::open(path, IfMissing::create);
@@ -187,32 +188,32 @@ Result<Line, NoLine> started_daemon(const Environment& environment) {
 
   // The daemon is handed the lock, and lets go of it once it listens.
   Fd common_lock = lock_in_home(environment);
-  auto lock = folder->lock(start_patience);
+  auto lock = folder->lock(start_timeout);
   if (lock && !folder->connect(name)) {
     if (auto other = daemon_in_other_folder(environment)) return std::move(*other);
     if (auto trouble = start_daemon(environment, handover_of_lock, *lock)) return *trouble;
     lock->reset();
-    lock = folder->lock(start_patience);
+    lock = folder->lock(start_timeout);
   }
   if (!lock) return trouble_with(path, lock.error());
   lock->reset();
   common_lock.reset();
-  return line_to(*folder, name, Line::Purpose::running);
+  return line_to(*folder, name, ControlClient::Purpose::running);
 }
 
-Result<Line, NoLine> private_daemon(const Environment& environment) {
+Result<ControlClient, ConnectError> private_daemon(const Environment& environment) {
   auto ends = io::socket_pair();
-  if (!ends) return NoLine{false, "it cannot be started: " + errno_text(ends.error())};
+  if (!ends) return ConnectError{false, "it cannot be started: " + errno_text(ends.error())};
   if (auto trouble = start_daemon(environment, handover_of_client, ends->second)) return *trouble;
   ends->second.reset();
-  return Line::open(std::move(ends->first), Line::Purpose::running);
+  return ControlClient::open(std::move(ends->first), ControlClient::Purpose::running);
 }
 
-Lines all_desks(const Environment& environment) {
+Lines all_control_sockets(const Environment& environment) {
   Lines lines;
-  add_desks_in(socket_folder(environment), lines);
+  add_control_sockets_in(socket_folder(environment), lines);
   for (const std::string& path : other_socket_folders(environment)) {
-    if (io::SocketFolder::open(path, IfMissing::fail)) add_desks_in(path, lines);
+    if (io::SocketFolder::open(path, IfMissing::fail)) add_control_sockets_in(path, lines);
   }
   return lines;
 }

@@ -11,24 +11,24 @@
 namespace mcpkeep::daemon {
 
 // The daemon reads a visitor's config before it answers, and that may be large.
-inline constexpr Duration config_patience{15'000};
+inline constexpr Duration config_timeout{15'000};
 
 // Why there is no line, as a clause about the other side.
-struct NoLine {
+struct ConnectError {
   bool is_gone;  // nobody is there, or it has just left
   std::string reason;
 };
 
-class Line {
+class ControlClient {
  public:
   // What the visit is for decides whom it can be made to.
   enum class Purpose {
-    steering,
+    control,
     running,  // servers will run there on our behalf, so its surroundings must be ours
   };
 
   // Checks who is at the other end, and waits for its greeting.
-  static Result<Line, NoLine> open(Fd socket, Purpose purpose);
+  static Result<ControlClient, ConnectError> open(Fd socket, Purpose purpose);
 
   Role role() const { return role_; }
   int pid() const { return pid_; }
@@ -47,7 +47,7 @@ class Line {
   std::vector<Fd> take_handed() { return std::move(handed_); }
 
  private:
-  explicit Line(Fd socket) : socket_(std::move(socket)) {}
+  explicit ControlClient(Fd socket) : socket_(std::move(socket)) {}
 
   Fd socket_;
   std::string unread_;
@@ -61,11 +61,11 @@ class Line {
 };
 
 // To this build's daemon, if it is running.
-Result<Line, NoLine> running_daemon(const Environment& environment);
+Result<ControlClient, ConnectError> running_daemon(const Environment& environment);
 // The same, but it is started if need be. Of many that try at once, one starts it.
-Result<Line, NoLine> started_daemon(const Environment& environment);
+Result<ControlClient, ConnectError> started_daemon(const Environment& environment);
 // To a new one that has no socket, and serves this line alone.
-Result<Line, NoLine> private_daemon(const Environment& environment);
+Result<ControlClient, ConnectError> private_daemon(const Environment& environment);
 
 // The variable by which a daemon is told what its handed descriptor is.
 inline constexpr std::string_view handover_variable = "MCPKEEP_HANDOVER";
@@ -74,9 +74,9 @@ inline constexpr std::string_view handover_of_client = "client";
 
 // To every daemon and `serve` of this user, of whatever release.
 struct Lines {
-  std::vector<Line> open;
+  std::vector<ControlClient> open;
   std::vector<std::string> problems;  // with those that are there and cannot be used
 };
-Lines all_desks(const Environment& environment);
+Lines all_control_sockets(const Environment& environment);
 
 }  // namespace mcpkeep::daemon

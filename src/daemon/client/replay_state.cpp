@@ -53,14 +53,14 @@ std::string own_request(std::string_view id, std::string_view method, std::strin
 
 }  // namespace
 
-void Ledger::on_sent(std::string_view line) {
+void ReplayState::on_sent(std::string_view line) {
   const auto scanned = json::scan(line, deepest_message);
   if (!scanned) return;
   if (!scanned->value.is_array()) return note(scanned->value, false);
   for (const json::View message : scanned->value.elements()) note(message, true);
 }
 
-void Ledger::note(json::View message, bool is_in_batch) {
+void ReplayState::note(json::View message, bool is_in_batch) {
   const auto [id, method, params] = json::pick(message, {"id", "method", "params"}).values;
   if (!method.is_string()) {
     if (const auto number = wire::request_number(id)) questions_.erase(*number);
@@ -75,8 +75,8 @@ void Ledger::note(json::View message, bool is_in_batch) {
   }
 }
 
-void Ledger::note_request(json::View message, std::string_view method, json::View id,
-                          json::View params, bool is_in_batch) {
+void ReplayState::note_request(json::View message, std::string_view method, json::View id,
+                               json::View params, bool is_in_batch) {
   Open& open =
       open_.emplace(id.text(), Open{.is_in_batch = is_in_batch, .order = ++requests_})->second;
   open.is_modern = static_cast<bool>(params["_meta"][mcp::version_key]);
@@ -96,7 +96,7 @@ void Ledger::note_request(json::View message, std::string_view method, json::Vie
   if (method == "resources/subscribe") open.kind = Kind::subscribe;
 }
 
-void Ledger::forget_subscription(const std::string& uri) {
+void ReplayState::forget_subscription(const std::string& uri) {
   subscriptions_.erase(uri);
   for (auto& [id, open] : open_) {
     if (open.kind == Kind::subscribe &&
@@ -105,7 +105,7 @@ void Ledger::forget_subscription(const std::string& uri) {
   }
 }
 
-bool Ledger::on_received(std::string_view line, std::string& out) {
+bool ReplayState::on_received(std::string_view line, std::string& out) {
   const auto [id, rest] = split_at_id(line);
   if (id == replay_id) return false;
   if (id == replayed_list_id) {
@@ -131,7 +131,7 @@ bool Ledger::on_received(std::string_view line, std::string& out) {
 }
 
 // A subscription that is made again is acknowledged again.
-bool Ledger::is_news(json::View notification) {
+bool ReplayState::is_news(json::View notification) {
   const auto [method, params] = json::pick(notification, {"method", "params"}).values;
   if (method.equals("notifications/cancelled"))
     questions_.erase(params["requestId"].integer().value_or(0));
@@ -140,7 +140,7 @@ bool Ledger::is_news(json::View notification) {
   return open == open_.end() || !std::exchange(open->second.is_acknowledged, true);
 }
 
-void Ledger::settle(std::string_view id, std::string_view rest) {
+void ReplayState::settle(std::string_view id, std::string_view rest) {
   const auto found = open_.find(id);
   if (found == open_.end()) return;
   const Open open = std::move(found->second);
@@ -163,7 +163,7 @@ void Ledger::settle(std::string_view id, std::string_view rest) {
   }
 }
 
-std::string Ledger::on_lost(const Failure& failure) {
+std::string ReplayState::on_lost(const Failure& failure) {
   std::string lines;
   for (const std::int64_t number : std::exchange(questions_, {})) {
     lines +=
@@ -173,11 +173,11 @@ std::string Ledger::on_lost(const Failure& failure) {
   return lines + fail(failure, true);
 }
 
-std::string Ledger::fail_all(const Failure& failure) {
+std::string ReplayState::fail_all(const Failure& failure) {
   return fail(failure, false);
 }
 
-std::string Ledger::fail(const Failure& failure, bool spares_repeatable) {
+std::string ReplayState::fail(const Failure& failure, bool spares_repeatable) {
   std::string lines;
   for (auto at = open_.begin(); at != open_.end();) {
     auto& [id, open] = *at;
@@ -204,7 +204,7 @@ std::string Ledger::fail(const Failure& failure, bool spares_repeatable) {
   return lines;
 }
 
-std::string Ledger::replay() {
+std::string ReplayState::replay() {
   std::vector<const Open*> again;
   for (const auto& [id, open] : open_) {
     if (!open.message.empty()) again.push_back(&open);

@@ -15,7 +15,7 @@
 namespace mcpkeep::daemon {
 
 // Whatever returns a string returns whole lines, each with its LF.
-class Ledger {
+class ReplayState {
  public:
   // A line that is on its way to the daemon.
   void on_sent(std::string_view line);

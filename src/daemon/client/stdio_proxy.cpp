@@ -8,7 +8,7 @@ namespace {
 
 // A daemon that dies again and again is started no more often than this, but for a new request.
 constexpr Duration reconnection_gap{1000};
-constexpr Duration leaving_patience{10'000};
+constexpr Duration leaving_timeout{10'000};
 
 void add_line(std::string& lines, std::string_view line, wire::LineFramer& framer) {
   if (lines.capacity() <= line.size() && lines.empty()) {
@@ -19,12 +19,12 @@ void add_line(std::string& lines, std::string_view line, wire::LineFramer& frame
   lines += '\n';
 }
 
-Result<Attached, NotAttached> attach_on(Result<Line, NoLine> line, const Attachment& attachment,
-                                        bool& is_gone) {
+Result<Attached, NotAttached> attach_on(Result<ControlClient, ConnectError> line,
+                                        const Attachment& attachment, bool& is_gone) {
   is_gone = !line && line.error().is_gone;
   if (!line) return NotAttached{NotAttached::Cause::no_daemon, line.error().reason};
   const bool is_sent = line->send(encode(attachment));
-  const auto answer = is_sent ? line->receive(config_patience) : std::nullopt;
+  const auto answer = is_sent ? line->receive(config_timeout) : std::nullopt;
   is_gone = !is_sent || line->has_ended();
   if (!answer) return NotAttached{NotAttached::Cause::no_daemon, "it does not answer"};
   if (const json::View error = answer->view()["error"])
@@ -45,13 +45,13 @@ Result<Attached, NotAttached> attach(const Attachment& attachment) {
   for (int attempt = 1;; ++attempt) {
     bool is_gone = false;
     auto attached =
-        attach_on(started_daemon(attachment.recipe.caller.environment), attachment, is_gone);
+        attach_on(started_daemon(attachment.load_request.caller.environment), attachment, is_gone);
     if (attached || !is_gone || attempt == attempts) return attached;
   }
 }
 
-Attacher::Attacher(io::Loop& loop, Attachment attachment, Attached attached, Fd input, Fd output,
-                   Log::Sink log)
+StdioProxy::StdioProxy(io::Loop& loop, Attachment attachment, Attached attached, Fd input,
+                       Fd output, Log::Sink log)
     : loop_(loop),
       attachment_(std::move(attachment)),
       log_(std::move(log)),
@@ -71,71 +71,71 @@ Attacher::Attacher(io::Loop& loop, Attachment attachment, Attached attached, Fd 
 
 // Having a daemon
 
-void Attacher::adopt(Attached attached) {
+void StdioProxy::adopt(Attached attached) {
   daemon_is_leaving_ = false;
   daemon_framer_.emplace(SIZE_MAX / 4, budget_, daemon_lines_);
   replies_.emplace(loop_, std::move(attached.replies), [this] {
     if (!read_daemon()) on_lost();
   });
   requests_.emplace(loop_, std::move(attached.requests), nullptr, [this] { flush_daemon(); });
-  to_daemon_.push(ledger_.replay());
+  to_daemon_.push(replay_.replay());
   flush_daemon();
 }
 
-bool Attacher::reconnect() {
-  attachment_.questions = ledger_.last_question();
+bool StdioProxy::reconnect() {
+  attachment_.questions = replay_.last_question();
   auto attached = attach(attachment_);
   if (!attached && attached.error().cause == NotAttached::Cause::no_daemon) {
     log_({Level::warn, {}, "serving without the daemon: " + attached.error().message});
     bool is_gone = false;
-    attached =
-        attach_on(private_daemon(attachment_.recipe.caller.environment), attachment_, is_gone);
+    attached = attach_on(private_daemon(attachment_.load_request.caller.environment), attachment_,
+                         is_gone);
   }
   if (attached) {
     adopt(std::move(*attached));
     return true;
   }
   log_({Level::error, {}, printable_line(attached.error().message)});
-  for (const std::string_view line : split(batch_, '\n')) ledger_.on_sent(line);
+  for (const std::string_view line : split(batch_, '\n')) replay_.on_sent(line);
   batch_.clear();
-  tell_editor(ledger_.fail_all(loss("cannot be reached: " + attached.error().message, false)));
+  tell_editor(replay_.fail_all(loss("cannot be reached: " + attached.error().message, false)));
   return false;
 }
 
 // It takes no more requests, but may still have replies to give.
-void Attacher::await_end() {
+void StdioProxy::await_end() {
   requests_.reset();
   to_daemon_.clear();
-  if (!patience_.running()) patience_.start(leaving_patience);
+  if (!wait_timeout_.running()) wait_timeout_.start(leaving_timeout);
 }
 
-void Attacher::on_lost() {
+void StdioProxy::on_lost() {
   // Its last replies may still be in the pipe.
   while (io::wait_until_ready(replies_->fd(), io::Readiness::to_read, {}) && read_daemon())
     continue;
-  patience_.stop();
+  wait_timeout_.stop();
   requests_.reset();
   replies_.reset();
   daemon_framer_.reset();
   to_daemon_.clear();
   if (!input_)
-    return tell_editor(ledger_.fail_all(loss("was not waited for: the input has ended", true)));
+    return tell_editor(replay_.fail_all(loss("was not waited for: the input has ended", true)));
 
   if (!daemon_is_leaving_) log_({Level::warn, {}, "the daemon has died, and its servers with it"});
-  tell_editor(ledger_.on_lost(loss("was lost: mcpkeep's daemon has ended", true)));
+  tell_editor(replay_.on_lost(loss("was lost: mcpkeep's daemon has ended", true)));
   if (!batch_.empty()) {
     send_batch();
     return resume();
   }
   // One that was told to stop stays away until there is something to ask it.
-  if (daemon_is_leaving_ && !ledger_.has_open_requests()) return;
+  if (daemon_is_leaving_ && !replay_.has_open_requests()) return;
   const Time now = loop_.clock().now();
   reconnection_.start_at(std::max(now, std::exchange(last_loss_, now) + reconnection_gap));
 }
 
-Failure Attacher::loss(std::string reason, bool may_have_run) const {
+Failure StdioProxy::loss(std::string reason, bool may_have_run) const {
   Failure failure{FailureKind::disconnected, std::move(reason), Stage::call, may_have_run};
-  const auto& wrapped = attachment_.recipe.wrapped;
+  const auto& wrapped = attachment_.load_request.wrapped;
   failure.server = (wrapped ? wrapped->name : attachment_.server).value_or("");
   if (may_have_run && input_) failure.next = "The next call starts it again.";
   return failure;
@@ -143,19 +143,19 @@ Failure Attacher::loss(std::string reason, bool may_have_run) const {
 
 // From the editor
 
-void Attacher::read_editor() {
+void StdioProxy::read_editor() {
   const auto bytes = loop_.read(input_->fd());
   editor_framer_.feed(bytes.value_or("\n"));
   width_.on_passing(std::max(editor_framer_.pending().size(), batch_.size()));
   send_batch();
-  if (!bytes && !replies_ && ledger_.has_open_requests()) reconnect();
+  if (!bytes && !replies_ && replay_.has_open_requests()) reconnect();
   // The end of input is read again once the batch has gone.
   if (!bytes && batch_.empty()) input_.reset();
   resume();
 }
 
 // Whoever waits for a message that cannot be read, the editor or a server, gets the error.
-void Attacher::refuse(const wire::DroppedLine& line) {
+void StdioProxy::refuse(const wire::DroppedLine& line) {
   const std::string reply =
       mcp_server::error_reply(line.message.id.view(), front::error_for(line, limits_).object()) +
       '\n';
@@ -165,7 +165,7 @@ void Attacher::refuse(const wire::DroppedLine& line) {
 
 // The first byte shows whether the daemon is still there. If it is not, nothing has been sent, and
 // the next one gets it all.
-void Attacher::send_batch() {
+void StdioProxy::send_batch() {
   if (batch_.empty()) return;
   if (replies_ && (daemon_is_leaving_ || !requests_)) return await_end();
   if (!replies_ && !reconnect()) return;
@@ -176,7 +176,7 @@ void Attacher::send_batch() {
   was_batch_refused_ = false;
   for (std::string_view rest = batch_; !rest.empty();) {
     const std::size_t end = rest.find('\n');
-    ledger_.on_sent(rest.substr(0, end));
+    replay_.on_sent(rest.substr(0, end));
     rest.remove_prefix(end + 1);
   }
   if (written == batch_.size() && batch_.capacity() <= io::largest_read) return batch_.clear();
@@ -185,7 +185,7 @@ void Attacher::send_batch() {
   flush_daemon();
 }
 
-void Attacher::flush_daemon() {
+void StdioProxy::flush_daemon() {
   const auto flushed = requests_ ? to_daemon_.flush(requests_->fd()) : io::Outbox::Flush::broken;
   if (flushed == io::Outbox::Flush::blocked) requests_->wait_writable();
   if (flushed == io::Outbox::Flush::broken) await_end();
@@ -194,7 +194,7 @@ void Attacher::flush_daemon() {
 
 // From the daemon
 
-bool Attacher::read_daemon() {
+bool StdioProxy::read_daemon() {
   const auto bytes = loop_.read(replies_->fd());
   if (!bytes) return false;
   daemon_framer_->feed(*bytes);
@@ -203,22 +203,22 @@ bool Attacher::read_daemon() {
   return true;
 }
 
-void Attacher::on_daemon_line(std::string_view line) {
+void StdioProxy::on_daemon_line(std::string_view line) {
   if (line.starts_with(log_mark)) return log_(record_of(json::View::trusted(line.substr(1))));
   if (line.starts_with(leaving_mark)) {
     daemon_is_leaving_ = true;
     return;
   }
-  if (ledger_.on_received(line, answers_)) add_line(answers_, line, *daemon_framer_);
+  if (replay_.on_received(line, answers_)) add_line(answers_, line, *daemon_framer_);
 }
 
-void Attacher::tell_editor(std::string lines) {
+void StdioProxy::tell_editor(std::string lines) {
   const bool was_waiting = !to_editor_.empty();
   to_editor_.push(std::move(lines));
   was_waiting ? resume() : flush_editor();
 }
 
-void Attacher::flush_editor() {
+void StdioProxy::flush_editor() {
   const io::Outbox::Flush flushed = to_editor_.flush(output_->fd());
   if (flushed == io::Outbox::Flush::broken) return loop_.stop();
   if (flushed == io::Outbox::Flush::blocked) output_->wait_writable();
@@ -226,7 +226,7 @@ void Attacher::flush_editor() {
 }
 
 // Neither side is read while the other is behind. The daemon's own limits then apply.
-void Attacher::resume() {
+void StdioProxy::resume() {
   if (input_ && to_daemon_.empty() && batch_.empty()) input_->wait_readable();
   if (replies_ && to_editor_.empty()) replies_->wait_readable();
   if (input_) return;

@@ -32,11 +32,11 @@ struct NotAttached {
 // Starts the daemon if need be. It blocks.
 Result<Attached, NotAttached> attach(const Attachment& attachment);
 
-class Attacher : Pinned {
+class StdioProxy : Pinned {
  public:
   // It stops the loop when the editor has gone, or has had all that it will get.
-  Attacher(io::Loop& loop, Attachment attachment, Attached attached, Fd input, Fd output,
-           Log::Sink log);
+  StdioProxy(io::Loop& loop, Attachment attachment, Attached attached, Fd input, Fd output,
+             Log::Sink log);
 
  private:
   struct Lines final : wire::LineFramer::Sink {
@@ -69,7 +69,7 @@ class Attacher : Pinned {
   Limits limits_;
   Budget budget_{SIZE_MAX};
   io::SpareMemory spare_memory_{loop_.clock(), budget_};
-  Ledger ledger_;
+  ReplayState replay_;
   Lines editor_lines_;
   Lines daemon_lines_;
   wire::LineFramer editor_framer_;
@@ -87,7 +87,7 @@ class Attacher : Pinned {
   std::optional<io::Watch> replies_;   // open for as long as there is a daemon
   io::PipeWidth width_{loop_.clock(), {&input_, &output_, &requests_, &replies_}};
   Timer reconnection_;
-  Timer patience_{loop_.clock(), [this] { on_lost(); }};  // for the end of a daemon
+  Timer wait_timeout_{loop_.clock(), [this] { on_lost(); }};  // for the end of a daemon
 };
 
 }  // namespace mcpkeep::daemon

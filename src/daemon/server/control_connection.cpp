@@ -19,78 +19,79 @@ std::string last_line(std::string_view members) {
 
 }  // namespace
 
-Visit::Visit(Desk& desk, Fd socket)
-    : desk_(desk),
-      framer_(longest_request, desk.host().context().budget, *this),
+ControlConnection::ControlConnection(ControlServer& control_server, Fd socket)
+    : control_server_(control_server),
+      framer_(longest_request, control_server.host().context().budget, *this),
       socket_(
-          std::in_place, desk.host().loop(), std::move(socket), [this] { on_readable(); },
+          std::in_place, control_server.host().loop(), std::move(socket), [this] { on_readable(); },
           [this] { flush(); }),
-      ending_(desk.host().context().clock, [this] { desk_.end(*this); }) {
+      ending_(control_server.host().context().clock, [this] { control_server_.end(*this); }) {
   socket_->wait_readable();
   ending_.start(request_timeout);
 }
 
-void Visit::on_readable() {
-  const auto bytes = desk_.host().loop().read(socket_->fd());
+void ControlConnection::on_readable() {
+  const auto bytes = control_server_.host().loop().read(socket_->fd());
   if (!bytes) return end();
   socket_->wait_readable();
   framer_.feed(*bytes);
 }
 
-void Visit::on_line(std::string_view line) {
+void ControlConnection::on_line(std::string_view line) {
   if (is_finished_) return;
   const auto scanned = json::scan(line, deepest_request);
   if (!scanned) return refuse("the request is not JSON");
   if (std::exchange(has_request_, true)) {
-    if (errand_) errand_->on_message(scanned->value);
+    if (handler_) handler_->on_message(scanned->value);
     return;
   }
   ending_.stop();
   const std::string name = scanned->value["request"].string();
-  const auto handler = desk_.handlers.find(name);
-  if (handler == desk_.handlers.end()) return refuse("it takes no request " + quote(name));
+  const auto handler = control_server_.handlers.find(name);
+  if (handler == control_server_.handlers.end())
+    return refuse("it takes no request " + quote(name));
   handler->second(*this, scanned->value);
 }
 
-void Visit::on_dropped_line(const wire::DroppedLine& line) {
+void ControlConnection::on_dropped_line(const wire::DroppedLine& line) {
   refuse(fmt::format("there is no room for a request of {} bytes (max_buffer_bytes)", line.size));
 }
 
-void Visit::send(std::string line) {
+void ControlConnection::send(std::string line) {
   if (is_finished_ || !socket_) return;
   const bool was_waiting = !outbox_.empty();
   outbox_.push(std::move(line += '\n'));
   if (!was_waiting) flush();
 }
 
-void Visit::finish(std::string_view members) {
+void ControlConnection::finish(std::string_view members) {
   send(last_line(members));
   is_finished_ = true;
   if (outbox_.empty()) end();
 }
 
-void Visit::refuse(std::string_view error) {
+void ControlConnection::refuse(std::string_view error) {
   std::string member = R"("error":)";
   json::append_string(member, error);
   finish(member);
 }
 
-void Visit::flush() {
+void ControlConnection::flush() {
   const io::Outbox::Flush flushed = outbox_.flush(socket_->fd());
   if (flushed == io::Outbox::Flush::blocked) return socket_->wait_writable();
   outbox_.clear();
   if (flushed == io::Outbox::Flush::broken || is_finished_) end();
 }
 
-bool Visit::hand_over(std::string_view members, const std::array<int, 2>& descriptors) {
+bool ControlConnection::hand_over(std::string_view members, const std::array<int, 2>& descriptors) {
   const bool is_sent =
       outbox_.empty() && io::hand_over(socket_->fd(), last_line(members) + '\n', descriptors);
   socket_.reset();
   return is_sent;
 }
 
-void Visit::on_shutdown() {
-  if (errand_) errand_->on_shutdown();
+void ControlConnection::on_shutdown() {
+  if (handler_) handler_->on_shutdown();
 }
 
 }  // namespace mcpkeep::daemon

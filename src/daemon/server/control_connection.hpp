@@ -13,30 +13,30 @@
 
 namespace mcpkeep::daemon {
 
-class Desk;
+class ControlServer;
 
 // Work on a request that goes on after its handler has returned. It is destroyed when the visit
 // ends, which is never inside one of its own calls to the visit.
-class Errand : Pinned {
+class ControlHandler : Pinned {
  public:
-  virtual ~Errand() = default;
+  virtual ~ControlHandler() = default;
   // A further line from the visitor.
   virtual void on_message(json::View) {}
   virtual void on_shutdown() {}
   virtual bool is_flushed() const { return true; }
 };
 
-class Visit final : wire::LineFramer::Sink, Pinned {
+class ControlConnection final : wire::LineFramer::Sink, Pinned {
  public:
-  Visit(Desk& desk, Fd socket);
+  ControlConnection(ControlServer& control_server, Fd socket);
 
-  Desk& desk() const { return desk_; }
+  ControlServer& control_server() const { return control_server_; }
 
   template <typename Kind, typename... Arguments>
   Kind& begin(Arguments&&... arguments) {
-    auto errand = std::make_unique<Kind>(*this, std::forward<Arguments>(arguments)...);
-    Kind& begun = *errand;
-    errand_ = std::move(errand);
+    auto handler = std::make_unique<Kind>(*this, std::forward<Arguments>(arguments)...);
+    Kind& begun = *handler;
+    handler_ = std::move(handler);
     return begun;
   }
 
@@ -52,7 +52,7 @@ class Visit final : wire::LineFramer::Sink, Pinned {
   void end() { ending_.soon(); }
 
   void on_shutdown();
-  bool is_flushed() const { return outbox_.empty() && (!errand_ || errand_->is_flushed()); }
+  bool is_flushed() const { return outbox_.empty() && (!handler_ || handler_->is_flushed()); }
 
  private:
   void on_line(std::string_view line) override;
@@ -60,14 +60,14 @@ class Visit final : wire::LineFramer::Sink, Pinned {
   void on_readable();
   void flush();
 
-  Desk& desk_;
+  ControlServer& control_server_;
   bool has_request_ = false;
   bool is_finished_ = false;
   wire::LineFramer framer_;
   io::Outbox outbox_;
   std::optional<io::Watch> socket_;
   Timer ending_;
-  std::unique_ptr<Errand> errand_;
+  std::unique_ptr<ControlHandler> handler_;
 };
 
 }  // namespace mcpkeep::daemon

@@ -12,22 +12,22 @@
 
 namespace mcpkeep::daemon {
 
-Desk::Desk(runtime::Host& host, Role role)
+ControlServer::ControlServer(runtime::Runtime& host, Role role)
     : host_(host), role_(role), retry_(host.context().clock, [this] { accept(); }) {
   handlers = {{"ps", report_processes},
               {"logs", report_logs},
               {"restart", restart_server},
               {"stop", stop_server}};
   // The visit lasts as long as we do, so its end tells that we have gone.
-  handlers["quit"] = [this](Visit&, json::View) { on_quit(); };
+  handlers["quit"] = [this](ControlConnection&, json::View) { on_quit(); };
 }
 
-Desk::~Desk() {
+ControlServer::~ControlServer() {
   on_change = nullptr;
   stop_listening();
 }
 
-int Desk::listen(io::SocketFolder folder, std::string name) {
+int ControlServer::listen(io::SocketFolder folder, std::string name) {
   auto socket = folder.listen(name);
   if (!socket) return socket.error();
   identity_ = folder.identity(name);
@@ -38,17 +38,17 @@ int Desk::listen(io::SocketFolder folder, std::string name) {
   return 0;
 }
 
-bool Desk::is_reachable() const {
+bool ControlServer::is_reachable() const {
   return socket_ && folder_->identity(name_) == identity_;
 }
 
-void Desk::stop_listening() {
+void ControlServer::stop_listening() {
   if (is_reachable()) folder_->remove(name_);
   socket_.reset();
   retry_.stop();
 }
 
-void Desk::accept() {
+void ControlServer::accept() {
   constexpr Duration after_shortage{100};
   auto socket = io::accept_from(socket_->fd());
   if (!socket && socket.error() != EAGAIN) return retry_.start(after_shortage);
@@ -58,7 +58,7 @@ void Desk::accept() {
 
 // The folder's mode keeps other users out. This holds even if that has been changed, and against a
 // program of our user's that would leave its sandbox by having us run a command.
-std::string Desk::refusal_of(int socket) const {
+std::string ControlServer::refusal_of(int socket) const {
   const io::LocalPeer peer = io::peer_of(socket);
   if (!peer.is_our_user) return "it is another user's";
   const auto theirs = process::surroundings_of(peer.pid);
@@ -67,12 +67,12 @@ std::string Desk::refusal_of(int socket) const {
            "descriptors";
   const std::string_view escape = escape_between(*theirs, *surroundings_);
   if (!escape.empty()) return fmt::format("it and this process differ in their {}", escape);
-  if (visits_.size() >= host_.context().limits.max_connections)
+  if (connections_.size() >= host_.context().limits.max_connections)
     return "it has all the clients that it may (max_connections)";
   return {};
 }
 
-void Desk::admit(Fd socket) {
+void ControlServer::admit(Fd socket) {
   json::Writer out;
   out.begin_object();
   if (const std::string refusal = refusal_of(socket.get()); !refusal.empty()) {
@@ -84,22 +84,22 @@ void Desk::admit(Fd socket) {
   }
   out.key("protocol").integer(protocol_version).key("role").string(name_of(role_));
   out.key("pid").integer(::getpid()).key("version").string(version());
-  visits_.emplace_back(*this, std::move(socket)).send(out.end_object().take());
+  connections_.emplace_back(*this, std::move(socket)).send(out.end_object().take());
   if (on_change) on_change();
 }
 
-void Desk::close() {
+void ControlServer::close() {
   is_closed_ = true;
   stop_listening();
-  for (Visit& visit : visits_) visit.on_shutdown();
+  for (ControlConnection& connection : connections_) connection.on_shutdown();
 }
 
-bool Desk::is_flushed() const {
-  return std::ranges::all_of(visits_, &Visit::is_flushed);
+bool ControlServer::is_flushed() const {
+  return std::ranges::all_of(connections_, &ControlConnection::is_flushed);
 }
 
-void Desk::end(const Visit& visit) {
-  visits_.remove_if([&](const Visit& each) { return &each == &visit; });
+void ControlServer::end(const ControlConnection& connection) {
+  connections_.remove_if([&](const ControlConnection& each) { return &each == &connection; });
   if (on_change) on_change();
 }
 

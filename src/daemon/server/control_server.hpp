@@ -14,14 +14,14 @@
 
 namespace mcpkeep::daemon {
 
-class Desk : Pinned {
+class ControlServer : Pinned {
  public:
   // Begins the work on one request, which is valid during the call only.
-  using Handler = std::function<void(Visit& visit, json::View request)>;
+  using Handler = std::function<void(ControlConnection& connection, json::View request)>;
 
   // It handles ps, logs, restart, stop and quit.
-  Desk(runtime::Host& host, Role role);
-  ~Desk();
+  ControlServer(runtime::Runtime& host, Role role);
+  ~ControlServer();
 
   // Returns 0 or an errno value.
   int listen(io::SocketFolder folder, std::string name);
@@ -35,24 +35,24 @@ class Desk : Pinned {
   // Whether each has been sent all that it is owed.
   bool is_flushed() const;
 
-  runtime::Host& host() const { return host_; }
-  std::size_t visits() const { return visits_.size(); }
+  runtime::Runtime& host() const { return host_; }
+  std::size_t connections() const { return connections_.size(); }
 
   std::map<std::string, Handler, std::less<>> handlers;
-  std::list<runtime::View*> views;  // each is added and removed by its owner
+  std::list<runtime::ReloadingGateway*> views;  // each is added and removed by its owner
   // Called, if set, when a visit has begun or ended, or a view's config has changed.
   std::function<void()> on_change;
   std::function<void()> on_quit;
 
  private:
-  friend class Visit;
+  friend class ControlConnection;
 
   void accept();
   void stop_listening();
   std::string refusal_of(int socket) const;
-  void end(const Visit& visit);
+  void end(const ControlConnection& connection);
 
-  runtime::Host& host_;
+  runtime::Runtime& host_;
   Role role_;
   bool is_closed_ = false;
   std::optional<process::Surroundings> surroundings_ = process::own_surroundings();
@@ -61,7 +61,7 @@ class Desk : Pinned {
   std::optional<std::uint64_t> identity_;  // of the socket's file
   std::optional<io::Watch> socket_;
   Timer retry_;
-  std::list<Visit> visits_;
+  std::list<ControlConnection> connections_;
 };
 
 }  // namespace mcpkeep::daemon

@@ -8,7 +8,7 @@
 namespace mcpkeep::daemon {
 namespace {
 
-Result<Limits> settings_of(const config::Caller& caller) {
+Result<Limits> settings_of(const config::ProcessContext& caller) {
   const auto source = config::find_user_default(caller);
   if (!source) return Limits();
   const auto config = config::load({*source}, caller, {});
@@ -23,7 +23,7 @@ void lower_to(std::size_t& limit, std::size_t other) {
 
 }  // namespace
 
-Daemon::Daemon(runtime::Host& host, config::Caller own)
+Daemon::Daemon(runtime::Runtime& host, config::ProcessContext own)
     : host_(host),
       own_(std::move(own)),
       review_(host.context().clock, [this] { review(); }),
@@ -33,13 +33,13 @@ Daemon::Daemon(runtime::Host& host, config::Caller own)
       settings_watch_(host.file_events(), [this] { read_settings(); }),
       socket_watch_(host.file_events(),
                     [this] {
-                      is_reachable_ = desk_.is_reachable();
+                      is_reachable_ = control_server_.is_reachable();
                       review();
                     }),
-      desk_(host, Role::daemon) {
-  desk_.handlers["attach"] = attach_client;
-  desk_.on_change = [this] { review(); };
-  desk_.on_quit = [this] { close("that was asked for"); };
+      control_server_(host, Role::daemon) {
+  control_server_.handlers["attach"] = attach_client;
+  control_server_.on_change = [this] { review(); };
+  control_server_.on_quit = [this] { close("that was asked for"); };
   host.pool().on_ended = alive_.guard([this] { review_.soon(); });
   const std::string folder = config_folder(own_.environment);
   if (!folder.empty()) settings_watch_.watch({folder + "/mcp.json"});
@@ -48,7 +48,8 @@ Daemon::Daemon(runtime::Host& host, config::Caller own)
 
 int Daemon::listen(io::SocketFolder folder) {
   const std::string path = folder.path() + "/" + daemon_socket_name();
-  if (const int error = desk_.listen(std::move(folder), daemon_socket_name())) return error;
+  if (const int error = control_server_.listen(std::move(folder), daemon_socket_name()))
+    return error;
   is_reachable_ = true;
   socket_watch_.watch({path});
   return 0;
@@ -56,8 +57,8 @@ int Daemon::listen(io::SocketFolder folder) {
 
 void Daemon::reload() {
   read_settings();
-  for (runtime::View* view : desk_.views) {
-    if (view->has_recipe()) view->reload();
+  for (runtime::ReloadingGateway* view : control_server_.views) {
+    if (view->has_load_request()) view->reload();
   }
 }
 
@@ -77,7 +78,7 @@ void Daemon::read_settings() {
 void Daemon::review() {
   if (is_closing_) return;
   Limits limits = settings_;
-  for (const runtime::View* view : desk_.views) {
+  for (const runtime::ReloadingGateway* view : control_server_.views) {
     const Limits& theirs = view->limits();
     lower_to(limits.max_processes, theirs.max_processes);
     lower_to(limits.memory_budget_mb, theirs.memory_budget_mb);
@@ -88,8 +89,9 @@ void Daemon::review() {
   }
   host_.set_limits(limits);
 
-  if (desk_.visits() == 0 && !is_reachable_) return close("no client can reach it");
-  if (desk_.visits() > 0 || host_.pool().room().occupants() > 0) return idle_.stop();
+  if (control_server_.connections() == 0 && !is_reachable_) return close("no client can reach it");
+  if (control_server_.connections() > 0 || host_.pool().admission().occupants() > 0)
+    return idle_.stop();
   idle_.start(settings_.daemon_idle_timeout_ms);
 }
 
@@ -97,7 +99,7 @@ void Daemon::close(std::string_view why) {
   if (std::exchange(is_closing_, true)) return;
   host_.context().log(Level::info, "the daemon is stopping: {}", why);
   idle_.stop();
-  desk_.close();
+  control_server_.close();
   host_.close([this] {
     constexpr Duration for_slow_readers{1000};
     last_call_ = host_.context().clock.now() + for_slow_readers;
@@ -107,7 +109,8 @@ void Daemon::close(std::string_view why) {
 
 void Daemon::stop_when_flushed() {
   constexpr Duration interval{20};
-  if (desk_.is_flushed() || host_.context().clock.now() >= last_call_) return host_.loop().stop();
+  if (control_server_.is_flushed() || host_.context().clock.now() >= last_call_)
+    return host_.loop().stop();
   flushing_.start(interval);
 }
 

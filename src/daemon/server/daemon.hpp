@@ -9,9 +9,9 @@ class Daemon : Pinned {
  public:
   // `own` names the user's config, whose settings hold whichever clients are attached. The loop is
   // stopped once the daemon has closed and its servers have ended.
-  Daemon(runtime::Host& host, config::Caller own);
+  Daemon(runtime::Runtime& host, config::ProcessContext own);
 
-  Desk& desk() { return desk_; }
+  ControlServer& control_server() { return control_server_; }
   // Returns 0 or an errno value. A daemon that does not listen ends with its last visit.
   int listen(io::SocketFolder folder);
   void reload();
@@ -22,8 +22,8 @@ class Daemon : Pinned {
   void review();
   void stop_when_flushed();
 
-  runtime::Host& host_;
-  config::Caller own_;
+  runtime::Runtime& host_;
+  config::ProcessContext own_;
   Limits settings_;
   bool is_closing_ = false;
   bool is_reachable_ = false;
@@ -33,7 +33,7 @@ class Daemon : Pinned {
   Timer flushing_;
   io::FileWatch settings_watch_;
   io::FileWatch socket_watch_;
-  Desk desk_;
+  ControlServer control_server_;
   Alive alive_;
 };
 

@@ -6,18 +6,18 @@
 namespace mcpkeep::daemon {
 
 // An object for each process, and for each server that has none.
-void report_processes(Visit& visit, json::View request);
+void report_processes(ControlConnection& connection, json::View request);
 
 // These take "server", and finish with "found", a count, or with "names" if that is 0. Logs take
 // "follow" too, and are of all servers without a name.
-void report_logs(Visit& visit, json::View request);
-void restart_server(Visit& visit, json::View request);
-void stop_server(Visit& visit, json::View request);
+void report_logs(ControlConnection& connection, json::View request);
+void restart_server(ControlConnection& connection, json::View request);
+void stop_server(ControlConnection& connection, json::View request);
 
 // For the daemon alone. It finishes with "max_message_bytes".
-void attach_client(Visit& visit, json::View request);
+void attach_client(ControlConnection& connection, json::View request);
 
 // Finishes a visit that has named no server that this desk can run.
-void finish_unknown(Visit& visit, const std::string& name);
+void finish_unknown(ControlConnection& connection, const std::string& name);
 
 }  // namespace mcpkeep::daemon

@@ -6,31 +6,31 @@
 namespace mcpkeep::daemon {
 namespace {
 
-class Reader final : public Errand {
+class Reader final : public ControlHandler {
  public:
-  Reader(Visit& visit, std::string server)
-      : visit_(visit),
+  Reader(ControlConnection& connection, std::string server)
+      : connection_(connection),
         server_(std::move(server)),
-        feed_(visit.desk().host().pool(), server_,
-              [&visit](std::string record) { visit.send(std::move(record)); }) {}
+        feed_(connection.control_server().host().pool(), server_,
+              [&connection](std::string record) { connection.send(std::move(record)); }) {}
 
   void begin(bool follows) {
     const std::size_t found = feed_.replay();
-    if (found == 0 && !server_.empty()) return finish_unknown(visit_, server_);
-    if (!follows) return visit_.finish(fmt::format(R"("found":{})", found));
-    feed_.follow([this] { return visit_.unsent(); });
+    if (found == 0 && !server_.empty()) return finish_unknown(connection_, server_);
+    if (!follows) return connection_.finish(fmt::format(R"("found":{})", found));
+    feed_.follow([this] { return connection_.unsent(); });
   }
 
  private:
-  Visit& visit_;
+  ControlConnection& connection_;
   std::string server_;
   gateway::LogFeed feed_;
 };
 
 }  // namespace
 
-void report_logs(Visit& visit, json::View request) {
-  visit.begin<Reader>(request["server"].string()).begin(request["follow"].is_true());
+void report_logs(ControlConnection& connection, json::View request) {
+  connection.begin<Reader>(request["server"].string()).begin(request["follow"].is_true());
 }
 
 }  // namespace mcpkeep::daemon

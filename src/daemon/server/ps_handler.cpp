@@ -14,8 +14,8 @@
 namespace mcpkeep::daemon {
 namespace {
 
-using pool::Entry;
-using pool::Family;
+using pool::Instance;
+using pool::ServerGroup;
 using Names = std::vector<std::string>;
 
 // An entry is compared with no more than these, to find the one that it is most like.
@@ -55,50 +55,50 @@ class Kinship {
   std::map<std::string, std::vector<const Known*>> kin_;
 };
 
-std::string difference_between(const Entry& entry, const Entry& first) {
-  if (entry.scope() != first.scope()) return "share";
-  if (entry.profile().account != first.profile().account) return "API key";
-  if (entry.profile() != first.profile()) return "client capabilities";
-  return entry.family().server().replicas > 1 ? "replicas" : "client roots or questions";
+std::string difference_between(const Instance& instance, const Instance& first) {
+  if (instance.scope() != first.scope()) return "share";
+  if (instance.profile().account != first.profile().account) return "API key";
+  if (instance.profile() != first.profile()) return "client capabilities";
+  return instance.group().server().replicas > 1 ? "replicas" : "client roots or questions";
 }
 
 using Clients = std::map<client::OwnerId, pool::ClientLabel>;  // by their numbers
 
-void add_clients(Clients& clients, const Entry& entry) {
-  for (const pool::Guest* guest : entry.guests().all()) {
-    const pool::Visitor& visitor = guest->visitor;
-    if (visitor.is_known || visitor.is_present) clients.emplace(visitor.number, visitor.label);
+void add_clients(Clients& clients, const Instance& instance) {
+  for (const pool::Binding* binding : instance.router().all()) {
+    const pool::ClientTraits& traits = binding->traits;
+    if (traits.is_known || traits.is_present) clients.emplace(traits.number, traits.label);
   }
 }
 
 // One process, or all of a server's entries that have none for the same reason.
 struct ServerRow {
-  const Family* family;
-  const Entry* entry;  // null if nobody has used the server
+  const ServerGroup* group;
+  const Instance* instance;  // null if nobody has used the server
   Names differences;
   Clients clients;
 };
 
-bool is_broken(const Entry& entry) {
-  return entry.state() == Entry::State::stopped && entry.last_start_failed();
+bool is_broken(const Instance& instance) {
+  return instance.state() == Instance::State::stopped && instance.last_start_failed();
 }
 
 // A row for each entry that has something to tell, and one for the clients of all the others.
-std::vector<ServerRow> rows_of(const Family& family) {
+std::vector<ServerRow> rows_of(const ServerGroup& group) {
   std::vector<ServerRow> rows;
-  ServerRow stopped{&family, nullptr};
-  for (const Entry& entry : family.entries()) {
-    if (entry.state_name() != "stopped" || entry.last_failure()) {
-      add_clients(rows.emplace_back(ServerRow{&family, &entry}).clients, entry);
+  ServerRow stopped{&group, nullptr};
+  for (const Instance& instance : group.instances()) {
+    if (instance.state_name() != "stopped" || instance.last_failure()) {
+      add_clients(rows.emplace_back(ServerRow{&group, &instance}).clients, instance);
       continue;
     }
-    add_clients(stopped.clients, entry);
-    if (stopped.entry == nullptr ||
-        std::pair(entry.starts(), entry.clients()) >
-            std::pair(stopped.entry->starts(), stopped.entry->clients()))
-      stopped.entry = &entry;
+    add_clients(stopped.clients, instance);
+    if (stopped.instance == nullptr ||
+        std::pair(instance.starts(), instance.clients()) >
+            std::pair(stopped.instance->starts(), stopped.instance->clients()))
+      stopped.instance = &instance;
   }
-  if (!stopped.clients.empty() || (rows.empty() && !family.holders().empty()))
+  if (!stopped.clients.empty() || (rows.empty() && !group.refs().empty()))
     rows.push_back(std::move(stopped));
   return rows;
 }
@@ -127,9 +127,10 @@ void write_conversation_variables(json::Writer& out, const Names& variables) {
       variables.size() == 1 ? "it tells" : "they tell", names));
 }
 
-class Census final : public Errand {
+class Census final : public ControlHandler {
  public:
-  explicit Census(Visit& visit) : visit_(visit), host_(visit.desk().host()) {
+  explicit Census(ControlConnection& connection)
+      : connection_(connection), host_(connection.control_server().host()) {
     host_.measure(host_.pool().pids(),
                   alive_.guard([this](const pool::Sizes& sizes) { report(sizes); }));
   }
@@ -139,18 +140,18 @@ class Census final : public Errand {
     Kinship kinship;
     std::list<ServerRow> all;
     std::map<std::pair<std::string, std::string>, ServerRow*> broken;  // by name and reason
-    for (const Family* family : host_.pool().families()) {
-      std::vector<ServerRow> rows = rows_of(*family);
+    for (const ServerGroup* group : host_.pool().groups()) {
+      std::vector<ServerRow> rows = rows_of(*group);
       if (rows.empty()) continue;
-      rows.front().differences = kinship.add(family->server());
+      rows.front().differences = kinship.add(group->server());
       for (ServerRow& row : rows | std::views::drop(1))
-        row.differences = {difference_between(*row.entry, *rows.front().entry)};
+        row.differences = {difference_between(*row.instance, *rows.front().instance)};
       for (ServerRow& row : rows) {
         ServerRow& added = all.emplace_back(std::move(row));
-        if (added.entry == nullptr || !is_broken(*added.entry)) continue;
+        if (added.instance == nullptr || !is_broken(*added.instance)) continue;
         // Each agent has its own launch of a server, and they fail alike.
         const auto [first, is_first] = broken.try_emplace(
-            {family->server().name, added.entry->last_failure()->reason}, &added);
+            {group->server().name, added.instance->last_failure()->reason}, &added);
         if (is_first) continue;
         first->second->clients.merge(added.clients);
         all.pop_back();
@@ -158,69 +159,71 @@ class Census final : public Errand {
     }
     for (const ServerRow& row : all) send(row, sizes);
     report_unusable();
-    visit_.finish();
+    connection_.finish();
   }
 
   void send(const ServerRow& row, const pool::Sizes& sizes) {
-    const Entry* const entry = row.entry;
-    const config::Server& server = row.family->server();
+    const Instance* const instance = row.instance;
+    const config::Server& server = row.group->server();
     json::Writer out;
     out.begin_object().key("server").string(server.name);
-    out.key("state").string(entry != nullptr ? entry->state_name() : "stopped");
-    if (const auto pid = entry != nullptr ? entry->pid() : std::nullopt) {
+    out.key("state").string(instance != nullptr ? instance->state_name() : "stopped");
+    if (const auto pid = instance != nullptr ? instance->pid() : std::nullopt) {
       out.key("pid").integer(*pid);
       if (sizes.contains(*pid)) out.key("memory_bytes").integer(sizes.at(*pid));
     }
     write_clients(out, row.clients);
-    out.key("calls").integer(entry != nullptr ? entry->calls() : 0);
+    out.key("calls").integer(instance != nullptr ? instance->calls() : 0);
     out.key("open_calls")
-        .integer(entry != nullptr ? entry->open_calls() + entry->waiting_calls() : 0);
-    out.key("restarts").integer(entry != nullptr && entry->starts() > 0 ? entry->starts() - 1 : 0);
-    if (entry != nullptr && entry->state() == Entry::State::running && entry->open_calls() == 0) {
+        .integer(instance != nullptr ? instance->open_calls() + instance->waiting_calls() : 0);
+    out.key("restarts")
+        .integer(instance != nullptr && instance->starts() > 0 ? instance->starts() - 1 : 0);
+    if (instance != nullptr && instance->state() == Instance::State::running &&
+        instance->open_calls() == 0) {
       const auto idle =
-          std::chrono::floor<Duration>(host_.context().clock.now() - entry->last_used());
+          std::chrono::floor<Duration>(host_.context().clock.now() - instance->last_used());
       out.key("idle_ms").integer(std::max(idle, Duration::zero()).count());
     }
     if (!server.remote) out.key("directory").string(server.launch.directory);
     out.key("differs_in").begin_array();
     for (const std::string& name : row.differences) out.string(name);
     out.end_array();
-    write_conversation_variables(out, row.family->conversation_variables());
-    if (entry != nullptr && entry->state() == Entry::State::waiting)
-      out.key("waiting_because").string(host_.pool().room().hindrance(*entry));
-    if (entry != nullptr && entry->last_failure()) {
-      Failure failure = *entry->last_failure();
+    write_conversation_variables(out, row.group->conversation_variables());
+    if (instance != nullptr && instance->state() == Instance::State::waiting)
+      out.key("waiting_because").string(host_.pool().admission().hindrance(*instance));
+    if (instance != nullptr && instance->last_failure()) {
+      Failure failure = *instance->last_failure();
       failure.server = server.name;
-      failure.retry_after = entry->backoff();
+      failure.retry_after = instance->backoff();
       wire::write_last_failure(out, failure);
     }
-    visit_.send(out.end_object().take());
+    connection_.send(out.end_object().take());
   }
 
   void report_unusable() {
     std::set<std::string> rows;
-    for (runtime::View* view : visit_.desk().views) {
+    for (runtime::ReloadingGateway* view : connection_.control_server().views) {
       for (const gateway::Server& server : view->gateway().servers()) {
-        if (server.family() != nullptr) continue;
+        if (server.group() != nullptr) continue;
         json::Writer out;
         out.begin_object().key("server").string(server.name());
         out.key("state").string(server.config().disabled ? "disabled" : "broken");
         if (!server.config().disabled) wire::write_last_failure(out, server.unusable());
         const auto [row, is_new] = rows.insert(out.end_object().take());
-        if (is_new) visit_.send(*row);
+        if (is_new) connection_.send(*row);
       }
     }
   }
 
-  Visit& visit_;
-  runtime::Host& host_;
+  ControlConnection& connection_;
+  runtime::Runtime& host_;
   Alive alive_;
 };
 
 }  // namespace
 
-void report_processes(Visit& visit, json::View) {
-  visit.begin<Census>();
+void report_processes(ControlConnection& connection, json::View) {
+  connection.begin<Census>();
 }
 
 }  // namespace mcpkeep::daemon

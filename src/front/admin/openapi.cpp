@@ -81,14 +81,14 @@ void describe_api(gateway::Gateway& gateway, gateway::Caller& caller, bool with_
     const mcp::Tool& broker = gateway::broker_tool();
     if (with_broker) operations.push_back({broker.name, &broker, "mcpkeep"});
     for (gateway::Server* server : enabled_servers(gateway, caller)) {
-      for (const gateway::Offered& offered : caller.link(*server).offer().tools())
+      for (const gateway::VisibleTool& offered : caller.link(*server).offer().tools())
         operations.push_back({offered.name, offered.item, server->name()});
     }
     exchange.respond({200, openapi_document(operations)});
   };
-  keep_new<PendingSurvey>(exchange, gateway.context())
-      .survey.start(caller, enabled_servers(gateway, caller), pool::Entry::Need::cached,
-                    gateway::Survey::Patience::listing, answer);
+  keep_new<PendingCatalogs>(exchange, gateway.context())
+      .catalog_wait.start(caller, enabled_servers(gateway, caller), pool::Instance::Need::cached,
+                          gateway::CatalogWait::Timeout::listing, answer);
 }
 
 }  // namespace mcpkeep::front

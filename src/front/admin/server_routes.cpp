@@ -18,23 +18,24 @@ class PendingTools final : public http::Pending {
   explicit PendingTools(const ServerRequest& asked)
       : link_(asked.caller.link(asked.server)),
         exchange_(asked.exchange),
-        survey_(asked.gateway.context()) {}
+        catalog_wait_(asked.gateway.context()) {}
 
   void begin(bool may_start) {
-    using Need = pool::Entry::Need;
-    survey_.start(link_.caller(), {&link_.server()}, may_start ? Need::catalog : Need::cached,
-                  gateway::Survey::Patience::unlimited, [this] { exchange_.respond(response()); });
+    using Need = pool::Instance::Need;
+    catalog_wait_.start(link_.caller(), {&link_.server()}, may_start ? Need::catalog : Need::cached,
+                        gateway::CatalogWait::Timeout::unlimited,
+                        [this] { exchange_.respond(response()); });
   }
 
  private:
   http::Response response() {
-    if (const auto failures = survey_.failures(); !failures.empty())
+    if (const auto failures = catalog_wait_.failures(); !failures.empty())
       return cannot_run(link_.caller().fit_to_see(failures.front()));
-    const gateway::Offer& offer = link_.offer();
+    const gateway::VisibleCatalog& offer = link_.offer();
     if (!offer.catalog()) return {200, R"({"tools":null})"};
     json::Writer out;
     out.begin_object().key("tools").begin_array();
-    for (const gateway::Offered& offered : offer.tools()) {
+    for (const gateway::VisibleTool& offered : offer.tools()) {
       out.begin_object().key("tool").string(offered.name);
       out.key("definition").value(offered.item->definition.view()).end_object();
     }
@@ -43,7 +44,7 @@ class PendingTools final : public http::Pending {
 
   gateway::Link& link_;
   http::Exchange& exchange_;
-  gateway::Survey survey_;
+  gateway::CatalogWait catalog_wait_;
 };
 
 class PendingLogs final : public http::Pending {
@@ -75,23 +76,23 @@ class PendingOrder final : public http::Pending {
         server_(asked.server),
         link_(asked.caller.link(asked.server)),
         exchange_(asked.exchange),
-        steering_(gateway_.pool(), gateway_.context().clock) {}
+        control_(gateway_.pool(), gateway_.context().clock) {}
 
   // A server that was rebuilt is started as the new build.
   void restart() {
-    auto then = alive_.guard([this] { steer(&gateway::Steering::restart); });
+    auto then = alive_.guard([this] { steer(&gateway::ServerControl::restart); });
     gateway_.before_greeting ? gateway_.before_greeting(then) : then();
   }
 
-  void stop() { steer(&gateway::Steering::stop); }
+  void stop() { steer(&gateway::ServerControl::stop); }
 
  private:
-  void steer(decltype(&gateway::Steering::stop) order) {
-    if (server_.family() == nullptr) return exchange_.respond(cannot_run(server_.unusable()));
+  void steer(decltype(&gateway::ServerControl::stop) order) {
+    if (server_.group() == nullptr) return exchange_.respond(cannot_run(server_.unusable()));
     // Without an entry, a restart would start one that belongs to no key, and so serves nobody.
-    link_.seat();
-    const auto families = gateway_.pool().families_named(server_.name());
-    (steering_.*order)(families, [this](std::size_t count, std::optional<Failure> failure) {
+    link_.assign();
+    const auto groups = gateway_.pool().groups_named(server_.name());
+    (control_.*order)(groups, [this](std::size_t count, std::optional<Failure> failure) {
       if (!failure) return exchange_.respond({200, fmt::format(R"({{"processes":{}}})", count)});
       failure->server = server_.name();
       exchange_.respond(cannot_run(*failure));
@@ -102,7 +103,7 @@ class PendingOrder final : public http::Pending {
   gateway::Server& server_;
   gateway::Link& link_;
   http::Exchange& exchange_;
-  gateway::Steering steering_;
+  gateway::ServerControl control_;
   Alive alive_;
 };
 

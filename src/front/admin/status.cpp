@@ -7,25 +7,25 @@
 namespace mcpkeep::front {
 namespace {
 
-using pool::Entry;
+using pool::Instance;
 
 // The worker reads the cache and measures memory. If it is held up, the report goes without.
 constexpr Duration longest_report_wait = std::chrono::seconds(5);
 
 // Of a server's copies, the one that has most to tell.
-const Entry* foremost(const pool::Family& family) {
-  const auto rank = [](const Entry& entry) {
-    return std::tuple(entry.state() == Entry::State::running, entry.pid().has_value(),
-                      entry.last_failure().has_value(), entry.catalog() != nullptr);
+const Instance* foremost(const pool::ServerGroup& group) {
+  const auto rank = [](const Instance& instance) {
+    return std::tuple(instance.state() == Instance::State::running, instance.pid().has_value(),
+                      instance.last_failure().has_value(), instance.catalog() != nullptr);
   };
-  const Entry* best = nullptr;
-  for (const Entry& entry : family.entries()) {
-    if (best == nullptr || rank(entry) > rank(*best)) best = &entry;
+  const Instance* best = nullptr;
+  for (const Instance& instance : group.instances()) {
+    if (best == nullptr || rank(instance) > rank(*best)) best = &instance;
   }
   return best;
 }
 
-void write_catalog(json::Writer& out, const gateway::Offer& offer, bool with_notes) {
+void write_catalog(json::Writer& out, const gateway::VisibleCatalog& offer, bool with_notes) {
   const pool::SharedCatalog& catalog = offer.catalog();
   if (!catalog) return;
   out.key("catalog").begin_object();
@@ -45,12 +45,12 @@ void write_use(json::Writer& out, const gateway::Server& server, const pool::Siz
   std::size_t clients = 0;
   std::size_t open_calls = 0;
   std::size_t memory = 0;
-  if (const pool::Family* family = server.family()) {
-    open_calls = family->waiting_calls();
-    for (const Entry& entry : family->entries()) {
-      clients += entry.clients();
-      open_calls += entry.open_calls();
-      if (const auto size = sizes.find(entry.pid().value_or(0)); size != sizes.end())
+  if (const pool::ServerGroup* group = server.group()) {
+    open_calls = group->waiting_calls();
+    for (const Instance& instance : group->instances()) {
+      clients += instance.clients();
+      open_calls += instance.open_calls();
+      if (const auto size = sizes.find(instance.pid().value_or(0)); size != sizes.end())
         memory += size->second;
     }
   }
@@ -69,27 +69,28 @@ class PendingReport final : public http::Pending {
       : gateway_(gateway),
         caller_(caller),
         exchange_(exchange),
-        survey_(gateway.context()),
+        catalog_wait_(gateway.context()),
         deadline_(gateway.context().clock, [this] { report({}); }) {}
 
   void begin(const Measure& measure) {
     deadline_.start(longest_report_wait);
-    survey_.start(caller_, enabled_servers(gateway_, caller_), Entry::Need::cached,
-                  gateway::Survey::Patience::unlimited, [this, &measure] {
-                    std::vector<int> pids = process_ids();
-                    if (pids.empty()) return report({});
-                    measure(std::move(pids),
-                            alive_.guard([this](const pool::Sizes& sizes) { report(sizes); }));
-                  });
+    catalog_wait_.start(caller_, enabled_servers(gateway_, caller_), Instance::Need::cached,
+                        gateway::CatalogWait::Timeout::unlimited, [this, &measure] {
+                          std::vector<int> pids = process_ids();
+                          if (pids.empty()) return report({});
+                          measure(std::move(pids), alive_.guard([this](const pool::Sizes& sizes) {
+                            report(sizes);
+                          }));
+                        });
   }
 
  private:
   std::vector<int> process_ids() const {
     std::vector<int> pids;
     for (const gateway::Server* server : enabled_servers(gateway_, caller_)) {
-      if (server->family() == nullptr) continue;
-      for (const Entry& entry : server->family()->entries()) {
-        if (const auto pid = entry.pid()) pids.push_back(*pid);
+      if (server->group() == nullptr) continue;
+      for (const Instance& instance : server->group()->instances()) {
+        if (const auto pid = instance.pid()) pids.push_back(*pid);
       }
     }
     return pids;
@@ -100,7 +101,7 @@ class PendingReport final : public http::Pending {
     for (gateway::Server& server : gateway_.servers()) {
       if (!caller_.may_use(server)) continue;
       out_.begin_object().key("name").string(server.name());
-      server.family() != nullptr ? write_usable(server) : write_unusable(server);
+      server.group() != nullptr ? write_usable(server) : write_unusable(server);
       write_use(out_, server, sizes);
       out_.end_object();
     }
@@ -108,22 +109,22 @@ class PendingReport final : public http::Pending {
   }
 
   void write_usable(gateway::Server& server) {
-    const pool::Family& family = *server.family();
-    const gateway::Offer& own = caller_.link(server).offer();
+    const pool::ServerGroup& group = *server.group();
+    const gateway::VisibleCatalog& own = caller_.link(server).offer();
     const bool is_admin = caller_.is_admin();
-    const Entry* const entry = foremost(family);
+    const Instance* const instance = foremost(group);
     // Another's catalog, or a note, may tell of tools that a limited key is not to know of.
-    const bool has_better = is_admin && entry != nullptr && entry->catalog();
-    write_catalog(out_, has_better ? server.offer_of(entry->catalog()) : own, is_admin);
-    out_.key("state").string(entry != nullptr ? entry->state_name() : "stopped");
-    out_.key("starts").integer(family.starts());
-    if (entry == nullptr) return;
-    if (entry->pid()) out_.key("pid").integer(*entry->pid());
-    if (family.copies() > 1) out_.key("copies").integer(family.copies());
-    if (!entry->last_failure()) return;
-    Failure failure = *entry->last_failure();
+    const bool has_better = is_admin && instance != nullptr && instance->catalog();
+    write_catalog(out_, has_better ? server.catalog_for(instance->catalog()) : own, is_admin);
+    out_.key("state").string(instance != nullptr ? instance->state_name() : "stopped");
+    out_.key("starts").integer(group.starts());
+    if (instance == nullptr) return;
+    if (instance->pid()) out_.key("pid").integer(*instance->pid());
+    if (group.copies() > 1) out_.key("copies").integer(group.copies());
+    if (!instance->last_failure()) return;
+    Failure failure = *instance->last_failure();
     failure.server = server.name();
-    failure.retry_after = entry->backoff();
+    failure.retry_after = instance->backoff();
     wire::write_last_failure(out_, caller_.fit_to_see(std::move(failure)));
   }
 
@@ -137,7 +138,7 @@ class PendingReport final : public http::Pending {
   gateway::Caller& caller_;
   http::Exchange& exchange_;
   json::Writer out_;
-  gateway::Survey survey_;
+  gateway::CatalogWait catalog_wait_;
   Timer deadline_;
   Alive alive_;
 };

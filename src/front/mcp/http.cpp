@@ -42,12 +42,12 @@ std::size_t requests_in(json::View batch) {
 }
 
 std::string_view account_of(const auth::Keyholder& holder) {
-  return holder.caller().visitor.profile.account;
+  return holder.caller().traits.profile.account;
 }
 
 }  // namespace
 
-McpHttp::Kept::Kept(McpHttp& owner, const std::string& id, const Way& way)
+McpHttp::SessionRecord::SessionRecord(McpHttp& owner, const std::string& id, const Way& way)
     : session(owner.gateway_, owner.parking_, way.endpoint, true, way.holder.key()),
       last_used(owner.gateway_.context().clock.now()),
       expiry(owner.gateway_.context().clock, [&owner, id] { owner.on_expiry(id); }) {
@@ -71,7 +71,7 @@ void McpHttp::handle(const http::Request& request, auth::Keyholder& holder,
                    "MCP is spoken here by POST. GET and DELETE need an Mcp-Session-Id."},
                   "Allow: POST, OPTIONS\r\n");
   }
-  Kept* const kept = find(request, way, {}, exchange);
+  SessionRecord* const kept = find(request, way, {}, exchange);
   if (kept == nullptr) return;
   const std::string id(*request.field("mcp-session-id"));
   if (!is_get) {
@@ -89,7 +89,7 @@ void McpHttp::forget(const gateway::SharedKey& key) {
     const auto& [id, kept] = *at++;
     if (kept.session.key() == key) end(id);
   }
-  mcp_server::Relay::unpark_all(parking_, key);
+  mcp_server::ProxiedRequest::unpark_all(parking_, key);
 }
 
 Result<mcp_server::Endpoint> McpHttp::endpoint_of(const http::Request& request,
@@ -135,7 +135,7 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
 
   const McpResponse::Terms terms{accepts_streams(request), false, is_request};
   if (is_request && method == "initialize") return initialize(message, way, terms, exchange);
-  Kept* const kept = find(request, way, message.id, exchange);
+  SessionRecord* const kept = find(request, way, message.id, exchange);
   if (kept == nullptr) return record(FailureKind::invalid_request);
   if (message.kind == mcp_server::Incoming::Kind::reply && ids_.are_signed() &&
       message.id.has_value() && !kept->session.has_asked(message.id)) {
@@ -148,8 +148,8 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
     const auto found = sessions_.find(id);
     if (found != sessions_.end()) found->second.last_used = gateway_.context().clock.now();
   };
-  if (is_batch) return kept->session.receive_batch(*body, response.outlet(), trace);
-  kept->session.receive(message, response.outlet());
+  if (is_batch) return kept->session.receive_batch(*body, response.responder(), trace);
+  kept->session.receive(message, response.responder());
 }
 
 void McpHttp::post_modern(const http::Request& request, const mcp_server::Incoming& message,
@@ -179,7 +179,7 @@ void McpHttp::post_modern(const http::Request& request, const mcp_server::Incomi
   mcp_server::Session& session = *owned;
   response.kept = std::move(owned);
   response.on_stop = [&session] { session.wind_down(); };
-  session.receive(message, response.outlet(), vet_mirrored_arguments(request));
+  session.receive(message, response.responder(), vet_mirrored_arguments(request));
 }
 
 // Legacy sessions
@@ -190,7 +190,7 @@ void McpHttp::initialize(const mcp_server::Incoming& message, const Way& way,
       timeouts_per_id * gateway_.context().limits.session_timeout_ms, std::chrono::years(1));
   const std::string id = ids_.issue({account_of(way.holder), way.endpoint.name()}, message.params,
                                     std::chrono::system_clock::now() + lifetime);
-  Kept* const kept = add(id, way, message.id, exchange);
+  SessionRecord* const kept = add(id, way, message.id, exchange);
   if (kept == nullptr) return;
   McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange, terms);
   response.fields = "Mcp-Session-Id: " + id + "\r\n";
@@ -200,16 +200,16 @@ void McpHttp::initialize(const mcp_server::Incoming& message, const Way& way,
     found->second.last_used = succeeded ? gateway_.context().clock.now() : Time::min();
     if (!succeeded) found->second.expiry.soon();
   };
-  kept->session.receive(message, response.outlet());
+  kept->session.receive(message, response.responder());
 }
 
 // A client that opens a second stream has usually lost the first, so that one ends.
-void McpHttp::open_stream(const std::string& id, Kept& kept, http::Exchange& exchange) {
+void McpHttp::open_stream(const std::string& id, SessionRecord& kept, http::Exchange& exchange) {
   if (kept.stream != nullptr) kept.stream->finish({}, std::nullopt);
   McpResponse& response =
       McpResponse::begin(gateway_.context().clock, exchange, {true, false, false});
   response.on_gone = [this, id](bool) {
-    Kept& left = sessions_.find(id)->second;
+    SessionRecord& left = sessions_.find(id)->second;
     left.stream = nullptr;
     left.session.set_stream(nullptr);
     left.last_used = gateway_.context().clock.now();
@@ -220,8 +220,8 @@ void McpHttp::open_stream(const std::string& id, Kept& kept, http::Exchange& exc
 }
 
 // Responds, if there is none.
-McpHttp::Kept* McpHttp::find(const http::Request& request, const Way& way, json::View id,
-                             http::Exchange& exchange) {
+McpHttp::SessionRecord* McpHttp::find(const http::Request& request, const Way& way, json::View id,
+                                      http::Exchange& exchange) {
   const auto given = request.field("mcp-session-id");
   const auto found = given ? sessions_.find(*given) : sessions_.end();
   if (!given) {
@@ -233,7 +233,7 @@ McpHttp::Kept* McpHttp::find(const http::Request& request, const Way& way, json:
     found->second.last_used = gateway_.context().clock.now();
     return &found->second;
   } else if (const auto params = found == sessions_.end() ? open_id(*given, way) : std::nullopt) {
-    Kept* const kept = add(std::string(*given), way, id, exchange);
+    SessionRecord* const kept = add(std::string(*given), way, id, exchange);
     if (kept != nullptr) kept->session.take_up(params->view());
     return kept;
   } else {
@@ -248,8 +248,8 @@ std::optional<json::Text> McpHttp::open_id(std::string_view id, const Way& way) 
 }
 
 // Responds, if there is no room.
-McpHttp::Kept* McpHttp::add(const std::string& id, const Way& way, json::View request_id,
-                            http::Exchange& exchange) {
+McpHttp::SessionRecord* McpHttp::add(const std::string& id, const Way& way, json::View request_id,
+                                     http::Exchange& exchange) {
   if (make_room()) return &sessions_.try_emplace(id, *this, id, way).first->second;
   refuse(exchange, 503, request_id,
          {wire::internal_error, fmt::format("mcpkeep already has {} in use (max_sessions).",
@@ -265,7 +265,7 @@ bool McpHttp::make_room() {
   std::map<const gateway::Key*, std::int64_t> held;
   for (const auto& [id, kept] : sessions_) ++held[kept.session.key().get()];
   const auto oldest = std::ranges::min_element(sessions_, {}, [&](const auto& entry) {
-    const Kept& kept = entry.second;
+    const SessionRecord& kept = entry.second;
     return std::tuple(kept.is_busy(), -held[kept.session.key().get()], kept.last_used);
   });
   if (oldest->second.is_busy()) return false;
@@ -274,7 +274,7 @@ bool McpHttp::make_room() {
 }
 
 void McpHttp::on_expiry(const std::string& id) {
-  Kept& kept = sessions_.find(id)->second;
+  SessionRecord& kept = sessions_.find(id)->second;
   const Time now = gateway_.context().clock.now();
   const bool never_began = kept.last_used == Time::min();
   const Time due = (kept.is_busy() && !never_began ? now : kept.last_used) +

@@ -32,8 +32,8 @@ class McpHttp : Pinned {
     auth::Keyholder& holder;
   };
 
-  struct Kept : Pinned {
-    Kept(McpHttp& owner, const std::string& id, const Way& way);
+  struct SessionRecord : Pinned {
+    SessionRecord(McpHttp& owner, const std::string& id, const Way& way);
 
     bool is_busy() const { return stream != nullptr || session.has_open_requests(); }
 
@@ -50,10 +50,12 @@ class McpHttp : Pinned {
                    const Way& way, http::Exchange& exchange);
   void initialize(const mcp_server::Incoming& message, const Way& way, McpResponse::Terms terms,
                   http::Exchange& exchange);
-  void open_stream(const std::string& id, Kept& kept, http::Exchange& exchange);
-  Kept* find(const http::Request& request, const Way& way, json::View id, http::Exchange& exchange);
+  void open_stream(const std::string& id, SessionRecord& kept, http::Exchange& exchange);
+  SessionRecord* find(const http::Request& request, const Way& way, json::View id,
+                      http::Exchange& exchange);
   std::optional<json::Text> open_id(std::string_view id, const Way& way) const;
-  Kept* add(const std::string& id, const Way& way, json::View request_id, http::Exchange& exchange);
+  SessionRecord* add(const std::string& id, const Way& way, json::View request_id,
+                     http::Exchange& exchange);
   bool make_room();
   void on_expiry(const std::string& id);
   void end(const std::string& id);
@@ -61,7 +63,7 @@ class McpHttp : Pinned {
   gateway::Gateway& gateway_;
   SessionIds ids_;
   mcp_server::Parking parking_;
-  std::map<std::string, Kept, std::less<>> sessions_;
+  std::map<std::string, SessionRecord, std::less<>> sessions_;
 };
 
 }  // namespace mcpkeep::front

@@ -34,7 +34,7 @@ std::string event(std::string message) {
 
 }  // namespace
 
-class McpResponse::Way final : public mcp_server::Outlet {
+class McpResponse::Way final : public mcp_server::Responder {
  public:
   explicit Way(McpResponse& response_in) : response(&response_in) {}
   ~Way() override {
@@ -73,7 +73,7 @@ McpResponse::~McpResponse() {
   kept.reset();
 }
 
-std::unique_ptr<mcp_server::Outlet> McpResponse::outlet() {
+std::unique_ptr<mcp_server::Responder> McpResponse::responder() {
   auto way = std::make_unique<Way>(*this);
   way_ = way.get();
   return way;

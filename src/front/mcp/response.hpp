@@ -26,7 +26,7 @@ class McpResponse final : public http::Pending, public mcp_server::Stream, Pinne
   ~McpResponse() override;
 
   // The one way to finish it. An outlet that is dropped ends the response with no reply.
-  std::unique_ptr<mcp_server::Outlet> outlet();
+  std::unique_ptr<mcp_server::Responder> responder();
   // For a GET, which has no reply.
   void stay_open();
   // It destroys the response.

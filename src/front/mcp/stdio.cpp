@@ -20,7 +20,7 @@ mcp_server::RpcError error_for(const wire::DroppedLine& line, const Limits& limi
                       too_long ? "max_message_bytes" : "max_buffer_bytes")};
 }
 
-class McpStdio::Way final : public mcp_server::Outlet {
+class McpStdio::Way final : public mcp_server::Responder {
  public:
   explicit Way(McpStdio& stdio) : stdio_(stdio) {}
 
@@ -131,9 +131,9 @@ void McpStdio::review() {
   for (const gateway::Server& server : gateway_.servers()) {
     grace = std::max(grace, server.config().stop_grace);
     const bool is_starting =
-        server.family() != nullptr &&
-        std::ranges::count(server.family()->entries(), pool::Entry::State::starting,
-                           &pool::Entry::state) > 0;
+        server.group() != nullptr &&
+        std::ranges::count(server.group()->instances(), pool::Instance::State::starting,
+                           &pool::Instance::state) > 0;
     if (is_starting && input_ended_ && now < *input_ended_ + gateway_.context().limits.list_wait_ms)
       last_start_ = now;
   }

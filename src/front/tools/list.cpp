@@ -37,15 +37,16 @@ void list_tools(gateway::Gateway& gateway, gateway::Caller& caller, bool with_br
     out.begin_array();
     if (with_broker) write_tool(out, gateway::broker_tool().name, gateway::broker_tool(), nullptr);
     for (gateway::Server& server : gateway.servers()) {
-      for (const gateway::Offered& offered : caller.link(server).offer().tools()) {
+      for (const gateway::VisibleTool& offered : caller.link(server).offer().tools()) {
         write_tool(out, offered.name, *offered.item, &server);
       }
     }
     exchange.respond({200, out.end_array().take()});
   };
-  keep_new<PendingSurvey>(exchange, gateway.context())
-      .survey.start(caller, gateway::enabled_servers(gateway, caller), pool::Entry::Need::catalog,
-                    gateway::Survey::Patience::listing, answer);
+  keep_new<PendingCatalogs>(exchange, gateway.context())
+      .catalog_wait.start(caller, gateway::enabled_servers(gateway, caller),
+                          pool::Instance::Need::catalog, gateway::CatalogWait::Timeout::listing,
+                          answer);
 }
 
 }  // namespace mcpkeep::front

@@ -18,10 +18,10 @@ Work& keep_new(http::Exchange& exchange, Arguments&&... arguments) {
 }
 
 // For an answer that waits for nothing else.
-struct PendingSurvey final : http::Pending {
-  explicit PendingSurvey(const Context& context) : survey(context) {}
+struct PendingCatalogs final : http::Pending {
+  explicit PendingCatalogs(const Context& context) : catalog_wait(context) {}
 
-  gateway::Survey survey;
+  gateway::CatalogWait catalog_wait;
 };
 
 }  // namespace mcpkeep::front

@@ -170,7 +170,7 @@ std::optional<Failure> check_view(const Launch& launch) {
   if (!view) return std::nullopt;
   const auto hidden = [&](std::string_view what, const std::string& path) {
     const std::string end = walk(path).end;
-    const bool is_ours = view->cover_of(end) == View::Cover::no_folder;
+    const bool is_ours = view->cover_of(end) == MountPlan::Cover::no_folder;
     return cannot_start(
         FailureKind::permission_denied,
         fmt::format("its confinement hides {} {}{}", what, quote(path),
@@ -179,7 +179,7 @@ std::optional<Failure> check_view(const Launch& launch) {
                 : R"(Add the folder that it is installed in to "read" under "confine".)");
   };
   const std::string directory = walk(launch.directory).end;
-  if (view->cover_of(directory) == View::Cover::no_folder)
+  if (view->cover_of(directory) == MountPlan::Cover::no_folder)
     return hidden("its working directory", launch.directory);
 
   // Inside, the search goes on past a hidden one.

@@ -10,7 +10,7 @@
 
 namespace mcpkeep::process {
 
-struct Sighting {
+struct ProcessInfo {
   enum class Input { other, terminal, pipe, socket };
 
   int parent = 0;
@@ -24,7 +24,7 @@ struct Sighting {
 };
 
 // By process id, without zombies.
-std::map<int, Sighting> take_census();
+std::map<int, ProcessInfo> read_process_table();
 
 // The `input_id` of each pipe that the process can write to. Nothing, if it may not be looked at.
 std::optional<std::set<std::string>> pipes_written_by(int pid);

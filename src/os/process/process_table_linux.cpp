@@ -27,14 +27,14 @@ std::string link_target(const std::filesystem::path& link) {
   return std::filesystem::read_symlink(link, gone);
 }
 
-Sighting::Input input_named(std::string_view target) {
-  if (target.starts_with("pipe:")) return Sighting::Input::pipe;
-  if (target.starts_with("socket:")) return Sighting::Input::socket;
+ProcessInfo::Input input_named(std::string_view target) {
+  if (target.starts_with("pipe:")) return ProcessInfo::Input::pipe;
+  if (target.starts_with("socket:")) return ProcessInfo::Input::socket;
   const bool is_terminal = target.starts_with("/dev/pts/") || target.starts_with("/dev/tty");
-  return is_terminal ? Sighting::Input::terminal : Sighting::Input::other;
+  return is_terminal ? ProcessInfo::Input::terminal : ProcessInfo::Input::other;
 }
 
-std::optional<Sighting> sight(const std::filesystem::path& folder) {
+std::optional<ProcessInfo> sight(const std::filesystem::path& folder) {
   // proc_pid_stat(5), counted from the field after the name, which may hold any character.
   constexpr std::size_t state = 0;
   constexpr std::size_t parent = 1;
@@ -47,7 +47,8 @@ std::optional<Sighting> sight(const std::filesystem::path& folder) {
   const auto fields = split(std::string_view(*line).substr(close + 2), ' ');
   if (fields.size() <= resident_pages || fields[state] == "Z") return std::nullopt;
 
-  Sighting sighting{leading_number<int>(fields[parent]), line->substr(open + 1, close - open - 1)};
+  ProcessInfo sighting{leading_number<int>(fields[parent]),
+                       line->substr(open + 1, close - open - 1)};
   struct stat status{};
   sighting.is_ours = ::stat(folder.c_str(), &status) == 0 && status.st_uid == ::geteuid();
   if (!sighting.is_ours) return sighting;
@@ -65,8 +66,8 @@ std::optional<Sighting> sight(const std::filesystem::path& folder) {
 
 }  // namespace
 
-std::map<int, Sighting> take_census() {
-  std::map<int, Sighting> census;
+std::map<int, ProcessInfo> read_process_table() {
+  std::map<int, ProcessInfo> census;
   std::error_code error;
   for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
        entry.increment(error)) {

@@ -12,7 +12,7 @@ namespace mcpkeep::process {
 
 // The program is looked for on our own PATH. Nothing, if it could not start or was killed, as it is
 // once the time is up.
-std::optional<int> run_errand(std::vector<std::string> words, const Environment& environment,
-                              Duration limit);
+std::optional<int> run_command(std::vector<std::string> words, const Environment& environment,
+                               Duration limit);
 
 }  // namespace mcpkeep::process

@@ -9,8 +9,8 @@
 
 namespace mcpkeep::process {
 
-std::optional<int> run_errand(std::vector<std::string> words, const Environment& environment,
-                              Duration limit) {
+std::optional<int> run_command(std::vector<std::string> words, const Environment& environment,
+                               Duration limit) {
   const std::string program = words.front();
   const int pid = start_program(program, {std::move(words), environment});
   if (pid < 0) return std::nullopt;

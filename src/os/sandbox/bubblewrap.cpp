@@ -35,34 +35,35 @@ void fix_folders(Options& options, const std::set<std::string>& folders) {
     add_options(options, {"--tmpfs", second_view + folder});
 }
 
-void add_cover(Options& options, const View& view, const std::string& path, View::Cover cover) {
+void add_cover(Options& options, const MountPlan& plan, const std::string& path,
+               MountPlan::Cover cover) {
   const bool has_devices = is_within(path, "/dev");
   switch (cover) {
-    case View::Cover::read: return add_options(options, {"--ro-bind", path, path});
-    case View::Cover::write:
+    case MountPlan::Cover::read: return add_options(options, {"--ro-bind", path, path});
+    case MountPlan::Cover::write:
       // An entry of a sealed folder may have gone since we looked.
       return add_options(options, {has_devices ? "--dev-bind-try" : "--bind-try", path, path});
-    case View::Cover::scratch: return add_options(options, {"--tmpfs", path});
-    case View::Cover::no_folder:
+    case MountPlan::Cover::scratch: return add_options(options, {"--tmpfs", path});
+    case MountPlan::Cover::no_folder:
       return add_options(options, {"--tmpfs", path, "--remount-ro", path});
-    case View::Cover::no_file: return add_options(options, {"--ro-bind", "/dev/null", path});
-    case View::Cover::devices: return add_options(options, {"--dev", path});
-    case View::Cover::processes:
-      fix_folders(options, view.fixed);
+    case MountPlan::Cover::no_file: return add_options(options, {"--ro-bind", "/dev/null", path});
+    case MountPlan::Cover::devices: return add_options(options, {"--dev", path});
+    case MountPlan::Cover::processes:
+      fix_folders(options, plan.fixed);
       return add_options(options, {"--proc", path});
   }
 }
 
-Options options_for(const Confinement& confinement, const View& view) {
+Options options_for(const Confinement& confinement, const MountPlan& plan) {
   // In namespaces of its own making, a server could get from under the mounts that fix its files.
   // As process 1 the keeper cannot be killed from inside, and takes all the rest with it.
   Options options = {"--unshare-user", "--disable-userns", "--cap-drop", "ALL",
                      "--unshare-pid",  "--as-pid-1",       "--chdir",    "/"};
   if (!confinement.network) options.emplace_back("--unshare-net");
   if (confinement.limits_files) options.emplace_back("--unshare-ipc");
-  for (const auto& [path, cover] : view.covers) add_cover(options, view, path, cover);
-  for (const std::string& folder : view.folders) add_options(options, {"--dir", folder});
-  for (const auto& [link, target] : view.links) add_options(options, {"--symlink", target, link});
+  for (const auto& [path, cover] : plan.covers) add_cover(options, plan, path, cover);
+  for (const std::string& folder : plan.folders) add_options(options, {"--dir", folder});
+  for (const auto& [link, target] : plan.links) add_options(options, {"--symlink", target, link});
   return options;
 }
 
@@ -78,11 +79,11 @@ Result<Bubblewrap, Failure> bubblewrap_for(const Launch& launch) {
   }
   for (const char* program : bubblewrap_places) {
     if (::access(program, X_OK) != 0) continue;
-    auto view = view_for(launch);
-    if (!view) return std::move(view.error());
+    auto plan = view_for(launch);
+    if (!plan) return std::move(plan.error());
     return Bubblewrap{program,
-                      options_for(launch.confinement, *view),
-                      {view->guarded.begin(), view->guarded.end()}};
+                      options_for(launch.confinement, *plan),
+                      {plan->guarded.begin(), plan->guarded.end()}};
   }
   return cannot_confine("there is no bwrap in /usr/bin or /usr/local/bin", install_hint);
 }

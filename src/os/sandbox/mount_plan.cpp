@@ -18,7 +18,7 @@
 namespace mcpkeep::process {
 namespace {
 
-using Cover = View::Cover;
+using Cover = MountPlan::Cover;
 
 constexpr const char* emptied_folders[] = {"/home", "/root", "/mnt",    "/media",
                                            "/run",  "/tmp",  "/var/tmp"};
@@ -43,11 +43,11 @@ class Planner {
  public:
   explicit Planner(const Launch& launch) : launch_(launch), asked_(launch.confinement) {}
 
-  Result<View, Failure> run() && {
-    view_.covers = {{"/", Cover::write}, {"/dev", Cover::write}, {"/proc", Cover::processes}};
+  Result<MountPlan, Failure> run() && {
+    plan_.covers = {{"/", Cover::write}, {"/dev", Cover::write}, {"/proc", Cover::processes}};
     if (asked_.limits_files) limit_files();
     for (const std::string& folder : asked_.own_folders) {
-      if (is_real(view_.cover_of(walk(folder).end))) static_cast<void>(make_private_folder(folder));
+      if (is_real(plan_.cover_of(walk(folder).end))) static_cast<void>(make_private_folder(folder));
       hide(folder);
     }
     for (const std::string& path : asked_.hidden) hide(path);
@@ -59,13 +59,13 @@ class Planner {
     if (!launch_.stderr_file.empty()) protect_stderr_file();
     for (const std::string& folder : sealed_) seal(folder);
     if (failure_) return std::move(*failure_);
-    return std::move(view_);
+    return std::move(plan_);
   }
 
  private:
   void limit_files() {
-    view_.covers["/"] = Cover::read;
-    view_.covers["/dev"] = Cover::devices;
+    plan_.covers["/"] = Cover::read;
+    plan_.covers["/dev"] = Cover::devices;
     for (const std::string& path : asked_.readable) grant(path, Cover::read);
     for (const std::string& path : asked_.writable) grant(path, Cover::write);
     for (const char* folder : emptied_folders) empty(folder);
@@ -79,8 +79,8 @@ class Planner {
     lead_to(walk(launch_.directory));
     // It is often a link into /run.
     const Walk resolver = walk("/etc/resolv.conf");
-    if (asked_.network && resolver.error == 0 && view_.cover_of(resolver.end) == Cover::scratch) {
-      view_.covers[resolver.end] = Cover::read;
+    if (asked_.network && resolver.error == 0 && plan_.cover_of(resolver.end) == Cover::scratch) {
+      plan_.covers[resolver.end] = Cover::read;
       lead_to(resolver);
     }
   }
@@ -93,7 +93,7 @@ class Planner {
           "Create it or correct the path. For a file that is yet to be made, name its folder.");
     }
     if (is_within(way.end, "/proc")) return refuse_hidden_grant(path);
-    view_.covers[way.end] = cover;
+    plan_.covers[way.end] = cover;
     grants_.emplace_back(path, std::move(way));
   }
 
@@ -104,20 +104,20 @@ class Planner {
     const auto holds_it = [&](const auto& granted) {
       return is_within(way.end, granted.second.end);
     };
-    if (std::ranges::none_of(grants_, holds_it)) view_.covers[way.end] = Cover::scratch;
+    if (std::ranges::none_of(grants_, holds_it)) plan_.covers[way.end] = Cover::scratch;
   }
 
   void lead_to(const Walk& way) {
     const auto is_to_be_made = [&](const std::string& path) {
-      const Cover cover = view_.cover_of(path);
+      const Cover cover = plan_.cover_of(path);
       return cover == Cover::scratch || (cover == Cover::devices && is_within(path, "/dev/shm"));
     };
     for (const auto& [path, target] : way.steps) {
       if (!is_to_be_made(path)) continue;
-      if (target.empty()) view_.folders.insert(path);
-      if (!target.empty()) view_.links[path] = target;
+      if (target.empty()) plan_.folders.insert(path);
+      if (!target.empty()) plan_.links[path] = target;
     }
-    if (way.is_folder && is_to_be_made(way.end)) view_.folders.insert(way.end);
+    if (way.is_folder && is_to_be_made(way.end)) plan_.folders.insert(way.end);
   }
 
   // The server could have put it there in an earlier run, to be given whatever it leads to.
@@ -141,22 +141,22 @@ class Planner {
     for (const auto& [name, granted] : grants_) {
       if (is_within(granted.end, way.end)) refuse_hidden_grant(name);
     }
-    if (!is_real(view_.cover_of(way.end))) return;
-    view_.guarded.insert(way.end);
+    if (!is_real(plan_.cover_of(way.end))) return;
+    plan_.guarded.insert(way.end);
     if (way.error != 0) return;
     const auto is_inside = [&](const std::string& other) {
       return other != way.end && is_within(other, way.end);
     };
-    std::erase_if(view_.covers, [&](const auto& cover) { return is_inside(cover.first); });
-    std::erase_if(view_.guarded, is_inside);
-    view_.covers[way.end] = way.is_folder ? Cover::no_folder : Cover::no_file;
+    std::erase_if(plan_.covers, [&](const auto& cover) { return is_inside(cover.first); });
+    std::erase_if(plan_.guarded, is_inside);
+    plan_.covers[way.end] = way.is_folder ? Cover::no_folder : Cover::no_file;
   }
 
   void hide_resolvers() {
     for (const char* folder : resolver_folders) {
       const Walk way = walk(folder);
-      if (way.is_folder && is_real(view_.cover_of(way.end)))
-        view_.covers.try_emplace(way.end, Cover::no_folder);
+      if (way.is_folder && is_real(plan_.cover_of(way.end)))
+        plan_.covers.try_emplace(way.end, Cover::no_folder);
     }
   }
 
@@ -165,15 +165,15 @@ class Planner {
     if (way.error != 0) {
       if (!can_change(way.last_folder)) return;
       sealed_.insert(way.last_folder);
-      view_.guarded.insert(way.end);
+      plan_.guarded.insert(way.end);
       return;
     }
     const bool is_replaceable =
-        way.end != "/" && view_.cover_of(parent_of(way.end)) == Cover::write;
-    const Cover cover = view_.cover_of(way.end);
+        way.end != "/" && plan_.cover_of(parent_of(way.end)) == Cover::write;
+    const Cover cover = plan_.cover_of(way.end);
     if (!is_real(cover) || (cover == Cover::read && !is_replaceable)) return;
-    view_.covers[way.end] = Cover::read;
-    if (is_replaceable) view_.guarded.insert(way.end);
+    plan_.covers[way.end] = Cover::read;
+    if (is_replaceable) plan_.guarded.insert(way.end);
   }
 
   // We write to it on the server's behalf, so the server must not make it a link to another file.
@@ -195,18 +195,18 @@ class Planner {
     }
     for (const auto& [step, target] : way.steps) {
       const std::string folder = parent_of(step);
-      if (!target.empty() && is_real(view_.cover_of(folder))) view_.guarded.insert(step);
+      if (!target.empty() && is_real(plan_.cover_of(folder))) plan_.guarded.insert(step);
       if (!can_change(folder)) continue;
       // Nothing can be mounted on a link, so it takes its whole folder to hold one in place.
-      target.empty() ? view_.fixed.insert(step) : sealed_.insert(folder);
+      target.empty() ? plan_.fixed.insert(step) : sealed_.insert(folder);
     }
     return way;
   }
 
   // What is in the folder stays writable, but no name can be added, removed or replaced.
   void seal(const std::string& folder) {
-    if (view_.cover_of(folder) != Cover::write) return;
-    view_.covers[folder] = Cover::read;
+    if (plan_.cover_of(folder) != Cover::write) return;
+    plan_.covers[folder] = Cover::read;
     std::size_t count = 0;
     std::error_code gone;
     for (std::filesystem::directory_iterator entry(folder, gone), end; !gone && entry != end;
@@ -218,12 +218,12 @@ class Planner {
                     "Name it by its real path.");
       }
       std::error_code unknown;
-      if (!entry->is_symlink(unknown)) view_.covers.try_emplace(entry->path(), Cover::write);
+      if (!entry->is_symlink(unknown)) plan_.covers.try_emplace(entry->path(), Cover::write);
     }
   }
 
   bool can_change(const std::string& folder) const {
-    return view_.cover_of(folder) == Cover::write && is_ours_to_change(folder);
+    return plan_.cover_of(folder) == Cover::write && is_ours_to_change(folder);
   }
 
   void fail(const std::string& why, std::string hint) {
@@ -232,7 +232,7 @@ class Planner {
 
   const Launch& launch_;
   const Confinement& asked_;
-  View view_;
+  MountPlan plan_;
   std::vector<std::pair<std::string, Walk>> grants_;  // by the path as it was given
   std::set<std::string> sealed_;
   std::optional<Failure> failure_;
@@ -240,19 +240,19 @@ class Planner {
 
 }  // namespace
 
-View::Cover View::cover_of(std::string path) const {
+MountPlan::Cover MountPlan::cover_of(std::string path) const {
   while (!covers.contains(path)) path = parent_of(path);
   return covers.at(path);
 }
 
-bool View::shows(const std::string& path) const {
+bool MountPlan::shows(const std::string& path) const {
   const Walk way = walk(path);
   return is_real(cover_of(way.end)) && std::ranges::all_of(way.steps, [&](const Walk::Step& step) {
            return step.target.empty() || is_real(cover_of(step.path)) || links.contains(step.path);
          });
 }
 
-Result<View, Failure> view_for(const Launch& launch) {
+Result<MountPlan, Failure> view_for(const Launch& launch) {
   return Planner(launch).run();
 }
 

@@ -12,7 +12,7 @@
 namespace mcpkeep::process {
 
 // No path here goes through a link.
-struct View {
+struct MountPlan {
   enum class Cover {
     read,
     write,
@@ -39,7 +39,7 @@ struct View {
 };
 
 // It makes those of our own folders that the server could otherwise see being made.
-Result<View, Failure> view_for(const Launch& launch);
+Result<MountPlan, Failure> view_for(const Launch& launch);
 
 Failure cannot_confine(const std::string& why, std::string hint);
 

@@ -25,23 +25,23 @@ std::string reply(std::string_view id, std::string_view result = "{}") {
 constexpr std::string_view own_id = R"("mcpkeep/replay")";
 constexpr std::string_view own_list_id = R"("mcpkeep/replay/tools")";
 
-class LedgerTest : public testing::Test {
+class ReplayStateTest : public testing::Test {
  protected:
   std::string receive(std::string_view line) {
     std::string out;
-    if (ledger.on_received(line, out)) out.append(line) += '\n';
+    if (replay.on_received(line, out)) out.append(line) += '\n';
     return out;
   }
 
   void exchange(std::string_view method, std::string_view params, std::string_view result = "{}") {
-    ledger.on_sent(request("0", method, params));
+    replay.on_sent(request("0", method, params));
     ASSERT_EQ(receive(reply("0", result)), reply("0", result) + '\n');
   }
 
   // The ids that fail.
   std::vector<std::string> lose() {
     std::vector<std::string> ids;
-    lost = ledger.on_lost(failure);
+    lost = replay.on_lost(failure);
     for (const std::string_view line : split(lost, '\n')) {
       if (!line.empty()) ids.emplace_back(json::View::trusted(line)["id"].text());
     }
@@ -50,91 +50,91 @@ class LedgerTest : public testing::Test {
 
   using Ids = std::vector<std::string>;
 
-  Ledger ledger;
+  ReplayState replay;
   Failure failure{FailureKind::disconnected, "was lost", Stage::call, true, "s"};
   std::string lost;
 };
 
-TEST_F(LedgerTest, AnOpenCallFailsOnceAndIsNeverSentAgain) {
-  ledger.on_sent(request("1", "tools/call"));
+TEST_F(ReplayStateTest, AnOpenCallFailsOnceAndIsNeverSentAgain) {
+  replay.on_sent(request("1", "tools/call"));
   EXPECT_EQ(lose(), Ids{"1"});
   const json::View result = json::View::trusted(trimmed(lost))["result"];
   EXPECT_TRUE(result["isError"].is_true());
   EXPECT_TRUE(result["_meta"]["mcpkeep/failure"]["may_have_run"].is_true());
   EXPECT_FALSE(result["resultType"]);
-  EXPECT_EQ(ledger.replay(), "");
+  EXPECT_EQ(replay.replay(), "");
   EXPECT_EQ(lose(), Ids{});
 }
 
-TEST_F(LedgerTest, AModernCallsFailureIsACompleteResult) {
-  ledger.on_sent(request("1", "tools/call",
+TEST_F(ReplayStateTest, AModernCallsFailureIsACompleteResult) {
+  replay.on_sent(request("1", "tools/call",
                          R"({"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}})"));
   lose();
   EXPECT_EQ(json::View::trusted(trimmed(lost))["result"]["resultType"].string(), "complete");
 }
 
-TEST_F(LedgerTest, IdsAreToldApartByTheirText) {
+TEST_F(ReplayStateTest, IdsAreToldApartByTheirText) {
   for (const std::string_view id : {"1", R"("1")", "12345678901234567890123", R"("a\"}")"})
-    ledger.on_sent(request(id, "resources/read"));
+    replay.on_sent(request(id, "resources/read"));
   receive(reply("1"));
   receive(reply(R"("a\"}")"));
   EXPECT_EQ(lose(), (Ids{R"("1")", "12345678901234567890123"}));
 }
 
-TEST_F(LedgerTest, ACancelledRequestIsForgottenUnlessItsIdStandsTwice) {
-  for (const std::string_view id : {"1", "2", "2"}) ledger.on_sent(request(id, "tools/call"));
-  ledger.on_sent(notice("cancelled", R"({"requestId":1})"));
-  ledger.on_sent(notice("cancelled", R"({"requestId":2})"));
+TEST_F(ReplayStateTest, ACancelledRequestIsForgottenUnlessItsIdStandsTwice) {
+  for (const std::string_view id : {"1", "2", "2"}) replay.on_sent(request(id, "tools/call"));
+  replay.on_sent(notice("cancelled", R"({"requestId":1})"));
+  replay.on_sent(notice("cancelled", R"({"requestId":2})"));
   EXPECT_EQ(lose(), (Ids{"2", "2"}));
 }
 
-TEST_F(LedgerTest, WhatIsNoRequestLeavesNothingOpen) {
+TEST_F(ReplayStateTest, WhatIsNoRequestLeavesNothingOpen) {
   for (const std::string_view line : {"{", "7", "[]", "[7]", R"({"id":null,"method":"ping"})"})
-    ledger.on_sent(line);
-  EXPECT_FALSE(ledger.has_open_requests());
+    replay.on_sent(line);
+  EXPECT_FALSE(replay.has_open_requests());
 }
 
-TEST_F(LedgerTest, TheRequestsOfABatchFailInBatches) {
-  ledger.on_sent(fmt::format("[{},{}]", request("1", "ping"), request("2", "ping")));
-  ledger.on_sent(fmt::format("[{}]", request("3", "ping")));
+TEST_F(ReplayStateTest, TheRequestsOfABatchFailInBatches) {
+  replay.on_sent(fmt::format("[{},{}]", request("1", "ping"), request("2", "ping")));
+  replay.on_sent(fmt::format("[{}]", request("3", "ping")));
   receive(fmt::format("[{},{}]", reply("2"), reply("1")));
   lose();
   ASSERT_TRUE(lost.starts_with(R"([{"jsonrpc":"2.0","id":3,"error":{"code":-32603,)")) << lost;
   EXPECT_EQ(lost.find('\n'), lost.size() - 1);
 }
 
-TEST_F(LedgerTest, AListIsAskedAgainTwiceAndThenFails) {
-  ledger.on_sent(request("1", "tools/list"));
+TEST_F(ReplayStateTest, AListIsAskedAgainTwiceAndThenFails) {
+  replay.on_sent(request("1", "tools/list"));
   for (int loss = 0; loss < 2; ++loss) {
     EXPECT_EQ(lose(), Ids{});
-    EXPECT_EQ(ledger.replay(), request("1", "tools/list") + '\n');
+    EXPECT_EQ(replay.replay(), request("1", "tools/list") + '\n');
   }
   EXPECT_EQ(lose(), Ids{"1"});
 }
 
-TEST_F(LedgerTest, OpenRequestsAreRepeatedInTheirOrder) {
+TEST_F(ReplayStateTest, OpenRequestsAreRepeatedInTheirOrder) {
   const std::string first = request("9", "resources/subscribe", R"({"uri":"a"})");
   const std::string second = request("10", "resources/unsubscribe", R"({"uri":"a"})");
-  ledger.on_sent(first);
-  ledger.on_sent(second);
+  replay.on_sent(first);
+  replay.on_sent(second);
   lose();
-  EXPECT_EQ(ledger.replay(), first + '\n' + second + '\n');
+  EXPECT_EQ(replay.replay(), first + '\n' + second + '\n');
   receive(reply("9"));
   receive(reply("10"));
-  EXPECT_EQ(ledger.replay(), "");
+  EXPECT_EQ(replay.replay(), "");
 }
 
-TEST_F(LedgerTest, ASessionIsRestoredAndItsEditorHearsNothingOfThat) {
+TEST_F(ReplayStateTest, ASessionIsRestoredAndItsEditorHearsNothingOfThat) {
   exchange("initialize", R"({"capabilities":{"roots":{}}})");
-  ledger.on_sent(notice("initialized", "{}"));
+  replay.on_sent(notice("initialized", "{}"));
   exchange("logging/setLevel", R"({"level":"error"})");
   exchange("resources/subscribe", R"({"uri":"kept"})");
   exchange("resources/subscribe", R"({"uri":"ended"})");
   exchange("resources/unsubscribe", R"({"uri":"ended"})");
-  ledger.on_sent(request("5", "resources/subscribe", R"({"uri":"refused"})"));
+  replay.on_sent(request("5", "resources/subscribe", R"({"uri":"refused"})"));
   receive(R"({"jsonrpc":"2.0","id":5,"error":{"code":1,"message":""}})");
   EXPECT_EQ(lose(), Ids{});
-  EXPECT_EQ(ledger.replay(),
+  EXPECT_EQ(replay.replay(),
             fmt::format("{}\n{}\n{}\n{}\n",
                         request(own_id, "initialize", R"({"capabilities":{"roots":{}}})"),
                         R"({"jsonrpc":"2.0","method":"notifications/initialized"})",
@@ -143,35 +143,35 @@ TEST_F(LedgerTest, ASessionIsRestoredAndItsEditorHearsNothingOfThat) {
   EXPECT_EQ(receive(reply(own_id)), "");
 }
 
-TEST_F(LedgerTest, ToolsAreAnnouncedOnlyIfTheyDiffer) {
+TEST_F(ReplayStateTest, ToolsAreAnnouncedOnlyIfTheyDiffer) {
   exchange("tools/list", "{}", R"({"tools":[1]})");
-  EXPECT_EQ(ledger.replay(), request(own_list_id, "tools/list") + '\n');
+  EXPECT_EQ(replay.replay(), request(own_list_id, "tools/list") + '\n');
   EXPECT_EQ(receive(reply(own_list_id, R"({"tools":[1]})")), "");
   EXPECT_EQ(receive(reply(own_list_id, R"({"tools":[2]})")),
             R"({"jsonrpc":"2.0","method":"notifications/tools/list_changed"})"
             "\n");
 }
 
-TEST_F(LedgerTest, AListenIsRepeatedForGoodAndAcknowledgedOnce) {
+TEST_F(ReplayStateTest, AListenIsRepeatedForGoodAndAcknowledgedOnce) {
   const std::string acknowledged = notice(
       "subscriptions/acknowledged", R"({"_meta":{"io.modelcontextprotocol/subscriptionId":4}})");
-  ledger.on_sent(request("4", "subscriptions/listen"));
+  replay.on_sent(request("4", "subscriptions/listen"));
   EXPECT_EQ(receive(acknowledged), acknowledged + '\n');
   for (int loss = 0; loss < 5; ++loss) {
     EXPECT_EQ(lose(), Ids{});
-    EXPECT_EQ(ledger.replay(), request("4", "subscriptions/listen") + '\n');
+    EXPECT_EQ(replay.replay(), request("4", "subscriptions/listen") + '\n');
     EXPECT_EQ(receive(acknowledged), "");
   }
-  EXPECT_NE(ledger.fail_all(failure), "");
-  EXPECT_FALSE(ledger.has_open_requests());
+  EXPECT_NE(replay.fail_all(failure), "");
+  EXPECT_FALSE(replay.has_open_requests());
 }
 
-TEST_F(LedgerTest, OnlyOpenQuestionsAreWithdrawn) {
+TEST_F(ReplayStateTest, OnlyOpenQuestionsAreWithdrawn) {
   for (const std::string_view id : {"1", "2", "3"}) receive(request(id, "roots/list"));
-  ledger.on_sent(reply("1"));
+  replay.on_sent(reply("1"));
   receive(notice("cancelled", R"({"requestId":3})"));
-  EXPECT_EQ(ledger.on_lost(failure), notice("cancelled", R"({"requestId":2})") + '\n');
-  EXPECT_EQ(ledger.last_question(), 3);
+  EXPECT_EQ(replay.on_lost(failure), notice("cancelled", R"({"requestId":2})") + '\n');
+  EXPECT_EQ(replay.last_question(), 3);
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ TEST(Spawn, AConfinementEndsEvenIfWeIgnoreOurChildren) {
 
 TEST(Start, AProgramInheritsNoIgnoredOrBlockedSignalAndNoDescriptor) {
   const auto run = [](std::vector<std::string> words) {
-    return run_errand(std::move(words), {}, Duration(60'000));
+    return run_command(std::move(words), {}, Duration(60'000));
   };
   sigset_t signals;
   sigset_t mask;
