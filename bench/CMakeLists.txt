@@ -2,7 +2,7 @@
 add_custom_target(bench)
 foreach(name echo load relay scan)
   add_executable(bench-${name} ${name}.cpp)
-  target_link_libraries(bench-${name} PRIVATE mcpkeep_json)
+  target_link_libraries(bench-${name} PRIVATE mcpkeep_json mcpkeep_os)
   add_dependencies(bench bench-${name})
 endforeach()
 add_executable(bench-curl curl.cpp)

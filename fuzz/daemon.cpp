@@ -18,12 +18,11 @@ void check_request(json::View request) {
   const std::string again = encode(daemon::attachment_of(json::View::trusted(attachment)));
   require(again == attachment, "an attachment survives the socket");
 
-  const std::string request = app::encode_shell_request(app::shell_options_of(request), {});
-  require(json::scan(request, SIZE_MAX) && request.find('\n') == std::string::npos,
-          "a job is a line");
-  require(
-      app::encode_shell_request(app::shell_options_of(json::View::trusted(request)), {}) == request,
-      "a job survives the socket");
+  const std::string line = app::encode_shell_request(app::shell_options_of(request), {});
+  require(json::scan(line, SIZE_MAX) && line.find('\n') == std::string::npos,
+          "a shell request is a line");
+  require(app::encode_shell_request(app::shell_options_of(json::View::trusted(line)), {}) == line,
+          "a shell request survives the socket");
 }
 
 void check_lines(const std::string& lines, bool are_for_daemon) {

@@ -59,6 +59,11 @@ class Command {
   virtual int run(const Invocation& invocation) = 0;
 };
 
+// Whether the words after `--` are the command line of a server.
+bool runs_server_command(const Command::Description& command);
+// As in `mcpkeep call [OPTIONS] SERVER TOOL [ARGUMENT]...`.
+std::string synopsis_of(const Command::Description& command);
+
 std::unique_ptr<Command> serve_command();
 std::unique_ptr<Command> stdio_command();
 std::unique_ptr<Command> check_command();

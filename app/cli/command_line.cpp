@@ -32,10 +32,6 @@ class HelpLayout final : public CLI::Formatter {
 };
 
 // Whether a user may want the words after `--`. Those of `completion` come from its own scripts.
-bool runs_server_command(const Command::Description& command) {
-  return command.takes_command && command.name != "completion";
-}
-
 std::string wrapped(std::string_view text) {
   std::string out;
   std::size_t column = help_column;
@@ -176,17 +172,6 @@ std::string overview(const std::vector<Command::Description>& descriptions) {
 }
 
 }  // namespace
-
-std::string synopsis_of(const Command::Description& command) {
-  std::string text = "mcpkeep " + command.name;
-  if (!std::ranges::all_of(command.options, &Option::is_positional)) text += " [OPTIONS]";
-  for (const Option& option : command.options) {
-    if (!option.is_positional()) continue;
-    text += option.is_required ? " " + option.names : " [" + option.names + "]";
-    if (option.is_list()) text += "...";
-  }
-  return runs_server_command(command) ? text + " [-- COMMAND...]" : text;
-}
 
 int dispatch(std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,
              Invocation invocation) {

@@ -13,9 +13,6 @@ namespace mcpkeep::app {
 int dispatch(std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,
              Invocation invocation);
 
-// As in `mcpkeep call [OPTIONS] SERVER TOOL [ARGUMENT]...`.
-std::string synopsis_of(const Command::Description& command);
-
 // `dispatch` adds these two, which tell of all commands. They read `commands` only when they run.
 std::unique_ptr<Command> completion_command(const std::vector<Command::Description>& commands);
 std::unique_ptr<Command> manual_command(const std::vector<Command::Description>& commands);

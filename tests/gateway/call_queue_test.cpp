@@ -126,7 +126,7 @@ TEST(CallQueue, AStopFailsTheCallsThatWaitAndNothingStartsForThem) {
   crowd.grow_to(2);
   for (const char* word : {"open1", "open2", "waits1"}) crowd.call(word);
   crowd.call("waits2", &crowd.client());
-  pool::ServerControl control(*crowd.pool, crowd.clock);
+  gateway::ServerControl control(*crowd.pool, crowd.clock);
   control.stop(crowd.pool->groups(), [](auto, const auto&) {});
   crowd.crash(0);
   crowd.crash(1);

@@ -39,14 +39,14 @@ constexpr std::string_view observed_version_1 =
     R"("lists":[{"capabilities":{"sampling":{}},"tools":"ab","others":"cd"}]})";
 
 TEST(ObservedFormat, AFileOfVersionOneIsReadWholeAndWrittenTheSame) {
-  const pool::Observed observed{true, false, true, {{{.sampling = true}, "ab", "cd"}}};
+  const pool::ObservedBehavior observed{true, false, true, {{{.sampling = true}, "ab", "cd"}}};
   EXPECT_EQ(decode_observed(observed_version_1), observed);
   EXPECT_EQ(encode_observed(observed), observed_version_1);
 }
 
 TEST(ObservedFormat, ADamagedFileOrOneOfAnotherVersionHoldsNothing) {
-  EXPECT_EQ(decode_observed(observed_version_1.substr(0, 60)), pool::Observed());
-  EXPECT_EQ(decode_observed(R"({"format":2,"asks_questions":true})"), pool::Observed());
+  EXPECT_EQ(decode_observed(observed_version_1.substr(0, 60)), pool::ObservedBehavior());
+  EXPECT_EQ(decode_observed(R"({"format":2,"asks_questions":true})"), pool::ObservedBehavior());
 }
 
 TEST(CatalogFormat, AFileOfVersionOneIsReadWhole) {

@@ -81,9 +81,9 @@ void Operations::on_stop() {
 
 std::string Operations::own_metrics() const {
   std::string text =
-      one_metric("mcpkeep_draining", "gauge", "1 during the drain, else 0.", drain_ ? 1 : 0);
+      serve::one_metric("mcpkeep_draining", "gauge", "1 during the drain, else 0.", drain_ ? 1 : 0);
   if (!audit_) return text;
-  return text + one_metric("mcpkeep_audit_lost_lines_total", "counter",
+  return text + serve::one_metric("mcpkeep_audit_lost_lines_total", "counter",
                            "Calls that are missing from the audit log.", audit_->lost());
 }
 

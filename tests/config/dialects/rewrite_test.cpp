@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "config/load/inventory.hpp"
-#include "scratch.hpp"
+#include "config/scratch.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -133,9 +133,9 @@ TEST(Rewriting, EditsBytesInTheirOwnEncoding) {
             "\0\0\0x\0\1\xF6\0\0\0\0\xE9\0\0\0\r\0\1\xF6\0\0\0\0\r"s);
 }
 
-using Wrapped = Scratch;
+using WrappedEntry = Scratch;
 
-TEST_F(Wrapped, AnEntryIsReadAsItsServerWithTheWrappersSettings) {
+TEST_F(WrappedEntry, AnEntryIsReadAsItsServerWithTheWrappersSettings) {
   const Server server = entry(R"("command": "/gone/mcpkeep", "share": "all", "timeout": 5, "args": [
       "stdio", "--name", "other", "--no-daemon", "--log-level", "debug", "--set", "share=client",
       "--set=deny_tools=[\"a\"]", "--", "my server", "~/x", "--", "y"])");
@@ -149,14 +149,14 @@ TEST_F(Wrapped, AnEntryIsReadAsItsServerWithTheWrappersSettings) {
   EXPECT_EQ(warnings, Strings{});
 }
 
-TEST_F(Wrapped, AMistakeInASettingNamesTheEntrysLine) {
+TEST_F(WrappedEntry, AMistakeInASettingNamesTheEntrysLine) {
   const Config config = load_text(
       "{\"mcpServers\": {\n\"s\": {\"command\": [\"mcpkeep\", \"stdio\", \"--set\", "
       "\"disabled=3\", \"--\", \"x\"]}}}");
   EXPECT_EQ(config.servers.at(0).problem, R"(mcp.json:2: "disabled" must be true or false)");
 }
 
-TEST_F(Wrapped, OtherUsesOfMcpkeepAndRestrictionsOnBothSidesStayNested) {
+TEST_F(WrappedEntry, OtherUsesOfMcpkeepAndRestrictionsOnBothSidesStayNested) {
   for (const std::string members :
        {R"("args": ["stdio", "--config", "a.json"])", R"("args": ["stdio", "--"])",
         R"("args": ["stdio", "--unknown", "1", "--", "x"])",
