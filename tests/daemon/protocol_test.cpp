@@ -22,6 +22,7 @@ TEST(Protocol, AnAttachmentComesOutAsItWentInWhateverItsBytes) {
                   odd,
                   true,
                   Level::debug,
+                  4321,
                   41};
   const std::string line = encode(sent);
   const auto scanned = json::scan(line, 8);
@@ -41,8 +42,8 @@ TEST(Protocol, AnAttachmentComesOutAsItWentInWhateverItsBytes) {
   EXPECT_EQ(wrapped.command, (std::vector<std::string>{odd, ""}));
   EXPECT_EQ(wrapped.name, odd);
   EXPECT_EQ(wrapped.settings, std::vector{"k=" + odd});
-  EXPECT_EQ(std::tuple(got.server, got.is_broker, got.log_level, got.questions),
-            std::tuple(std::optional(odd), true, Level::debug, std::int64_t{41}));
+  EXPECT_EQ(std::tuple(got.server, got.is_broker, got.log_level, got.client_pid, got.questions),
+            std::tuple(std::optional(odd), true, Level::debug, 4321, std::int64_t{41}));
 }
 
 TEST(Protocol, WhatIsAbsentStaysAbsent) {

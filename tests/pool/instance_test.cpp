@@ -22,17 +22,20 @@ std::string tools(std::string_view names) {
 
 class SilentBinding final : public Binding {
  public:
-  using Binding::Binding;
+  SilentBinding(ClientTraits& client, const config::Server& server)
+      : Binding(client), server_(server) {}
 
-  const config::Server& config() const override { return instance()->group().server(); }
+  const config::Server& config() const override { return server_; }
 
  private:
   void on_catalog() override {}
   bool notify(std::string_view, json::View) override { return false; }
   std::unique_ptr<Asking> ask(std::string_view, json::View, Answered) override { return nullptr; }
+
+  const config::Server& server_;
 };
 
-class Entries : public testing::Test, public fake::PoolWorld {
+class Instances : public testing::Test, public fake::PoolWorld {
  protected:
   Instance& instance() {
     return pool->group_of(server).place(binding, ServerGroup::Purpose::catalog);
@@ -83,13 +86,13 @@ class Entries : public testing::Test, public fake::PoolWorld {
 
   config::Server server = fake::server_named("s");
   ClientTraits traits;
-  SilentBinding binding{traits};
+  SilentBinding binding{traits, server};
   Waiter waiter;
   bool met = false;
   std::optional<Failure> failure;
 };
 
-TEST_F(Entries, BackOffDoublesFromASecondToAMinuteAndSpawnsNothingMeanwhile) {
+TEST_F(Instances, BackOffDoublesFromASecondToAMinuteAndSpawnsNothingMeanwhile) {
   for (const Duration delay : {1s, 2s, 4s, 8s, 16s, 32s, 60s, 60s}) {
     ASSERT_EQ(fail_to_start(), delay);
     const std::size_t spawns = processes.size();
@@ -103,7 +106,7 @@ TEST_F(Entries, BackOffDoublesFromASecondToAMinuteAndSpawnsNothingMeanwhile) {
   EXPECT_EQ(processes.size(), 8U);
 }
 
-TEST_F(Entries, BackOffClimbsOnIfTheServerDiesWithinTenSeconds) {
+TEST_F(Instances, BackOffClimbsOnIfTheServerDiesWithinTenSeconds) {
   fail_to_start();
   clock.advance(fail_to_start());
   run();
@@ -112,7 +115,7 @@ TEST_F(Entries, BackOffClimbsOnIfTheServerDiesWithinTenSeconds) {
   EXPECT_EQ(instance().backoff(), 4s);
 }
 
-TEST_F(Entries, BackOffStartsOverOnceTheServerHasRunForTenSeconds) {
+TEST_F(Instances, BackOffStartsOverOnceTheServerHasRunForTenSeconds) {
   fail_to_start();
   clock.advance(fail_to_start());
   run();
@@ -122,7 +125,7 @@ TEST_F(Entries, BackOffStartsOverOnceTheServerHasRunForTenSeconds) {
   EXPECT_EQ(fail_to_start(), 1s);
 }
 
-TEST_F(Entries, BackOffStartsOverAfterAnIdleStop) {
+TEST_F(Instances, BackOffStartsOverAfterAnIdleStop) {
   fail_to_start();
   clock.advance(fail_to_start());
   run();
@@ -131,7 +134,7 @@ TEST_F(Entries, BackOffStartsOverAfterAnIdleStop) {
   EXPECT_EQ(fail_to_start(), 1s);
 }
 
-TEST_F(Entries, AServerIsStoppedFifteenMinutesAfterItsLastUseAndStaysStopped) {
+TEST_F(Instances, AServerIsStoppedFifteenMinutesAfterItsLastUseAndStaysStopped) {
   run();
   clock.advance(10min);
   want(Need::process);
@@ -150,7 +153,7 @@ TEST_F(Entries, AServerIsStoppedFifteenMinutesAfterItsLastUseAndStaysStopped) {
   EXPECT_EQ(processes.size(), 2U);
 }
 
-TEST_F(Entries, AProcessStaysWhileAClientThatHasCalledItIsPresent) {
+TEST_F(Instances, AProcessStaysWhileAClientThatHasCalledItIsPresent) {
   binding.traits.is_present = true;
   pool->group_of(server).place(binding, ServerGroup::Purpose::call);
   run();
@@ -161,7 +164,7 @@ TEST_F(Entries, AProcessStaysWhileAClientThatHasCalledItIsPresent) {
   EXPECT_TRUE(last().stopped());
 }
 
-TEST_F(Entries, AnIdleTimeoutThatIsSetHoldsEvenForAClientThatIsPresent) {
+TEST_F(Instances, AnIdleTimeoutThatIsSetHoldsEvenForAClientThatIsPresent) {
   server.idle_timeout = 1min;
   binding.traits.is_present = true;
   pool->group_of(server).place(binding, ServerGroup::Purpose::call);
@@ -170,14 +173,14 @@ TEST_F(Entries, AnIdleTimeoutThatIsSetHoldsEvenForAClientThatIsPresent) {
   EXPECT_TRUE(last().stopped());
 }
 
-TEST_F(Entries, AnIdleTimeoutOfZeroIsNever) {
+TEST_F(Instances, AnIdleTimeoutOfZeroIsNever) {
   server.idle_timeout = 0ms;
   run();
   clock.advance(1000h);
   EXPECT_EQ(instance().state(), State::running);
 }
 
-TEST_F(Entries, AStoredCatalogOfADayStartsNothing) {
+TEST_F(Instances, AStoredCatalogOfADayStartsNothing) {
   run();
   new_pool();
   clock.advance(24h);
@@ -186,7 +189,7 @@ TEST_F(Entries, AStoredCatalogOfADayStartsNothing) {
   EXPECT_EQ(processes.size(), 1U);
 }
 
-TEST_F(Entries, AnOlderStoredCatalogIsGivenAtOnceAndRefreshedInTheBackground) {
+TEST_F(Instances, AnOlderStoredCatalogIsGivenAtOnceAndRefreshedInTheBackground) {
   run("a");
   new_pool();
   clock.advance(24h + 1ms);
@@ -203,7 +206,7 @@ TEST_F(Entries, AnOlderStoredCatalogIsGivenAtOnceAndRefreshedInTheBackground) {
   EXPECT_EQ(processes.size(), 2U);
 }
 
-TEST_F(Entries, AnOldCatalogOutlivesARefreshThatFails) {
+TEST_F(Instances, AnOldCatalogOutlivesARefreshThatFails) {
   run("a");
   new_pool();
   clock.advance(25h);
@@ -217,7 +220,7 @@ TEST_F(Entries, AnOldCatalogOutlivesARefreshThatFails) {
   EXPECT_EQ(processes.size(), 2U);
 }
 
-TEST_F(Entries, ARunningServerIsAskedAgainOnceWhenItsListIsADayOld) {
+TEST_F(Instances, ARunningServerIsAskedAgainOnceWhenItsListIsADayOld) {
   server.idle_timeout = 0ms;
   run();
   clock.advance(24h);
@@ -230,7 +233,7 @@ TEST_F(Entries, ARunningServerIsAskedAgainOnceWhenItsListIsADayOld) {
   EXPECT_EQ(last().methods(), (Names{"server/discover", "tools/list", "tools/list"}));
 }
 
-TEST_F(Entries, TheObserverHearsOfACatalogLearnedChangedAndForgotten) {
+TEST_F(Instances, TheObserverHearsOfACatalogLearnedChangedAndForgotten) {
   instance();
   settle();
   EXPECT_EQ(observed, Events{});
@@ -245,7 +248,7 @@ TEST_F(Entries, TheObserverHearsOfACatalogLearnedChangedAndForgotten) {
   EXPECT_EQ(store.size(), 0U);
 }
 
-TEST_F(Entries, TheObserverHearsNothingOfTheSameToolsInAnyOrderOrFromANewProcess) {
+TEST_F(Instances, TheObserverHearsNothingOfTheSameToolsInAnyOrderOrFromANewProcess) {
   run("ab");
   relist("ab");
   relist("ba");
