@@ -38,9 +38,14 @@ class CountedServers:
     def command(self, name, *arguments, first=""):
         """`first` is a shell command to run before the server.
 
-        The script has the name of the server's program, by which `adopt` knows some servers.
+        The script of an npm package is in a folder of that package's name, by which `adopt` knows it.
         """
-        script = self._folder / COMMANDS[name][-1].stem
+        program = COMMANDS[name][-1].stem
+        script = self._folder / program
+        if program.startswith("mcp-server-"):
+            package = "@modelcontextprotocol/" + program.removeprefix("mcp-")
+            script = self._folder / "node_modules" / package / program
+            script.parent.mkdir(parents=True, exist_ok=True)
         script.write_text(
             f"#!/bin/sh\necho {name} $$ >>{shlex.quote(str(self._record))}\n{first}\n"
             f'exec {shlex.join(map(str, COMMANDS[name]))} "$@"\n'

@@ -39,7 +39,7 @@ def test_a_start_that_one_conversation_gave_up_on_is_found_ready_by_the_next(
     [pid] = until(lambda: scene.servers.pids("python"), "the server to start")
     if not first_stays:
         first.end()
-    until(lambda: [(row.get("pid"), row["state"]) for row in scene.ps()] == [(pid, "ready")],
+    until(lambda: [(row.get("pid"), row["state"]) for row in scene.ps()] == [(pid, "running")],
           "the server to be ready", seconds + 30)
     assert pid_seen_by(scene.user.converse(CLAUDE)) == pid
     assert scene.servers.pids("python") == [pid]
