@@ -1,11 +1,7 @@
-"""The fixtures of the tests with real agents. They also use the harness of tests/e2e."""
-
-import sys
-from pathlib import Path
+"""The fixtures of the tests with real agents. They also use tests/e2e/support."""
 
 import pytest
 
-sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 pytest.register_assert_rewrite("harness", "scene")
 
 from agents import AGENTS  # noqa: E402

@@ -1,4 +1,4 @@
-// The status page in Chromium. tests/e2e/test_page.py starts the services, and names them in PLAN.
+// The status page in Chromium. tests/e2e/serve/test_page.py starts the services, and names them in PLAN.
 // The tests run in order, and each leaves the servers to the next.
 import assert from "node:assert/strict";
 import { createServer } from "node:http";

@@ -13,7 +13,7 @@ import subprocess
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 SERVERS = ROOT / "tests/e2e/servers"
 NODE = ROOT / "tests/node"
 BINARY = os.environ.get("MCPKEEP", str(ROOT / "build/asan/mcpkeep"))
