@@ -38,7 +38,7 @@ class CountedServers:
     def command(self, name, *arguments, first=""):
         """`first` is a shell command to run before the server.
 
-        The script of an npm package is in a folder of that package's name, by which `adopt` knows it.
+        An npm package's script is in a folder of that package's name, by which `adopt` knows it.
         """
         program = COMMANDS[name][-1].stem
         script = self._folder / program

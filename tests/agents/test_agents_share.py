@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from agents import AGENTS, CLAUDE, CODEX, COPILOT, GEMINI, OPENCODE
 from counted_servers import a_tool_of_each
-from harness import BINARY, children, descendants
+from harness import BINARY
+from processes import children, descendants, program_of
 from scene import allowed_directories, answer, pid_seen_by
 
 CLIENT_NAMES = {
@@ -28,7 +29,7 @@ def share(scene, agents, commands, *options):
 def parent_of_mcpkeep(conversation):
     """Some agents are started by a script, so this may be a descendant of the first process."""
     def is_mcpkeep(pid):
-        return Path(f"/proc/{pid}/exe").resolve() == Path(BINARY).resolve()
+        return program_of(pid) == Path(BINARY).resolve()
 
     tree = [conversation.pid, *descendants(conversation.pid)]
     return next(pid for pid in tree if any(map(is_mcpkeep, children(pid))))

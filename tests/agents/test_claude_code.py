@@ -1,13 +1,12 @@
 """Servers that are slow, ask for roots, have failed, or speak first, under Claude Code."""
 
 import json
-import os
 import shlex
-import signal
 
 import pytest
 from agents import CLAUDE
 from harness import BINARY, until
+from processes import SIGUSR1, send_signal
 from scene import allowed_directories, pid_seen_by
 
 CHANNEL_EVENT = "notifications/claude/channel"
@@ -97,7 +96,7 @@ def test_each_conversation_gets_its_own_channels_events_without_a_call(scene):
     def check(conversations, pids):
         for conversation, pid in zip(conversations, pids, strict=True):
             until((folder / f"{pid}.ready").exists, "the channel's handshake")
-            os.kill(pid, signal.SIGUSR1)
+            send_signal(pid, SIGUSR1)
             until(lambda: events(conversation), "the event")
         for conversation, pid in zip(conversations, pids):
             assert events(conversation) == [{"content": f"from {pid}"}]

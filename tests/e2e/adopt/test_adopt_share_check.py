@@ -1,12 +1,12 @@
 """The check of `adopt --share`: what it starts, and what it then leaves alone."""
 
 import json
-import signal
 import subprocess
 
 import pytest
 from client_files import claude, codex, contents, cursor, put, reasons, settings_in, share, wrapped
-from harness import DEADLINE, alive, until
+from harness import DEADLINE, until
+from processes import SIGINT, alive, send_signal
 from real_servers import reference
 from scripted import Scripted
 
@@ -103,7 +103,7 @@ def test_a_signal_during_the_check_changes_nothing(box):
     before = contents(box.home)
     process = box.start("adopt", "--share", "--yes", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     [pid] = until(lambda: server.pids, "the server")
-    process.send_signal(signal.SIGINT)
+    send_signal(process, SIGINT)
     _, errors = process.communicate(None, DEADLINE)
     assert (process.returncode, errors) == (130, b"mcpkeep: nothing was changed\n")
     assert (contents(box.home), server.pids, alive(pid)) == (before, [pid], False)

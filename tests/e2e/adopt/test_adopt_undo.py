@@ -3,12 +3,12 @@
 import json
 import re
 import shutil
-import signal
 import subprocess
 
 import pytest
 from client_files import CURSOR, MCPKEEP, adopt, backups, contents, cursor, put, servers_in, wrapped
 from harness import DEADLINE
+from processes import SIGKILL
 
 # The patterns also take the `at` forms, which are all that some processors have.
 WRITES = "/^(write|fsync|rename|unlink|mkdir|fchmod|fchown|fsetxattr|fremovexattr)"
@@ -185,7 +185,7 @@ def test_a_kill_at_any_write_leaves_each_file_whole_and_undoable(box, undo):
     outcomes = set()
     for index, (name, turn) in enumerate(runs.calls()):
         assert (
-            runs.run("-e", f"inject={name}:signal=KILL:when={turn}").returncode == -signal.SIGKILL
+            runs.run("-e", f"inject={name}:signal=KILL:when={turn}").returncode == -SIGKILL
         )
         # It raises for a text that is neither.
         outcomes.add(

@@ -2,13 +2,13 @@
 
 import json
 import re
-import signal
 import subprocess
 from xml.etree import ElementTree
 
 import pytest
 from checking import OK, answers, check, lists, tool
-from harness import DEADLINE, NODE, alive, until
+from harness import DEADLINE, NODE, until
+from processes import SIGINT, SIGTERM, alive, send_signal
 from scripted import Scripted
 from terminal import Terminal
 from timing import gated, open_gate
@@ -259,16 +259,16 @@ def test_the_whole_tree_has_ended_at_the_exit(box, script, seconds, code):
     assert (done.returncode, alive(int(server.notes("child")[0]))) == (code, False)
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", [SIGINT, SIGTERM])
 def test_a_signal_sent_twice_still_ends_the_tree_and_reports(box, how):
     server = Scripted(box, "s", SILENT + STUBBORN.replace(
         "time.sleep", "note('closed', 1)\ntime.sleep"), stop_grace_ms=100)
     process = box.start("check", box.config({"s": server.entry}), "--junit", "report.xml",
                         stdout=subprocess.PIPE)
     server.await_received("initialize")
-    process.send_signal(how)
+    send_signal(process, how)
     until(lambda: server.notes("closed") or process.poll() is not None, "its stdin to close")
-    process.send_signal(how)
+    send_signal(process, how)
     assert process.wait(DEADLINE) == 128 + how
     assert not any(map(alive, [*server.pids, int(server.notes("child")[0])]))
     assert process.stdout.read().decode() == (

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 from attached import CHANGED, attach, await_log, pid_of, ps, save
-from harness import alive, await_end
+from harness import await_end
 from mcp_client import connect
+from processes import alive
 from scripted import talker
 
 # Its last tool is named by a file, as if compiled in.

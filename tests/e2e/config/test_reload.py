@@ -2,13 +2,13 @@
 
 import json
 import os
-import signal
 from types import SimpleNamespace
 
 import pytest
 from attached import CHANGED, attach, await_log, log_of, pid_of, save, the_daemon
-from harness import alive, await_end, until
+from harness import await_end, until
 from mcp_client import LEGACY, MODERN, connect, text_of
+from processes import SIGHUP, alive, send_signal
 from scripted import talker
 from timing import gated, open_gate
 
@@ -199,7 +199,7 @@ def test_sighup_reloads_what_no_watch_has_seen(box, way):
     host = open_on(box, way, config)
     assert servers_of(host.client) == ["a"]
     (box.folder / "elsewhere/same.json").write_text(json.dumps({"mcpServers": {"b": entry}}))
-    os.kill(host.pid, signal.SIGHUP)
+    send_signal(host.pid, SIGHUP)
     until(lambda: servers_of(host.client) == ["b"], "the reload")
 
 

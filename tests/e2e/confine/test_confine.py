@@ -2,13 +2,14 @@
 
 import json
 import os
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from confined import Site, refusal_of_namespaces, require_namespaces
-from harness import BINARY, DEADLINE, NODE, await_end, children, descendants, until
+from harness import BINARY, DEADLINE, NODE, await_end, until
+from processes import (SIGKILL, arguments_of, children, descendants, environment_of, name_of,
+                       path_of_descriptor, send_signal)
 
 OFFLINE = {"network": False}
 WHOLE_HOME = {"confine": {"write": ["~"]}}
@@ -199,10 +200,9 @@ def test_the_reported_pid_is_the_hosts_and_no_secret_is_on_the_way_to_it(site):
     (bubblewrap,) = children(service.pid)
     keeper, server = descendants(bubblewrap)
     assert service.status("s")["pid"] == server
-    assert Path(f"/proc/{keeper}/comm").read_text() == "mcp-keeper\n"
-    words = Path(f"/proc/{bubblewrap}/cmdline").read_text().split("\0")
-    assert words == ["bwrap", "--args", "9", "/proc/self/fd/8", "mcp-keeper", ""]
-    assert Path(f"/proc/{bubblewrap}/environ").read_text() == ""
+    assert name_of(keeper) == "mcp-keeper"
+    assert arguments_of(bubblewrap) == ["bwrap", "--args", "9", path_of_descriptor(8), "mcp-keeper"]
+    assert environment_of(bubblewrap) == []
 
 
 @pytest.mark.parametrize(
@@ -231,7 +231,7 @@ def test_nothing_is_left_after_a_sigkill(site, victim):
     site.ask("s", "subprocess.Popen(['sleep', '120'], start_new_session=True).pid")
     tree = descendants(service.pid)
     assert len(tree) == 4
-    os.kill(service.pid if victim == "mcpkeep" else tree[1], signal.SIGKILL)
+    send_signal(service.pid if victim == "mcpkeep" else tree[1], SIGKILL)
     await_end(*tree)
 
 

@@ -2,11 +2,10 @@
 
 import contextlib
 import os
-import signal
 
 from attached import await_end
 from confined import Site
-from harness import children
+from processes import SIGKILL, children, send_signal
 from scripted import Scripted
 
 
@@ -15,7 +14,7 @@ def test_a_servers_children_end_when_its_keeper_is_killed(box):
     service = box.serve({"s": {**server.entry, "protocol": "legacy"}})
     service.call("s_echo")
     [keeper], [child] = children(service.pid), server.notes("child")
-    os.kill(keeper, signal.SIGKILL)
+    send_signal(keeper, SIGKILL)
     await_end(*server.pids, int(child))
 
 

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import resource
-import signal
 import socket
 import stat
 import subprocess
@@ -16,8 +15,10 @@ import pytest
 from attached import (attach, await_log, folder, kill_daemon, launch, log_of, outcome, pid_of, ps,
                       serves_alone, start_daemon, the_daemon, the_socket)
 from confined import NOBODY, require_namespaces
-from harness import BINARY, DEADLINE, NODE, RELEASE_BINARY, alive, await_end, descendants, until
+from harness import BINARY, DEADLINE, NODE, RELEASE_BINARY, await_end, until
 from mcp_client import LEGACY, MODERN
+from processes import (SIGKILL, alive, descendants, directory_of, environment_of, has_no_new_privs,
+                       network_sockets, open_files, send_signal, short_path, suspended)
 from real_servers import reference
 from scripted import talker
 
@@ -41,14 +42,9 @@ def test_the_daemon_is_nobodys_child_keeps_no_secret_and_opens_no_port(box):
     daemon, server = the_daemon(box), pid_of(client)
     assert descendants(client.process.pid) == []
     assert server in descendants(daemon)
-    assert b"swordfish" not in Path(f"/proc/{daemon}/environ").read_bytes()
-    assert os.readlink(f"/proc/{daemon}/cwd") == "/"
-
-    held = {os.path.realpath(fd).rpartition("/")[2] for fd in Path(f"/proc/{daemon}/fd").iterdir()}
-    tables = [Path("/proc/net", name) for name in ("tcp", "tcp6", "udp", "udp6")]
-    rows = [row.split() for t in tables if t.exists() for row in t.read_text().splitlines()[1:]]
-    assert any(name.startswith("socket:") for name in held)
-    assert held & {f"socket:[{row[9]}]" for row in rows} == set()
+    assert "swordfish" not in str(environment_of(daemon))
+    assert directory_of(daemon) == "/"
+    assert network_sockets(daemon) == []
 
     log = box.home / ".local/state/mcpkeep/daemon.log"
     paths = (the_socket(box).parent, the_socket(box), log)
@@ -136,7 +132,7 @@ def sandbox(kind):
     under, difference = SANDBOXES[kind]
     if difference == "namespaces":
         require_namespaces()
-    elif "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
+    elif has_no_new_privs(os.getpid()):
         pytest.skip("the tests themselves have no_new_privs")
     return under, difference
 
@@ -172,7 +168,7 @@ def test_a_daemon_that_is_short_of_descriptors_says_so_and_serves_those_it_has(b
     first = launch(box, "--", *server.command, **release)
     first.result("ping")
     daemon = int(until(lambda: re.search(r"is process (\d+)", box.daemon_log), "the log")[1])
-    free = sorted(set(range(100)) - set(map(int, os.listdir(f"/proc/{daemon}/fd"))))
+    free = sorted(set(range(100)) - set(open_files(daemon)))
     limits = resource.prlimit(daemon, resource.RLIMIT_NOFILE)
     resource.prlimit(daemon, resource.RLIMIT_NOFILE, (free[spare], limits[1]))
 
@@ -234,14 +230,13 @@ def test_bad_requests_harm_no_client(box):
         '{"request":"attach","recipe":{"command":[]}}': "there is no command",
         '{"request":"attach","server":"s"}': 'Server "s" is not in the config',
     }
-    place = os.open(path.parent, os.O_PATH)
     for request, error in errors.items():
-        with socket.socket(socket.AF_UNIX) as line, line.makefile() as answers:
-            line.settimeout(DEADLINE)
-            line.connect(f"/proc/self/fd/{place}/{path.name}")
-            line.sendall(request.encode() + b"\n")
+        with socket.socket(socket.AF_UNIX) as connection, connection.makefile() as answers:
+            connection.settimeout(DEADLINE)
+            with short_path(path) as address:
+                connection.connect(address)
+            connection.sendall(request.encode() + b"\n")
             assert error in [json.loads(answer) for answer in answers][-1]["error"]
-    os.close(place)
     assert pid_of(client) == pid
 
 
@@ -250,12 +245,9 @@ def test_a_client_that_reads_nothing_holds_up_no_other(box):
     stuck, other = (attach(box, "--", *server.command) for _ in range(2))
     stuck.begin_call("hold", text="x" * 1_000_000)
     server.await_received("tools/call")
-    stuck.process.send_signal(signal.SIGSTOP)
-    try:
+    with suspended(stuck.process):
         other.call("release")
         assert len(other.call("large")) == 500_000
-    finally:
-        stuck.process.send_signal(signal.SIGCONT)
     until(lambda: len(stuck.received) == 2, "the reply that waited")
     assert len(stuck.received[1]["result"]["content"][0]["text"]) == 1_000_000
 
@@ -277,8 +269,8 @@ def pipe_size(path):
 def test_the_pipes_on_a_large_messages_way_are_widened_and_then_narrowed(box):
     server = talker(box, script="server.tool(lambda given, _: 'x' * given['size'], 'fill')")
     client = attach(box, "--", *server.command)
-    pipes = [f"/proc/{pid_of(client)}/fd/{number}" for number in (0, 1)]
-    pipes += filter(Path.is_fifo, Path(f"/proc/{client.process.pid}/fd").iterdir())
+    pipes = [open_files(pid_of(client))[number] for number in (0, 1)]
+    pipes += filter(Path.is_fifo, open_files(client.process.pid).values())
 
     def sizes():
         return [pipe_size(pipe) for pipe in pipes]
@@ -324,7 +316,7 @@ def test_a_newer_binary_leaves_the_older_daemon_and_its_clients_alone(box, era):
     }
 
     # Its own build is no longer on the disk.
-    os.kill(old_daemon, signal.SIGKILL)
+    send_signal(old_daemon, SIGKILL)
     await_log(old, "the daemon has died")
     assert pid_of(old) not in (old_pid, new_pid)
     assert (len(box.daemons()), old_socket.exists(), pid_of(new)) == (2, True, new_pid)

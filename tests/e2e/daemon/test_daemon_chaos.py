@@ -3,11 +3,11 @@
 import contextlib
 import os
 import random
-import signal
 from collections import Counter
 
 from attached import attach, log_of, save
 from mcp_client import LEGACY, MODERN
+from processes import SIGHUP, SIGKILL, SIGTERM, send_signal
 from scripted import talker
 
 ROUNDS = 40
@@ -23,17 +23,17 @@ def test_each_request_is_answered_once_and_no_call_runs_twice(box):
     def signal_daemons(how):
         for daemon in box.daemons():
             with contextlib.suppress(ProcessLookupError):
-                os.kill(daemon, how)
+                send_signal(daemon, how)
 
     def reconfigure():
         changes = [{}, {"env": {"V": "2"}}, {"disabled": True}, {"share": "client"}, {"args": 7}]
         entries = {name: server.entry | dice.choice(changes) for name, server in servers.items()}
         save(config, entries, max_processes=dice.choice([0, 32]))
-        signal_daemons(signal.SIGHUP)
+        signal_daemons(SIGHUP)
 
     troubles = [
-        lambda: kills.append(signal_daemons(signal.SIGKILL)),
-        lambda: signal_daemons(signal.SIGTERM),
+        lambda: kills.append(signal_daemons(SIGKILL)),
+        lambda: signal_daemons(SIGTERM),
         lambda: box.run("restart", dice.choice("ab")),
         lambda: box.run("stop", dice.choice("ab")),
         lambda: box.run("call", "-c", config, dice.choice("ab"), "pid"),

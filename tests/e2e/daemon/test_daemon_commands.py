@@ -4,12 +4,12 @@ import base64
 import json
 import os
 import pty
-import signal
 import subprocess
 
 import pytest
 from attached import attach, kill_daemon, outcome, pid_of, ps, start_daemon
-from harness import DEADLINE, alive, await_end, until
+from harness import DEADLINE, await_end, until
+from processes import SIGINT, SIGTERM, alive, send_signal
 from scripted import talker
 
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -169,7 +169,7 @@ def test_a_terminal_gets_the_same_colours_and_progress(box):
     assert "\rProgress: 2/2 é\r".encode() in shown("call", "s", "work", on="stderr")
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", [SIGINT, SIGTERM])
 def test_a_signal_cancels_the_call_and_leaves_the_server_running(box, how):
     server = talker(box)
     configure(box, server)
@@ -178,7 +178,7 @@ def test_a_signal_cancels_the_call_and_leaves_the_server_running(box, how):
     for count, flags in enumerate([["--no-daemon"], []], 1):
         process = box.start("call", "s", "hold", "--json", *flags, **PIPES)
         server.await_received("tools/call", count)
-        process.send_signal(how)
+        send_signal(process, how)
         ends.append((*process.communicate(timeout=DEADLINE), process.returncode))
         server.await_received("notifications/cancelled", count)
     assert ends[0] == ends[1]
@@ -193,7 +193,7 @@ def test_ctrl_c_ends_the_wait_for_a_start(box, words):
     start_daemon(box)
     process = box.start(*words, **PIPES)
     until(lambda: server.pids, "the start")
-    process.send_signal(signal.SIGINT)
+    send_signal(process, SIGINT)
     assert (process.communicate(timeout=DEADLINE)[0], process.returncode) == ("", 130)
 
 

@@ -3,15 +3,15 @@
 import contextlib
 import fcntl
 import json
-import os
-import signal
 import termios
 
 import pytest
 from attached import (CHANGED, attach, await_log, kill_daemon, launch, log_of, pid_of, the_daemon,
                       the_socket)
-from harness import DEADLINE, alive, await_end, descendants, state_of, threads_of, until
+from harness import DEADLINE, await_end, until
 from mcp_client import KEY, LEGACY, MODERN, failure_of, text_of
+from processes import (SIGKILL, SIGTERM, alive, descendants, send_signal, state_of, suspended,
+                       threads_of)
 from scripted import talker
 from timing import gated, open_gate
 
@@ -211,7 +211,7 @@ def test_if_no_daemon_can_be_shared_again_it_gets_one_that_ends_with_it(box):
     daemon, lock = the_daemon(box), the_socket(box).with_name("lock")
     lock.unlink()
     lock.mkdir()
-    os.kill(daemon, signal.SIGKILL)
+    send_signal(daemon, SIGKILL)
     await_log(client, "serving without the daemon")
     pid = pid_of(client)
     assert (box.daemons(), client.close()) == ([], 0)
@@ -254,7 +254,7 @@ def client_of_a_lingering_daemon(box):
     server = talker(box, script=script, stop_grace_ms=60_000)
     client = editor(box, server)
     pid_of(client)
-    os.kill(the_daemon(box), signal.SIGTERM)
+    send_signal(the_daemon(box), SIGTERM)
     # The socket goes sooner, while the daemon's pipe would still take a call.
     until(lambda: server.notes("ending"), "the server's stdin to close")
     return client, server
@@ -302,14 +302,11 @@ def ahead_of_the_daemons_death(box, client):
     """The client wakes to what is done in here, and only then learns that its daemon is dead."""
     pid = client.process.pid
     until(lambda: state_of(pid) == "S", "the client to wait")
-    os.kill(pid, signal.SIGSTOP)
-    try:
+    with suspended(pid):
         until(lambda: state_of(pid) == "T", "the client to stop")
         yield
         daemon = kill_daemon(box)
         until(lambda: len(threads_of(daemon)) <= 1, "the last thread to close the daemon's pipes")
-    finally:
-        os.kill(pid, signal.SIGCONT)
 
 
 def test_a_call_that_a_dead_daemon_did_not_take_goes_to_the_next_one(box):

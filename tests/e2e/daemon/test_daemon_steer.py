@@ -6,8 +6,9 @@ import subprocess
 
 import pytest
 from attached import attach, kill_daemon, outcome, pid_of, ps, states, the_daemon, the_socket
-from harness import DEADLINE, alive, await_end, until
+from harness import DEADLINE, await_end, until
 from mcp_client import connect, failure_of
+from processes import alive
 from scripted import talker
 
 SAYS = """

@@ -1,11 +1,11 @@
 """`doctor`: whether duplicates will share, and what it learns from the running hosts."""
 
 import json
-import signal
 
 import pytest
 from attached import attach, folder, start_daemon, the_daemon
 from client_files import CLAUDE, claude, codex, cursor, put, wrapped
+from processes import suspended
 from scripted import Scripted
 
 SHARE = "run `mcpkeep adopt --share`"
@@ -134,9 +134,6 @@ def test_it_names_a_variable_that_splits_every_conversation(box):
 
 def test_a_daemon_that_does_not_answer_is_a_warning(box):
     daemon = start_daemon(box)
-    daemon.send_signal(signal.SIGSTOP)
-    try:
+    with suspended(daemon):
         [warning] = doctor(box)["warnings"]
-    finally:
-        daemon.send_signal(signal.SIGCONT)
     assert warning.startswith("Cannot reach daemon-") and warning.endswith("it does not answer")

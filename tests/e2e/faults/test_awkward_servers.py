@@ -1,12 +1,11 @@
 """Servers that work when run directly, and that a gateway's own requests or guesses could break."""
 
 import json
-import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import DEADLINE, children, until
+from harness import DEADLINE, until
 from mcp_client import MODERN, HttpClient
+from processes import children, suspended
 from scripted import Scripted
 from timing import HOLDING, await_state, background, gated, open_gate
 
@@ -155,15 +154,12 @@ def test_a_process_that_cannot_be_ended_does_not_hold_up_its_successor(box):
     call = background(service.call, "s_hold")
     server.await_received("tools/call")
     (keeper,) = children(service.pid)
-    os.kill(keeper, signal.SIGSTOP)
-    try:
+    with suspended(keeper):
         open_gate(server)
         assert call.result(DEADLINE) == "released"
         await_state(service, "s", "stopping")
         assert service.call("s_echo", text="b") == "b"
         assert "could not be ended within" in service.log
-    finally:
-        os.kill(keeper, signal.SIGCONT)
 
 
 def test_a_program_for_another_system_is_named_as_such(box):

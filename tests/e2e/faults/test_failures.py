@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, until
+from processes import arguments_of, environment_of, parent_of
 from scripted import Scripted
 
 TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
@@ -235,9 +236,8 @@ def test_a_secret_in_a_servers_own_log_messages_is_masked(box):
 def test_the_keeper_shows_nothing_of_the_launch(box):
     server = Scripted(box, "s", env={"API_KEY": "sk-0123456"})
     box.serve({"s": server.entry}).call("s_echo")
-    parent = re.search(r"PPid:\s(\d+)", Path(f"/proc/{server.pids[0]}/status").read_text())[1]
-    assert Path(f"/proc/{parent}/cmdline").read_bytes() == b"mcp-keeper\0"
-    assert Path(f"/proc/{parent}/environ").read_bytes() == b""
+    keeper = parent_of(server.pids[0])
+    assert (arguments_of(keeper), environment_of(keeper)) == (["mcp-keeper"], [])
 
 
 CHATTY = """

@@ -3,8 +3,8 @@
 import pytest
 from fronts import outline
 from harness import DEADLINE, until
+from processes import MIB
 from timing import gated, open_gate
-from usage import MIB
 
 # After its list of tools it reads nothing until the test lets it.
 DEAF = gated("""

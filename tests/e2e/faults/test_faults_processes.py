@@ -1,17 +1,17 @@
 """Processes that would be left behind, or wrongly killed."""
 
 import os
-import signal
 from pathlib import Path
 
 import pytest
 from engine_daemon import EngineDaemon
 from fronts import outline, without_handshake
-from harness import DEADLINE, alive, await_end, children, descendants, state_of, until
+from harness import DEADLINE, await_end, until
 from operating import await_waiting
+from processes import (PRINT_SIGNAL_MASKS, SIGKILL, SIGUSR1, Signals, alive, children, descendants,
+                       descriptors, ignore_and_block_signals, open_files, send_signal, state_of)
 from scripted import Scripted
 from timing import gated, open_gate
-from usage import descriptors
 
 # It outlives the end of its stdin and SIGTERM, but not the test run.
 STUBBORN = """
@@ -44,7 +44,7 @@ def test_a_launchers_stubborn_child_ends_however_mcpkeep_does(front, how):
     assert front.call("s_echo", text="hi") == "hi"
     tree = descendants(service.pid)
     assert len(tree) == 3 and server.pids[0] in tree
-    assert service.stop(signal.Signals[how]) == (-9 if how == "SIGKILL" else 0)
+    assert service.stop(Signals[how]) == (-9 if how == "SIGKILL" else 0)
     await_end(*tree)
 
 
@@ -90,7 +90,7 @@ def test_a_grandchild_in_a_session_of_its_own_is_ended(front, ending):
     server = front.serve(ESCAPING_CHILD)
     front.call("s_echo")
     escaped = int(until(lambda: server.notes("escaped"), "the grandchild")[0])
-    os.kill(front.service.pid if ending == "mcpkeep is killed" else server.pids[0], signal.SIGKILL)
+    send_signal(front.service.pid if ending == "mcpkeep is killed" else server.pids[0], SIGKILL)
     await_end(escaped, *server.pids)
 
 
@@ -104,7 +104,7 @@ def test_children_that_keep_forking_are_all_ended(front):
     front.call("s_echo")
     until(lambda: len(server.notes("kids")) >= 3, "some children")
     (keeper,) = children(front.service.pid)
-    front.service.stop(signal.SIGKILL)
+    front.service.stop(SIGKILL)
     await_end(keeper)
     assert [pid for pid in server.notes("kids") if alive(int(pid))] == []
 
@@ -123,7 +123,7 @@ def test_a_server_dies_with_its_keeper_and_the_call_is_told(front):
     server = front.serve("server.tool(lambda *_: time.sleep(120), 'hang')")
     call = front.begin("s_hang")
     server.await_received("tools/call")
-    os.kill(*children(front.service.pid), signal.SIGKILL)
+    send_signal(*children(front.service.pid), SIGKILL)
     failure = call.result(DEADLINE)
     assert (*outline(failure), failure["signal"]) == ("exited", "call", True, "SIGKILL")
     await_end(*server.pids)
@@ -146,7 +146,7 @@ def test_a_server_outlives_the_connection_that_started_it(front):
 def test_a_server_that_exits_when_idle_is_reaped_with_its_keeper(front):
     server = front.serve("signal.signal(signal.SIGUSR1, lambda *_: os._exit(0))")
     front.call("s_echo")
-    os.kill(server.pids[0], signal.SIGUSR1)
+    send_signal(server.pids[0], SIGUSR1)
     until(lambda: children(front.service.pid) == [], "the keeper to be reaped")
     assert state_of(server.pids[0]) is None
 
@@ -198,7 +198,7 @@ def test_servers_are_stopped_in_parallel(front):
     # One after the other, the second would wait ten minutes for its EOF.
     until(lambda: all(server.notes("events") == ["EOF"] for server in servers), "three EOFs")
     for server in servers:
-        os.kill(*server.pids, signal.SIGKILL)
+        send_signal(*server.pids, SIGKILL)
     assert service.process.wait(DEADLINE) == 0
 
 
@@ -218,7 +218,7 @@ def test_a_server_gets_only_its_three_descriptors(front):
         front.start(pass_fds=[leaked.fileno()])
     front.call("first_echo")
     front.call("s_echo")
-    assert sorted(os.listdir(f"/proc/{server.pids[0]}/fd")) == ["0", "1", "2"]
+    assert sorted(open_files(server.pids[0])) == [0, 1, 2]
 
 
 def test_a_server_sees_eof_while_a_later_sibling_runs(front):
@@ -231,14 +231,9 @@ def test_a_server_sees_eof_while_a_later_sibling_runs(front):
 
 
 def test_a_server_has_its_own_session_and_no_signal_ignored_or_blocked(front):
-    def like_nohup():
-        for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGPIPE, signal.SIGCHLD):
-            signal.signal(number, signal.SIG_IGN)
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1, signal.SIGALRM])
-
-    front.entries["s"] = {"command": "grep", "args": ["^Sig[BI]", "/proc/self/status"]}
+    front.entries["s"] = PRINT_SIGNAL_MASKS
     other = front.add("other")
-    front.start(preexec_fn=like_nohup)
+    front.start(preexec_fn=ignore_and_block_signals)
     failure = front.fail("s_any")
     assert failure["exit_code"] == 0
     assert failure["error"].endswith(f"SigBlk:\t{0:016}\nSigIgn:\t{0:016}")
@@ -310,8 +305,8 @@ def test_a_container_that_ignores_eof_is_killed_by_its_id(front, engine, program
     daemon = engine(STUBBORN, args, program, stop_grace_ms=100, idle_timeout_ms=idle)
     front.call("s_echo")
     if ending != "eviction":
-        front.service.stop(signal.Signals[ending])
-    assert daemon.workers["c0ffee0"].wait(DEADLINE) == -signal.SIGKILL
+        front.service.stop(Signals[ending])
+    assert daemon.workers["c0ffee0"].wait(DEADLINE) == -SIGKILL
     run, kill = daemon.commands
     id_file = run[-3]
     assert run == [*before, "run", "--cidfile", id_file, "-i", "image"]
@@ -323,7 +318,7 @@ def test_a_commands_own_id_file_is_used_and_kept(front, engine):
     daemon = engine(STUBBORN, ["run", "--cidfile", "own.cid", "image"], stop_grace_ms=100)
     front.call("s_echo")
     front.service.stop()
-    assert daemon.workers["c0ffee0"].wait(DEADLINE) == -signal.SIGKILL
+    assert daemon.workers["c0ffee0"].wait(DEADLINE) == -SIGKILL
     assert daemon.commands == [["run", "--cidfile", "own.cid", "image"], ["kill", "c0ffee0"]]
     assert (front.box.folder / "own.cid").read_text() == "c0ffee0"
 

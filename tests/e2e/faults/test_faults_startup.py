@@ -1,12 +1,11 @@
 """Starting, dying and starting again."""
 
-import os
-import signal
 import sys
 
 import pytest
 from fronts import outline
-from harness import DEADLINE, alive, until
+from harness import DEADLINE, until
+from processes import SIGTERM, alive, send_signal
 from timing import gated, open_gate
 
 CRASH = "server.tool(lambda *_: os._exit(1), 'crash')\n"
@@ -143,7 +142,7 @@ def test_a_death_by_signal_names_it(front, name):
 def test_a_server_killed_from_outside_while_idle_comes_back(front):
     server = front.serve()
     front.call("s_echo")
-    os.kill(*server.pids, signal.SIGTERM)
+    send_signal(*server.pids, SIGTERM)
     front.await_state("s", "stopped")
     assert front.call("s_echo", text="back") == "back"
     assert list(map(alive, server.pids)) == [False, True]

@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from harness import NODE, alive, until
+from harness import NODE, until
+from processes import alive
 from real_servers import HELLO, reference
 from timing import open_call, starts, together
 

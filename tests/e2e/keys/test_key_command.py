@@ -5,12 +5,12 @@ import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from confined import Site
 from harness import DEADLINE, until
 from keyed import ADMIN, add_key, call, get, key_file, names
+from processes import arguments_of
 from scripted import Scripted
 
 # The key is "secret".
@@ -118,7 +118,7 @@ def test_flags_files_and_variables_add_up(box):
     ):
         assert service.request("GET", "/tools", None, headers).status == status, headers
 
-    words = Path(f"/proc/{service.pid}/cmdline").read_text().split("\0")
+    words = arguments_of(service.pid)
     assert words[words.index("--api-key") + 1:][:2] == ["*" * 12, "--api-key=*****"]
     assert "key-a" not in service.log
 

@@ -1,14 +1,14 @@
 """What a named key may do, what is its own, and what its removal ends."""
 
 import json
-import signal
 import socket
 
 import pytest
-from harness import DEADLINE, state_of, until
+from harness import DEADLINE, until
 from keyed import (ADMIN, UNAUTHORIZED, KeyedClient, add_key, bearer, call, get, key_file, names,
                    remove_key)
 from mcp_client import LEGACY, MODERN, Exchange, message, text_of
+from processes import state_of, suspended
 from raw_http import Client, call_body, head
 from scripted import Scripted, talker
 
@@ -231,13 +231,10 @@ def test_a_body_that_comes_before_the_news_of_its_keys_removal_is_refused(box):
     fields = f"X-Api-Key: {key}", "Expect: 100-continue", f"Content-Length: {len(body)}"
     with Client(service, head(*map(str.encode, fields))) as client:
         assert client.receive().status == 100
-        service.process.send_signal(signal.SIGSTOP)
-        try:
+        with suspended(service.process):
             until(lambda: state_of(service.pid) == "T", "mcpkeep to stand still")
             remove_key(box, "k")
             client.send(body)
-        finally:
-            service.process.send_signal(signal.SIGCONT)
         reply = client.receive()
     assert (reply.status, reply.json) == (401, UNAUTHORIZED)
     assert service.stop() == 0

@@ -2,8 +2,9 @@
 
 import pytest
 from attached import attach, await_log, outcome, pid_of, ps, start_daemon, states
-from harness import alive, await_end, until
+from harness import await_end, until
 from mcp_client import text_of
+from processes import alive
 from scripted import talker
 
 # Two of these fit in either budget, and three do not.

@@ -1,10 +1,9 @@
 """When servers are started, stopped, and started again."""
 
-import os
-import signal
 import time
 
-from harness import DEADLINE, alive, children, until
+from harness import DEADLINE, until
+from processes import SIGKILL, alive, children, descriptors, send_signal
 from real_servers import HELLO
 from scripted import Scripted
 from timing import HOLDING, await_state, background, gated, open_gate, starts, together
@@ -63,12 +62,11 @@ def test_the_status_has_what_was_observed(box):
 def test_callers_and_listings_that_arrive_together_share_one_start(box):
     server = Scripted(box, "s", gated("gate()"))
     service = box.serve({"s": server.entry}, "--tools", "mcp", limits=PATIENT)
-    descriptors = f"/proc/{service.pid}/fd"
-    before = len(os.listdir(descriptors))
+    before = descriptors(service.pid)
     calls = [background(service.call, "s_echo", text=str(n)) for n in range(16)]
     listings = [background(service.names) for _ in range(8)]
     brokered = [background(service.call, "mcp", action="list", server="s") for _ in range(8)]
-    until(lambda: server.pids and len(os.listdir(descriptors)) >= before + 32, "the callers")
+    until(lambda: server.pids and descriptors(service.pid) >= before + 32, "the callers")
     assert service.status("s")["state"] == "starting"
     open_gate(server)
     assert [call.result(DEADLINE) for call in calls] == [str(n) for n in range(16)]
@@ -263,6 +261,6 @@ def test_a_server_that_ran_for_10_s_restarts_at_once_and_its_back_off_is_forgott
     assert failure["retry_after_ms"] == 0
     assert failure["error"].endswith("The call may have run. The next call starts it again.")
     assert (service.call("s_echo", text="back"), len(server.pids)) == ("back", 3)
-    os.kill(server.pids[-1], signal.SIGKILL)
+    send_signal(server.pids[-1], SIGKILL)
     until(lambda: "signal" in service.status("s")["last_failure"], "the death")
     assert service.status("s")["last_failure"]["retry_after_ms"] <= 1000

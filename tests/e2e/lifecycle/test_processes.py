@@ -1,13 +1,14 @@
 """How servers end, and that nothing is left of them."""
 
 import os
-import signal
 import socket
 import time
-from pathlib import Path
 
 import pytest
-from harness import DEADLINE, alive, children, descendants, state_of, until
+from harness import DEADLINE, until
+from processes import (SIGINT, SIGKILL, SIGSTOP, SIGTERM, alive, blocked_or_ignored_signals,
+                       children, descendants, open_files, send_signal, signal_group, state_of,
+                       suspended)
 from scripted import Scripted
 from timing import HOLDING, await_state, background, gated, open_call, open_gate
 
@@ -70,7 +71,7 @@ def test_a_tree_that_ignores_sigterm_gets_it_once_and_then_sigkill(box):
     service.call("s_echo")
     tree = server.pids + offspring_of(server)
     await_gone(tree)
-    assert sorted(server.notes("signals")) == sorted(f"{pid} {signal.SIGTERM:d}" for pid in tree)
+    assert sorted(server.notes("signals")) == sorted(f"{pid} {SIGTERM:d}" for pid in tree)
     until(lambda: "killed by SIGKILL" in service.log, "the warning")
 
 
@@ -102,7 +103,7 @@ def test_offspring_that_a_server_leaves_behind_get_sigterm_before_sigkill(box):
     offspring = offspring_of(server)
     service.fail("s_die")
     await_gone(offspring)
-    expected = [f"{pid} {signal.SIGTERM:d}" for pid in offspring]
+    expected = [f"{pid} {SIGTERM:d}" for pid in offspring]
     assert sorted(server.notes("signals")) == sorted(expected)
 
 
@@ -111,14 +112,11 @@ def test_orphans_whose_ends_come_as_one_signal_are_all_reaped(box):
     service = box.serve({"s": Scripted(box, "s", script).entry})
     orphans = [int(service.call("s_orphan")) for _ in range(3)]
     (keeper,) = children(service.pid)
-    os.kill(keeper, signal.SIGSTOP)
-    try:
+    with suspended(keeper):
         until(lambda: state_of(keeper) == "T", "the keeper to stop")
         for pid in orphans:
-            os.kill(pid, signal.SIGKILL)
+            send_signal(pid, SIGKILL)
         until(lambda: set(map(state_of, orphans)) == {"Z"}, "three zombies")
-    finally:
-        os.kill(keeper, signal.SIGCONT)
     await_gone(orphans)
 
 
@@ -127,7 +125,7 @@ def test_sigterm_to_a_keeper_stops_its_server(box):
     service = box.serve({"s": server.entry})
     service.call("s_echo")
     (keeper,) = children(service.pid)
-    os.kill(keeper, signal.SIGTERM)
+    send_signal(keeper, SIGTERM)
     await_gone([keeper, *server.pids])
 
 
@@ -173,13 +171,10 @@ def test_a_server_inherits_three_descriptors_and_no_blocked_or_ignored_signal(bo
         service = box.serve({"first": first.entry, "bare": bare}, pass_fds=[leaked.fileno()])
     service.call("first_echo")
     with open_call(service, "first_hold"), open_call(service, "bare_any"):
-        process = Path(f"/proc/{until(lambda: service.status('bare').get('pid'), 'the start')}")
+        pid = until(lambda: service.status("bare").get("pid"), "the start")
         # Its loader has a library open for a moment.
-        until(lambda: sorted(os.listdir(process / "fd")) == ["0", "1", "2"], "just three")
-        lines = (process / "status").read_text().splitlines()
-    status = dict(line.split(":", 1) for line in lines)
-    # The C library keeps the signals above 31 to itself.
-    assert [int(status[mask], 16) & 0x7FFFFFFF for mask in ("SigBlk", "SigIgn")] == [0, 0]
+        until(lambda: sorted(open_files(pid)) == [0, 1, 2], "just three")
+        assert blocked_or_ignored_signals(pid) == []
 
 
 def test_stderr_is_drained_and_its_tail_with_the_last_words_is_in_the_error(box):
@@ -230,13 +225,13 @@ def worst(box):
         servers[name].await_received("tools/call")
     until(lambda: servers["starting"].pids, "the third start")
     offspring = offspring_of(servers["stubborn"])
-    os.kill(servers["frozen"].pids[0], signal.SIGSTOP)
+    send_signal(servers["frozen"].pids[0], SIGSTOP)
     tree = descendants(service.pid)
     assert {*offspring, *(server.pids[0] for server in servers.values())} < set(tree)
     return service, calls, tree
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=lambda how: how.name)
+@pytest.mark.parametrize("how", [SIGTERM, SIGINT], ids=lambda how: how.name)
 def test_on_a_signal_open_calls_fail_and_all_has_ended_within_3_s(worst, how):
     service, calls, tree = worst
     with socket.create_connection(service.address) as unfinished:
@@ -256,13 +251,13 @@ def test_3_s_after_sigkill_no_process_is_left(worst):
     until(lambda: not any(map(alive, tree)), "every process to end", deadline=3)
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=lambda how: how.name)
+@pytest.mark.parametrize("how", [SIGINT, SIGKILL], ids=lambda how: how.name)
 def test_a_signal_to_our_whole_group_reaches_a_server_only_as_the_end_of_stdin(box, how):
     script = NOTE_SIGNALS + "server.serve(); note('ending', 'orderly')"
     server = Scripted(box, "s", script, stop_grace_ms=20_000)
     service = box.serve({"s": server.entry}, start_new_session=True)
     service.call("s_echo")
-    os.killpg(service.pid, how)
+    signal_group(service.pid, how)
     until(lambda: not alive(server.pids[0]), "it to end")
     service.process.wait(DEADLINE)
     assert (server.notes("ending"), server.notes("signals")) == (["orderly"], [])

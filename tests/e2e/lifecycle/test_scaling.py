@@ -1,12 +1,10 @@
 """`replicas` and `max_concurrency`, with real processes."""
 
-import os
-import signal
-
 from fronts import ToolsFront, outline
-from harness import alive, until
+from harness import until
 from mcp_client import connect, text_of
 from operating import WORKER, await_waiting, begun, release
+from processes import SIGKILL, alive, send_signal
 
 
 def test_overlapping_calls_get_a_replica_each_and_the_rest_wait(front):
@@ -43,7 +41,7 @@ def test_a_legacy_session_stays_with_its_process_until_that_dies(box):
     begun(server, 2)
     waiting = session.begin_call("s_pid")
     await_waiting(front.service, 1)
-    os.kill(int(own), signal.SIGKILL)
+    send_signal(int(own), SIGKILL)
     assert outline(doomed.reply()["result"]["_meta"]["mcpkeep/failure"]) == ("exited", "call", True)
     assert text_of(waiting.reply()["result"]) == other.result()
 

@@ -1,12 +1,10 @@
 """Servers that start with their client, since they may speak without ever being called."""
 
-import os
-import signal
-
 import pytest
 from attached import attach, launch, pid_of, ps, save
-from harness import alive, await_end, until
+from harness import await_end, until
 from mcp_client import KEY, LEGACY, MODERN, connect
+from processes import SIGKILL, SIGUSR1, alive, send_signal
 from scripted import talker
 
 EVENT, LOG = "notifications/claude/channel", "notifications/message"
@@ -41,7 +39,7 @@ def test_a_server_starts_with_its_client_and_stays_while_that_does(box):
     (pid,) = await_running(box, 1)
     assert (pid, len(other.pids)) == (server.pids[1], 1)
     await_end(pid_of(clients[0], "other_pid"))
-    os.kill(pid, signal.SIGUSR1)
+    send_signal(pid, SIGUSR1)
     for client in clients:
         assert client.await_heard(LOG) == [{"level": "info", "data": pid}]
     assert [client.close() for client in clients] == [0, 0]
@@ -59,7 +57,7 @@ def test_what_such_a_server_logs_during_a_call_is_the_callers_alone(box):
 def test_such_a_server_is_started_again_when_it_dies(box):
     server = talker(box)
     attach(box, "--set", "start=attach", "--", *server.command)
-    os.kill(*await_running(box, 1), signal.SIGKILL)
+    send_signal(*await_running(box, 1), SIGKILL)
     until(lambda: len(server.pids) == 2, "the second start")
 
 
@@ -103,7 +101,7 @@ def test_a_channel_has_a_process_for_each_client_which_alone_hears_it(box, endpo
         await_running(box, count)
     pids = server.pids[is_cached:]
     for pid in pids:
-        os.kill(pid, signal.SIGUSR1)
+        send_signal(pid, SIGUSR1)
     assert [[event["data"] for event in c.await_heard(EVENT)] for c in clients] == [
         [pids[0]], [pids[1]]
     ]
@@ -119,6 +117,6 @@ def test_claude_code_is_sent_to_the_legacy_era_for_a_channel_and_other_clients_a
     assert client.error("server/discover", meta=meta)["code"] == -32601
     client.version = LEGACY
     client.greet()
-    os.kill(*await_running(box, 1), signal.SIGUSR1)
+    send_signal(*await_running(box, 1), SIGUSR1)
     assert [event["data"] for event in client.await_heard(EVENT)] == server.pids
     assert pid_of(attach(box, "--", *server.command, version=MODERN)) == server.pids[1]

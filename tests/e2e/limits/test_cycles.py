@@ -4,10 +4,10 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import DEADLINE, RELEASE_BINARY, SERVERS, children, until
+from harness import DEADLINE, RELEASE_BINARY, SERVERS, until
+from processes import MIB, children, descriptors, memory
 from raw_http import Client, call_body, post
 from scripted import Scripted
-from usage import MIB, descriptors, memory
 
 
 def tiny(count, **settings):

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import DEADLINE, RELEASE_BINARY, until
+from processes import MIB, capped, memory
 from raw_http import HEALTH, Client, ask, call_body, chunks, head, post
 from scripted import Scripted
 from timing import gated, open_gate
-from usage import MIB, capped, memory
 
 KIB = 1024
 CHUNKED = head(b"Transfer-Encoding: chunked")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import socket
 import subprocess
 import time
@@ -11,6 +10,7 @@ import pytest
 from certificates import make_certificates
 from harness import DEADLINE, NODE, ROOT, Service, until
 from operating import program
+from processes import SIGINT, SIGKILL, send_signal
 from scripted import Scripted
 
 KEY = "a-key-for-this-test"
@@ -101,7 +101,7 @@ def cluster(box):
     started = Cluster(box)
     yield started
     for instance in started.instances.values():
-        instance.process.send_signal(signal.SIGINT)
+        send_signal(instance.process, SIGINT)
         instance.process.wait(DEADLINE)
 
 
@@ -122,7 +122,7 @@ def test_a_sigkill_loses_only_the_calls_open_on_that_instance_and_repeats_none(c
     victim = [call for call in cluster.calls() if call["client"] == 0][-1]["instance"]
     (cluster.server.folder / f"hold-{victim}").touch()
     until(lambda: any(run[2] == "True" for run in cluster.runs()), "an open call")
-    cluster.instances[victim].stop(signal.SIGKILL)
+    cluster.instances[victim].stop(SIGKILL)
     dead_since = time.time()
     lost = {call["job"]: call for call in cluster.finish() if "error" in call}
     runs = cluster.runs()

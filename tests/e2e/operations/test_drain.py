@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import signal
 import socket
 import time
 
@@ -11,12 +10,13 @@ from fronts import ToolsFront
 from harness import DEADLINE, until
 from mcp_client import connect, text_of
 from operating import WORKER, begun, metrics, release
+from processes import SIGINT, SIGTERM, network_sockets, send_signal
 from scripted import talker
 
 
 def drain(service):
     assert service.request("GET", "/ready").json == {"status": "ok"}
-    service.process.send_signal(signal.SIGTERM)
+    send_signal(service.process, SIGTERM)
     until(lambda: service.request("GET", "/ready").status == 503, "the drain")
 
 
@@ -62,7 +62,7 @@ def test_sigint_does_not_wait(box, drains_first):
     _, call = busy(front, 600)
     if drains_first:
         drain(front.service)
-    assert front.service.stop(signal.SIGINT) == 0
+    assert front.service.stop(SIGINT) == 0
     assert call.result()["kind"] == "shutting_down"
 
 
@@ -85,9 +85,9 @@ def test_a_request_that_is_still_arriving_when_the_port_closes_is_served(box):
     body = b'{"tool":"s_echo","params":{"text":"slow"}}'
     caller = socket.create_connection(service.address, DEADLINE)
     caller.sendall(b"POST /tools HTTP/1.1\r\nHost: localhost\r\nContent-Length: 42\r\n\r\n")
-    service.process.send_signal(signal.SIGTERM)
-    listening = f"0100007F:{service.address[1]:04X} 00000000:0000 0A"
-    until(lambda: listening not in open(f"/proc/{service.pid}/net/tcp").read(), "the port to close")
+    send_signal(service.process, SIGTERM)
+    until(lambda: "listening" not in [each.state for each in network_sockets(service.pid)],
+          "the port to close")
     caller.sendall(body)
     with caller, caller.makefile("rb") as stream:
         assert stream.read().endswith(b'\r\n\r\n{"plain_text_response":"slow"}')
@@ -99,7 +99,7 @@ def test_callers_who_never_stop_are_refused_from_half_time_and_lose_no_call_that
     server = front.add("s")
     front.start("--drain", 6)
     answered = [front.call("s_echo", text="0")]
-    front.service.process.send_signal(signal.SIGTERM)
+    send_signal(front.service.process, SIGTERM)
     with pytest.raises(ConnectionError):
         while True:
             answered.append(front.call("s_echo", text=str(len(answered))))

@@ -4,7 +4,6 @@ import datetime
 import json
 import os
 import select
-import signal
 import subprocess
 
 import pytest
@@ -12,6 +11,7 @@ from harness import DEADLINE, until
 from keyed import ADMIN, add_key, bearer
 from mcp_client import LEGACY, MODERN, connect, text_of
 from operating import WORKER, await_waiting, begun, metrics, program, release
+from processes import SIGHUP, send_signal
 from scripted import Scripted
 
 PARENT = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
@@ -156,12 +156,12 @@ def test_sighup_reopens_the_audit_log_and_keeps_the_old_one_if_it_cannot(box):
     service = box.serve({"s": Scripted(box, "s", WORKER).entry}, "--audit-log", path)
     path.rename(old)
     path.mkdir()
-    service.process.send_signal(signal.SIGHUP)
+    send_signal(service.process, SIGHUP)
     until(lambda: "cannot reopen the audit log" in service.log, "the complaint")
     service.call("s_echo")
     audited(old, 1)
     path.rmdir()
-    service.process.send_signal(signal.SIGHUP)
+    send_signal(service.process, SIGHUP)
     until(path.exists, "the new file")
     service.call("s_pid")
     assert [[line["tool"] for line in audited(p, 1)] for p in (path, old)] == [["pid"], ["echo"]]

@@ -1,8 +1,10 @@
 """The docs and the layout agree with the code."""
 
+import ast
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from harness import ROOT
@@ -45,3 +47,39 @@ def test_a_forbidden_include_fails_the_check_of_the_layers(tmp_path, layer, head
     result = check_layers(tmp_path)
     assert result.returncode == 1
     assert result.stdout == f"src/{layer}/stray.cpp:1:#include {header}: {problem}\n"
+
+
+def direct_uses_of_the_system(source, may_name_proc=False):
+    """The lines that send a signal or name a path in /proc. A script for a server is a string, so
+    it may use signals."""
+    def is_direct(node):
+        match node:
+            case ast.alias(name="signal") | ast.ImportFrom(module="signal"):
+                return True
+            case ast.Attribute(attr="send_signal"):
+                return True
+            case ast.Attribute(value=ast.Name(id="os"), attr="kill" | "killpg"):
+                return True
+            case ast.Constant(value=str(text)):
+                return "/proc/" in text and not may_name_proc
+        return False
+
+    return sorted({node.lineno for node in ast.walk(ast.parse(source)) if is_direct(node)})
+
+
+def test_only_one_module_of_the_tests_reads_proc_or_sends_signals():
+    tests = ROOT / "tests"
+    paths = {*tests.glob("e2e/*/*.py"), *tests.glob("agents/test_*.py")}
+    paths -= {*tests.glob("e2e/servers/*"), tests / "e2e/support/processes.py", Path(__file__)}
+    assert len(paths) > 100
+    # The tests of confinement ask a server what the /proc of its sandbox holds.
+    found = [f"{path.relative_to(ROOT)}:{line}" for path in sorted(paths)
+             for line in direct_uses_of_the_system(path.read_text(), path.parent.name == "confine")]
+    assert found == []
+
+
+@pytest.mark.parametrize("line", [
+    "import signal", "from signal import SIGINT", "os.kill(pid, 9)", "os.killpg(pid, 9)",
+    "process.send_signal(2)", 'open(f"/proc/{pid}/stat")'])
+def test_a_direct_use_of_the_system_is_found(line):
+    assert direct_uses_of_the_system(f"import os\n{line}\n") == [2]

@@ -4,10 +4,10 @@ import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from harness import BINARY, ROOT
+from processes import state_of
 
 CLIENTS = """\
 usage before serve 2000000 15 0
@@ -91,7 +91,7 @@ def test_a_soak_of_a_program_that_does_not_serve_fails_and_leaves_nothing(tmp_pa
     assert done.returncode == 1
     assert "orderly: log: a.cpp:1: runtime error: overflow" in breaches(done.stdout)
     assert "serve did not start" in breaches(done.stdout)[0]
-    assert not Path(f"/proc/{int(pid_file.read_text())}").exists()
+    assert state_of(int(pid_file.read_text())) is None
 
 
 def test_journals_that_agree_pass(tmp_path):

@@ -4,8 +4,9 @@ import json
 import socket
 
 import pytest
-from harness import DEADLINE, alive, until
+from harness import DEADLINE, until
 from mcp_client import KEY
+from processes import alive
 from scripted import Scripted
 from timing import HOLDING, background, gated, open_call, open_gate, together
 

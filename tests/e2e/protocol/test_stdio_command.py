@@ -1,12 +1,12 @@
 """mcpkeep stdio."""
 
 import json
-import signal
 import subprocess
 
 import pytest
-from harness import DEADLINE, RELEASE_BINARY, alive, await_end, descendants, until
+from harness import DEADLINE, RELEASE_BINARY, await_end, until
 from mcp_client import KEY, LEGACY, MODERN, StdioClient, failure_of, message, text_of
+from processes import SIGKILL, Signals, alive, descendants, send_signal
 from scripted import Scripted, talker
 
 SAMPLE = "sampling/createMessage"
@@ -236,7 +236,7 @@ def test_at_its_end_open_requests_are_answered_and_the_server_is_stopped(box, en
     if ending == "EOF":
         client.process.stdin.close()
     else:
-        client.process.send_signal(signal.Signals[ending])
+        send_signal(client.process, Signals[ending])
     assert client.wait() == 0
     assert failure_of(call.reply()["result"])["kind"] == "shutting_down"
     assert listening.reply()["result"]["_meta"][KEY + "subscriptionId"] == "L"
@@ -296,5 +296,5 @@ def test_sigkill_leaves_nothing_behind(box):
     below = descendants(client.process.pid)
     assert len(below) == 3
     client.process.kill()
-    assert client.wait() == -signal.SIGKILL
+    assert client.wait() == -SIGKILL
     await_end(*below)

@@ -5,6 +5,7 @@ import json
 import pytest
 from harness import until
 from mcp_client import LEGACY, MODERN, StdioClient, connect, message
+from processes import has_loaded
 from remotes import eras, essence, once, running
 from web_server import Site, text
 
@@ -193,14 +194,9 @@ def test_an_entry_that_says_sse_finds_streamable_http_too(box, web, era):
 
 def test_libcurl_is_loaded_only_for_a_remote_server(box, web):
     service = box.serve({"s": web(MODERN).entry})
-
-    def is_loaded():
-        with open(f"/proc/{service.pid}/maps") as maps:
-            return "libcurl" in maps.read()
-
-    assert not is_loaded()
+    assert not has_loaded(service.pid, "libcurl")
     service.call("s_echo")
-    assert is_loaded()
+    assert has_loaded(service.pid, "libcurl")
 
 
 def test_a_libcurl_that_cannot_be_loaded_is_explained(box, web):

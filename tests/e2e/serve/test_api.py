@@ -4,11 +4,11 @@ import http.client
 import json
 import time
 
-from harness import DEADLINE, alive, children, until
+from harness import DEADLINE, until
 from keyed import ADMIN, add_key, bearer, call
 from mcp_client import connect
+from processes import MIB, alive, children, descriptors
 from scripted import Scripted
-from usage import MIB, descriptors
 
 TALKING = """
 @server.tool

@@ -8,9 +8,9 @@ import time
 
 import pytest
 from harness import DEADLINE, RELEASE_BINARY, until
+from processes import MIB, cpu_seconds, descriptors, network_sockets
 from raw_http import HEALTH, Client, ask, call_body, chunks, head, post
 from scripted import Scripted
-from usage import MIB, cpu_seconds, descriptors
 
 TOOLS = """
 server.tool(lambda arguments, _: "x" * arguments["size"], "big")
@@ -218,17 +218,15 @@ def test_a_reader_that_never_reads_is_dropped_and_holds_up_nobody(impatient, ser
     with Client(impatient, post(call_body("s_big", size=16 * MIB))) as client:
         assert select.select([client.socket], [], [], DEADLINE)[0]
         assert impatient.call("s_echo", text="fine") == "fine"
-        port = ":%04X" % client.socket.getsockname()[1]
-        until(lambda: not established(impatient, port), "the connection to be dropped")
+        address = client.socket.getsockname()
+        until(lambda: not established(impatient, address), "the connection to be dropped")
         assert len(client.receive().body) < 16 * MIB
     assert len(server.pids) == 1
 
 
-def established(service, peer_port):
-    with open(f"/proc/{service.pid}/net/tcp") as table:
-        rows = [line.split() for line in table]
-    ours = ":%04X" % service.address[1]
-    return any(r[1].endswith(ours) and r[2].endswith(peer_port) and r[3] == "01" for r in rows)
+def established(service, peer):
+    return (peer, "established") in [
+        (each.remote, each.state) for each in network_sockets(service.pid)]
 
 
 def test_a_client_that_only_ever_writes_is_no_longer_read(service):

@@ -4,7 +4,8 @@ import json
 import subprocess
 
 import pytest
-from harness import DEADLINE, NODE, children
+from harness import DEADLINE, NODE
+from processes import children
 from real_servers import reference
 from scripted import Scripted
 

@@ -2,10 +2,10 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from harness import ROOT
+from processes import network_sockets
 from real_servers import HELLO
 from scripted import Scripted
 
@@ -180,14 +180,8 @@ def test_a_usage_error_has_status_2_and_names_the_flag(box, arguments):
 
 def test_it_listens_on_loopback_alone(box):
     service = box.serve({})
-    port = f":{service.address[1]:04X}"
-    own = {link.readlink().name for link in Path(f"/proc/{service.pid}/fd").iterdir()}
-    rows = [
-        line.split()
-        for table in Path(f"/proc/{service.pid}/net").glob("tcp*")
-        for line in table.read_text().splitlines()[1:]
-    ]
-    assert [row[1] for row in rows if f"socket:[{row[9]}]" in own] == ["0100007F" + port]
+    assert [each.local for each in network_sockets(service.pid)] == [
+        ("127.0.0.1", service.address[1])]
     assert service.url == f"http://127.0.0.1:{service.address[1]}"
 
 

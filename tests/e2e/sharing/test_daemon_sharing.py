@@ -6,8 +6,9 @@ import sys
 
 import pytest
 from attached import attach, folder, pid_of, ps
-from harness import alive, await_end, until
+from harness import await_end, until
 from mcp_client import text_of
+from processes import alive
 from scripted import talker
 
 SURROUNDINGS = """

@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from harness import alive, until
+from harness import until
 from mcp_client import KEY, LEGACY, MODERN, connect, text_of
+from processes import alive
 from real_servers import reference
 from scripted import talker
 from timing import await_state

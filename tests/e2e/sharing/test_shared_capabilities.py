@@ -4,8 +4,9 @@ import json
 
 import pytest
 from attached import attach, pid_of, ps
-from harness import alive, await_end, until
+from harness import await_end, until
 from mcp_client import LEGACY, MODERN, connect
+from processes import alive
 from scripted import talker
 from test_daemon_sharing import LOCKING
 from test_mcp_sharing import ELICIT, ROOTED, SAMPLE, roots

@@ -3,11 +3,11 @@
 import base64
 import json
 import os
-import signal
 import subprocess
 
 import pytest
-from harness import DEADLINE, NODE, alive, until
+from harness import DEADLINE, NODE, until
+from processes import SIGINT, SIGTERM, alive, send_signal
 from scripted import Scripted
 from terminal import Terminal
 from timing import gated, open_gate
@@ -296,12 +296,12 @@ def test_the_timeout_is_the_options_or_the_entrys(box, words, limit):
     assert f"no answer within {limit}" in done.stderr and "keeps running" not in done.stderr
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("how", [SIGINT, SIGTERM])
 def test_a_signal_cancels_the_call_and_ends_the_server(box, how):
     server = serving(box, HANGS)
     process = box.start("call", "s", "hang", **PIPES)
     [call] = server.await_received("tools/call")
-    process.send_signal(how)
+    send_signal(process, how)
     out, err = process.communicate(timeout=DEADLINE)
     assert (process.returncode, out, alive(server.pids[0])) == (128 + how, b"", False)
     assert b"The call may have run." in err
@@ -313,7 +313,7 @@ def test_ctrl_c_during_the_start_sends_nothing(box):
     server = serving(box, "server.on('initialize')(lambda request: None)")
     process = box.start("call", "s", "echo", **PIPES)
     server.await_received("initialize")
-    process.send_signal(signal.SIGINT)
+    send_signal(process, SIGINT)
     assert b"The call was not sent." in process.communicate(timeout=DEADLINE)[1]
     assert (process.returncode, alive(server.pids[0])) == (130, False)
 
@@ -343,7 +343,7 @@ def test_ctrl_c_works_while_nobody_reads(box):
     server = serving(box, "server.tool(lambda *_: 'x' * 3_000_000, 'big')")
     process = box.start("call", "s", "big", **PIPES)
     until(lambda: server.pids and not alive(server.pids[0]), "the server to end")
-    process.send_signal(signal.SIGINT)
+    send_signal(process, SIGINT)
     assert process.wait(DEADLINE) == 130
 
 

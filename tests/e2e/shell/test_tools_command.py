@@ -2,12 +2,12 @@
 
 import json
 import os
-import signal
 import subprocess
 import time
 
 import pytest
-from harness import DEADLINE, NODE, alive
+from harness import DEADLINE, NODE
+from processes import SIGINT, alive, send_signal
 from scripted import Scripted
 from terminal import Terminal
 from timing import gated, open_gate
@@ -162,7 +162,7 @@ def test_ctrl_c_ends_a_server_that_is_still_starting(box):
     box.config({"s": server.entry}, "mcp.json")
     process = box.start("tools", stdout=subprocess.PIPE)
     server.await_received("initialize")
-    process.send_signal(signal.SIGINT)
+    send_signal(process, SIGINT)
     assert (process.wait(DEADLINE), alive(server.pids[0])) == (130, False)
 
 

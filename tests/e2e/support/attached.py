@@ -1,12 +1,11 @@
 """Clients of the daemon, and the commands that look at it."""
 
 import json
-import os
-import signal
 from types import SimpleNamespace
 
-from harness import BINARY, await_end, children, until
+from harness import BINARY, await_end, until
 from mcp_client import StdioClient
+from processes import SIGKILL, children, send_signal
 
 CHANGED = "notifications/tools/list_changed"
 
@@ -70,7 +69,7 @@ def start_daemon(box):
 
 def kill_daemon(box):
     pid = the_daemon(box)
-    os.kill(pid, signal.SIGKILL)
+    send_signal(pid, SIGKILL)
     await_end(pid)
     return pid
 

@@ -1,6 +1,6 @@
 """What the tests of `mcpkeep check` have in common."""
 
-from harness import alive
+from processes import alive
 from scripted import Scripted
 
 OK = "OK: s -> scripted 1.0, 1 tools\n"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, DEADLINE, SERVERS, Sandbox
+from processes import path_of_descriptor
 
 NOBODY = 65534
 
@@ -73,7 +74,7 @@ class Site:
 
     def serve(self, config=None, env=None, **servers):
         self.write_config(servers)
-        options = dict(env=env, binary=f"/proc/self/fd/{self._binary}", pass_fds=[self._binary])
+        options = dict(env=env, binary=path_of_descriptor(self._binary), pass_fds=[self._binary])
         if self.unprivileged:
             self.hand_over()
             options.update(user=NOBODY, group=NOBODY, extra_groups=[])

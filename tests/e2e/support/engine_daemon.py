@@ -8,6 +8,7 @@ import sys
 import threading
 
 from harness import SERVERS
+from processes import short_path
 
 
 class EngineDaemon:
@@ -23,9 +24,8 @@ class EngineDaemon:
         # Relative to the server's directory, as a socket's path must be short.
         self.env = {"PATH": str(programs), "ENGINE_SOCKET": "engine/socket"}
         self._listener = socket.socket(socket.AF_UNIX)
-        handle = os.open(programs, os.O_RDONLY)
-        self._listener.bind(f"/proc/self/fd/{handle}/socket")
-        os.close(handle)
+        with short_path(programs / "socket") as address:
+            self._listener.bind(address)
         self._listener.listen()
         self._thread = threading.Thread(target=self._serve)
         self._thread.start()

@@ -1,4 +1,4 @@
-"""Runs the real binary in a scratch home, and observes the processes that it starts."""
+"""Runs the real binary in a scratch home, and checks that it leaves no process behind."""
 
 import contextlib
 import http.client
@@ -6,12 +6,12 @@ import json
 import os
 import re
 import select
-import signal
-import socket
-import struct
 import subprocess
 import time
 from pathlib import Path
+
+from processes import (SIGABRT, SIGPIPE, SIGSEGV, SIGTERM, alive, descendants, has_busy_side_thread,
+                       listener_of, send_signal)
 
 ROOT = Path(__file__).resolve().parents[3]
 SERVERS = ROOT / "tests/e2e/servers"
@@ -32,46 +32,8 @@ def until(condition, what, deadline=DEADLINE):
     return value
 
 
-def state_of(pid):
-    """The process's state letter, Z for a zombie, or None if there is no such process."""
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-    except (FileNotFoundError, ProcessLookupError):
-        return None
-
-
-def alive(pid):
-    return state_of(pid) not in (None, "Z", "X")
-
-
 def await_end(*pids):
     until(lambda: not any(map(alive, pids)), f"the processes {pids} to end")
-
-
-def threads_of(pid):
-    try:
-        return os.listdir(f"/proc/{pid}/task")
-    except (FileNotFoundError, ProcessLookupError):
-        return []
-
-
-def has_busy_side_thread(pid):
-    threads = set(threads_of(pid)) - {str(pid)}
-    return any(state_of(f"{pid}/task/{thread}") in ("R", "D") for thread in threads)
-
-
-def children(pid):
-    found = []
-    for thread in threads_of(pid):
-        try:
-            found += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_text().split())
-        except (FileNotFoundError, ProcessLookupError):
-            pass
-    return found
-
-
-def descendants(pid):
-    return [below for child in children(pid) for below in [child, *descendants(child)]]
 
 
 class Reply:
@@ -143,8 +105,8 @@ class Service:
     def status(self, name):
         return next(s for s in self.request("GET", "/api/servers").json if s["name"] == name)
 
-    def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
+    def stop(self, how=SIGTERM):
+        send_signal(self.process, how)
         return self.process.wait(DEADLINE)
 
 
@@ -196,15 +158,8 @@ class Sandbox:
 
     def daemons(self):
         """The process ids of the daemons in this home."""
-        found = []
-        for path in self.folder.glob("**/mcpkeep/**/daemon-*.sock"):
-            folder = os.open(path.parent, os.O_PATH)
-            with socket.socket(socket.AF_UNIX) as line, contextlib.suppress(OSError):
-                line.connect(f"/proc/self/fd/{folder}/{path.name}")
-                peer = line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
-                found.append(struct.unpack("3i", peer)[0])
-            os.close(folder)
-        return found
+        sockets = self.folder.glob("**/mcpkeep/**/daemon-*.sock")
+        return [pid for pid in map(listener_of, sockets) if pid is not None]
 
     @property
     def daemon_log(self):
@@ -229,9 +184,9 @@ class Sandbox:
             below += [pid for daemon in daemons for pid in [daemon, *descendants(daemon)]]
             for daemon in daemons:
                 with contextlib.suppress(ProcessLookupError):
-                    os.kill(daemon, signal.SIGTERM)
+                    send_signal(daemon, SIGTERM)
         logs = "".join(log.read_text(errors="replace") for log in self.folder.glob("mcpkeep-*.log"))
-        crashes = (99, -signal.SIGABRT, -signal.SIGSEGV, -signal.SIGPIPE)
+        crashes = (99, -SIGABRT, -SIGSEGV, -SIGPIPE)
         assert not [p.args for p in self._started if p.returncode in crashes], logs[-8000:]
         await_end(*below)
         assert not re.search("Sanitizer|runtime error|Assertion", self.daemon_log), self.daemon_log
