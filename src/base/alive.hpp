@@ -10,7 +10,7 @@ namespace mcpkeep {
 
 class Alive : Pinned {
  public:
-  // The result calls `callback` unless this has been destroyed. Both are for the loop thread only.
+  // Returns a function that calls `callback` only while this object exists. Loop thread only.
   template <typename Callback>
   auto guard(Callback callback) const {
     if (!token_) token_ = std::make_shared<char>();
@@ -20,7 +20,8 @@ class Alive : Pinned {
   }
 
  private:
-  mutable std::shared_ptr<char> token_;  // made on first use, which most calls never come to
+  // made on first use, since most owners never guard a callback
+  mutable std::shared_ptr<char> token_;
 };
 
 }  // namespace mcpkeep

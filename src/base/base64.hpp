@@ -6,11 +6,11 @@
 
 namespace mcpkeep {
 
-// RFC 4648's first alphabet, with its padding. Nothing, if the text is anything else.
+// Decodes standard base64 with padding (RFC 4648). Returns nothing for any other text.
 std::optional<std::string> decode_base64(std::string_view text);
 
 std::string encode_base64(std::string_view bytes);
-// The alphabet for URLs, without padding.
+// Encodes with the URL-safe alphabet, without padding.
 std::string encode_base64url(std::string_view bytes);
 
 }  // namespace mcpkeep

@@ -2,12 +2,12 @@
 
 namespace mcpkeep {
 
-bool Charge::make_room(std::size_t bytes) {
+bool Charge::shed_others_for(std::size_t bytes) {
   while (budget_.used_ - bytes_ + bytes > budget_.limit_) {
     Charge* largest = nullptr;
     for (Charge* other : budget_.charges_) {
       const std::size_t to_beat = largest != nullptr ? largest->bytes_ : bytes;
-      if (other != this && other->bytes_ > to_beat && other->can_give_way()) largest = other;
+      if (other != this && other->bytes_ > to_beat && other->can_shed()) largest = other;
     }
     if (largest == nullptr) return false;
     largest->set(0);

@@ -1,5 +1,5 @@
-// One budget for all large buffers. When it runs out, the largest holder that can give up its
-// bytes does so: partial messages that waited for memory instead would deadlock. Loop thread only.
+// One memory budget for all large buffers. When it runs out, the largest buffer that may be dropped
+// is dropped: partial messages that waited for memory instead would deadlock. Loop thread only.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +24,7 @@ class Budget : Pinned {
   void set_limit(std::size_t limit) { limit_ = limit; }
   std::size_t used() const { return used_; }
 
-  // Called, if set, when a buffer ceases to count.
+  // Called, if set, when a buffer is no longer counted.
   std::function<void()> on_released;
 
  private:
@@ -32,37 +32,38 @@ class Budget : Pinned {
 
   std::size_t limit_;
   std::size_t used_ = 0;
-  std::vector<Charge*> charges_;  // those that count now
+  std::vector<Charge*> charges_;  // the buffers that are counted now
 };
 
 // One buffer's share of the budget.
 class Charge : Pinned {
  public:
-  // `shed` frees the buffer when another needs the room. It runs inside that other's call, so it
-  // must do no more than free and take note. Without it, or while `may_shed` is false, the
-  // buffer is not asked.
+  // `shed` frees the buffer when another buffer needs the memory. It runs inside that buffer's
+  // `grow_to`, so it must do no more than free memory and set a flag. A buffer without `shed`, or
+  // whose `may_shed` returns false, is never dropped.
   explicit Charge(Budget& budget, std::function<void()> shed = {},
                   std::function<bool()> may_shed = {})
       : budget_(budget), shed_(std::move(shed)), may_shed_(std::move(may_shed)) {}
   ~Charge() { set(0); }
 
-  // Makes room for a buffer of `bytes`. False, with the charge unchanged, if that would be the
-  // largest.
+  // Sets the charge to `bytes`, and drops larger buffers if the budget requires it. Returns false,
+  // with the charge unchanged, if no larger buffer can be dropped.
   [[nodiscard]] bool grow_to(std::size_t bytes) {
-    if (bytes > Budget::free_bytes && !make_room(bytes)) return false;
+    if (bytes > Budget::free_bytes && !shed_others_for(bytes)) return false;
     set(bytes);
     return true;
   }
 
-  // Records the size without asking: for shrinking, and for bytes taken over from another charge.
+  // Records the size without checking the limit: for shrinking, and for bytes that are taken over
+  // from another charge.
   void set(std::size_t bytes) {
     if (bytes_ != 0 || bytes > Budget::free_bytes) count(bytes > Budget::free_bytes ? bytes : 0);
   }
 
  private:
-  bool make_room(std::size_t bytes);
+  bool shed_others_for(std::size_t bytes);
   void count(std::size_t bytes);
-  bool can_give_way() const { return shed_ && (!may_shed_ || may_shed_()); }
+  bool can_shed() const { return shed_ && (!may_shed_ || may_shed_()); }
 
   Budget& budget_;
   std::function<void()> shed_;

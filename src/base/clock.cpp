@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
 #include <utility>
 
 namespace mcpkeep {
@@ -14,12 +13,13 @@ std::string duration_text(Duration duration) {
 }
 
 std::string utc_text(Duration since_epoch) {
-  const std::time_t seconds = since_epoch.count() / 1000;
-  std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", parts.tm_year + 1900,
-                     parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
-                     since_epoch.count() % 1000);
+  const auto days = std::chrono::floor<std::chrono::days>(since_epoch);
+  const std::chrono::year_month_day date{std::chrono::sys_days(days)};
+  const std::chrono::hh_mm_ss time(since_epoch - days);
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                     time.hours().count(), time.minutes().count(), time.seconds().count(),
+                     time.subseconds().count());
 }
 
 std::string utc_now() {
@@ -62,18 +62,18 @@ void Clock::insert(Timer& timer) {
   Heap& heap = timer.deadline_ <= now_ ? at_once_ : later_;
   timer.heap_ = &heap;
   heap.push_back({timer.deadline_, ++starts_, &timer});
-  settle(heap, heap.size() - 1);
+  sift(heap, heap.size() - 1);
 }
 
 void Clock::erase(Timer& timer) {
   Heap& heap = *std::exchange(timer.heap_, nullptr);
   heap[timer.slot_] = heap.back();
   heap.pop_back();
-  if (timer.slot_ < heap.size()) settle(heap, timer.slot_);
+  if (timer.slot_ < heap.size()) sift(heap, timer.slot_);
 }
 
 // Moves what is in `slot` up or down to where it belongs.
-void Clock::settle(Heap& heap, std::size_t slot) {
+void Clock::sift(Heap& heap, std::size_t slot) {
   const Start moving = heap[slot];
   const auto pull = [&](std::size_t from) {
     heap[slot] = heap[from];

@@ -1,5 +1,5 @@
-// Time and its deadlines. The clock never looks at the system: its owner (the loop, or a
-// test) tells it the time, which then stands still until it is told again. Loop thread only.
+// The time, and timers. The clock never reads the system's time: its owner (the loop, or a test)
+// sets it, and it stands still until it is set again. Loop thread only.
 #pragma once
 
 #include <chrono>
@@ -43,7 +43,7 @@ class Clock : Pinned {
  private:
   friend class Timer;
 
-  // Its key is kept here, so that sorting it does not touch its neighbours' timers.
+  // A running timer. The sort key is stored here, so that ordering the heap reads no Timer.
   struct Start {
     Time deadline;
     std::uint64_t order;
@@ -58,12 +58,13 @@ class Clock : Pinned {
   const Start* earliest() const;
   void insert(Timer& timer);
   static void erase(Timer& timer);
-  static void settle(Heap& heap, std::size_t slot);
+  static void sift(Heap& heap, std::size_t slot);
 
   Time now_;
   std::uint64_t starts_ = 0;
   Heap later_;
-  // Those that were due when they started. Each would pass through the whole height of the other.
+  // Timers that were already due when they were started. In `later_`, each would have to be moved
+  // through the whole height of the heap.
   Heap at_once_;
 };
 
@@ -96,8 +97,9 @@ class Timer : Pinned {
   std::size_t slot_ = 0;
 };
 
-// A timer that is put off or stopped far more often than it fires, which then costs nothing. The
-// price is that the loop may wake once at a deadline that no longer holds.
+// A timer for deadlines that are postponed or stopped far more often than they expire, which it
+// does without touching the heap. In exchange, the loop may wake once for a deadline that no longer
+// holds.
 class Watchdog : Pinned {
  public:
   Watchdog(Clock& clock, std::function<void()> action)

@@ -10,14 +10,14 @@ namespace mcpkeep {
 struct Confinement {
   bool network = true;
 
-  // With this, the system is read-only, and of users' files there are only those listed.
+  // If set, the system's files are read-only, and the only user files visible are those listed.
   bool limits_files = false;
   std::vector<std::string> readable;
   std::vector<std::string> writable;
-  std::vector<std::string> emptied;  // the user's folders, which get empty stand-ins
+  std::vector<std::string> emptied;  // the user's folders, which appear empty
 
-  // These win over all of the above.
-  std::vector<std::string> own_folders;  // hidden, and for that made if they are missing
+  // These lists override all of the above.
+  std::vector<std::string> own_folders;  // hidden; created first if they are missing
   std::vector<std::string> hidden;       // files or folders, which need not exist
   std::vector<std::string> read_only;
 

@@ -1,4 +1,4 @@
-// What the parts that do no I/O are given by their host, which outlives them.
+// What the layers that do no I/O need from the runtime, which outlives them.
 #pragma once
 
 #include "base/budget.hpp"

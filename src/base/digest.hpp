@@ -13,7 +13,7 @@ std::string hmac_sha256(std::string_view key, std::string_view bytes);
 // Two lower-case digits a byte.
 std::string to_hex(std::string_view bytes);
 
-// Takes the same time wherever two texts of one length differ.
+// The time that the comparison takes does not depend on where the texts differ.
 bool equals_in_constant_time(std::string_view a, std::string_view b);
 
 }  // namespace mcpkeep

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <csignal>
-#include <utility>
+#include <algorithm>
 
 #include "base/text.hpp"
 
@@ -34,7 +33,7 @@ std::string cause(const Failure& failure) {
   return text;
 }
 
-std::string last_words(const Failure& failure) {
+std::string output_tails(const Failure& failure) {
   std::string text;
   if (!failure.stderr_tail.empty()) text += "\nLast of its stderr:\n" + failure.stderr_tail;
   if (!failure.stdout_tail.empty()) text += "\nStray output on its stdout:\n" + failure.stdout_tail;
@@ -101,19 +100,6 @@ bool is_turned_away(FailureKind kind) {
          kind == FailureKind::url_not_found || kind == FailureKind::rate_limited;
 }
 
-std::string signal_name(int signal) {
-  constexpr std::pair<int, std::string_view> names[] = {
-      {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGQUIT, "SIGQUIT"}, {SIGILL, "SIGILL"},
-      {SIGTRAP, "SIGTRAP"}, {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
-      {SIGKILL, "SIGKILL"}, {SIGUSR1, "SIGUSR1"}, {SIGSEGV, "SIGSEGV"}, {SIGUSR2, "SIGUSR2"},
-      {SIGPIPE, "SIGPIPE"}, {SIGALRM, "SIGALRM"}, {SIGTERM, "SIGTERM"}, {SIGXCPU, "SIGXCPU"},
-      {SIGXFSZ, "SIGXFSZ"}, {SIGSYS, "SIGSYS"}};
-  for (const auto& [number, name] : names) {
-    if (number == signal) return std::string(name);
-  }
-  return fmt::format("signal {}", signal);
-}
-
 std::string describe(const ExitStatus& status) {
   if (status.signal != 0) return "was killed by " + signal_name(status.signal);
   return fmt::format("exited with status {}", status.code);
@@ -134,11 +120,11 @@ std::string describe(const Failure& failure) {
   } else if (!failure.next.empty()) {
     text += " " + failure.next;
   }
-  return printable_lines(text + last_words(failure));
+  return printable_lines(text + output_tails(failure));
 }
 
 std::string describe_cause(const Failure& failure) {
-  return printable_lines(cause(failure) + last_words(failure));
+  return printable_lines(cause(failure) + output_tails(failure));
 }
 
 }  // namespace mcpkeep

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "base/signal.hpp"
 
 namespace mcpkeep {
 
@@ -51,9 +52,9 @@ enum class Stage { config, spawn, handshake, list, call };
 std::string_view name_of(FailureKind kind);
 std::string_view name_of(Stage stage);
 
-// No connection to a remote server came about.
+// Whether the failure is that no connection to a remote server could be made.
 bool is_out_of_reach(FailureKind kind);
-// A remote server would not look at the request.
+// Whether a remote server refused the request without running it.
 bool is_turned_away(FailureKind kind);
 
 // How a server's process ended.
@@ -66,8 +67,6 @@ struct ExitStatus {
   bool operator==(const ExitStatus&) const = default;
 };
 
-// "SIGSEGV", or "signal 40" for one that has no name.
-std::string signal_name(int signal);
 // "exited with status 1", "was killed by SIGSEGV".
 std::string describe(const ExitStatus& status);
 
@@ -81,17 +80,17 @@ struct Failure {
   std::string stderr_tail;
   std::string stdout_tail;              // what it printed there that was not a message
   std::uint64_t stray_lines = 0;        // how many lines of that there were
-  std::vector<std::string> hints;       // sentences on the likely cause and the way out
-  std::string next;                     // a sentence on what happens next, when no back-off says it
-  std::optional<Duration> retry_after;  // zero if the next demand starts the server at once
+  std::vector<std::string> hints;       // sentences on the likely cause and the fix
+  std::string next;                     // a sentence on what happens next, if there is no back-off
+  std::optional<Duration> retry_after;  // zero if the next call starts the server at once
   std::string rpc_error;                // the server's JSON-RPC error object, as JSON
 };
 
-// The whole explanation, printable: a paragraph, then the server's last words. A tool's own error
-// is returned as the tool wrote it.
+// The whole explanation, printable: a paragraph, then the end of the server's output. A tool's own
+// error is returned as the tool wrote it.
 std::string describe(const Failure& failure);
 
-// The same without what became of the call and what happens next, for where there is no call.
+// The explanation without what became of the call and what happens next, for a failed start.
 std::string describe_cause(const Failure& failure);
 
 }  // namespace mcpkeep

@@ -20,10 +20,10 @@ struct Limits {
   std::size_t max_connections = 4096;
   std::size_t max_open_calls = 4096;  // per server
   std::size_t max_sessions =
-      4096;                     // legacy ones over HTTP; and as many calls that wait for an answer
-  std::size_t max_copies = 32;  // processes of one server, for clients that cannot share one
-  std::size_t max_processes = 0;                  // of all servers together; zero is no limit
-  std::size_t memory_budget_mb = 0;               // likewise
+      4096;  // Legacy sessions over HTTP. It also limits the calls that wait for a user's answer.
+  std::size_t max_copies = 32;       // processes of one server, for clients that cannot share one
+  std::size_t max_processes = 0;     // of all servers together; zero is no limit
+  std::size_t memory_budget_mb = 0;  // of all servers together; zero is no limit
   std::size_t max_queue_bytes = 256 * mebibyte;   // per server: calls not yet written
   std::size_t max_buffer_bytes = 512 * mebibyte;  // all large buffers together
   std::size_t max_header_bytes = 64 * kibibyte;

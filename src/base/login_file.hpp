@@ -6,7 +6,7 @@
 
 namespace mcpkeep {
 
-// The path of a remote server's stored login, without its ending.
+// The path of a remote server's stored login, without its extension.
 std::string login_stem(const Remote& remote);
 
 }  // namespace mcpkeep

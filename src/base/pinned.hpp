@@ -2,7 +2,7 @@
 
 namespace mcpkeep {
 
-// The base of live objects that others point to, and which therefore neither copy nor move.
+// The base class of objects that others point to, and that therefore cannot be copied or moved.
 class Pinned {
  public:
   Pinned(const Pinned&) = delete;

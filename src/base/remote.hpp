@@ -1,4 +1,5 @@
-// All that decides how a remote server is reached. Nothing is taken from our own process later.
+// Everything that defines how a remote server is reached. Nothing is added from our own process
+// later.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +9,8 @@
 
 namespace mcpkeep {
 
-// The way out to the network, and whom to trust there. Empty means none, or the system's own.
+// The proxies and the trusted certificates. An empty member means no proxy, or the system's
+// certificates.
 struct Route {
   std::string ca_file;
   std::string ca_folder;
@@ -21,7 +23,7 @@ struct Route {
 
 struct OAuthSettings {
   std::string folder;   // of the stored logins; empty if the entry uses none
-  std::string command;  // the one that logs in, quoted for a shell
+  std::string command;  // the command that logs in, quoted for a shell
   std::string client_id;
   std::string client_secret;
   std::string client_metadata_url;

@@ -7,7 +7,7 @@
 
 namespace mcpkeep {
 
-// A failure that needs nothing but its sentence.
+// A failure that consists of a message alone.
 struct Error {
   std::string message;
 };

@@ -11,19 +11,6 @@ unsigned byte_at(std::string_view text, std::size_t index) {
   return static_cast<unsigned char>(text[index]);
 }
 
-char lower(char c) {
-  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-}
-
-char32_t decode(std::string_view sequence) {
-  if (sequence.size() == 1) return byte_at(sequence, 0);
-  char32_t value = byte_at(sequence, 0) & (0xFFU >> (sequence.size() + 1));
-  for (std::size_t i = 1; i < sequence.size(); ++i) {
-    value = value << 6 | (byte_at(sequence, i) & 0x3FU);
-  }
-  return value;
-}
-
 bool steers_terminal(char32_t c) {
   return c < 0x20 || (c >= 0x7F && c <= 0x9F) || c == 0x61C || c == 0x200E || c == 0x200F ||
          (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
@@ -41,7 +28,7 @@ std::string printable(std::string_view text, bool keep_layout) {
       out += replacement_character;
       continue;
     }
-    const char32_t c = decode(sequence);
+    const char32_t c = code_point_of(sequence);
     if (!steers_terminal(c) || (keep_layout && (c == '\n' || c == '\t'))) {
       out += sequence;
     } else if (c == '\n') {
@@ -66,7 +53,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     std::swap(old, row);
     row[0] = i;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t change = lower(a[i - 1]) == lower(b[j - 1]) ? 0 : 1;
+      const std::size_t change = lowered(a[i - 1]) == lowered(b[j - 1]) ? 0 : 1;
       row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + change});
       if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
         row[j] = std::min(row[j], older[j - 2] + 1);
@@ -95,6 +82,20 @@ std::size_t utf8_length(std::string_view text) {
   return length;
 }
 
+char32_t code_point_of(std::string_view sequence) {
+  if (sequence.size() == 1) return byte_at(sequence, 0);
+  char32_t value = byte_at(sequence, 0) & (0xFFU >> (sequence.size() + 1));
+  for (std::size_t i = 1; i < sequence.size(); ++i) {
+    value = value << 6 | (byte_at(sequence, i) & 0x3FU);
+  }
+  return value;
+}
+
+bool is_utf8(std::string_view text) {
+  while (const std::size_t length = utf8_length(text)) text.remove_prefix(length);
+  return text.empty();
+}
+
 void append_utf8(std::string& out, char32_t code_point) {
   if (code_point < 0x80) {
     out += static_cast<char>(code_point);
@@ -115,7 +116,7 @@ std::string printable_lines(std::string_view text) {
 
 std::string shortened(std::string_view text, std::size_t limit) {
   if (text.size() <= limit) return std::string(text);
-  // A character has three continuation bytes at most. More are another encoding's.
+  // A UTF-8 character has at most three continuation bytes, so a longer run is not UTF-8.
   for (int left = 3; left > 0 && limit > 0 && (byte_at(text, limit) & 0xC0U) == 0x80; --left) {
     --limit;
   }
@@ -133,8 +134,20 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blank) - first + 1);
 }
 
+std::string lowered(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = lowered(c);
+  return result;
+}
+
+std::string uppered(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return result;
+}
+
 bool equals_ignoring_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](char x, char y) { return lower(x) == lower(y); });
+  return std::ranges::equal(a, b, [](char x, char y) { return lowered(x) == lowered(y); });
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

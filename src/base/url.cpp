@@ -11,10 +11,6 @@
 namespace mcpkeep {
 namespace {
 
-bool is_alphanumeric(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
-}
-
 bool is_control_byte(char c) {
   return static_cast<unsigned char>(c) < 0x20 || c == 0x7f;
 }

@@ -1,5 +1,5 @@
-// http and https URLs. They are read strictly and always written out again from their parts, so
-// that no other reader can find another host in one than we did.
+// http and https URLs. They are parsed strictly and always written out again from their parts, so
+// that no other parser can find a different host in a URL than we did.
 #pragma once
 
 #include <cstdint>
@@ -19,7 +19,7 @@ struct Url {
   std::string path;   // empty, or from its slash on
   std::string query;  // empty, or from its question mark on
 
-  // All of a URL that is safe to show: a path or a query may hold a key.
+  // The only part of a URL that is safe to show: a path or a query may hold a key.
   std::string origin() const;
   std::string text() const { return origin() + path + query; }
   bool has_origin_of(const Url& other) const {
@@ -27,7 +27,8 @@ struct Url {
   }
 };
 
-// An error continues "the URL …", and never quotes it. A fragment is dropped.
+// An error message continues the sentence "the URL …", and never quotes the URL. A fragment is
+// dropped.
 Result<Url> parse_url(std::string_view text);
 Result<Url> resolve_url(const Url& base, std::string_view reference);
 
@@ -36,14 +37,14 @@ std::string percent_encoded(std::string_view text);
 // A `%` that no two hexadecimal digits follow stands for itself.
 std::string percent_decoded(std::string_view text);
 
-// A form is `a=1&b=2`, as in a query. A name that stands twice has no value.
+// A form is `a=1&b=2`, as in a query. A name that occurs twice has no value.
 void append_to_form(std::string& form, std::string_view name, std::string_view value);
 std::optional<std::string> form_value(std::string_view form, std::string_view name);
 
-// RFC 9110's token, as which a header's name is written.
+// RFC 9110's token, which is the syntax of a header's name.
 bool is_token_character(char c);
 bool is_token(std::string_view text);
-// Whether it can stand in a header: it has no control character but tabs.
+// Whether the text can be a header's value: it has no control character but tabs.
 bool is_field_value(std::string_view text);
 
 }  // namespace mcpkeep

@@ -1,8 +1,8 @@
-#include "os/fd.hpp"
-
 #include <unistd.h>
 
 #include <system_error>
+
+#include "os/fd.hpp"
 
 namespace mcpkeep {
 

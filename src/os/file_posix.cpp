@@ -1,18 +1,21 @@
-#include "os/file.hpp"
-
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <system_error>
 
 #include "base/digest.hpp"
-#include "os/fd.hpp"
+#include "base/text.hpp"
+#include "os/file.hpp"
+#include "os/file_status.hpp"
 
 namespace mcpkeep {
 namespace {
@@ -20,33 +23,74 @@ namespace {
 int make_last_folder(const std::string& path) {
   if (::mkdir(path.c_str(), 0700) == 0) return 0;
   if (errno != EEXIST) return errno;
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+  return is_folder(path) ? 0 : ENOTDIR;
 }
 
 // Some file systems cannot flush a folder, and say EINVAL.
-int flush(const Fd& file) {
-  return file && (::fsync(file.get()) == 0 || errno == EINVAL) ? 0 : errno;
+int flush(int fd) {
+  return ::fsync(fd) == 0 || errno == EINVAL ? 0 : errno;
 }
 
-int write_by_draft(const std::string& path, std::string_view bytes, unsigned mode,
-                   IfExists if_exists, bool flushes) {
-  const std::string draft = path + "." + random_hex(6) + ".tmp";
-  Fd file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  if (!file) return errno;
-  int error = write_all(file.get(), bytes);
-  if (error == 0 && flushes) error = flush(file);
-  // NFS may tell of a full disk only now.
-  if (error == 0 && ::close(file.release()) != 0 && errno != EINTR) error = errno;
-  if (error == 0) {
-    const auto publish = if_exists == IfExists::replace ? ::rename : ::link;
-    if (publish(draft.c_str(), path.c_str()) != 0) error = errno;
+int copy_access(const std::string& from, int to) {
+  constexpr const char* access_list = "system.posix_acl_access";
+  // The system's limit on one attribute, and on the list of their names.
+  constexpr std::size_t longest_attribute = 65536;
+  struct stat status{};
+  if (::stat(from.c_str(), &status) != 0) return errno;
+  if (::fchown(to, status.st_uid, status.st_gid) != 0) return errno;
+  // The new file may have inherited an access list from its folder that the old file lacks.
+  ::fremovexattr(to, access_list);
+  std::string names(longest_attribute, '\0');
+  std::string value(longest_attribute, '\0');
+  const ssize_t length = ::listxattr(from.c_str(), names.data(), names.size());
+  names.resize(length > 0 ? length - 1 : 0);
+  for (const std::string_view part : split(names, '\0')) {
+    const std::string name(part);
+    const ssize_t size = ::getxattr(from.c_str(), name.c_str(), value.data(), value.size());
+    const bool is_copied = size >= 0 && ::fsetxattr(to, name.c_str(), value.data(), size, 0) == 0;
+    if (!is_copied && name == access_list) return errno;
   }
-  ::unlink(draft.c_str());
+  return ::fchmod(to, status.st_mode & 07777) == 0 ? 0 : errno;
+}
+
+int fill_draft(Fd draft, const std::string& path, std::string_view bytes,
+               const ReplaceOptions& options) {
+  int error = write_all(draft.get(), bytes);
+  if (error == 0 && options.keeps_access) error = copy_access(path, draft.get());
+  if (error == 0 && options.is_durable) error = flush(draft.get());
+  // NFS may report a full disk only on closing.
+  if (error == 0 && ::close(draft.release()) != 0 && errno != EINTR) error = errno;
   return error;
 }
 
+int publish_draft(const std::string& draft, const std::string& path,
+                  const ReplaceOptions& options) {
+  if (options.expected) {
+    const auto old = read_file(path, options.expected->size());
+    if (!old || *old != *options.expected) return ECANCELED;
+  }
+  const auto publish = options.if_exists == IfExists::replace ? ::rename : ::link;
+  if (publish(draft.c_str(), path.c_str()) != 0) return errno;
+  if (!options.is_durable) return 0;
+  // A folder that we may not read cannot be flushed, but the file has been replaced all the same.
+  const auto folder = open_file(path.substr(0, path.rfind('/') + 1) + ".", OpenMode::read);
+  return folder ? flush(folder->get()) : 0;
+}
+
 }  // namespace
+
+Result<Fd, FileError> open_file(const std::string& path, OpenMode mode, unsigned permissions) {
+  int flags = O_CLOEXEC | O_NOCTTY;
+  switch (mode) {
+    case OpenMode::read: flags |= O_RDONLY | O_NONBLOCK; break;
+    case OpenMode::append: flags |= O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK; break;
+    case OpenMode::overwrite: flags |= O_WRONLY | O_CREAT | O_TRUNC; break;
+    case OpenMode::create: flags |= O_WRONLY | O_CREAT | O_EXCL; break;
+  }
+  Fd file(::open(path.c_str(), flags, permissions));
+  if (!file) return FileError{errno};
+  return file;
+}
 
 Result<std::string, FileError> read_all(int fd, std::size_t limit) {
   std::string bytes;
@@ -75,6 +119,15 @@ Result<std::string, FileError> read_file(const std::string& path, std::size_t li
   return read_all(file.get(), limit);
 }
 
+std::string read_part(const std::string& path, std::size_t offset, std::size_t count) {
+  const auto file = open_file(path, OpenMode::read);
+  if (!file) return {};
+  std::string bytes(count, '\0');
+  const ssize_t length = ::pread(file->get(), bytes.data(), count, static_cast<off_t>(offset));
+  bytes.resize(length > 0 ? length : 0);
+  return bytes;
+}
+
 int write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(fd, bytes.data(), bytes.size());
@@ -101,14 +154,43 @@ int write_patiently(int fd, std::string_view bytes) {
   return 0;
 }
 
-int write_file(const std::string& path, std::string_view bytes, unsigned mode, IfExists if_exists) {
-  return write_by_draft(path, bytes, mode, if_exists, false);
+std::size_t write_what_fits(int fd, std::string_view bytes) {
+  std::size_t written = 0;
+  // A pipe that has any space takes PIPE_BUF bytes without blocking.
+  for (pollfd writable{fd, POLLOUT, 0}; written < bytes.size() && ::poll(&writable, 1, 0) > 0;) {
+    const std::string_view piece = bytes.substr(written, PIPE_BUF);
+    const ssize_t count = ::write(fd, piece.data(), piece.size());
+    if (count <= 0) break;
+    written += count;
+  }
+  return written;
 }
 
-int write_file_durably(const std::string& path, std::string_view bytes, unsigned mode) {
-  if (const int error = write_by_draft(path, bytes, mode, IfExists::replace, true)) return error;
-  const std::string folder = path.substr(0, path.rfind('/') + 1) + ".";
-  return flush(Fd(::open(folder.c_str(), O_RDONLY | O_CLOEXEC)));
+int replace_file(const std::string& path, std::string_view bytes, const ReplaceOptions& options) {
+  if (!options.draft.empty()) remove_file(options.draft);
+  const std::string draft =
+      options.draft.empty() ? path + "." + random_hex(6) + ".tmp" : options.draft;
+  auto file = open_file(draft, OpenMode::create, options.permissions);
+  if (!file) return file.error().number;
+  int error = fill_draft(std::move(*file), path, bytes, options);
+  if (error == 0) error = publish_draft(draft, path, options);
+  remove_file(draft);
+  return error;
+}
+
+int remove_file(const std::string& path) {
+  return ::unlink(path.c_str()) == 0 ? 0 : errno;
+}
+
+int rename_file(const std::string& from, const std::string& to) {
+  return ::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno;
+}
+
+Result<Fd, FileError> lock_file(const std::string& path, IfLocked if_locked) {
+  Fd file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!file || ::flock(file.get(), if_locked == IfLocked::wait ? LOCK_EX : LOCK_EX | LOCK_NB) != 0)
+    return FileError{errno};
+  return file;
 }
 
 int make_private_folder(const std::string& path) {
@@ -120,7 +202,7 @@ int make_private_folder(const std::string& path) {
 }
 
 std::string random_hex(std::size_t count) {
-  // std::random_device would ask the processor alone.
+  // std::random_device may use only the processor's generator, and not the kernel's.
   std::string bytes(count, '\0');
   for (std::size_t have = 0; have < count;) {
     const ssize_t more = ::getrandom(bytes.data() + have, count - have, 0);

@@ -1,5 +1,5 @@
-// Where mcpkeep keeps a user's files, by the XDG conventions. Each ends in "/mcpkeep", need not
-// exist, and is empty if the environment names no home.
+// A user's folders, by the XDG conventions. A folder need not exist, and its path is empty if the
+// environment names no home.
 #pragma once
 
 #include <string>
@@ -8,23 +8,28 @@
 
 namespace mcpkeep {
 
-// The user's own config, and the API keys.
+// Where all programs keep their configs: $XDG_CONFIG_HOME, or ~/.config.
+std::string config_home(const Environment& environment);
+// Where a login session has its runtime folder, whatever the environment says.
+std::string usual_runtime_folder();
+
+// Holds the user's config for mcpkeep, and the API keys.
 std::string config_folder(const Environment& environment);
-// What must not be lost: logins, pins, backups. Also the daemon's log.
+// Holds what must not be lost (logins, pins, backups), and the daemon's log.
 std::string state_folder(const Environment& environment);
-// What can be deleted at any time.
+// Holds what can be deleted at any time.
 std::string cache_folder(const Environment& environment);
 
-// The sockets. Without a runtime folder they are below the state folder, by host name, as a home
-// may be shared between machines.
+// Holds the sockets. Without a runtime folder it is below the state folder, and named for the host,
+// since machines may share a home.
 std::string socket_folder(const Environment& environment);
 
-// That folder for a process that is given nothing but HOME. Every client can find it, so a daemon
-// that listens elsewhere records there where that is.
+// The socket folder of a process that is given nothing but HOME. Every client can find this folder,
+// so a daemon that listens elsewhere records its own socket folder here.
 std::string home_socket_folder(const Environment& environment);
 // Returns 0 or an errno value.
 int record_socket_folder(const Environment& environment, const std::string& folder);
-// Empty if there is no record, or its folder is not ours.
+// Empty if there is no record, or if the recorded folder is another user's.
 std::string recorded_socket_folder(const Environment& environment);
 
 }  // namespace mcpkeep

@@ -1,14 +1,13 @@
-#include "os/folders.hpp"
-
 #include <pwd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
 
-#include "os/file.hpp"
+#include "os/file_status.hpp"
+#include "os/folders.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep {
 namespace {
@@ -18,8 +17,8 @@ constexpr std::string_view record_header = "mcpkeep daemon folder 1\n";
 
 // The convention is that a relative path counts as unset.
 std::string absolute_variable(const Environment& environment, std::string_view name) {
-  const auto found = environment.find(name);
-  return found != environment.end() && found->second.starts_with('/') ? found->second : "";
+  const std::string_view value = value_of(environment, name);
+  return std::string(value.starts_with('/') ? value : "");
 }
 
 std::string own_folder(const Environment& environment, std::string_view variable,
@@ -34,9 +33,8 @@ std::string own_folder(const Environment& environment, std::string_view variable
 }
 
 bool is_our_folder(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-         status.st_uid == ::geteuid();
+  const auto status = file_status(path);
+  return status && status->is_folder() && status->owner == FileStatus::Owner::us;
 }
 
 bool is_home_of_account(const std::string& path) {
@@ -55,6 +53,17 @@ std::string socket_folder_below(const std::string& state) {
 
 }  // namespace
 
+std::string config_home(const Environment& environment) {
+  const std::string chosen = absolute_variable(environment, "XDG_CONFIG_HOME");
+  if (!chosen.empty()) return resolved("/", chosen);
+  const std::string_view home = value_of(environment, "HOME");
+  return home.empty() ? "" : resolved(home, ".config");
+}
+
+std::string usual_runtime_folder() {
+  return "/run/user/" + std::to_string(::geteuid());
+}
+
 std::string config_folder(const Environment& environment) {
   return own_folder(environment, "XDG_CONFIG_HOME", "/.config");
 }
@@ -71,7 +80,7 @@ std::string socket_folder(const Environment& environment) {
   const std::string named = absolute_variable(environment, "XDG_RUNTIME_DIR");
   if (is_our_folder(named)) return named + "/mcpkeep";
   // Some editors pass on little more than HOME and PATH, and must find the same daemon.
-  const std::string usual = "/run/user/" + std::to_string(::geteuid());
+  const std::string usual = usual_runtime_folder();
   if (is_our_folder(usual) && is_home_of_account(absolute_variable(environment, "HOME")))
     return usual + "/mcpkeep";
   return socket_folder_below(state_folder(environment));

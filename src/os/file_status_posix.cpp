@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+
+#include "os/file_status.hpp"
+
+namespace mcpkeep {
+namespace {
+
+std::chrono::nanoseconds since_1970(const timespec& time) {
+  // A file's time can be set to anything, and 64 bits hold 292 years of nanoseconds.
+  constexpr std::int64_t most_seconds = 9'000'000'000;
+  return std::chrono::seconds(std::clamp<std::int64_t>(time.tv_sec, -most_seconds, most_seconds)) +
+         std::chrono::nanoseconds(time.tv_nsec);
+}
+
+// `result` is what the call that filled `status` returned.
+Result<FileStatus, FileError> status_from(int result, const struct stat& status) {
+  using Kind = FileStatus::Kind;
+  using Owner = FileStatus::Owner;
+  if (result != 0) return FileError{errno};
+  return FileStatus{.kind = S_ISREG(status.st_mode)   ? Kind::regular
+                            : S_ISDIR(status.st_mode) ? Kind::folder
+                            : S_ISLNK(status.st_mode) ? Kind::link
+                                                      : Kind::other,
+                    .owner = status.st_uid == ::geteuid() ? Owner::us
+                             : status.st_uid == 0         ? Owner::root
+                                                          : Owner::other,
+                    .permissions = status.st_mode & 07777U,
+                    .id = {status.st_dev, status.st_ino},
+                    .size = static_cast<std::uint64_t>(status.st_size),
+                    .hard_links = status.st_nlink,
+                    .modified = since_1970(status.st_mtim),
+                    .changed = since_1970(status.st_ctim)};
+}
+
+}  // namespace
+
+Result<FileStatus, FileError> file_status(const std::string& path) {
+  struct stat status{};
+  return status_from(::stat(path.c_str(), &status), status);
+}
+
+Result<FileStatus, FileError> file_status(int fd) {
+  struct stat status{};
+  return status_from(::fstat(fd, &status), status);
+}
+
+Result<FileStatus, FileError> link_status(const std::string& path) {
+  struct stat status{};
+  return status_from(::lstat(path.c_str(), &status), status);
+}
+
+bool exists(const std::string& path) {
+  return ::access(path.c_str(), F_OK) == 0;
+}
+
+bool is_regular_file(const std::string& path) {
+  std::error_code missing;
+  return std::filesystem::is_regular_file(path, missing);
+}
+
+bool is_folder(const std::string& path) {
+  std::error_code missing;
+  return std::filesystem::is_directory(path, missing);
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code missing;
+  return std::filesystem::equivalent(a, b, missing);
+}
+
+int check_permission(const std::string& path, Permission permission) {
+  return ::access(path.c_str(), permission == Permission::write ? W_OK : X_OK) == 0 ? 0 : errno;
+}
+
+std::string stamp_of_file(const std::string& path) {
+  const auto status = file_status(path);
+  if (!status) return {};
+  return fmt::format("{} {} {}", status->id.inode, status->size, status->changed.count());
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  std::vector<std::string> entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    entries.push_back(entry->path().string());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+}  // namespace mcpkeep

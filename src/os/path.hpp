@@ -1,0 +1,50 @@
+// Paths, and the search for a program on the PATH. The working directory and the environment are
+// always given, never taken from our own process: the daemon resolves paths for its clients.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/launch.hpp"
+
+namespace mcpkeep {
+
+// `path` as seen from the absolute `base`, without `.` and doubled slashes. A `..` is resolved
+// only if the path exists, since its meaning depends on the links before it.
+std::string resolved(std::string_view base, std::string_view path);
+
+// The path with every link resolved, or unchanged if it does not exist.
+std::string real_path(const std::string& path);
+
+// What a symbolic link holds, or "" if the path is not a link.
+std::string link_target(const std::string& path);
+
+// The parent of an absolute path. The root is its own parent.
+std::string folder_of(std::string_view path);
+std::string_view base_name(std::string_view path);
+
+// Whether `path` is `folder` or lies below it. Only the texts are compared.
+bool is_within(std::string_view path, std::string_view folder);
+
+// Whether the text is `~` or starts with `~/`.
+bool starts_at_home(std::string_view text);
+// Replaces such a `~` with `home`, unless `home` is empty.
+std::string with_home(std::string_view text, std::string_view home);
+
+// Whether the path, like /dev/stdin, names a different file in each process.
+bool is_descriptor(std::string_view path);
+
+// The environment's PATH, or the system's default if PATH is not set.
+std::string_view search_path(const Environment& environment);
+
+// The absolute paths that the system tries, in order, to run `command` in `directory`. A command
+// with a slash has one, and a bare name has one for each folder on the PATH.
+std::vector<std::string> program_candidates(std::string_view command, std::string_view directory,
+                                            const Environment& environment);
+
+// The first candidate that is a file that we may execute, or "".
+std::string find_program(std::string_view command, std::string_view directory,
+                         const Environment& environment);
+
+}  // namespace mcpkeep

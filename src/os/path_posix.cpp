@@ -1,0 +1,94 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
+
+namespace mcpkeep {
+
+std::string resolved(std::string_view base, std::string_view path) {
+  std::string joined;
+  std::size_t after_last_parent = 0;
+  for (const std::string_view part : {path.starts_with('/') ? "" : base, path}) {
+    for (const std::string_view segment : split(part, '/')) {
+      if (segment.empty() || segment == ".") continue;
+      joined.append("/").append(segment);
+      if (segment == "..") after_last_parent = joined.size();
+    }
+  }
+  if (after_last_parent == 0) return joined.empty() ? "/" : joined;
+  // Links after the last `..` are kept, since a program may care which name it is run by.
+  std::error_code missing;
+  const auto real = std::filesystem::canonical(joined.substr(0, after_last_parent), missing);
+  return missing ? joined : resolved(real.native(), "." + joined.substr(after_last_parent));
+}
+
+std::string real_path(const std::string& path) {
+  std::error_code missing;
+  const auto real = std::filesystem::canonical(path, missing);
+  return missing ? path : real.string();
+}
+
+std::string link_target(const std::string& path) {
+  std::error_code no_link;
+  return std::filesystem::read_symlink(path, no_link).string();
+}
+
+std::string folder_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return std::string(slash == 0 || slash == std::string_view::npos ? "/" : path.substr(0, slash));
+}
+
+std::string_view base_name(std::string_view path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
+bool is_within(std::string_view path, std::string_view folder) {
+  return folder == "/" ||
+         (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
+}
+
+bool starts_at_home(std::string_view text) {
+  return text == "~" || text.starts_with("~/");
+}
+
+std::string with_home(std::string_view text, std::string_view home) {
+  if (home.empty() || !starts_at_home(text)) return std::string(text);
+  return std::string(home).append(text.substr(1));
+}
+
+bool is_descriptor(std::string_view path) {
+  return path == "/dev/stdin" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+}
+
+std::string_view search_path(const Environment& environment) {
+  return environment.contains("PATH") ? value_of(environment, "PATH") : "/bin:/usr/bin";
+}
+
+// The rules are those of execvp, which the keeper calls. So `..` is left for the system to resolve,
+// and an empty folder on the PATH means the working directory.
+std::vector<std::string> program_candidates(std::string_view command, std::string_view directory,
+                                            const Environment& environment) {
+  const auto absolute = [&](std::string_view path) {
+    if (path.starts_with('/')) return std::string(path);
+    return fmt::format("{}/{}", directory, path.substr(path.starts_with("./") ? 2 : 0));
+  };
+  if (command.find('/') != std::string_view::npos) return {absolute(command)};
+  std::vector<std::string> candidates;
+  for (const std::string_view folder : split(search_path(environment), ':'))
+    candidates.push_back(absolute(fmt::format("{}/{}", folder.empty() ? "." : folder, command)));
+  return candidates;
+}
+
+std::string find_program(std::string_view command, std::string_view directory,
+                         const Environment& environment) {
+  for (std::string& path : program_candidates(command, directory, environment)) {
+    if (is_regular_file(path) && check_permission(path, Permission::execute) == 0)
+      return std::move(path);
+  }
+  return {};
+}
+
+}  // namespace mcpkeep

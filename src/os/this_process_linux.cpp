@@ -1,0 +1,73 @@
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <ctime>
+
+#include "base/signal.hpp"
+#include "os/path.hpp"
+#include "os/this_process.hpp"
+
+namespace mcpkeep {
+
+static_assert(sighup == SIGHUP && sigint == SIGINT && sigkill == SIGKILL && sigpipe == SIGPIPE &&
+              sigterm == SIGTERM);
+
+int own_pid() {
+  return ::getpid();
+}
+
+int parent_pid() {
+  return ::getppid();
+}
+
+bool is_superuser() {
+  return ::geteuid() == 0;
+}
+
+Environment own_environment() {
+  Environment environment;
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    const std::string_view text = *variable;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return environment;
+}
+
+std::string own_executable() {
+  return link_target("/proc/self/exe");
+}
+
+std::chrono::nanoseconds own_cpu_time() {
+  std::timespec time{};
+  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+unsigned own_umask() {
+  const mode_t mask = ::umask(0);
+  ::umask(mask);
+  return mask;
+}
+
+OpenFilesLimit raise_open_files_limit() {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return {};
+  const rlim_t original = limit.rlim_cur;
+  limit.rlim_cur = std::max(original, std::min<rlim_t>(limit.rlim_max, 1 << 20));
+  return {original, ::setrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : original};
+}
+
+void ignore_broken_pipes() {
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+}
+
+void ignore_file_size_signal() {
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+}
+
+}  // namespace mcpkeep
