@@ -7,9 +7,7 @@ option(MCPKEEP_BENCH "Build the benchmark" OFF)
 option(MCPKEEP_LIBFUZZER "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
 option(MCPKEEP_WERROR "Treat warnings as errors" OFF)
 set(MCPKEEP_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
-# The tests link the layers themselves.
-include(CMakeDependentOption)
-cmake_dependent_option(MCPKEEP_LIBRARY "Build the shared library" ON "NOT MCPKEEP_TESTS" OFF)
+option(MCPKEEP_LIBRARY "Build the shared library" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)

@@ -12,6 +12,8 @@ foreach(layer IN LISTS layers)
   add_executable(${layer}_test ${sources})
   target_include_directories(${layer}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${layer}_test PRIVATE MCPKEEP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Optimising the tests' own code would take longer than running it.
+  target_compile_options(${layer}_test PRIVATE $<$<CONFIG:Release>:-O0>)
   target_link_libraries(${layer}_test PRIVATE
     mcpkeep_${layer} GTest::gtest_main rapidcheck nlohmann_json::nlohmann_json)
   add_test(NAME ${layer} COMMAND ${layer}_test --gtest_brief=1)

@@ -101,6 +101,7 @@ def test_the_deb_and_the_tarball_hold_it_all(box, example):
     check_prefix(box, example, box.folder / tarball.name.removesuffix(".tar.gz"))
 
 
+@pytest.mark.compiles_library
 def test_fetchcontent_builds_the_library_alone_and_passes_on_no_flag(box, example):
     origin = box.folder / "origin"
     for name in ("app", "bench", "cmake", "fuzz", "include", "keeper", "src", "tests"):

@@ -28,25 +28,54 @@ def test_the_sources_keep_to_their_layers():
     assert (result.returncode, result.stdout, result.stderr) == (0, "", "")
 
 
+def tree_with(root, files):
+    """A source tree with the real table of layers, and files that include one header each."""
+    (root / "src").mkdir()
+    shutil.copy(ROOT / "src/CMakeLists.txt", root / "src")
+    for name, header in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(f"#include {header}\n")
+    return root
+
+
+ONLY_OS = "only src/os includes a header of the operating system"
+POOL_IS_PRIVATE = "pool/ is private to src/pool, src/gateway, src/runtime"
+
+
 @pytest.mark.parametrize(
-    "layer, header, problem",
+    "folder, header, problem",
     [
-        ("base", '"json/view.hpp"', "base may not use json"),
-        ("pool", '"io/loop.hpp"', "pool may not use io"),
-        ("http", '"mcp/tool.hpp"', "http may not use mcp"),
-        ("front", "<boost/asio.hpp>", "only http sees Boost and libcurl"),
-        ("client", "<unistd.h>", "client does no I/O"),
-        ("extra", "<string>", "extra is not a layer"),
+        ("src/base", '"json/view.hpp"', "base may not use json"),
+        ("src/http/server", '"mcp/tool.hpp"', "http may not use mcp"),
+        ("src/pool", '"os/io/loop.hpp"', "pool does no I/O"),
+        ("src/client", "<fstream>", "client does no I/O"),
+        ("src/http/server", "<curl/curl.h>", "curl/ is private to src/http/client"),
+        ("src/extra", "<string>", "extra is not a layer"),
+        ("src/front/mcp", '"pool/pool.hpp"', POOL_IS_PRIVATE),
+        ("app/commands", '"pool/pool.hpp"', POOL_IS_PRIVATE),
+        ("src/daemon/server", "<unistd.h>", ONLY_OS),
+        ("app/commands", "<sys/stat.h>", ONLY_OS),
     ],
 )
-def test_a_forbidden_include_fails_the_check_of_the_layers(tmp_path, layer, header, problem):
-    folder = tmp_path / "src" / layer
-    folder.mkdir(parents=True)
-    shutil.copy(ROOT / "src/CMakeLists.txt", folder.parent)
-    (folder / "stray.cpp").write_text(f"#include {header}\n")
-    result = check_layers(tmp_path)
+def test_a_forbidden_include_fails_the_check_of_the_layers(tmp_path, folder, header, problem):
+    result = check_layers(tree_with(tmp_path, {f"{folder}/stray.cpp": header}))
     assert result.returncode == 1
-    assert result.stdout == f"src/{layer}/stray.cpp:1:#include {header}: {problem}\n"
+    assert result.stdout == f"{folder}/stray.cpp:1: #include {header}: {problem}\n"
+
+
+def test_a_private_header_may_be_included_where_it_belongs(tmp_path):
+    result = check_layers(tree_with(tmp_path, {
+        "src/gateway/a.cpp": '"pool/pool.hpp"', "src/runtime/a.cpp": '"pool/pool.hpp"',
+        "src/os/io/a_posix.cpp": "<unistd.h>", "src/http/client/a.cpp": "<curl/curl.h>"}))
+    assert (result.returncode, result.stdout) == (0, "")
+
+
+def test_folders_that_include_each_other_fail_the_check_of_the_layers(tmp_path):
+    result = check_layers(tree_with(tmp_path, {
+        "app/commands/a/a.hpp": '"commands/b/b.hpp"',
+        "app/commands/b/b.hpp": '"commands/a/a.hpp"'}))
+    assert result.returncode == 1
+    assert result.stdout == "app/commands: these include each other: a/ -> b/ -> a/\n"
 
 
 def direct_uses_of_the_system(source, may_name_proc=False):

@@ -16,9 +16,10 @@ from processes import (SIGABRT, SIGPIPE, SIGSEGV, SIGTERM, alive, descendants, h
 ROOT = Path(__file__).resolve().parents[3]
 SERVERS = ROOT / "tests/e2e/servers"
 NODE = ROOT / "tests/node"
-BINARY = os.environ.get("MCPKEEP", str(ROOT / "build/asan/mcpkeep"))
-# Without a sanitizer, for the tests that cap or measure memory.
-RELEASE_BINARY = os.environ.get("MCPKEEP_RELEASE", str(ROOT / "build/release/mcpkeep"))
+BINARY = os.environ.get("MCPKEEP", str(ROOT / "build/test/mcpkeep"))
+# An optimised build without a sanitizer, with the shared library beside it. It is for the tests
+# that cap or measure memory, and for those of the packages.
+RELEASE_BINARY = os.environ.get("MCPKEEP_RELEASE", str(ROOT / "build/test/mcpkeep"))
 # Generous, since only a failing test waits this long.
 DEADLINE = 30
 
