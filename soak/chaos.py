@@ -144,7 +144,7 @@ class Chaos:
         await self._rig.run("logs", name)
 
     async def kill_daemon(self, name: str, rng: random.Random) -> None:
-        await until(self._rig.daemons, patience=2)
+        await until(self._rig.daemons, seconds=2)
         for pid in self._rig.daemons():
             processes.send(pid, signal.SIGKILL)
             await until(lambda: pid not in processes.children(os.getpid()))

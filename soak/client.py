@@ -46,7 +46,7 @@ class Client(abc.ABC):
         the task cancels the call."""
 
     @abc.abstractmethod
-    async def run_errand(self, server: str, rng: random.Random) -> None:
+    async def make_other_request(self, server: str, rng: random.Random) -> None:
         """Some request other than a call. It need only be answered."""
 
     @abc.abstractmethod
@@ -106,17 +106,17 @@ class McpClient(Client):
             reply = await self._ask("tools/call", f"{members},{json.dumps(more)[1:-1]}", tool, work)
         return self._record(work, reply, is_continued)
 
-    async def run_errand(self, server: str, rng: random.Random) -> None:
+    async def make_other_request(self, server: str, rng: random.Random) -> None:
         uri = f"soak://{server}"
-        errands = [(f"{kind}/list", "") for kind in ("tools", "prompts", "resources")]
-        errands.append(("resources/read", f'"uri":"{uri}"'))
+        requests = [(f"{kind}/list", "") for kind in ("tools", "prompts", "resources")]
+        requests.append(("resources/read", f'"uri":"{uri}"'))
         if self.is_modern:
             wishes = f'{{"toolsListChanged":true,"resourceSubscriptions":["{uri}"]}}'
-            errands.append(("subscriptions/listen", f'"notifications":{wishes}'))
+            requests.append(("subscriptions/listen", f'"notifications":{wishes}'))
         else:
-            errands += [(f"resources/{verb}subscribe", f'"uri":"{uri}"') for verb in ("", "un")]
-            errands.append(("logging/setLevel", '"level":"error"'))
-        method, members = rng.choice(errands)
+            requests += [(f"resources/{verb}subscribe", f'"uri":"{uri}"') for verb in ("", "un")]
+            requests.append(("logging/setLevel", '"level":"error"'))
+        method, members = rng.choice(requests)
         if method == "subscriptions/listen":
             return await self._listen(members)
         reply = await self._ask(method, members, uri if method == "resources/read" else "", None)

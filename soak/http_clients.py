@@ -57,7 +57,7 @@ class ToolsClient(HttpClient):
         self.journal.reply(work.call, self.name, text, work.pad)
         return None
 
-    async def run_errand(self, server: str, rng: random.Random) -> None:
+    async def make_other_request(self, server: str, rng: random.Random) -> None:
         if self.way == "broker":
             action = rng.choice(["list", "search", "describe"])
             params = f'"action":"{action}","server":"{server}","tool":"work","query":"work"'
@@ -66,7 +66,7 @@ class ToolsClient(HttpClient):
             )
         else:
             status, _ = await self._exchange(rng.choice(["GET /tools", "GET /api/servers"]))
-        assert status == 200, f"an errand got a {status}"
+        assert status == 200, f"a request other than a call got a {status}"
 
 
 class McpHttpClient(McpClient, HttpClient):

@@ -115,7 +115,7 @@ class CommandClient(Client):
         self.journal.reply(work.call, self.name, result["content"][0]["text"], work.pad)
         return None
 
-    async def run_errand(self, server: str, rng: random.Random) -> None:
+    async def make_other_request(self, server: str, rng: random.Random) -> None:
         await self.rig.run("tools", "--config", str(self.rig.config))
 
     async def close(self, politely: bool) -> None:

@@ -15,7 +15,7 @@ from check import FICKLE, STEADY
 from journal import Journal, Json
 
 # In seconds. Only a fault takes this long: the longest back-off is a minute.
-PATIENCE = 90
+DEADLINE = 90
 SANITIZER_EXIT = 99
 
 # Each server's era, its share of the calls, and its keys.
@@ -36,8 +36,8 @@ FRAIL = [name for name in SERVERS if not name.startswith(STEADY)]
 ASKERS = {"steady-modern", "steady-replicated", "replicated", FICKLE}
 
 
-async def until(condition: Callable[[], object], patience: float = PATIENCE) -> bool:
-    deadline = time.monotonic() + patience
+async def until(condition: Callable[[], object], seconds: float = DEADLINE) -> bool:
+    deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             return False
@@ -85,7 +85,7 @@ class Rig:
             name: {
                 "command": sys.executable,
                 "args": ["-IS", str(self._program(name)), name, era, "servers"],
-                "timeout_ms": 400 if name in FRAIL else PATIENCE * 1000,
+                "timeout_ms": 400 if name in FRAIL else DEADLINE * 1000,
                 "idle_timeout_ms": 3000,
                 "stop_grace_ms": 200,
                 **keys,
@@ -112,7 +112,7 @@ class Rig:
         _, exit, stream = self.start(*arguments)
         output = b""
         with stream:
-            async with asyncio.timeout(PATIENCE):
+            async with asyncio.timeout(DEADLINE):
                 while chunk := await asyncio.get_running_loop().sock_recv(stream, 1 << 16):
                     output += chunk
                 if (status := await exit) not in (0, 1, 2):

@@ -19,7 +19,7 @@ from chaos import Chaos
 from check import check
 from client import Client
 from process_clients import StdioClient
-from rig import PATIENCE, SERVERS, Rig, until
+from rig import DEADLINE, SERVERS, Rig, until
 from traffic import FRONTS, Traffic
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -69,7 +69,7 @@ class Soak:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._chaos.run(gap, ends_daemon))
             for client in self._residents:
-                tasks.create_task(self._traffic.reside(client))
+                tasks.create_task(self._traffic.call_until_over(client))
             for front in FRONTS:
                 tasks.create_task(self._traffic.come_and_go(front))
 
@@ -77,7 +77,7 @@ class Soak:
         """Left in peace, every server must answer in every host."""
 
         async def insist(client: Client, server: str) -> None:
-            deadline = time.monotonic() + PATIENCE
+            deadline = time.monotonic() + DEADLINE
             while failure := await self._traffic.call(client, server, "reply"):
                 assert time.monotonic() < deadline, f"{client.front} does not recover: {failure}"
                 await asyncio.sleep(max(0.05, failure.get("retry_after_ms", 0) / 1000))
@@ -135,7 +135,7 @@ async def supervise(mcpkeep: Path, folder: Path, calls: int, seed: int) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, give_up, "the soak was interrupted")
     while not (await asyncio.wait([soak], timeout=1))[0]:
-        if journal.longest_wait() > PATIENCE + 10:
+        if journal.longest_wait() > DEADLINE + 10:
             give_up("a call is not being answered")
         if sys.stderr.isatty():
             print(f"{journal.made} calls", end="\r", file=sys.stderr)

@@ -10,7 +10,7 @@ from client import Client, Work
 from http_clients import McpHttpClient, ToolsClient
 from journal import Json
 from process_clients import CommandClient, StdioClient
-from rig import ASKERS, FRAIL, PATIENCE, SERVERS, Rig
+from rig import ASKERS, FRAIL, DEADLINE, SERVERS, Rig
 
 CARRIERS: dict[str, type[Client]] = {
     "tools": ToolsClient,
@@ -30,22 +30,22 @@ LANES = 4
 # Longer than a pipe, and than the size from which buffers count against the budget.
 LARGE_PAD = "0123456789é漢" * 10_000
 # In each 10,000 calls. Steady servers are not made to hang.
-DEEDS = {"reply": 9760, "delay": 100, "ask": 100, "chatter": 30, "cancel": 8, "hang": 2}
+BEHAVIOURS = {"reply": 9760, "delay": 100, "ask": 100, "chatter": 30, "cancel": 8, "hang": 2}
 
 _NAMES = list(SERVERS)
 _SHARES = [share for _, share, _ in SERVERS.values()]
-_DEEDS = [deed for deed, count in DEEDS.items() for _ in range(count)]
+_BEHAVIOURS = [name for name, count in BEHAVIOURS.items() for _ in range(count)]
 
 
 class Traffic:
     def __init__(self, rig: Rig, seed: int, stay: int) -> None:
         """A client makes about `stay` calls, and then another takes its place."""
         self._rig, self._journal, self._seed, self._stay = rig, rig.journal, seed, stay
-        self._visits = {front: itertools.count() for front in [*FRONTS, "command"]}
+        self._client_numbers = {front: itertools.count() for front in [*FRONTS, "command"]}
         self.goal = 0
 
     def new_client(self, front: str) -> Client:
-        name = f"{front}.{next(self._visits[front])}"
+        name = f"{front}.{next(self._client_numbers[front])}"
         rng = random.Random(f"{self._seed} {name}")
         carrier = CARRIERS[front.partition("-")[0]]
         return carrier(self._rig, name, front, rng.choices(_NAMES, _SHARES)[0], rng)
@@ -79,13 +79,13 @@ class Traffic:
             if shunned.get(server, 0) > time.monotonic() and rng.random() < 0.8:
                 continue
             if rng.random() < 0.2:
-                async with asyncio.timeout(PATIENCE):
-                    await client.run_errand(server, rng)
+                async with asyncio.timeout(DEADLINE):
+                    await client.make_other_request(server, rng)
             for _ in range(rng.randint(1, min(200, self._stay // 8))):
                 if not goes_on():
                     return
                 dice = rng.getrandbits(32)
-                do = _DEEDS[dice % len(_DEEDS)]
+                do = _BEHAVIOURS[dice % len(_BEHAVIOURS)]
                 if do == "hang" and server not in FRAIL:
                     do = "reply"
                 elif do == "ask" and not (client.can_be_asked and server in ASKERS):
@@ -100,21 +100,21 @@ class Traffic:
         seeds = [random.Random(client.rng.random()) for _ in range(LANES)]
         return asyncio.gather(*(self._lane(client, rng, goes_on) for rng in seeds))
 
-    async def reside(self, client: Client) -> None:
+    async def call_until_over(self, client: Client) -> None:
         """Calls until the goal is reached."""
         await self._lanes(client, lambda: not self.is_over())
 
     async def come_and_go(self, front: str) -> None:
         while not self.is_over():
             client = self.new_client(front)
-            async with asyncio.timeout(PATIENCE):
+            async with asyncio.timeout(DEADLINE):
                 is_open = await client.open()
             vanishes = is_open and client.rng.random() < 0.5
-            await (self._visit(client, vanishes) if is_open else asyncio.sleep(0.1))
-            async with asyncio.timeout(PATIENCE):
+            await (self._call_for_a_while(client, vanishes) if is_open else asyncio.sleep(0.1))
+            async with asyncio.timeout(DEADLINE):
                 await client.close(politely=not vanishes)
 
-    async def _visit(self, client: Client, vanishes: bool) -> None:
+    async def _call_for_a_while(self, client: Client, vanishes: bool) -> None:
         # By the count of all calls, so that one whose server is down leaves as soon.
         end = self._journal.made + client.rng.randint(1, 2 * self._stay * len(FRONTS))
 

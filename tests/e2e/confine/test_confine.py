@@ -218,7 +218,7 @@ def test_the_reported_pid_is_the_hosts_and_no_secret_is_on_the_way_to_it(site):
     ],
     ids=["code", "signal", "SIGTERM", "SIGKILL"],
 )
-def test_exit_statuses_and_the_stop_ladder_are_true_inside(site, code, words):
+def test_exit_statuses_and_the_stop_signals_are_true_inside(site, code, words):
     site.serve(s={"confine": True, "stop_grace_ms": 50, **OFFLINE})
     failure = site.failure("s", f"print('last words', file=sys.stderr) or {code}")
     assert failure["kind"] == "exited"

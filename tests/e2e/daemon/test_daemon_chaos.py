@@ -1,4 +1,4 @@
-"""Editors that keep asking while the daemon is killed, stopped, steered and reconfigured."""
+"""Editors that keep asking while the daemon is killed, stopped, given commands and reconfigured."""
 
 import contextlib
 import os

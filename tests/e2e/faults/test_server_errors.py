@@ -7,7 +7,7 @@ from web_server import WebServer, sites  # noqa: F401
 def test_an_error_about_a_tools_own_session_id_does_not_repeat_the_call(box, sites):  # noqa: F811
     server = sites(WebServer())
     error = {"code": -32602, "message": "Saved the page, but session id 7 has no browser"}
-    server.bent["tools/call"] = lambda request: request.respond(
+    server.overrides["tools/call"] = lambda request: request.respond(
         400, {"jsonrpc": "2.0", "id": request.message["id"], "error": error})
     failure = box.serve({"s": server.entry}).fail("s_echo")
     assert (len(server.received("tools/call")), len(server.received("initialize"))) == (1, 1)

@@ -12,7 +12,7 @@ DYING = 'server.tool(lambda *_: os._exit(9), "die")'
 # It starts only once the servers a, b and c all have a process.
 MEETING = gated('for name in "abc": gate(f"../server-{name}/starts")')
 UNUSED = {"clients": 0, "open_calls": 0, "calls": 0, "failed_calls": 0, "latencies_us": []}
-PATIENT = {"list_wait_ms": DEADLINE * 1000}
+LONG_LIST_WAIT = {"list_wait_ms": DEADLINE * 1000}
 
 
 def entries(servers):
@@ -61,7 +61,7 @@ def test_the_status_has_what_was_observed(box):
 
 def test_callers_and_listings_that_arrive_together_share_one_start(box):
     server = Scripted(box, "s", gated("gate()"))
-    service = box.serve({"s": server.entry}, "--tools", "mcp", limits=PATIENT)
+    service = box.serve({"s": server.entry}, "--tools", "mcp", limits=LONG_LIST_WAIT)
     before = descriptors(service.pid)
     calls = [background(service.call, "s_echo", text=str(n)) for n in range(16)]
     listings = [background(service.names) for _ in range(8)]
@@ -77,7 +77,7 @@ def test_callers_and_listings_that_arrive_together_share_one_start(box):
 
 def test_a_listing_starts_servers_in_parallel_and_calls_use_the_same_processes(box):
     servers = {name: Scripted(box, name, MEETING) for name in "abc"}
-    service = box.serve(entries(servers), limits=PATIENT)
+    service = box.serve(entries(servers), limits=LONG_LIST_WAIT)
     assert service.names() == ["a_echo", "b_echo", "c_echo"]
     assert [service.call(f"{name}_echo", text=name) for name in servers] == ["a", "b", "c"]
     assert [len(server.pids) for server in servers.values()] == [1, 1, 1]
@@ -108,7 +108,7 @@ def test_warmup_starts_them_all_before_listening_even_if_cached_or_one_fails(box
     servers = {name: Scripted(box, name, MEETING) for name in "abc"}
     others = {"bad": {"command": "false"}, "off": {"command": "true", "disabled": True}}
     for run in (1, 2):
-        service = box.serve({**entries(servers), **others}, "--warmup", limits=PATIENT)
+        service = box.serve({**entries(servers), **others}, "--warmup", limits=LONG_LIST_WAIT)
         assert [service.status(name)["state"] for name in servers] == ["running"] * 3
         assert starts(service) == {"a": 1, "b": 1, "c": 1, "bad": 1, "off": 0}
         assert [len(server.pids) for server in servers.values()] == [run] * 3

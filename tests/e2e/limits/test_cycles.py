@@ -49,7 +49,7 @@ def test_descriptors_children_and_memory_stay_flat_over_a_thousand_cycles(box):
         for _ in range(2):
             live_through(client, entries)
         until(lambda: descriptors(service.pid) <= before[0], "the descriptors to be closed")
-        # Each start and end leaves a line or two in its server's journal.
+        # Each start and end leaves a line or two in its server's log.
         assert memory(service.pid) - before[1] < MIB
     assert {server["starts"] for server in service.request("GET", "/api/servers").json} == {6}
 

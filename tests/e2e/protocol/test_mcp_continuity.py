@@ -29,7 +29,7 @@ def test_a_server_that_dies_is_started_again_for_a_client_that_only_listens(box)
     assert ([m["params"]["uri"] for m in subscribed], len(server.pids)) == (["s://own"] * 2, 2)
 
 
-def test_a_client_that_has_reconnected_hears_that_its_visit_is_complete(box):
+def test_a_client_that_has_reconnected_hears_that_its_url_elicitation_is_complete(box):
     server = Scripted(box, "s", f"""
         @server.tool
         def login(arguments, request):

@@ -354,7 +354,7 @@ def test_past_max_sessions_waiting_calls_a_question_is_refused(serve):
     assert text_of(client.result("tools/call", **retry)) == '{"a": 1}'
 
 
-def test_a_legacy_servers_demand_for_a_visit_becomes_a_question_and_a_fresh_call(serve):
+def test_a_legacy_servers_url_elicitation_error_becomes_a_question_and_a_fresh_call(serve):
     visit = {"mode": "url", "url": "http://localhost/login", "elicitationId": "1", "message": ""}
     script = f"""
     @server.tool

@@ -215,7 +215,7 @@ def test_an_error_has_its_clients_code(pair, version, era, method, data, given, 
 # Questions
 
 
-def test_a_declined_visit_ends_the_call_without_another_try(serve):
+def test_a_declined_url_elicitation_ends_the_call_without_another_try(serve):
     server, service = serve("legacy")
     client = connect(service, "/mcp/s", version=MODERN, capabilities={"elicitation": {"url": {}}})
     client.answers[ELICIT] = {"action": "decline"}
@@ -224,7 +224,7 @@ def test_a_declined_visit_ends_the_call_without_another_try(serve):
     assert (client.heard(ELICIT), len(server.received("tools/call"))) == ([VISIT], 1)
 
 
-def test_a_legacy_client_is_given_the_id_that_a_modern_servers_visit_lacks(pair):
+def test_a_legacy_client_is_given_the_id_that_a_modern_servers_url_elicitation_lacks(pair):
     client = pair(LEGACY, "modern", capabilities={"elicitation": {"url": {}}})
     client.answers[ELICIT] = {"action": "accept"}
     assert client.call("ask", method=ELICIT, params=VISIT) == '{"action": "accept"}'

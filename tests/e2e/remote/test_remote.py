@@ -6,7 +6,7 @@ import pytest
 from harness import until
 from mcp_client import LEGACY, MODERN, StdioClient, connect, message
 from processes import has_loaded
-from remotes import eras, essence, once, running
+from remotes import eras, kind_and_ran, once, running
 from web_server import Site, text
 
 
@@ -31,7 +31,7 @@ def test_a_legacy_session_is_opened_in_order_carried_and_ended(box, web):
 
 def test_an_unanswered_delete_holds_up_the_end_only_briefly(box, web):
     server = web()
-    server.bent["DELETE"] = lambda request: request.await_close()
+    server.overrides["DELETE"] = lambda request: request.await_close()
     done = box.run("call", "s", "echo", "text=hi", "-c", box.config({"s": server.entry}))
     assert (done.returncode, done.stdout.strip()) == (0, "hi")
     until(lambda: server.abandoned == ["DELETE"], "the DELETE to be given up")
@@ -66,7 +66,7 @@ def test_a_callers_own_token_does_not_go_upstream(box, web):
 def test_an_expired_session_is_opened_again_and_told_what_the_old_one_knew(box, web, status, body):
     server = web()
     server.capabilities |= {"logging": {}, "resources": {"subscribe": True}}
-    server.bent["resources/list"] = lambda r: r.answer({"resources": [{"uri": "a:b"}]})
+    server.overrides["resources/list"] = lambda r: r.answer({"resources": [{"uri": "a:b"}]})
     client = connect(box.serve({"s": server.entry}), "/mcp/s", listens=True)
     client.result("logging/setLevel", level="error")
     client.result("resources/subscribe", uri="a:b")
@@ -86,8 +86,8 @@ def test_an_expired_session_is_opened_again_and_told_what_the_old_one_knew(box, 
 def test_a_server_that_forgets_each_session_is_given_one_more(box, web):
     server = web()
     service = running(box, server)
-    server.bent["tools/call"] = lambda request: request.respond(404)
-    assert essence(service.fail("s_echo")) == ("url_not_found", False)
+    server.overrides["tools/call"] = lambda request: request.respond(404)
+    assert kind_and_ran(service.fail("s_echo")) == ("url_not_found", False)
     assert len(server.received("initialize")) == 2
 
 
@@ -101,7 +101,7 @@ def test_an_error_of_the_call_itself_is_not_taken_for_an_expired_session(
     server = web()
     service = running(box, server)
     error = {"code": code, "message": words}
-    server.bent["tools/call"] = lambda request: request.respond(
+    server.overrides["tools/call"] = lambda request: request.respond(
         status, {"jsonrpc": "2.0", "id": request.message["id"], "error": error})
     assert service.fail("s_echo")["rpc_error"] == error
     assert (len(server.received("tools/call")), len(server.received("initialize"))) == (2, 1)
@@ -148,7 +148,7 @@ def test_a_call_goes_again_with_the_headers_of_a_changed_schema(box, web):
     assert service.call("s_echo", text="a\r\nb: é") == "a\r\nb: é"
     sent = [seen.headers["Mcp-Param-Text"] for seen in server.received("tools/call")]
     assert sent == [None, None, "=?base64?YQ0KYjogw6k=?="]
-    server.bent["tools/call"] = refuse
+    server.overrides["tools/call"] = refuse
     assert service.fail("s_echo")["rpc_error"] == mismatch
     assert len(server.received("tools/call")) == 5
 
@@ -161,9 +161,9 @@ def test_json_with_line_breaks_reaches_a_stdio_client_as_one_line(box, web):
     def pretty(request):
         return json.dumps(request.reply(text("a\nb")), indent=1)
 
-    server.bent["tools/call"] = lambda r: r.respond(200, pretty(r).encode(), "text/html")
+    server.overrides["tools/call"] = lambda r: r.respond(200, pretty(r).encode(), "text/html")
     assert client.call("echo") == "a\nb"
-    server.bent["tools/call"] = lambda r: (
+    server.overrides["tools/call"] = lambda r: (
         r.begin(), r.event(data=pretty(r).replace("\n", "\r\ndata: ")))
     assert client.call("echo") == "a\nb"
     assert client.close() == 0
@@ -174,7 +174,7 @@ def test_json_with_line_breaks_reaches_a_stdio_client_as_one_line(box, web):
 
 def test_an_endpoint_at_another_origin_gets_nothing(box, web):
     site, other = web(kind=Site), web()
-    site.bent["GET"] = lambda r: (
+    site.overrides["GET"] = lambda r: (
         r.begin(), r.event(event="endpoint", data=other.url), r.await_close())
     failure = box.serve({"s": {"url": site.origin}}).fail("s_echo")
     assert failure["kind"] == "bad_reply" and "named an endpoint" in failure["error"]

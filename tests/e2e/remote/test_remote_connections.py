@@ -50,7 +50,7 @@ def test_no_call_goes_to_a_connection_on_which_the_server_has_said_goodbye(
     is_idle, has_said_it = threading.Event(), threading.Event()
 
     def answer_last(request):
-        del server.bent["tools/call"]
+        del server.overrides["tools/call"]
         server.serve(request)
         is_idle.wait(DEADLINE)
         say_goodbye(request)
@@ -59,7 +59,7 @@ def test_no_call_goes_to_a_connection_on_which_the_server_has_said_goodbye(
 
     service = box.serve({"s": server.entry})
     assert service.call("s_echo", text="first") == "first"
-    server.bent["tools/call"] = answer_last
+    server.overrides["tools/call"] = answer_last
     assert service.call("s_echo", text="second") == "second"
     is_idle.set()
     assert has_said_it.wait(DEADLINE)

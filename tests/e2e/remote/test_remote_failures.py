@@ -9,7 +9,7 @@ import pytest
 from harness import DEADLINE, until
 from keyed import add_key, call as call_with, get
 from mcp_client import LEGACY, MODERN, connect, message
-from remotes import eras, essence, once, running
+from remotes import eras, kind_and_ran, once, running
 from web_server import Site, text
 
 
@@ -27,7 +27,7 @@ def test_a_call_that_is_cut_off_is_not_sent_again(box, web, era, cut):
     server = web(era)
     service = running(box, server)
     once(server, "tools/call", cut)
-    assert essence(service.fail("s_echo", text="cut")) == ("disconnected", True)
+    assert kind_and_ran(service.fail("s_echo", text="cut")) == ("disconnected", True)
     assert service.call("s_echo", text="next") == "next"
     calls = server.received("tools/call")
     assert [call.message["params"]["arguments"]["text"] for call in calls] == [
@@ -60,7 +60,7 @@ def test_a_call_to_a_server_that_has_gone_was_not_sent(box, web):
     service = running(box, server)
     server.close()
     failure = service.fail("s_echo")
-    assert essence(failure) == ("unreachable", False)
+    assert kind_and_ran(failure) == ("unreachable", False)
     assert failure["error"] == (
         f'Server "s" cannot be reached at {server.origin}: Connection refused. '
         "The call was not sent.")
@@ -77,14 +77,14 @@ def test_a_reply_is_fetched_from_where_its_stream_broke(box, web):
         request.event(id="e1", retry=60)
         request.wfile.write(b"id: e2\ndata: {")
 
-    server.bent["tools/call"] = begin
+    server.overrides["tools/call"] = begin
     server.await_received("GET")
-    server.bent["GET"] = lambda request: (request.begin(), request.event(replies[0]))
+    server.overrides["GET"] = lambda request: (request.begin(), request.event(replies[0]))
     assert service.call("s_echo") == "resumed"
     assert server.received("GET")[-1].headers["Last-Event-ID"] == "e1"
 
     for status in (404, 503):
-        server.bent["GET"] = lambda request: request.respond(status)
+        server.overrides["GET"] = lambda request: request.respond(status)
         assert service.fail("s_echo")["may_have_run"] is True
     assert (len(server.received("tools/call")), len(server.received("initialize"))) == (4, 1)
 
@@ -104,12 +104,12 @@ def test_a_reply_is_fetched_from_where_its_stream_broke(box, web):
 ])
 def test_each_answer_that_is_no_message_has_its_kind(box, web, status, body, kind, words, code):
     server, site = web(MODERN), web(kind=Site)
-    site.serve = server.bent["tools/call"] = lambda request: request.respond(status, body)
+    site.serve = server.overrides["tools/call"] = lambda request: request.respond(status, body)
     service = box.serve({"s": server.entry, "never": {"url": site.origin}})
     late, early = service.fail("s_echo"), service.fail("never_echo")
-    assert essence(late) == (kind, status not in (401, 403, 404, 429))
+    assert kind_and_ran(late) == (kind, status not in (401, 403, 404, 429))
     assert words in late["error"]
-    assert (early["stage"], *essence(early)) == ("handshake", kind, False)
+    assert (early["stage"], *kind_and_ran(early)) == ("handshake", kind, False)
     assert len(server.received("tools/call")) == 1
     assert box.run("check", "config.json", "never").returncode == code
 
@@ -122,7 +122,7 @@ def test_a_refused_connection_and_a_name_that_is_not_found_are_told_apart(box, c
     })
     for name, kind in (("refused", "unreachable"), ("nameless", "name_not_found")):
         done = box.run("call", name, "echo", "--json", "-v", "-c", config)
-        assert essence(json.loads(done.stdout)) == (kind, False)
+        assert kind_and_ran(json.loads(done.stdout)) == (kind, False)
         assert "secret" not in done.stderr
         assert box.run("check", config, name).returncode == 8
 
@@ -131,7 +131,7 @@ def test_a_secret_that_the_server_repeats_is_masked(box, web):
     server = web(MODERN)
     server.entry["headers"] = {"Authorization": "Bearer hunter2hunter2"}
     service = running(box, server)
-    server.bent["tools/call"] = lambda r: r.respond(401, b"bad token hunter2hunter2")
+    server.overrides["tools/call"] = lambda r: r.respond(401, b"bad token hunter2hunter2")
     assert service.fail("s_echo")["error"] == (
         'Server "s" refused its credentials: HTTP 401, bad token **************. '
         'Check the credentials in its "headers". The call has not run.')
@@ -165,7 +165,7 @@ def test_nothing_is_sent_until_retry_after_has_passed(box, web, method, form):
     service = box.serve({"s": server.entry})
     for _ in range(2):
         failure = service.fail("s_echo")
-        assert essence(failure) == ("rate_limited", False)
+        assert kind_and_ran(failure) == ("rate_limited", False)
         assert 600_000 < failure["retry_after_ms"] <= 900_000
     assert [seen.method for seen in server.seen][-1:] == [method]
     assert len(server.received(method)) == 1
@@ -182,7 +182,7 @@ def test_retry_after_outlasts_the_connection_that_met_it(box, web, later):
     if idling:
         until(lambda: get(service, first, "/api/servers").json[0]["state"] == "stopped", later)
     failure = call_with(service, first if idling else second, "s_echo").json
-    assert essence(failure) == ("rate_limited", False)
+    assert kind_and_ran(failure) == ("rate_limited", False)
     assert 600_000 < failure["retry_after_ms"] <= 900_000
     assert len(server.received("tools/call")) == 1
 
@@ -214,7 +214,7 @@ def test_a_reply_past_a_limit_fails_its_call_alone(box, web, flood, setting):
     service = running(box, server, limits={"max_message_bytes": 10_000})
     once(server, "tools/call", flood)
     failure = service.fail("s_echo")
-    assert essence(failure) == ("limit_exceeded", True)
+    assert kind_and_ran(failure) == ("limit_exceeded", True)
     assert setting in failure["error"]
     assert service.call("s_echo", text="y" * 9000) == "y" * 9000
 
@@ -226,10 +226,10 @@ def test_large_messages_pass_both_ways(box, web):
 @eras
 def test_a_call_that_times_out_is_cancelled_in_the_way_of_its_era(box, web, era):
     server = web(era)
-    server.bent["tools/call"] = lambda request: (request.begin(), request.await_close())
+    server.overrides["tools/call"] = lambda request: (request.begin(), request.await_close())
     service = box.serve({"s": {**server.entry, "timeout_ms": 4000}})
     failure = service.fail("s_echo")
-    assert essence(failure) == ("timeout", True)
+    assert kind_and_ran(failure) == ("timeout", True)
     assert "stdin" not in failure["error"]
     until(lambda: server.abandoned == ["tools/call"], "the response to be closed")
     if era == LEGACY:
@@ -244,7 +244,7 @@ def test_calls_run_side_by_side_and_a_hung_server_holds_up_no_other(box, web):
     server, hung = web(), web(kind=Site)
     hung.serve = lambda request: request.await_close()
     together = threading.Barrier(12, timeout=DEADLINE)
-    server.bent["tools/call"] = lambda request: (together.wait(), server.serve(request))
+    server.overrides["tools/call"] = lambda request: (together.wait(), server.serve(request))
     client = connect(box.serve({"s": server.entry, "hung": {"url": hung.origin}}))
     client.begin_call("hung_echo")
     until(lambda: hung.seen, "the hung server to be asked")

@@ -124,7 +124,7 @@ def test_certificates_are_verified(box, sites):
     assert box.run("check", config, "unknown").returncode == 8
 
     proxy = sites(Site())
-    proxy.bent["CONNECT"] = lambda request: tunnel(request, int(url.rpartition(":")[2]))
+    proxy.overrides["CONNECT"] = lambda request: tunnel(request, int(url.rpartition(":")[2]))
     assert call("trusted", https_proxy=proxy.origin) == "r over HTTP/2.0"
     assert {seen.path for seen in proxy.seen} == {url.removeprefix("https://")}
 

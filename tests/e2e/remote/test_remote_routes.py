@@ -31,7 +31,7 @@ def test_credentials_follow_a_redirect_within_the_origin_alone(box, web):
 def test_a_redirect_that_leads_nowhere_is_explained(box, web, status, location, words):
     server = web(MODERN)
     service = running(box, server)
-    server.bent["tools/call"] = lambda request: request.respond(status, Location=location)
+    server.overrides["tools/call"] = lambda request: request.respond(status, Location=location)
     assert words in service.fail("s_echo")["error"]
 
 

@@ -137,7 +137,7 @@ def test_what_cannot_be_done_is_refused_with_the_cause(box):
     assert service.request("GET", "/api/servers/s/stop").status == 405
 
 
-def test_a_limited_key_sees_only_its_own_and_steers_nothing(box):
+def test_a_limited_key_sees_only_its_own_and_restarts_nothing(box):
     guest = bearer(add_key(box, "guest", "--servers", "a,dying", "--tools", "echo"))
     servers = {name: Scripted(box, name, TALKING).entry for name in "ab"}
     servers["dying"] = Scripted(box, "dying", "sys.exit('for admins')").entry

@@ -1,4 +1,4 @@
-"""A small legacy-era MCP server for tests to bend. It is the base of the scripts in scripted.py.
+"""A small legacy-era MCP server that tests customise. The scripts of scripted.py start from it.
 
 It notes each start, and each line that it reads, in the folder named by its first argument.
 """

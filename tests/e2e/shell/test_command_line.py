@@ -68,7 +68,7 @@ def test_a_stray_value_is_not_repeated(box, words):
     assert "hunter2" not in done.stderr
 
 
-def test_a_mistyped_word_cannot_steer_the_terminal(box):
+def test_a_mistyped_word_cannot_control_the_terminal(box):
     assert box.run("\x1b[2J").stderr.startswith('mcpkeep: unknown command "\\x1b[2J"')
 
 

@@ -65,7 +65,7 @@ def test_output_that_is_lost_is_a_failure(box, words, full, unread):
     assert ending(box, words, unread) == (141, "")
 
 
-def test_so_it_is_for_the_commands_that_steer_and_following_ends(box, full):
+def test_so_it_is_for_the_daemons_commands_and_following_ends(box, full):
     serve_talker(box, "s", "hello")
     for words in ("logs", "logs --follow", "restart s", "stop s"):
         assert ending(box, words, full) == (1, FULL), words
@@ -77,7 +77,7 @@ def test_a_key_that_nobody_saw_is_not_left_in_silence(box, unread):
     assert [key["name"] for key in json.loads(box.run("key", "list", "--json").stdout)] == ["ci"]
 
 
-def test_json_of_what_runs_cannot_steer_a_terminal(box):
+def test_json_of_what_runs_cannot_control_a_terminal(box):
     serve_talker(box, STEERING, STEERING)
     rows, lines = on_terminal(box, "ps", "--json"), on_terminal(box, "logs", "--json")
     assert not set(STEERING[1:]) & set(rows + lines)

@@ -11,7 +11,7 @@ CHANGED = "notifications/tools/list_changed"
 
 
 def launch(box, *arguments, env=None, cwd=None, under=(), binary=BINARY, umask=-1, **traits):
-    """An editor with its own surroundings. `under` is a command that runs mcpkeep."""
+    """A `mcpkeep stdio` client with its own environment. `under` is a command that runs mcpkeep."""
     words = [*under, binary]
 
     def start(*given, **options):
@@ -22,7 +22,7 @@ def launch(box, *arguments, env=None, cwd=None, under=(), binary=BINARY, umask=-
 
 
 def attach(box, *arguments, **options):
-    """The same, once it has been greeted."""
+    """Like `launch`, and then completes the handshake."""
     client = launch(box, *arguments, **options)
     client.greet()
     return client
@@ -60,7 +60,7 @@ def the_socket(box):
 
 
 def start_daemon(box):
-    """One in the foreground."""
+    """Starts a daemon in the foreground, and waits until it listens."""
     with (box.folder / "mcpkeep-daemon.log").open("ab") as log:
         process = box.start("daemon", stderr=log)
     until(lambda: box.daemons() == [process.pid], "the daemon")

@@ -1,4 +1,4 @@
-"""The front ends, all with the same few verbs, so that one test of a fault covers each of them.
+"""The front ends, all with the same few methods, so that one test of a fault covers each of them.
 
 A result is its text. A failure is a dict with the members that docs/errors.md lists.
 """
@@ -17,7 +17,7 @@ from timing import await_state, open_call
 class Front:
     """A subclass supplies `list`, `exchange` and `open_call`."""
 
-    # Whether a result that is not one text is given as JSON, and not as a text view.
+    # Whether a result that is not one text is given as JSON, and not as plain text.
     gives_whole_results = False
 
     def __init__(self, box):
@@ -59,7 +59,7 @@ class Front:
         return answer
 
     def begin(self, tool, /, **arguments):
-        """An attempt that goes on meanwhile, as a future."""
+        """Runs `attempt` on another thread, and returns its future."""
         return self.threads.submit(self.attempt, tool, **arguments)
 
     def await_state(self, name, state):
@@ -83,7 +83,7 @@ class ToolsFront(Front):
         return answer.get("plain_text_response", answer)
 
     def open_call(self, tool, /, **arguments):
-        """Makes a call and reads no answer. Closing what this returns is the caller's leaving."""
+        """Makes a call and reads no answer. To close what this returns abandons the call."""
         return open_call(self.service, tool, **arguments)
 
 

@@ -64,7 +64,7 @@ class Service:
 
     @property
     def log(self):
-        """A thread of its own writes it, and is given time for what it has been handed."""
+        """mcpkeep logs from a thread, so this first gives that thread time to finish."""
         end = time.monotonic() + 2
         while has_busy_side_thread(self.pid) and time.monotonic() < end:
             time.sleep(0.002)
@@ -168,7 +168,7 @@ class Sandbox:
         return path.read_text(errors="replace") if path.is_file() else ""
 
     def close(self):
-        """Ends what still runs. It must go quietly and leave nothing."""
+        """Ends what still runs, and fails if anything has crashed or is left behind."""
         running = [process for process in self._started if process.poll() is None]
         below = [pid for process in running for pid in descendants(process.pid)]
         for process in running:

@@ -42,7 +42,7 @@ def call(service, key, tool, /, **params):
 
 
 class KeyedClient(HttpClient):
-    """It is ready for requests."""
+    """An MCP client that sends `key`. It completes the handshake when it is made."""
 
     def __init__(self, service, key, path="/mcp", **traits):
         super().__init__(service, path, **traits)
@@ -54,7 +54,7 @@ class KeyedClient(HttpClient):
         return super().http(method, body, **bearer(self.key), **headers)
 
     def status(self):
-        """Of a request that needs no server."""
+        """The HTTP status of a request that needs no server."""
         return self.begin("ping").wait().status
 
     def batch(self, *messages):

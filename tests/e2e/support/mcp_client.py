@@ -143,7 +143,7 @@ class Client:
         self.send(message(method, params or None))
 
     def result(self, method, /, **params):
-        """Of a request that must succeed, after as many rounds as it needs."""
+        """The result of a request that must succeed, after as many rounds as it needs."""
         more = {}
         while True:
             reply = self.begin(method, **params, **more).reply()

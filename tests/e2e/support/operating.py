@@ -42,12 +42,12 @@ def metrics(service, headers=None):
 
 
 def await_waiting(service, count):
-    """Until the server `s` has that many calls that it has not been sent yet."""
+    """Waits until the server `s` has that many calls that it has not been sent yet."""
     until(lambda: metrics(service)['mcpkeep_queued_calls{server="s"}'] == count, f"{count} queued")
 
 
 def program(name):
-    """One of the system's, or one that scripts/install has unpacked."""
+    """The path of a program that the system has, or that scripts/install has unpacked."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     found = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin:{cache}/mcpkeep-programs")
     return found or pytest.fail(f"there is no {name}: run scripts/install test")

@@ -22,7 +22,7 @@ def post(body, *fields):
 
 
 def chunks(*pieces):
-    """Without the last, empty one."""
+    """The pieces in chunked encoding, without the empty chunk that ends a body."""
     return b"".join(b"%x\r\n%s\r\n" % (len(piece), piece) for piece in pieces)
 
 
@@ -37,7 +37,7 @@ class Response(NamedTuple):
 
     @property
     def text(self):
-        """Of a call that succeeded."""
+        """The text of a call that must have succeeded."""
         assert self.status == 200 and self.body.startswith(b'{"plain_text'), self.body[:500]
         return self.json["plain_text_response"]
 

@@ -28,9 +28,11 @@ def running(box, server, **options):
     return service
 
 
-def essence(failure):
+def kind_and_ran(failure):
+    """Its kind, and whether the call may have run."""
     return failure["kind"], failure["may_have_run"]
 
 
 def once(server, method, handler):
-    server.bent[method] = lambda request: (server.bent.pop(method), handler(request))
+    """Overrides the next request of that method, and no later one."""
+    server.overrides[method] = lambda request: (server.overrides.pop(method), handler(request))

@@ -19,7 +19,7 @@ server.tool(lambda arguments, request: arguments.get("text", ""), "echo")
 
 
 class Scripted:
-    """`script` bends `server`, which then serves unless the script has called `serve` itself."""
+    """`script` changes `server`, which then serves unless the script calls `serve` itself."""
 
     def __init__(self, box, name, script="", **settings):
         self.folder = box.folder / f"server-{name}"

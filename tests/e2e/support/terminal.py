@@ -1,4 +1,4 @@
-"""A pseudo-terminal for the commands that print otherwise on one."""
+"""A pseudo-terminal for the commands that print differently on a terminal."""
 
 import os
 import pty

@@ -1,4 +1,4 @@
-"""A remote MCP server in a thread of the test, whose behaviour the test bends, and its issuer."""
+"""A remote MCP server and its OAuth issuer, on threads of the test."""
 
 import base64
 import contextlib
@@ -33,7 +33,7 @@ class Request(http.server.BaseHTTPRequestHandler):
         self.message = json.loads(self.body) if is_json else {}
         self.method = self.message.get("method", self.command)
         site = self.server.site
-        handler = site.bent.get(self.method, site.serve)
+        handler = site.overrides.get(self.method, site.serve)
         site.seen.append(Seen(self))
         handler(self)
 
@@ -100,10 +100,10 @@ class Listener(http.server.ThreadingHTTPServer):
 
 
 class Site:
-    """`bent` has a handler for a JSON-RPC method, or else for an HTTP one, in place of `serve`."""
+    """`overrides` maps a JSON-RPC or HTTP method to a handler that takes the place of `serve`."""
 
     def __init__(self, port=0):
-        self.seen, self.connections, self.abandoned, self.bent = [], [], [], {}
+        self.seen, self.connections, self.abandoned, self.overrides = [], [], [], {}
         self._listener = Listener(("127.0.0.1", port), Request)
         self._listener.site = self
         self.port = self._listener.server_port
@@ -197,7 +197,7 @@ class WebServer(Site):
             while event := events.get(timeout=2 * DEADLINE):
                 request.event(**event)
 
-        self.bent["GET"] = stream
+        self.overrides["GET"] = stream
         return events
 
 
