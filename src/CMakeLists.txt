@@ -1,8 +1,20 @@
+option(MCPKEEP_ASIO "Build the event loop on Boost.Asio instead of epoll" OFF)
+
+# A file that calls the operating system ends in the name of the systems that it is for.
+if(WIN32)
+  set(other_systems "posix|linux|macos")
+elseif(APPLE)
+  set(other_systems "linux|windows")
+else()
+  set(other_systems "macos|windows")
+endif()
+
 # One static library per layer: every .cpp under its folder. The USES lists are the architecture's
 # dependency arrows, and scripts/check-layers holds each #include to them.
 function(mcpkeep_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "_(${other_systems})\\.cpp$|/poller_[a-z_]+\\.cpp$")
   add_library(mcpkeep_${name} STATIC ${sources})
   list(TRANSFORM layer_USES PREPEND mcpkeep_)
   target_link_libraries(mcpkeep_${name} PUBLIC ${layer_USES})
@@ -35,9 +47,19 @@ set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(mcpkeep_config PRIVATE tomlplusplus::tomlplusplus)
 target_link_libraries(mcpkeep_os PUBLIC Threads::Threads)
-target_link_libraries(mcpkeep_http PRIVATE Boost::headers ${CMAKE_DL_LIBS})
+target_link_libraries(mcpkeep_http PRIVATE Boost::headers)
 # Only its header: the library is loaded when it is first needed.
 target_include_directories(mcpkeep_http SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+
+# The poller is an object of its own, so that switching the option compiles nothing else.
+if(MCPKEEP_ASIO)
+  set(poller os/io/poller_asio_posix.cpp)
+else()
+  set(poller os/io/poller_linux.cpp)
+endif()
+target_sources(mcpkeep_os PRIVATE ${poller})
+set_source_files_properties(${poller} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(mcpkeep_os PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 
 file(GLOB web_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/[a-z]*)
 set(web_source ${CMAKE_CURRENT_BINARY_DIR}/web_files.cpp)

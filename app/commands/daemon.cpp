@@ -1,22 +1,18 @@
 // mcpkeep daemon: what `mcpkeep stdio` attaches to.
 #include "daemon/server/daemon.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <csignal>
-
 #include "backend/serving.hpp"
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/command.hpp"
 #include "cli/stderr_log.hpp"
 #include "daemon/client/control_client.hpp"
-#include "os/file.hpp"
+#include "os/file_status.hpp"
 #include "os/folders.hpp"
 #include "os/io/signals.hpp"
 #include "os/process/own_program.hpp"
+#include "os/terminal.hpp"
+#include "os/this_process.hpp"
 #include "shell/daemon_handler.hpp"
 #include "shell/messages.hpp"
 
@@ -25,17 +21,15 @@ namespace {
 
 // Puts the daemon's log in the place of stderr. A full one becomes daemon.log.old.
 void open_log_file(const std::string& folder) {
-  constexpr off_t largest = 4 * mebibyte;
+  constexpr std::size_t largest = 4 * mebibyte;
   const std::string path = folder + "/daemon.log";
-  struct stat status{};
   if (folder.empty() || make_private_folder(folder) != 0) return;
-  if (::stat(path.c_str(), &status) == 0 && status.st_size > largest)
-    static_cast<void>(::rename(path.c_str(), (path + ".old").c_str()));
-  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  if (file) ::dup2(file.get(), STDERR_FILENO);
+  if (const auto status = file_status(path); status && status->size > largest)
+    rename_file(path, path + ".old");
+  if (const auto file = open_file(path, OpenMode::append)) redirect_standard_error(*file);
 }
 
-// It looks at the file's size now and then.
+// Checks the size of the log file after about each mebibyte of records.
 Log with_rotation(const Log& log, std::string folder) {
   return {Level::info, [log, folder = std::move(folder),
                         bytes = std::make_shared<std::size_t>()](const LogRecord& record) {
@@ -68,7 +62,7 @@ class DaemonCommand final : public Command {
       handed.reset(process::handed_descriptor);
       open_log_file(state_folder(environment));
     }
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    ignore_broken_pipes();
     const StderrLog sink(*style);
     const Log log = is_detached ? with_rotation(sink.log(), state_folder(environment)) : sink.log();
     runtime::Runtime host(runtime_options({}, log, invocation));
@@ -77,7 +71,7 @@ class DaemonCommand final : public Command {
     bool was_signalled = false;
     const io::StopSignals signals(
         host.loop(),
-        [&](int signal) {
+        [&](io::StopSignal signal) {
           std::exchange(was_signalled, true) ? host.loop().stop()
                                              : daemon.close("it got " + signal_name(signal));
         },
@@ -88,7 +82,7 @@ class DaemonCommand final : public Command {
     } else if (const auto error = listen(daemon, std::move(handed), environment, log)) {
       return complain(error->message, exit_failure);
     }
-    log(Level::info, "the daemon of mcpkeep {} is process {}", version(), ::getpid());
+    log(Level::info, "the daemon of mcpkeep {} is process {}", version(), own_pid());
     host.loop().run();
     return 0;
   }

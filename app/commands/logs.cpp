@@ -1,17 +1,48 @@
 // mcpkeep logs: what a server has written to stderr, and what has become of it.
-#include <poll.h>
-#include <unistd.h>
-
-#include <algorithm>
+#include <functional>
+#include <list>
 
 #include "backend/control_clients.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/stderr_log.hpp"
+#include "json/scan.hpp"
+#include "os/io/stream.hpp"
+#include "os/terminal.hpp"
+#include "wire/lines.hpp"
 
 namespace mcpkeep::app {
 namespace {
+
+// The objects that one daemon or `serve` sends while its log is followed. The last has "done".
+class FollowedLog final : wire::LineFramer::Sink, Pinned {
+ public:
+  FollowedLog(io::Loop& loop, Fd socket, std::function<void(json::View)> on_object)
+      : on_object_(std::move(on_object)),
+        socket_(loop, {.on_data = [this](std::string_view bytes) { framer_.feed(bytes); },
+                       .on_end = [this] { on_line(process_ended); }}) {
+    socket_.open(std::move(socket));
+  }
+
+ private:
+  static constexpr std::string_view process_ended = R"({"done":true,"found":1})";
+  static constexpr std::size_t deepest = 16;
+
+  void on_line(std::string_view line) override {
+    if (!socket_.is_open()) return;
+    const auto scanned = json::scan(line, deepest);
+    const json::View object = scanned ? scanned->value : json::View::trusted(process_ended);
+    if (object["done"]) socket_.close();
+    on_object_(object);
+  }
+  void on_dropped_line(const wire::DroppedLine&) override {}  // there is no limit
+
+  std::function<void(json::View)> on_object_;
+  Budget budget_{SIZE_MAX};
+  wire::LineFramer framer_{SIZE_MAX / 4, budget_, *this};
+  io::Stream socket_;
+};
 
 class Logs final : public Command {
  public:
@@ -25,7 +56,7 @@ class Logs final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    is_terminal_ = ::isatty(STDOUT_FILENO) != 0;
+    is_terminal_ = is_terminal(standard_output);
     ControlClients control_clients(invocation);
     json::Writer out;
     out.begin_object().key("request").string("logs").key("server").string(server_.value_or(""));
@@ -33,44 +64,39 @@ class Logs final : public Command {
     if (follows_) {
       follow(control_clients, request);
     } else {
-      for (daemon::ControlClient& line : control_clients.lines())
-        control_clients.ask(line, request, [this](json::View note) { show(note); });
+      for (daemon::ControlClient& client : control_clients.lines())
+        control_clients.ask(client, request, [this](json::View record) { show(record); });
     }
     return printed_ != 0 ? printed_ : control_clients.conclude(server_);
   }
 
  private:
-  // Until each has ended, or stdout has.
+  // Returns when every process has ended, or stdout has.
   void follow(ControlClients& control_clients, const std::string& request) {
-    std::vector<daemon::ControlClient*> open;
-    for (daemon::ControlClient& line : control_clients.lines()) {
-      if (line.send(request)) open.push_back(&line);
+    io::Loop loop;
+    std::list<FollowedLog> logs;
+    std::size_t ended = 0;
+    const auto on_object = [&](json::View object) {
+      if (object["done"]) {
+        control_clients.take_last(object);
+        ++ended;
+      } else {
+        show(object);
+      }
+      if (ended == logs.size() || printed_ != 0) loop.stop();
+    };
+    for (daemon::ControlClient& client : control_clients.lines()) {
+      if (client.send(request)) logs.emplace_back(loop, client.release().first, on_object);
     }
-    while (!open.empty() && printed_ == 0) {
-      std::vector<pollfd> watched;
-      watched.reserve(open.size());
-      for (const daemon::ControlClient* line : open) watched.push_back({line->fd(), POLLIN, 0});
-      ::poll(watched.data(), watched.size(), -1);
-      std::erase_if(open, [&](daemon::ControlClient* line) {
-        while (const auto note = line->receive(Duration::zero())) {
-          if (note->view()["done"]) {
-            control_clients.take_last(note->view());
-            return true;
-          }
-          show(note->view());
-        }
-        if (line->has_ended()) control_clients.take_last(json::View::trusted(R"({"found":1})"));
-        return line->has_ended();
-      });
-    }
+    if (!logs.empty()) loop.run();
   }
 
-  void show(json::View note) {
+  void show(json::View record) {
     if (printed_ != 0) return;
-    const std::string time = utc_text(Duration(note["time_ms"].integer().value_or(0)));
-    const std::string server = note["server"].string();
-    const std::string level = note["level"].string();
-    const std::string text = note["text"].string();
+    const std::string time = utc_text(Duration(record["time_ms"].integer().value_or(0)));
+    const std::string server = record["server"].string();
+    const std::string level = record["level"].string();
+    const std::string text = record["text"].string();
     std::string shown;
     for (std::string_view line : split(text, '\n')) {
       if (line.ends_with('\r')) line.remove_suffix(1);

@@ -1,15 +1,12 @@
 // mcpkeep stdio: MCP on stdin and stdout.
-#include <unistd.h>
-
-#include <csignal>
-
+#include "front/mcp/stdio.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/config_options.hpp"
 #include "daemon/client/stdio_proxy.hpp"
-#include "front/mcp/stdio.hpp"
 #include "os/io/signals.hpp"
 #include "os/io/standard_streams.hpp"
+#include "os/this_process.hpp"
 #include "runtime/reloading_gateway.hpp"
 
 #include "backend/serving.hpp"
@@ -18,17 +15,16 @@
 namespace mcpkeep::app {
 namespace {
 
-// From the first message to the end of the last server.
-class Conversation : Pinned {
+// Serves one client without the daemon, from its first message to the end of the last server.
+class StdioSession : Pinned {
  public:
-  Conversation(runtime::Runtime& host, gateway::Gateway& gateway, mcp_server::Endpoint endpoint)
+  StdioSession(runtime::Runtime& host, gateway::Gateway& gateway, mcp_server::Endpoint endpoint)
       : host_(host),
         gateway_(gateway),
         stdio_(host.loop(), gateway, endpoint, io::StandardStreams::input(),
                io::StandardStreams::output(), [this] { close(); }),
-        signals_(host.loop(), [this](int) { on_signal(); }),
-        last_call_(host.context().clock, [this] { host_.loop().stop(); }),
-        flushing_(host.context().clock, [this] { stop_when_flushed(); }) {}
+        signals_(host.loop(), [this](io::StopSignal) { on_signal(); }),
+        deadline_(host.context().clock, [this] { host_.loop().stop(); }) {}
 
  private:
   void on_signal() {
@@ -38,15 +34,16 @@ class Conversation : Pinned {
 
   void close() {
     if (std::exchange(closing_, true)) return;
-    last_call_.start(longest_shutdown(gateway_));
+    deadline_.start(longest_shutdown(gateway_));
     stdio_.wind_down();
-    host_.close([this] { stop_when_flushed(); });
+    host_.close([this] { on_servers_ended(); });
   }
 
-  void stop_when_flushed() {
-    // Like any filter, it waits for a slow reader. The servers have ended by now.
-    if (!signalled_) last_call_.stop();
-    stdio_.is_flushed() ? host_.loop().stop() : flushing_.start(Duration(20));
+  // Like any filter, the command waits for a slow reader, unless it has been told to stop.
+  void on_servers_ended() {
+    if (!signalled_) deadline_.stop();
+    if (stdio_.is_flushed()) return host_.loop().stop();
+    stdio_.on_flushed = [this] { host_.loop().stop(); };
   }
 
   runtime::Runtime& host_;
@@ -56,8 +53,7 @@ class Conversation : Pinned {
   io::StopSignals signals_;
   bool closing_ = false;
   bool signalled_ = false;
-  Timer last_call_;
-  Timer flushing_;
+  Timer deadline_;
 };
 
 class Stdio final : public Command {
@@ -92,18 +88,18 @@ class Stdio final : public Command {
     if (!load_options) return complain_of_usage("stdio", load_options.error().message);
     if (const auto misuse = check_usage(invocation)) return complain_of_usage("stdio", *misuse);
     daemon::Attachment attachment{
-        {invocation.caller, *load_options}, server_, broker_, style->level, ::getppid()};
+        {invocation.caller, *load_options}, server_, broker_, style->level, parent_pid()};
     if (invocation.after_dashes) {
       attachment.load_request.wrapped = {*invocation.after_dashes, name_, settings_};
     } else if (const auto error = find_sources(attachment.load_request)) {
       return complain(error->message, exit_failure);
     }
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    ignore_broken_pipes();
     if (no_daemon_ || !can_be_read_again(attachment.load_request))
       return serve_here(invocation, attachment, *style);
 
     auto attached = daemon::attach(attachment);
-    if (attached) return relay(std::move(attachment), std::move(*attached), *style);
+    if (attached) return run_proxy(std::move(attachment), std::move(*attached), *style);
     const auto& [cause, message] = attached.error();
     if (cause == daemon::NotAttached::Cause::bad_config)
       return complain(message, invocation.after_dashes ? exit_usage : exit_failure);
@@ -112,13 +108,13 @@ class Stdio final : public Command {
   }
 
  private:
-  static int relay(daemon::Attachment attachment, daemon::Attached attached, LogStyle style) {
+  static int run_proxy(daemon::Attachment attachment, daemon::Attached attached, LogStyle style) {
     io::Loop loop;
     const io::StandardStreams streams;
-    const io::StopSignals signals(loop, [&](int) { loop.stop(); });
-    const daemon::StdioProxy proxy(loop, std::move(attachment), std::move(attached),
-                                   io::StandardStreams::input(), io::StandardStreams::output(),
-                                   impatient_sink(style));
+    const io::StopSignals signals(loop, [&](io::StopSignal) { loop.stop(); });
+    daemon::StdioProxy proxy(loop, std::move(attachment), std::move(attached),
+                             io::StandardStreams::input(), io::StandardStreams::output(),
+                             impatient_sink(style));
     loop.run();
     return 0;
   }
@@ -132,10 +128,10 @@ class Stdio final : public Command {
     const auto server = load_request.wrapped ? reading->config.servers.front().name : asked.server;
     const StderrLog sink(style);
     runtime::Runtime host(runtime_options(reading->config.limits, sink.log(), invocation));
-    runtime::ReloadingGateway view(host, std::move(*reading), load_request);
-    const auto endpoint = mcp_server::endpoint_for(view.gateway(), server, asked.is_broker);
+    runtime::ReloadingGateway served(host, std::move(*reading), load_request);
+    const auto endpoint = mcp_server::endpoint_for(served.gateway(), server, asked.is_broker);
     if (!endpoint) return complain(endpoint.error().message, exit_failure);
-    const Conversation conversation(host, view.gateway(), *endpoint);
+    StdioSession session(host, served.gateway(), *endpoint);
     host.loop().run();
     return 0;
   }

@@ -4,7 +4,7 @@
 //   >  {"request":NAME,…}
 //   <  any number of objects, and then {"done":true,…} or {"done":true,"error":TEXT}
 //
-// The answer to "attach" brings two pipes, which cost a call a sixth less than the socket would.
+// The answer to "attach" brings two pipes, on which a call costs a sixth less than on the socket.
 // The lines in them are MCP's, but for those from the daemon that start with a mark. Each build has
 // a daemon of its own, so only "ps", "logs", "restart", "stop" and "quit" cross releases: their
 // members are only ever added to.
@@ -40,7 +40,7 @@ struct Attachment {
   bool is_broker = false;
   Level log_level = Level::warn;
   int client_pid = 0;          // of the editor or agent
-  std::int64_t questions = 0;  // the highest id that an earlier daemon gave one
+  std::int64_t questions = 0;  // the highest id that an earlier daemon gave a question
 };
 
 // Paths, arguments and variables need not be UTF-8, and come out as they went in.

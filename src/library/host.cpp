@@ -1,8 +1,6 @@
 // The public Host: the side that the program's threads see. All that it does is to post to its
 // engine, and perhaps to wait.
-#include <fcntl.h>
-#include <unistd.h>
-
+#include <cerrno>
 #include <filesystem>
 #include <future>
 #include <system_error>
@@ -12,23 +10,14 @@
 #include "library/engine.hpp"
 #include "library/load_config.hpp"
 #include "os/io/signals.hpp"
+#include "os/io/standard_streams.hpp"
+#include "os/terminal.hpp"
 
 namespace mcpkeep::library {
 namespace {
 
 // Set on the thread of each Host, which is where callbacks run.
 thread_local Engine* running_engine = nullptr;
-
-// Otherwise a pipe to a server could take the number of one that is closed, and get what the
-// program prints. Reads and writes still fail with EBADF, and the program's children do not inherit
-// it.
-void reserve_standard_descriptors() {
-  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
-    if (::fcntl(fd, F_GETFD) >= 0) continue;
-    const int stand_in = ::open("/", O_PATH | O_CLOEXEC);
-    if (stand_in > STDERR_FILENO) ::close(stand_in);
-  }
-}
 
 v1::Result<> complete(v1::HostOptions& options, const v1::Config& config) {
   if (options.capabilities.empty() == static_cast<bool>(options.on_question)) {
@@ -76,7 +65,7 @@ bool is_on_thread_of(const Mailbox& mailbox) {
   return running_engine != nullptr && running_engine->mailbox().get() == &mailbox;
 }
 
-// For what the engine can do at once.
+// Runs `action` on the engine, and waits for its result.
 template <typename T, typename Action>
 v1::Result<T> ask(Mailbox& mailbox, Action action) {
   if (is_on_thread_of(mailbox)) return action(*running_engine);
@@ -85,9 +74,9 @@ v1::Result<T> ask(Mailbox& mailbox, Action action) {
   });
 }
 
-// The same, if there is nothing to wait for.
-void tell(Mailbox& mailbox, Mailbox::Letter letter) {
-  is_on_thread_of(mailbox) ? letter(*running_engine) : mailbox.post(std::move(letter));
+// Runs `task` on the engine, without waiting.
+void tell(Mailbox& mailbox, Mailbox::Task task) {
+  is_on_thread_of(mailbox) ? task(*running_engine) : mailbox.post(std::move(task));
 }
 
 template <typename Kind, typename... Texts>
@@ -128,7 +117,7 @@ struct Host::Core {
 };
 
 Result<Host> Host::open(const Config& config, HostOptions options) {
-  library::reserve_standard_descriptors();
+  reserve_standard_streams();
   if (const auto completed = library::complete(options, config); !completed)
     return completed.error();
   auto read = library::read_config(config);
@@ -137,7 +126,7 @@ Result<Host> Host::open(const Config& config, HostOptions options) {
   auto core = std::make_unique<Core>();
   auto opened = std::make_shared<std::promise<Result<>>>();
   auto outcome = opened->get_future();
-  // The references are used only until `opened` is kept.
+  // The references are used only until `opened` has its value.
   const auto body = [&read, &options, opened, mailbox = core->mailbox] {
     std::optional<library::Engine> engine;
     try {
@@ -279,17 +268,15 @@ Subscription Host::follow_stderr(
 }
 
 Result<Subscription> Host::copy_stderr(std::string_view server, int fd) {
-  const int flags = ::fcntl(fd, F_GETFL);
-  if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+  if (!io::is_open_for_writing(fd))
     return library::misuse(fmt::format("Descriptor {} is not open for writing.", fd));
   auto subscriber = std::make_shared<library::Subscriber>();
   subscriber->server = server;
-  const int copy = ::fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  if (copy < 0) {
+  subscriber->fd = io::duplicate(fd);
+  if (!subscriber->fd) {
     return Error{.kind = "limit_exceeded",
                  .message = "Cannot duplicate the descriptor: " + errno_text(errno)};
   }
-  subscriber->fd.reset(copy);
   return library::follow(core_->mailbox, std::move(subscriber));
 }
 

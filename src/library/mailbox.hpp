@@ -1,4 +1,4 @@
-// The one way from a program's threads to a Host's own. It is shared, as questions and
+// Carries tasks from a program's threads to a Host's own thread. It is shared, as questions and
 // subscriptions may outlive their Host.
 #pragma once
 
@@ -13,7 +13,7 @@ class Engine;
 
 class Mailbox : Pinned {
  public:
-  using Letter = std::function<void(Engine&)>;
+  using Task = std::function<void(Engine&)>;
 
   void open(io::Loop& loop, Engine& engine) {
     const std::lock_guard lock(mutex_);
@@ -21,21 +21,21 @@ class Mailbox : Pinned {
     engine_ = &engine;
   }
 
-  // Letters are read in order. Those that come after `close` are dropped.
-  void post(Letter letter) {
+  // Tasks run in order. Those that come after `close` are dropped.
+  void post(Task task) {
     const std::lock_guard lock(mutex_);
-    if (loop_ != nullptr) send(std::move(letter));
+    if (loop_ != nullptr) send(std::move(task));
   }
 
-  void close(Letter last) {
+  void close(Task last) {
     const std::lock_guard lock(mutex_);
     if (loop_ != nullptr) send(std::move(last));
     loop_ = nullptr;
   }
 
  private:
-  void send(Letter letter) {
-    loop_->post([engine = engine_, letter = std::move(letter)] { letter(*engine); });
+  void send(Task task) {
+    loop_->post([engine = engine_, task = std::move(task)] { task(*engine); });
   }
 
   std::mutex mutex_;  // keeps the loop from ending under a thread that posts

@@ -1,12 +1,8 @@
 #include "library/stderr_copy.hpp"
 
 #include <fmt/core.h>
-#include <poll.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <climits>
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
@@ -14,36 +10,23 @@
 namespace mcpkeep::library {
 
 StderrCopy::StderrCopy(io::Loop& loop, Fd fd)
-    : watch_(loop, std::move(fd), nullptr, [this] { flush(); }) {}
+    : output_(loop, {.on_written = [this] { report_losses(); },
+                     .on_broken = [this] { lost_lines_ = 0; }}) {
+  output_.open_shared(std::move(fd));
+}
 
 void StderrCopy::add(std::string_view lines) {
-  if (lost_lines_ > 0 || unwritten_.size() > mebibyte) {
+  if (lost_lines_ > 0 || output_.queued_bytes() > mebibyte) {
     lost_lines_ += std::ranges::count(lines, '\n') + 1;
     return;
   }
-  const bool is_waiting = !unwritten_.empty();
-  unwritten_.append(lines) += '\n';
-  if (!is_waiting) flush();
+  output_.write_now(std::string(lines) + '\n');
 }
 
-// A pipe that polls as writable takes PIPE_BUF bytes without blocking.
-void StderrCopy::flush() {
-  std::string_view rest = unwritten_;
-  for (pollfd room{watch_.fd(), POLLOUT}; !rest.empty() && ::poll(&room, 1, 0) > 0;) {
-    std::string_view piece = rest.substr(0, PIPE_BUF);
-    // Whole lines, so that those of other writers fall between them.
-    if (const std::size_t end = piece.rfind('\n'); end != std::string_view::npos)
-      piece = piece.substr(0, end + 1);
-    const ssize_t count = ::write(watch_.fd(), piece.data(), piece.size());
-    if (count < 0 && errno == EAGAIN) break;
-    rest.remove_prefix(count > 0 ? static_cast<std::size_t>(count) : rest.size());
-  }
-  unwritten_.erase(0, unwritten_.size() - rest.size());
-  if (unwritten_.empty() && lost_lines_ > 0) {
-    unwritten_ = fmt::format("mcpkeep: {} of stderr lost: this is read too slowly\n",
-                             counted(std::exchange(lost_lines_, 0), "line"));
-  }
-  if (!unwritten_.empty()) watch_.wait_writable();
+void StderrCopy::report_losses() {
+  if (lost_lines_ == 0 || !output_.is_drained()) return;
+  output_.write(fmt::format("mcpkeep: {} of stderr lost: this is read too slowly\n",
+                            counted(std::exchange(lost_lines_, 0), "line")));
 }
 
 }  // namespace mcpkeep::library

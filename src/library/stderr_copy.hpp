@@ -2,10 +2,10 @@
 // flags that the program shares with us. Loop thread only.
 #pragma once
 
-#include <string>
+#include <cstddef>
 #include <string_view>
 
-#include "os/io/loop.hpp"
+#include "os/io/stream.hpp"
 
 namespace mcpkeep::library {
 
@@ -17,11 +17,10 @@ class StderrCopy : Pinned {
   void add(std::string_view lines);
 
  private:
-  void flush();
+  void report_losses();
 
-  std::string unwritten_;
   std::size_t lost_lines_ = 0;
-  io::Watch watch_;
+  io::Stream output_;
 };
 
 }  // namespace mcpkeep::library

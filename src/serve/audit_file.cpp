@@ -1,30 +1,15 @@
 #include "serve/audit_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <utility>
 
 #include "base/text.hpp"
-#include "os/io/signals.hpp"
+#include "os/file_status.hpp"
+#include "os/io/timed_write.hpp"
 
 namespace mcpkeep::serve {
-namespace {
-
-bool ends_inside_line(const std::string& path, const Fd& opened) {
-  struct stat status{};
-  if (::fstat(opened.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-    return false;
-  const Fd reader(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  char last = '\n';
-  return ::pread(reader.get(), &last, 1, status.st_size - 1) == 1 && last != '\n';
-}
-
-}  // namespace
 
 Result<AuditFile> AuditFile::open(std::string path) {
   AuditFile file;
@@ -37,17 +22,15 @@ Result<AuditFile> AuditFile::open(std::string path) {
 }
 
 int AuditFile::reopen() {
-  Fd opened(::open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
-                   0600));
-  if (!opened) return errno;
-  struct stat before{};
-  struct stat after{};
-  if (::fstat(fd_.get(), &before) == 0 && ::fstat(opened.get(), &after) == 0 &&
-      before.st_dev == after.st_dev && before.st_ino == after.st_ino) {
-    return 0;
-  }
-  fd_ = std::move(opened);
-  ends_inside_line_ = ends_inside_line(path_, fd_);
+  auto opened = open_file(path_, OpenMode::append);
+  if (!opened) return opened.error().number;
+  const auto before = file_status(fd_.get());
+  const auto after = file_status(opened->get());
+  if (before && after && before->id == after->id) return 0;
+  fd_ = std::move(*opened);
+  const bool has_text = after && after->is_regular() && after->size > 0;
+  const std::string last = has_text ? read_part(path_, after->size - 1, 1) : "";
+  ends_inside_line_ = !last.empty() && last != "\n";
   // A line of which the old file has only a part is written again whole.
   while (written_ > 0 && lines_[written_ - 1] != '\n') --written_;
   return 0;
@@ -57,20 +40,15 @@ void AuditFile::add(std::string lines) {
   lines_ = lines_.empty() ? std::move(lines) : std::move(lines_) + lines;
 }
 
-int AuditFile::write(Duration patience) {
-  const io::WithoutSigpipe guard;
-  while (written_ < lines_.size()) {
-    const std::string_view bytes = ends_inside_line_ ? "\n" : unwritten();
-    const ssize_t count = ::write(fd_.get(), bytes.data(), bytes.size());
-    if (count > 0) {
-      if (!std::exchange(ends_inside_line_, false)) written_ += count;
-    } else if (errno == EAGAIN) {
-      pollfd writable{fd_.get(), POLLOUT, 0};
-      if (::poll(&writable, 1, static_cast<int>(patience.count())) == 0) return EAGAIN;
-    } else if (errno != EINTR) {
-      return errno;
-    }
+int AuditFile::write(Duration timeout) {
+  if (std::string_view line_feed = "\n"; ends_inside_line_ && !unwritten().empty()) {
+    if (const int error = io::timed_write(fd_.get(), line_feed, timeout)) return error;
+    ends_inside_line_ = false;
   }
+  std::string_view rest = unwritten();
+  const int error = io::timed_write(fd_.get(), rest, timeout);
+  written_ = lines_.size() - rest.size();
+  if (error != 0) return error;
   std::string().swap(lines_);
   written_ = 0;
   return 0;

@@ -19,7 +19,7 @@ class AuditFile {
   // Both return 0 or an errno value. If the first fails, the old file stays.
   int reopen();
   // EAGAIN if a pipe has had no room for that long. What is left is for the next attempt.
-  int write(Duration patience);
+  int write(Duration timeout);
 
   const std::string& path() const { return path_; }
   void add(std::string lines);
@@ -30,7 +30,7 @@ class AuditFile {
   Fd fd_;
   std::string lines_;
   std::size_t written_ = 0;
-  bool ends_inside_line_ = false;  // as it was found
+  bool ends_inside_line_ = false;  // the file did when it was opened, so a line feed comes first
 };
 
 }  // namespace mcpkeep::serve

@@ -12,7 +12,7 @@ namespace {
 // Lines are gathered for this long, so that a call costs no wake-up of its own.
 constexpr Duration audit_delay{20};
 constexpr Duration audit_retry{250};
-// At our end, for a reader who has stopped reading.
+// How long the exit waits for a reader who has stopped reading.
 constexpr Duration audit_last_wait{2000};
 // With this much waiting, lines go without their arguments, and with twice as much they are lost.
 constexpr std::size_t audit_backlog = 8 * mebibyte;

@@ -8,14 +8,13 @@
 namespace mcpkeep::serve {
 namespace {
 
-// With no new request for this long, the balancer is taken to have noticed.
+// With no new request for this long, the load balancer is taken to have noticed.
 constexpr Duration drain_quiet{2000};
 constexpr Duration drain_interval{50};
 
 }  // namespace
 
-Drain::Drain(gateway::Gateway& gateway, http::Server& server, Duration limit,
-             std::function<void()> done)
+Drain::Drain(gateway::Gateway& gateway, http::Server& server, Duration limit, Once<> done)
     : context_(gateway.context()),
       traffic_(gateway.traffic),
       server_(server),
@@ -41,13 +40,13 @@ void Drain::review() {
       now - std::max(began_, traffic_.last_began) >= std::min(drain_quiet, limit_ / 2);
   const bool keeps_listening = is_quiet ? traffic_.open > 0 : now - began_ < limit_ / 2;
   if (keeps_listening) return review_.start(drain_interval);
-  server_.wind_down([this] { finish(); }, http::Ending::patient);
+  server_.wind_down([this] { finish(); }, http::Ending::graceful);
 }
 
 void Drain::finish() {
   review_.stop();
   deadline_.stop();
-  if (done_) std::exchange(done_, nullptr)();
+  if (done_) done_();
 }
 
 }  // namespace mcpkeep::serve

@@ -2,8 +2,7 @@
 // Loop thread only.
 #pragma once
 
-#include <functional>
-
+#include "base/once.hpp"
 #include "gateway/gateway.hpp"
 #include "http/server/server.hpp"
 
@@ -11,10 +10,9 @@ namespace mcpkeep::serve {
 
 class Drain : Pinned {
  public:
-  // Begins at once. `done` is called once, from the loop, when nothing is owed or `limit` has
+  // Begins at once. `done` is called from the loop, when nothing is owed or `limit` has
   // passed.
-  Drain(gateway::Gateway& gateway, http::Server& server, Duration limit,
-        std::function<void()> done);
+  Drain(gateway::Gateway& gateway, http::Server& server, Duration limit, Once<> done);
 
   Time began() const { return began_; }
 
@@ -26,7 +24,7 @@ class Drain : Pinned {
   const gateway::Traffic& traffic_;
   http::Server& server_;
   Duration limit_;
-  std::function<void()> done_;
+  Once<> done_;
   Time began_;
   Timer review_;
   Timer deadline_;

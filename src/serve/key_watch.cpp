@@ -26,7 +26,7 @@ KeyWatch::KeyWatch(runtime::Runtime& host, auth::Keyring& keyring, KeySources so
 void KeyWatch::follow() {
   std::vector<std::string> paths = sources_.lists;
   if (!sources_.store.path().empty()) paths.push_back(sources_.store.path());
-  is_blind_ = watch_.watch(std::move(paths)) != 0;
+  must_poll_ = watch_.watch(std::move(paths)) != 0;
   keyring_.refresh = [this] { renew_lease(); };
   reload();
 }
@@ -46,7 +46,7 @@ void KeyWatch::reload() {
   read_store();
 }
 
-// Not by the loop's clock, which stands still during a turn.
+// The lease goes by the system's clock, because the loop's stands still during a turn.
 void KeyWatch::renew_lease() {
   const Time now = std::chrono::steady_clock::now();
   if (now < lease_ends_) return;
@@ -75,7 +75,7 @@ void KeyWatch::read_store() {
          counted(present_.size(), "API key"),
          present_.empty() ? ", so every request is refused until one is added" : "");
   }
-  if (!reported_.empty() || (is_blind_ && keyring_.is_locked())) again_.start(key_retry);
+  if (!reported_.empty() || (must_poll_ && keyring_.is_locked())) again_.start(key_retry);
 }
 
 }  // namespace mcpkeep::serve

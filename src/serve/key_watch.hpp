@@ -1,6 +1,6 @@
 // Keeps a keyring in step with the files that its keys come from. A file that cannot be used gives
-// no keys, and opens nothing. Loop thread only: the files are small, and are read there, as no
-// request can be judged meanwhile.
+// no keys, and never turns the need for a key off. Loop thread only: the files are small, and are
+// read there, as no request can be judged meanwhile.
 #pragma once
 
 #include <string>
@@ -41,7 +41,7 @@ class KeyWatch : Pinned {
   std::vector<std::string> reported_;
   std::string stamp_;
   Time lease_ends_;
-  bool is_blind_ = false;  // the system will not tell us of changes
+  bool must_poll_ = false;  // the system will not tell us of changes
   io::FileWatch watch_;
   Timer again_;
 };

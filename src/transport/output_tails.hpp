@@ -1,4 +1,4 @@
-// What a server has written beside its messages, kept for the error that may come.
+// What a server has written beside its messages, kept to explain a later failure.
 #pragma once
 
 #include <cstdint>

@@ -9,9 +9,10 @@
 namespace mcpkeep::transport {
 namespace {
 
-// Each takes a connection, and a server can ask for any number of replies.
+// Each one-way message takes a connection, and a server can ask us for any number of replies.
 constexpr std::size_t most_one_way = 16;
-// Until a server answers, nothing tells whether it has read a request. It has had time after this.
+// Until a server answers, nothing tells whether it has read a request. After this long, we assume
+// it.
 constexpr Duration time_to_read{3000};
 
 constexpr std::string_view own_headers[] = {
@@ -28,9 +29,9 @@ void add_pieces(std::vector<std::string>& secrets, std::string_view text, std::s
   }
 }
 
-// Secrets are found as they are among a process's variables. Any header may be one, as may a part
+// Secrets are found by the rules for a process's variables. Any header may be one, as may a part
 // of one, or of the URL's path or query.
-OutputTails words_for(const Remote& remote, const std::string& token) {
+OutputTails tails_for(const Remote& remote, const std::string& token) {
   Launch given;
   for (const auto& [name, value] : remote.headers) {
     given.environment.emplace("KEY " + name, value);
@@ -73,24 +74,24 @@ RemoteLink::RemoteLink(Remotes& remotes, const Context& context, const Remote& r
       remote_(remote),
       listener_(listener),
       account_(remotes.account_of(remote)),
-      words_(words_for(remote, "")),
+      tails_(tails_for(remote, "")),
       prefers_sse_(remote.sse_first),
-      pump_(context.clock, [this] { pump(); }),
-      stream_wait_(context.clock, [this] { pump(); }) {
+      sending_(context.clock, [this] { send_held(); }),
+      stream_wait_(context.clock, [this] { send_held(); }) {
   auto url = parse_url(remote.url);
   if (!url) {
     close({FailureKind::bad_config, "has a URL that " + url.error().message});
     return;
   }
-  endpoint_.url = home_ = std::move(*url);
-  context_.log(Level::info, "connecting to {}", home_.origin());
+  endpoint_.url = configured_url_ = std::move(*url);
+  context_.log(Level::info, "connecting to {}", configured_url_.origin());
 }
 
 RemoteLink::~RemoteLink() {
   if (state_ == State::open) end_session();
 }
 
-// What the connection asks
+// The Transport interface
 
 client::Transport::Mark RemoteLink::send(std::string message) {
   const Mark mark = ++last_mark_;
@@ -102,15 +103,16 @@ client::Transport::Mark RemoteLink::send(std::string message) {
     initialize_mark_ = mark;
     if (prefers_sse_ && !has_tried_sse_) begin_sse();
   } else if (post.method == "notifications/initialized") {
-    // Requests may overtake each other, and some servers refuse one that comes before this.
+    // Requests may overtake each other, and some servers refuse one that comes before this
+    // notification.
     gate_ = mark;
   } else if (post.method == "notifications/cancelled" && is_modern()) {
-    retire(post);  // closing the response says it
+    retire(post);  // in this era, closing the response cancels the request
   }
   return mark;
 }
 
-// A message is kept until its reply, in case it is turned away.
+// A message is kept until its reply, in case the server refuses it and it must be sent again.
 bool RemoteLink::congested() const {
   return state_ != State::open || is_blocked_ || bytes_ > context_.limits.max_queue_bytes / 2;
 }
@@ -157,7 +159,7 @@ void RemoteLink::stop() {
   close({FailureKind::disconnected, "was disconnected"});
 }
 
-// Errands
+// Pending posts
 
 RemoteLink::PendingPost& RemoteLink::add(Mark mark, Role role, std::string text) {
   bytes_ += text.size();
@@ -180,7 +182,7 @@ void RemoteLink::hold(PendingPost& post) {
   }
   posting_.erase(post.mark);
   held_.insert(post.mark);
-  pump_.soon();
+  sending_.soon();
 }
 
 void RemoteLink::retire(PendingPost& post) {
@@ -193,7 +195,7 @@ void RemoteLink::retire(PendingPost& post) {
   if (post.mark == stream_mark) stream_wait_.stop();
   bytes_ -= post.text.size();
   retired_.push_back(std::move(posts_.extract(post.mark).mapped()));
-  pump_.soon();
+  sending_.soon();
 }
 
 void RemoteLink::fail(PendingPost& post, Failure failure) {
@@ -216,7 +218,7 @@ void RemoteLink::fail(PendingPost& post, Failure failure) {
 
 // Sending
 
-void RemoteLink::pump() {
+void RemoteLink::send_held() {
   retired_.clear();
   spent_.clear();
   while (state_ == State::open && !held_.empty()) {
@@ -226,7 +228,7 @@ void RemoteLink::pump() {
       if (std::exchange(awaits_account_, true)) break;
       account_->update(remote_.route, alive_.guard([this] {
         awaits_account_ = false;
-        pump();
+        send_held();
       }));
       break;
     }
@@ -243,11 +245,12 @@ void RemoteLink::pump() {
 
 bool RemoteLink::must_wait(const PendingPost& post) const {
   if (post.role == Role::one_way) return posting_.size() >= most_one_way;
-  // What a call makes the server say on the stream is lost if that is not open yet.
+  // A call may make the server send messages on the stream, which are lost if it is not open yet.
   return post.role == Role::request && stream_wait_.running() && !post.method.ends_with("/list");
 }
 
-// A session and its lists belong to one login. True if anything is to be done about that first.
+// A session and its lists belong to one login. True if the login has changed, and so they are being
+// renewed.
 bool RemoteLink::follow_login() {
   if (account_ == nullptr) return false;
   const std::optional<oauth::Login>& login = account_->login();
@@ -256,7 +259,7 @@ bool RemoteLink::follow_login() {
   const bool is_other = id != login_ && !version_.empty();
   if (is_other) end_session();
   login_ = id;
-  if (token != token_) words_ = words_for(remote_, token_ = token);
+  if (token != token_) tails_ = tails_for(remote_, token_ = token);
   if (!is_other) return false;
   context_.log(Level::info, "its login has changed");
   if (is_modern()) {
@@ -327,7 +330,7 @@ const RemoteLink::Target& RemoteLink::target_of(const PendingPost& post) const {
 http::Outgoing RemoteLink::request_to(const Target& target, const char* method,
                                       bool in_session) const {
   http::Outgoing request{.method = method, .url = target.url, .innermost = target.innermost};
-  if (target.url.has_origin_of(home_)) {
+  if (target.url.has_origin_of(configured_url_)) {
     for (const auto& header : remote_.headers) {
       const auto is_it = [&](std::string_view own) {
         return equals_ignoring_case(own, header.first);
@@ -382,11 +385,11 @@ void RemoteLink::end_session() {
   if (session_.empty()) return;
   http::Outgoing request = request_to(endpoint_, "DELETE", true);
   request.is_repeatable = true;
-  remotes_.take_leave(remote_.route, std::move(request));
+  remotes_.send_and_forget(remote_.route, std::move(request));
   session_.clear();
 }
 
-// The errands stay, as it may still be asked how far each has come.
+// The posts stay, because `delivery` may still be asked about them.
 void RemoteLink::close(Failure failure) {
   if (state_ != State::open) return;
   state_ = State::closing;
@@ -397,7 +400,7 @@ void RemoteLink::close(Failure failure) {
   }
   stream_wait_.stop();
   end_session();
-  pump_.soon();
+  sending_.soon();
 }
 
 bool RemoteLink::is_modern() const {

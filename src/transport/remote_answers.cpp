@@ -15,11 +15,11 @@ constexpr int most_redirects = 5;
 constexpr Duration time_to_end_stream = 1s;
 // Some servers send no head until they have an event.
 constexpr Duration time_to_open_stream = 500ms;
-// Before a stream is taken up again, unless its server has named a time.
+// The delay before a stream is resumed, unless its server has named a time.
 constexpr Duration usual_retry = 1s;
 constexpr Duration shortest_retry = 50ms;
 constexpr Duration longest_retry = 60s;
-// Attempts in a row to take up a reply's stream.
+// The most attempts in a row to resume a reply's stream.
 constexpr int most_resumptions = 3;
 
 Duration retry_delay(const wire::Bookmark& bookmark, int failures) {
@@ -53,7 +53,7 @@ void RemoteLink::on_accepted(PendingPost& post) {
   if (post.role != Role::stream) return;
   had_stream_ = true;
   stream_wait_.stop();
-  pump_.soon();
+  sending_.soon();
   // Changes may have been announced meanwhile.
   if (had_failed && post.bookmark.last_id.empty()) listener_.on_renewed();
 }
@@ -79,7 +79,7 @@ void RemoteLink::on_endpoint(PendingPost& post, std::string_view reference) {
   sse_endpoint_ = {std::move(*url), endpoint_.innermost};
   post.timer.stop();
   if (gate_ == stream_mark) gate_.reset();
-  pump_.soon();
+  sending_.soon();
 }
 
 // False if the text is some other message than the reply.
@@ -116,7 +116,7 @@ void RemoteLink::on_end(PendingPost& post, std::optional<Failure> failure) {
   if (post.role == Role::one_way && !failure) return end_one_way(post);
   if (!failure && post.response->is_stream())
     failure = {FailureKind::disconnected, "closed its stream"};
-  fail(post, failure ? std::move(*failure) : failure_of(head, post.response->page(), words_));
+  fail(post, failure ? std::move(*failure) : failure_of(head, post.response->page(), tails_));
 }
 
 void RemoteLink::on_timer(PendingPost& post) {
@@ -152,7 +152,7 @@ void RemoteLink::redirect(PendingPost& post) {
 void RemoteLink::on_refused(PendingPost& post) {
   const http::Head& head = post.response->head();
   const std::string& page = post.response->page();
-  Failure failure = failure_of(head, page, words_);
+  Failure failure = failure_of(head, page, tails_);
   // A server of HTTP+SSE may answer a POST to this URL in any way.
   if (prefers_sse_ && post.method == "server/discover" && head.status == 403)
     failure.kind = FailureKind::http_error;
@@ -189,7 +189,7 @@ void RemoteLink::on_refused(PendingPost& post) {
     return on_unanswered(post, std::move(failure));
   if (code == mcp::header_mismatch_code && is_own && is_modern() && post.method == "tools/call" &&
       post.header_mismatch.empty()) {
-    // The tool's schema has changed. The call goes again once we have the new one.
+    // The tool's schema has changed. The call is sent again once we have the new one.
     post.header_mismatch = page;
     hold(post);
     held_.erase(post.mark);
@@ -203,7 +203,7 @@ void RemoteLink::on_refused(PendingPost& post) {
     failure.rpc_error = reply.error.text();
   }
   if (!post.is_answered) fail(post, std::move(failure));
-  // It has been replaced by a server of the other era, which a new handshake will find.
+  // The server has been replaced by one of the other era, which a new handshake will find.
   const bool wants_handshake =
       code == mcp::unsupported_version_code || says_session_is_gone(head.status, page);
   if (head.status == 400 && wants_handshake && !version_.empty() && !post.session) {
@@ -217,7 +217,7 @@ void RemoteLink::on_no_access(PendingPost& post, Failure failure) {
   const http::Head& head = post.response->head();
   // A new start costs one request, and must work as soon as the user has logged in.
   failure.retry_after = 0ms;
-  if (const Url& url = target_of(post).url; !url.has_origin_of(home_)) {
+  if (const Url& url = target_of(post).url; !url.has_origin_of(configured_url_)) {
     failure.hints = {
         fmt::format("It redirects to {}, where no credentials follow: give the final "
                     "URL in its entry.",
@@ -229,7 +229,7 @@ void RemoteLink::on_no_access(PendingPost& post, Failure failure) {
       (challenge->lacks_scope() || (!version_.empty() && post.token.empty()))) {
     account_->note(*challenge);
   }
-  // After a 403 too there may by now be another login.
+  // Even after a 403, the user may have logged in again meanwhile.
   const bool is_curable = head.status == 401 || (challenge && challenge->lacks_scope());
   if (account_ != nullptr && is_curable && !post.unauthorized) {
     if (head.status == 401) account_->reject(post.token);
@@ -251,7 +251,7 @@ void RemoteLink::on_unanswered(PendingPost& post, std::optional<Failure> failure
     failure = {.kind = FailureKind::disconnected,
                .reason = "closed its stream before the reply",
                .may_have_run = true};
-  if (!failure) failure = failure_of(response.head(), response.page(), words_);
+  if (!failure) failure = failure_of(response.head(), response.page(), tails_);
 
   if (post.method == "initialize" && !has_tried_sse_ && suggests_other_transport(*failure)) {
     before_sse_ = std::move(failure);
@@ -282,19 +282,19 @@ void RemoteLink::end_one_way(PendingPost& post) {
 }
 
 void RemoteLink::on_stream_ended(PendingPost& post, const Failure& failure) {
-  // A server may not yet have noticed the end of the last one, and then answers 409.
+  // A server may not yet have noticed the end of the last stream, and then answers 409.
   if (!may_pass(failure) && !had_stream_) {
     context_.log(Level::debug, "has no stream for messages of its own: it {}", failure.reason);
     return retire(post);
   }
   if (!post.response || !post.response->is_stream()) ++post.failures;
-  // Some servers end each stream at once. One that names a time means to be polled.
+  // Some servers end each stream at once. A server that names a retry time wants to be polled.
   const bool was_brief = !post.bookmark.retry && context_.clock.now() - post.launched < usual_retry;
   const int setbacks = std::max(post.failures, was_brief ? post.brief_streams : 0);
   post.brief_streams = was_brief ? post.brief_streams + 1 : 0;
   post.unauthorized.reset();
   stream_wait_.stop();
-  pump_.soon();
+  sending_.soon();
   post.wait(Wait::retry,
             std::max(retry_delay(post.bookmark, setbacks), failure.retry_after.value_or(0ms)));
 }
@@ -305,7 +305,7 @@ void RemoteLink::on_sse_ended(PendingPost& post, Failure failure) {
   prefers_sse_ = false;
   PendingPost* const initialize = find(initialize_mark_);
   if (initialize == nullptr || (!before_sse_ && suggests_other_transport(failure))) return;
-  // The first answer says more, unless this one is about access, or shows a web site.
+  // Report how Streamable HTTP failed, unless this failure is about access, or shows a web page.
   const bool is_telling = failure.kind == FailureKind::unauthorized ||
                           failure.kind == FailureKind::forbidden ||
                           failure.kind == FailureKind::html_page;

@@ -1,6 +1,6 @@
-// The remote transport. Each message is an errand, which takes one HTTP request, or another after
-// each answer which proves that the server has not acted on it. remote.cpp sends them, and
-// remote_answers.cpp deals with what comes back. Loop thread only.
+// The remote transport. Each message is a PendingPost, which is sent in one HTTP request. It is
+// sent again only after an answer which proves that the server has not acted on it. remote.cpp
+// sends the posts, and remote_answers.cpp handles the responses. Loop thread only.
 #pragma once
 
 #include <map>
@@ -27,9 +27,9 @@ class RemoteLink final : public client::Transport, Pinned {
   bool congested() const override;
   Delivery delivery(Mark mark) const override;
   void stop() override;
-  void explain(Failure& failure) const override { words_.explain(failure, {}); }
+  void explain(Failure& failure) const override { tails_.explain(failure, {}); }
   std::string excerpt(std::string_view text, std::size_t limit) const override {
-    return words_.excerpt(text, limit);
+    return tails_.excerpt(text, limit);
   }
   std::optional<int> pid() const override { return std::nullopt; }
   bool is_remote() const override { return true; }
@@ -46,10 +46,10 @@ class RemoteLink final : public client::Transport, Pinned {
     stream,     // the GET for messages that belong to no request
     sse,        // the GET of HTTP+SSE, which is the session
   };
-  // What an errand's timer is running for.
+  // What a post's timer is running for.
   enum class Wait { deadline, end_of_stream, retry, tools };
 
-  // There is one stream at most, and it leaves before all else.
+  // There is one stream at most, and its request is sent before all others.
   static constexpr Mark stream_mark = 0;
 
   struct Target {
@@ -84,13 +84,13 @@ class RemoteLink final : public client::Transport, Pinned {
     json::View params;
     Charge charge;
 
-    // Of the last HTTP request.
+    // These describe the last HTTP request.
     std::optional<Target> redirected;
     std::string token;
     std::optional<std::uint64_t> session;  // its number, if one was named
     Time launched;
 
-    // Each cure is tried once.
+    // Each way to recover from a refusal is tried once.
     std::optional<std::pair<Failure, http::Head>> unauthorized;
     bool wants_other_token = false;
     bool has_had_new_session = false;
@@ -113,7 +113,7 @@ class RemoteLink final : public client::Transport, Pinned {
   void hold(PendingPost& post);
   void retire(PendingPost& post);
   void fail(PendingPost& post, Failure failure);
-  void pump();
+  void send_held();
   bool must_wait(const PendingPost& post) const;
   bool follow_login();
   void launch(PendingPost& post);
@@ -147,17 +147,17 @@ class RemoteLink final : public client::Transport, Pinned {
   Remote remote_;
   Listener& listener_;
   oauth::Account* account_;
-  Url home_;  // credentials go to its origin alone
+  Url configured_url_;  // credentials go to its origin alone
   Target endpoint_;
-  OutputTails words_;
+  OutputTails tails_;
   State state_ = State::open;
   Failure ending_{FailureKind::disconnected, "was disconnected"};
 
   Mark last_mark_ = stream_mark;
   std::map<Mark, std::unique_ptr<PendingPost>> posts_;
-  std::set<Mark> held_;       // waiting to leave
+  std::set<Mark> held_;       // the posts that wait to be sent
   std::set<Mark> posting_;    // the one-way messages under way
-  std::optional<Mark> gate_;  // nothing else leaves until this one is through
+  std::optional<Mark> gate_;  // nothing else is sent until this post has ended
   std::size_t bytes_ = 0;
   bool is_blocked_ = false;
   // Kept until the next turn, as their callbacks may be running.
@@ -176,13 +176,13 @@ class RemoteLink final : public client::Transport, Pinned {
   std::optional<Target> sse_endpoint_;
   std::map<std::string, std::vector<mcp::Mirror>, std::less<>> mirrors_;
 
-  std::string login_;  // the id of the one that the session was opened with
+  std::string login_;  // the id of the login that the session was opened with
   std::string token_;
   bool awaits_account_ = false;
   Time& not_before_ = remotes_.not_before(remote_);
   bool has_logged_stray_ = false;
 
-  Timer pump_;
+  Timer sending_;
   Timer stream_wait_;
   Alive alive_;
 };

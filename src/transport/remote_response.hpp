@@ -19,7 +19,7 @@ class Response final : http::Transfer::Receiver,
   // Any of these may cancel the response, and none may destroy it.
   class Listener {
    public:
-    // Only of a success.
+    // Called only for a response with a success status.
     virtual void on_accepted() = 0;
     virtual void on_message(std::string_view type, std::string_view text) = 0;
     virtual void on_dropped(const wire::DroppedLine& message) = 0;
@@ -39,9 +39,9 @@ class Response final : http::Transfer::Receiver,
            const http::Outgoing& request, Expecting expecting, wire::Bookmark& bookmark,
            Listener& listener);
 
-  // The listener hears no more.
+  // The listener gets no further call.
   void cancel();
-  // Likewise, but for `on_end`.
+  // The listener gets no further call but `on_end`.
   void give_up(Failure failure);
 
   bool is_over() const { return is_over_; }

@@ -7,7 +7,7 @@
 namespace mcpkeep::transport {
 namespace {
 
-constexpr Duration farewell_limit{2000};
+constexpr Duration forgotten_request_timeout{2000};
 constexpr Duration quiet_limit{8000};
 constexpr Duration quiet_interval{10};
 
@@ -31,14 +31,14 @@ Time& Remotes::not_before(const Remote& remote) {
   return pauses_.try_emplace(sha256(who), Time::min()).first->second;
 }
 
-void Remotes::take_leave(const Route& route, http::Outgoing request) {
-  const auto place = farewells_.emplace(farewells_.end());
+void Remotes::send_and_forget(const Route& route, http::Outgoing request) {
+  const auto place = forgotten_.emplace(forgotten_.end());
   place->route = route;
-  place->fetch.emplace(client_, place->route, std::move(request), farewell_limit,
-                       [this, place](const oauth::Fetched&) { farewells_.erase(place); });
+  place->fetch.emplace(client_, place->route, std::move(request), forgotten_request_timeout,
+                       [this, place](const oauth::Fetched&) { forgotten_.erase(place); });
 }
 
-void Remotes::when_quiet(std::function<void()> done) {
+void Remotes::when_quiet(Once<> done) {
   quiet_ = std::move(done);
   quiet_by_ = client_.clock().now() + quiet_limit;
   check_.soon();
@@ -46,9 +46,9 @@ void Remotes::when_quiet(std::function<void()> done) {
 
 void Remotes::check_quiet() {
   const auto is_updating = [](const auto& account) { return account.second.is_updating(); };
-  const bool is_busy = !farewells_.empty() || std::ranges::any_of(accounts_, is_updating);
+  const bool is_busy = !forgotten_.empty() || std::ranges::any_of(accounts_, is_updating);
   if (is_busy && client_.clock().now() < quiet_by_) return check_.start(quiet_interval);
-  if (quiet_) std::exchange(quiet_, nullptr)();
+  if (quiet_) quiet_();
 }
 
 }  // namespace mcpkeep::transport

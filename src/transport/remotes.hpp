@@ -1,13 +1,13 @@
 // What all remote transports share, and the work that outlasts one of them. Loop thread only.
 #pragma once
 
-#include <functional>
 #include <list>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "base/limits.hpp"
+#include "base/once.hpp"
 #include "oauth/account.hpp"
 
 namespace mcpkeep::transport {
@@ -24,15 +24,15 @@ class Remotes : Pinned {
   // it with the same headers, and outlasts their connections.
   Time& not_before(const Remote& remote);
 
-  // Sends a request whose answer nobody needs, and gives it a moment.
-  void take_leave(const Route& route, http::Outgoing request);
+  // Sends a request whose answer nobody needs, such as the end of a session, with a short timeout.
+  void send_and_forget(const Route& route, http::Outgoing request);
 
-  // Calls `done` from the loop when those have ended, and so has any refresh, whose new token would
-  // otherwise be lost. That takes a few seconds at most.
-  void when_quiet(std::function<void()> done);
+  // Calls `done` from the loop when those requests have ended, and so has any refresh, whose new
+  // token would otherwise be lost. That takes a few seconds at most.
+  void when_quiet(Once<> done);
 
  private:
-  struct Farewell {
+  struct ForgottenRequest {
     Route route;
     std::optional<oauth::Fetch> fetch;
   };
@@ -43,8 +43,8 @@ class Remotes : Pinned {
   http::Client client_;
   std::map<std::string, oauth::Account> accounts_;  // by their file
   std::map<std::string, Time> pauses_;
-  std::list<Farewell> farewells_;
-  std::function<void()> quiet_;
+  std::list<ForgottenRequest> forgotten_;
+  Once<> quiet_;
   Time quiet_by_;
   Timer check_;
 };

@@ -84,7 +84,7 @@ void add_named_parts(Secrets& secrets, std::string_view text) {
     const std::string_view value =
         text.substr(start, text.find_first_of(" \t\r\n\"'&;,}", start) - start);
     add(secrets, value);
-    // A short one may be the scheme.
+    // A short word may be the scheme.
     if (value.size() >= shortest_secret) at = start + value.size();
   }
 }

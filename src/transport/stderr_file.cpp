@@ -1,13 +1,10 @@
 #include "transport/stderr_file.hpp"
 
-#include <fcntl.h>
-
-#include <cerrno>
-
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::transport {
 
@@ -18,22 +15,20 @@ struct StderrFile::File {
   // Returns 0 or an errno value.
   int append(std::string_view bytes) {
     if (!fd) {
-      static_cast<void>(make_private_folder(path.substr(0, path.rfind('/'))));
-      // Non-blocking, or a pipe that nobody reads would stop the worker.
-      constexpr int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-      const int opened = ::open(path.c_str(), flags, 0600);
-      if (opened < 0) return errno;
-      fd.reset(opened);
+      static_cast<void>(make_private_folder(folder_of(path)));
+      auto opened = open_file(path, OpenMode::append);
+      if (!opened) return opened.error().number;
+      fd = std::move(*opened);
     }
     return write_all(fd.get(), bytes);
   }
 };
 
 StderrFile::StderrFile(io::Worker& worker, std::string path, const Log& log,
-                       std::function<void()> on_room)
+                       std::function<void()> on_caught_up)
     : worker_(worker),
       log_(log),
-      on_room_(std::move(on_room)),
+      on_caught_up_(std::move(on_caught_up)),
       file_(std::make_shared<File>(File{std::move(path)})) {
   append({});
 }
@@ -47,7 +42,7 @@ void StderrFile::append(std::string_view bytes) {
                   log_(Level::warn, "cannot write to its stderr_file {}: {}", quote(file_->path),
                        errno_text(error));
                 }
-                if (!behind()) on_room_();
+                if (!behind()) on_caught_up_();
               }));
 }
 

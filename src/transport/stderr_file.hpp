@@ -14,11 +14,12 @@ namespace mcpkeep::transport {
 
 class StderrFile : Pinned {
  public:
-  // `on_room` is called after writes, while the file is not behind.
-  StderrFile(io::Worker& worker, std::string path, const Log& log, std::function<void()> on_room);
+  // `on_caught_up` is called after writes, while the file is not behind.
+  StderrFile(io::Worker& worker, std::string path, const Log& log,
+             std::function<void()> on_caught_up);
 
   void append(std::string_view bytes);
-  // The server writes faster than the disk takes it. It must wait, as with `2>FILE`.
+  // Whether the server writes faster than the disk. It must then wait, as it would with `2>FILE`.
   bool behind() const;
 
  private:
@@ -26,8 +27,8 @@ class StderrFile : Pinned {
 
   io::Worker& worker_;
   const Log& log_;
-  std::function<void()> on_room_;
-  std::shared_ptr<File> file_;  // shared with the worker's jobs, which alone touch its descriptor
+  std::function<void()> on_caught_up_;
+  std::shared_ptr<File> file_;  // shared with the worker's tasks, which alone touch its descriptor
   std::size_t backlog_ = 0;
   bool warned_ = false;
   Alive alive_;

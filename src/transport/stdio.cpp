@@ -1,11 +1,9 @@
 #include "transport/stdio.hpp"
 
-#include <csignal>
-
 #include "base/text.hpp"
-#include "os/io/outbox.hpp"
 #include "os/io/pipes.hpp"
 #include "os/io/signals.hpp"
+#include "os/io/stream.hpp"
 #include "os/process/diagnose.hpp"
 #include "transport/output_tails.hpp"
 #include "transport/stderr_file.hpp"
@@ -17,14 +15,14 @@ namespace {
 using namespace std::chrono_literals;
 
 // After the exit, how long its pipes may stay open. A child of the server may hold them, and may
-// even be relaying the last words.
+// still be passing on the server's last output.
 constexpr Duration drain_limit = 150ms;
 // One read can hold thousands of lines. Past these, other servers and clients get their turn.
 constexpr int lines_per_turn = 32;
 
-// Past this, calls wait where they can still be taken back.
+// With this much queued, further calls wait in the connection, where they can still be cancelled.
 constexpr std::size_t largest_batch = 16 * kibibyte;
-// Past the grace period: the keeper's SIGTERM and SIGKILL, and time for them to work.
+// How long the keeper's SIGTERM and SIGKILL may take to work, after the grace period.
 constexpr Duration ending_limit = 3s;
 
 class Stdio final : public client::Transport, process::Process::Listener, wire::LineFramer::Sink {
@@ -36,11 +34,16 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
         launch_(launch),
         listener_(listener),
         framer_(context.limits.max_message_bytes, context.budget, *this),
-        words_(launch, context.limits.stderr_tail_bytes),
+        tails_(launch, context.limits.stderr_tail_bytes),
         charge_(context.budget),
+        input_(system.loop, {.on_written = [this] { on_written(); },
+                             .on_broken = [this] { begin_stop("stdin"); }}),
+        output_(system.loop, {.on_data = [this](std::string_view bytes) { on_output(bytes); },
+                              .on_end = [this] { on_output_end(); }}),
+        errors_(system.loop, {.on_data = [this](std::string_view bytes) { on_errors(bytes); },
+                              .on_end = [this] { on_errors_end(); }}),
         next_turn_(context.clock, [this] { take_backlog(); }),
         drain_(context.clock, [this] { end_draining(); }),
-        write_(context.clock, [this] { on_writable(); }),
         stop_limit_(stop_grace + ending_limit),
         stuck_(context.clock, [this] { give_up(); }),
         process_(system.keepers, launch, stop_grace, *this) {}
@@ -50,33 +53,26 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     const Mark mark = std::exchange(accepted_, accepted_ + message.size());
     if (state_ != State::starting && state_ != State::open) return mark;
     width_.on_passing(message.size());
-    outbox_.push(std::move(message));
-    if (state_ == State::open && !is_blocked_) write_.soon();
-    charge_.set(outbox_.held());
+    input_.write(std::move(message));
+    charge_.set(input_.queued_bytes());
     return mark;
   }
 
   bool congested() const override {
-    return state_ != State::open || is_blocked_ || outbox_.held() >= largest_batch;
+    return state_ != State::open || input_.is_blocked() || input_.queued_bytes() >= largest_batch;
   }
 
   Delivery delivery(Mark mark) const override {
-    if (mark >= outbox_.total_written()) return Delivery::unsent;
-    const std::size_t unread = input_ ? process::unread_bytes(input_->fd()) : unread_at_close_;
-    return mark + unread < outbox_.total_written() ? Delivery::read : Delivery::written;
+    if (mark >= input_.total_written()) return Delivery::unsent;
+    const std::size_t unread = input_.is_open() ? input_.unread_by_peer() : unread_at_close_;
+    return mark + unread < input_.total_written() ? Delivery::read : Delivery::written;
   }
 
-  void stop() override {
-    if (write_.running()) {
-      const io::WithoutSigpipe quiet;  // the loop may have ended
-      flush();
-    }
-    begin_stop({});
-  }
+  void stop() override { begin_stop({}); }
 
   void explain(Failure& failure) const override {
-    words_.explain(failure, framer_.pending());
-    failure.stray_lines = words_.stray_lines();
+    tails_.explain(failure, framer_.pending());
+    failure.stray_lines = tails_.stray_lines();
     if (failure.kind != FailureKind::timeout) return;
     if (!framer_.pending().empty()) {
       failure.hints.push_back(fmt::format("It has written {} of a line that it has not ended.",
@@ -92,7 +88,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   }
 
   std::string excerpt(std::string_view text, std::size_t limit) const override {
-    return words_.excerpt(text, limit);
+    return tails_.excerpt(text, limit);
   }
 
   std::optional<int> pid() const override { return process_.pid(); }
@@ -104,18 +100,15 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     if (state_ == State::closed) return;
     context_.log(Level::info, "started as process {}", *process_.pid());
     if (!launch_.stderr_file.empty()) {
-      file_.emplace(system_.worker, launch_.stderr_file, context_.log, [this] {
-        if (errors_) errors_->wait_readable();
-      });
+      file_.emplace(system_.worker, launch_.stderr_file, context_.log,
+                    [this] { errors_.resume_reading(); });
     }
-    output_.emplace(system_.loop, std::move(pipes.output), [this] { read_output(); });
-    errors_.emplace(system_.loop, std::move(pipes.errors), [this] { read_errors(); });
-    output_->wait_readable();
-    errors_->wait_readable();
+    output_.open(std::move(pipes.output));
+    errors_.open(std::move(pipes.errors));
     if (state_ != State::starting) return;
     state_ = State::open;
-    input_.emplace(system_.loop, std::move(pipes.input), nullptr, [this] { on_writable(); });
-    on_writable();
+    input_.open(std::move(pipes.input));
+    input_.flush();
   }
 
   void on_not_started(Failure failure) override { close(std::move(failure)); }
@@ -126,36 +119,25 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     close_input();
     state_ = State::draining;
     status_ = status;
-    drain_.start(output_ || errors_ ? drain_limit : 0ms);
+    drain_.start(output_.is_open() || errors_.is_open() ? drain_limit : 0ms);
   }
 
-  void on_writable() {
-    flush();
-    charge_.set(outbox_.held());
+  void on_written() {
+    charge_.set(input_.queued_bytes());
     if (!congested()) listener_.on_writable();
   }
 
-  void flush() {
-    write_.stop();
-    const io::Outbox::Flush flushed = outbox_.flush(input_->fd());
-    is_blocked_ = flushed == io::Outbox::Flush::blocked;
-    switch (flushed) {
-      case io::Outbox::Flush::done: return;
-      case io::Outbox::Flush::blocked: return input_->wait_writable();
-      case io::Outbox::Flush::broken: return begin_stop("stdin");
-    }
+  void on_output_end() {
+    output_.close();
+    begin_stop("stdout");
+    on_pipe_end();
   }
 
-  void read_output() {
-    const auto bytes = system_.loop.read(output_->fd());
-    if (!bytes) {
-      output_.reset();
-      begin_stop("stdout");
-      return on_pipe_end();
-    }
-    const std::size_t taken = take_lines(*bytes);
-    if (taken == bytes->size()) return output_->wait_readable();
-    backlog_ = bytes->substr(taken);
+  void on_output(std::string_view bytes) {
+    const std::size_t taken = take_lines(bytes);
+    if (taken == bytes.size()) return;
+    output_.pause_reading();
+    backlog_ = bytes.substr(taken);
     unframed_ = backlog_;
     next_turn_.soon();
   }
@@ -164,7 +146,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     unframed_.remove_prefix(take_lines(unframed_));
     if (!unframed_.empty()) return next_turn_.soon();
     std::string().swap(backlog_);
-    output_->wait_readable();
+    output_.resume_reading();
   }
 
   // Returns how many of the bytes were one turn's share.
@@ -187,75 +169,79 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     next_turn_.stop();
   }
 
-  void read_errors() {
-    const auto bytes = system_.loop.read(errors_->fd());
+  void on_errors(std::string_view bytes) {
     pass_on_stderr(bytes);
-    if (!bytes) {
-      errors_.reset();
-      return on_pipe_end();
-    }
-    words_.add_stderr(*bytes);
-    if (file_) file_->append(*bytes);
-    if (!file_ || !file_->behind()) errors_->wait_readable();
+    tails_.add_stderr(bytes);
+    if (!file_) return;
+    file_->append(bytes);
+    if (file_->behind()) errors_.pause_reading();
+  }
+
+  void on_errors_end() {
+    pass_on_stderr(std::nullopt);
+    errors_.close();
+    on_pipe_end();
   }
 
   void pass_on_stderr(std::optional<std::string_view> bytes) {
     if (!context_.on_stderr) return;
-    if (auto lines = words_.stderr_lines(bytes)) context_.on_stderr(std::move(*lines));
+    if (auto lines = tails_.stderr_lines(bytes)) context_.on_stderr(std::move(*lines));
   }
 
   void on_line(std::string_view line) override {
     if (listener_.on_text(line)) return;
-    if (words_.stray_lines() == 0) {
+    if (tails_.stray_lines() == 0) {
       context_.log(Level::warn,
                    "writes other things than messages to stdout, which are skipped: {}",
-                   words_.excerpt(line, 200));
+                   tails_.excerpt(line, 200));
     }
-    words_.add_stray(line);
+    tails_.add_stray(line);
   }
 
   void on_dropped_line(const wire::DroppedLine& line) override { listener_.on_dropped(line); }
 
-  // A server that has closed a pipe, which `closed` then names, can serve no longer.
+  // `closed` names the pipe that the server has closed, and is empty if the stop is our own wish.
   void begin_stop(std::string_view closed) {
     if (state_ != State::starting && state_ != State::open) return;
     state_ = State::stopping;
     closed_pipe_ = closed;
+    if (closed.empty() && !input_.is_blocked()) {
+      const io::WithoutSigpipe quiet;  // the loop may have ended
+      input_.flush();
+    }
     close_input();
     process_.stop();
     stuck_.start(stop_limit_);
   }
 
-  // It is stuck in the kernel, or is not ours to kill. Its keeper goes on trying.
+  // The server is stuck in the kernel, or we may not kill it. Its keeper goes on trying.
   void give_up() {
     context_.log(Level::error, "could not be ended within {}", duration_text(stop_limit_));
     finish_backlog();
-    output_.reset();
-    errors_.reset();
+    output_.close();
+    errors_.close();
     close({FailureKind::exited, "was stopped, but its process has not ended"});
   }
 
   void close_input() {
-    write_.stop();
-    if (input_) unread_at_close_ = process::unread_bytes(input_->fd());
-    input_.reset();
-    outbox_.clear();
+    if (input_.is_open()) unread_at_close_ = input_.unread_by_peer();
+    input_.close();
     charge_.set(0);
   }
 
   void on_pipe_end() {
-    if (state_ == State::draining && !output_ && !errors_) drain_.soon();
+    if (state_ == State::draining && !output_.is_open() && !errors_.is_open()) drain_.soon();
   }
 
   void end_draining() {
-    // A busy loop may not have come to them yet.
+    // A busy loop may not have read the pipes yet.
     finish_backlog();
-    if (output_) read_output();
+    output_.read_now();
     finish_backlog();
-    if (errors_) read_errors();
+    errors_.read_now();
     pass_on_stderr(std::nullopt);
-    output_.reset();
-    errors_.reset();
+    output_.close();
+    errors_.close();
     drain_.stop();
     // A server that exits after its last reply need not end the line.
     if (unfinished_bytes_ == framer_.pending().size() &&
@@ -287,7 +273,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     } else if (status_.signalled_by_us && !closed_pipe_.empty()) {
       failure.reason =
           fmt::format("closed its {}, so it was stopped and {}", closed_pipe_, failure.reason);
-    } else if (!status_.signalled_by_us && status_.signal == SIGKILL) {
+    } else if (!status_.signalled_by_us && status_.signal == process::kill_signal) {
       failure.hints.emplace_back(
           "mcpkeep did not send that: the system may have run out of memory.");
     } else if (status_.code != 0 && output_bytes_ == 0 && launch_.confinement.is_asked_for()) {
@@ -311,8 +297,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   client::Transport::Listener& listener_;
   State state_ = State::starting;
   wire::LineFramer framer_;
-  OutputTails words_;
-  io::Outbox outbox_;
+  OutputTails tails_;
   Charge charge_;
   Mark accepted_ = 0;  // a mark is the offset of a message in all that was given to `send`
   std::size_t unread_at_close_ = 0;
@@ -322,14 +307,12 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
   std::string_view unframed_;  // its end; stdout is not read while there is any
   std::string_view closed_pipe_;
   ExitStatus status_;
-  std::optional<io::Watch> input_;
-  std::optional<io::Watch> output_;
-  std::optional<io::Watch> errors_;
+  io::Stream input_;
+  io::Stream output_;
+  io::Stream errors_;
   std::optional<StderrFile> file_;
   Timer next_turn_;
   Timer drain_;
-  bool is_blocked_ = false;
-  Timer write_;  // the messages of one turn leave in one write, and wake the server once
   io::PipeWidth width_{context_.clock, {&input_, &output_}};
   Duration stop_limit_;
   Timer stuck_;

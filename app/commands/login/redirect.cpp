@@ -1,11 +1,11 @@
 #include "commands/login/redirect.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/text.hpp"
 #include "http/server/server.hpp"
 #include "os/file.hpp"
+#include "os/io/standard_streams.hpp"
+#include "os/io/stream.hpp"
+#include "os/terminal.hpp"
 #include "wire/lines.hpp"
 
 namespace mcpkeep::app {
@@ -19,12 +19,13 @@ class RedirectWait final : http::Handler, wire::LineFramer::Sink, Pinned {
         authorization_(authorization),
         server_(loop, context, std::move(bound.sockets), *this, most_connections),
         lines_(context.limits.max_header_bytes, context.budget, *this),
-        input_(loop, Fd(::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)), [this] { read_input(); }),
+        input_(loop, {.on_data = [this](std::string_view bytes) { lines_.feed(bytes); },
+                      .on_end = [this] { lines_.feed("\n"); }}),
         deadline_(context.clock, [this] { loop_.stop(); }),
         ending_(context.clock, [this] { server_.wind_down([this] { loop_.stop(); }); }) {}
 
   std::optional<std::string> run(Duration limit) {
-    input_.wait_readable();
+    input_.open(io::StandardStreams::input());
     deadline_.start(limit);
     loop_.run();
     return query_;
@@ -32,7 +33,7 @@ class RedirectWait final : http::Handler, wire::LineFramer::Sink, Pinned {
 
  private:
   static constexpr std::size_t most_connections = 64;
-  // For the browser to take its page.
+  // How long the browser has to take its page.
   static constexpr Duration last_page{1000};
 
   static http::Response page(int status, std::string text) {
@@ -44,19 +45,13 @@ class RedirectWait final : http::Handler, wire::LineFramer::Sink, Pinned {
     return {page(404, "There is nothing here.\n")};
   }
 
-  // Any page can send a browser here, so a wrong visit ends nothing.
+  // Any page can send a browser here, so a wrong request does not end the wait.
   void handle(const http::Request& request, http::Exchange& exchange) override {
     exchange.respond(take(request.target)
                          ? page(200,
                                 "mcpkeep has the answer. You can close this page and return "
                                 "to the terminal.\n")
                          : page(400, "This is not the login that mcpkeep is waiting for.\n"));
-  }
-
-  void read_input() {
-    const auto bytes = loop_.read(input_.fd());
-    lines_.feed(bytes.value_or("\n"));
-    if (bytes && !query_) input_.wait_readable();
   }
 
   void on_line(std::string_view line) override {
@@ -67,7 +62,7 @@ class RedirectWait final : http::Handler, wire::LineFramer::Sink, Pinned {
   void refuse_line() const {
     if (query_) return;
     static_cast<void>(write_patiently(
-        STDERR_FILENO, "That is not the URL at which this login ended. Paste all of it.\n"));
+        standard_error, "That is not the URL at which this login ended. Paste all of it.\n"));
   }
 
   bool take(std::string_view url) {
@@ -75,6 +70,7 @@ class RedirectWait final : http::Handler, wire::LineFramer::Sink, Pinned {
     const std::string_view query = url.substr(url.find('?') + 1);
     if (query_ || !authorization_.is_answered_by(query)) return false;
     query_ = query;
+    input_.pause_reading();
     ending_.soon();
     deadline_.start(last_page);
     return true;
@@ -85,7 +81,7 @@ class RedirectWait final : http::Handler, wire::LineFramer::Sink, Pinned {
   std::optional<std::string> query_;
   http::Server server_;
   wire::LineFramer lines_;
-  io::Watch input_;
+  io::Stream input_;
   Timer deadline_;
   Timer ending_;
 };

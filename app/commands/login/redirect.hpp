@@ -1,5 +1,5 @@
-// The end of the user's part of a login: the browser's visit to our loopback port or, where the
-// browser is on another machine, the URL of that visit, pasted on stdin.
+// The end of the user's part of a login: the browser's request to our loopback port or, where the
+// browser is on another machine, the URL of that request, pasted on stdin.
 #pragma once
 
 #include <optional>

@@ -1,8 +1,7 @@
 #include "commands/serve/operations.hpp"
 
-#include <csignal>
-
 #include "cli/option_values.hpp"
+#include "os/io/signals.hpp"
 #include "serve/metrics.hpp"
 
 namespace mcpkeep::app {
@@ -63,9 +62,8 @@ void Operations::on_hangup() {
   if (audit_) audit_->reopen();
 }
 
-bool Operations::drains_on(int signal, std::optional<http::Server>& server,
-                           std::function<void()> stop) {
-  if (signal != SIGTERM || !server || is_stopping_ || drain_limit_ == Duration::zero())
+bool Operations::drains_on(int signal, std::optional<http::Server>& server, Once<> stop) {
+  if (signal != io::terminate_signal || !server || is_stopping_ || drain_limit_ == Duration::zero())
     return false;
   const Context& context = gateway_.context();
   if (drain_) return context.clock.now() - drain_->began() < echo_of_signal;
@@ -84,7 +82,7 @@ std::string Operations::own_metrics() const {
       serve::one_metric("mcpkeep_draining", "gauge", "1 during the drain, else 0.", drain_ ? 1 : 0);
   if (!audit_) return text;
   return text + serve::one_metric("mcpkeep_audit_lost_lines_total", "counter",
-                           "Calls that are missing from the audit log.", audit_->lost());
+                                  "Calls that are missing from the audit log.", audit_->lost());
 }
 
 }  // namespace mcpkeep::app

@@ -35,7 +35,7 @@ class Operations : Pinned {
   void add_routes(front::Routes& routes);
   void on_hangup();
   // True if the signal means a drain, at whose end `stop` is called. Otherwise it is to stop now.
-  bool drains_on(int signal, std::optional<http::Server>& server, std::function<void()> stop);
+  bool drains_on(int signal, std::optional<http::Server>& server, Once<> stop);
   // The stop has begun, whatever its cause.
   void on_stop();
 

@@ -1,12 +1,11 @@
 // mcpkeep serve: the tools over HTTP.
-#include <csignal>
-
 #include "base/text.hpp"
 #include "cli/config_options.hpp"
 #include "cli/option_values.hpp"
 #include "cli/stderr_log.hpp"
 #include "commands/serve/service.hpp"
 #include "front/tools/call.hpp"
+#include "os/this_process.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -97,7 +96,7 @@ class Serve final : public Command {
     if (const auto error = operations_.open(plan.operations))
       return complain(error->message, exit_failure);
 
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+    ignore_broken_pipes();
     const StderrLog sink(*style);
 
     run_service(std::move(plan), invocation, sink.log());

@@ -1,7 +1,6 @@
 #include "daemon/client/control_client.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 
 #include "base/text.hpp"
@@ -42,8 +41,9 @@ std::optional<ConnectError> start_daemon(const Environment& environment, std::st
   return ConnectError{false, "it cannot be started: " + errno_text(error)};
 }
 
-Result<ControlClient, ConnectError> line_to(const io::SocketFolder& folder, const std::string& name,
-                                            ControlClient::Purpose purpose) {
+Result<ControlClient, ConnectError> connect_to(const io::SocketFolder& folder,
+                                               const std::string& name,
+                                               ControlClient::Purpose purpose) {
   auto socket = folder.connect(name);
   if (socket) return ControlClient::open(std::move(*socket), purpose);
   const bool is_gone = socket.error() == ENOENT || socket.error() == ECONNREFUSED;
@@ -66,13 +66,13 @@ std::vector<std::string> other_socket_folders(const Environment& environment) {
   return paths;
 }
 
-// One that turns us away does not count: a client in a sandbox may have a daemon of its own.
+// A daemon that turns us away does not count: a client in a sandbox may have a daemon of its own.
 std::optional<ControlClient> daemon_in_other_folder(const Environment& environment) {
   for (const std::string& path : other_socket_folders(environment)) {
     const auto folder = io::SocketFolder::open(path, IfMissing::fail);
     if (!folder) continue;
-    if (auto line = line_to(*folder, daemon_socket_name(), ControlClient::Purpose::running))
-      return std::move(*line);
+    if (auto client = connect_to(*folder, daemon_socket_name(), ControlClient::Purpose::running))
+      return std::move(*client);
   }
   return std::nullopt;
 }
@@ -88,22 +88,22 @@ Fd lock_in_home(const Environment& environment) {
   return lock ? std::move(*lock) : Fd();
 }
 
-void add_control_sockets_in(const std::string& path, Lines& lines) {
+void add_control_sockets_in(const std::string& path, Lines& found) {
   const auto folder = io::SocketFolder::open(path, IfMissing::fail);
   if (!folder) {
     if (folder.error() != ENOENT)
-      lines.problems.push_back(trouble_with(path, folder.error()).reason);
+      found.problems.push_back(trouble_with(path, folder.error()).reason);
     return;
   }
   for (const std::string& name : folder->names()) {
     if (!role_of_socket(name)) continue;
-    auto line = line_to(*folder, name, ControlClient::Purpose::control);
-    if (line) {
+    auto client = connect_to(*folder, name, ControlClient::Purpose::control);
+    if (client) {
       // Two paths may lead to one folder.
-      if (std::ranges::count(lines.open, line->pid(), &ControlClient::pid) == 0)
-        lines.open.push_back(std::move(*line));
-    } else if (!line.error().is_gone) {
-      lines.problems.push_back(fmt::format("{}: {}", printable_line(name), line.error().reason));
+      if (std::ranges::count(found.open, client->pid(), &ControlClient::pid) == 0)
+        found.open.push_back(std::move(*client));
+    } else if (!client.error().is_gone) {
+      found.problems.push_back(fmt::format("{}: {}", printable_line(name), client.error().reason));
     } else if (const auto lock = folder->lock(Duration::zero()); lock && !folder->connect(name)) {
       folder->remove(name);
     }
@@ -115,9 +115,9 @@ void add_control_sockets_in(const std::string& path, Lines& lines) {
 Result<ControlClient, ConnectError> ControlClient::open(Fd socket, Purpose purpose) {
   const io::LocalPeer peer = io::peer_of(socket.get());
   if (!peer.is_our_user) return ConnectError{false, "it is another user's"};
-  ControlClient line(std::move(socket));
-  const auto greeting = line.receive(greeting_timeout);
-  if (!greeting) return ConnectError{line.has_ended_, "it does not answer"};
+  ControlClient client(std::move(socket));
+  const auto greeting = client.receive(greeting_timeout);
+  if (!greeting) return ConnectError{client.has_ended_, "it does not answer"};
   const json::View said = greeting->view();
   if (said["refused"]) return ConnectError{false, printable_line(said["refused"].string())};
   if (said["protocol"].integer() != protocol_version)
@@ -135,10 +135,10 @@ Result<ControlClient, ConnectError> ControlClient::open(Fd socket, Purpose purpo
     if (!escape.empty())
       return ConnectError{false, fmt::format("it and this process differ in their {}", escape)};
   }
-  line.role_ = said["role"].equals("serve") ? Role::serve : Role::daemon;
-  line.pid_ = static_cast<int>(said["pid"].integer().value_or(0));
-  line.version_ = said["version"].string();
-  return line;
+  client.role_ = said["role"].equals("serve") ? Role::serve : Role::daemon;
+  client.pid_ = static_cast<int>(said["pid"].integer().value_or(0));
+  client.version_ = said["version"].string();
+  return client;
 }
 
 bool ControlClient::send(std::string line) {
@@ -146,9 +146,9 @@ bool ControlClient::send(std::string line) {
   return write_patiently(socket_.get(), line += '\n') == 0;
 }
 
-std::optional<json::Text> ControlClient::receive(std::optional<Duration> patience) {
+std::optional<json::Text> ControlClient::receive(std::optional<Duration> timeout) {
   constexpr std::size_t deepest = 10'016;
-  const Time deadline = patience ? std::chrono::steady_clock::now() + *patience : Time::max();
+  const Time deadline = timeout ? std::chrono::steady_clock::now() + *timeout : Time::max();
   while (!has_ended_) {
     if (const std::size_t end = unread_.find('\n', searched_); end != std::string::npos) {
       const auto scanned =
@@ -159,11 +159,9 @@ std::optional<json::Text> ControlClient::receive(std::optional<Duration> patienc
     }
     unread_.erase(0, std::exchange(start_, 0));
     searched_ = unread_.size();
-    if (!io::wait_until_ready(fd(), io::Readiness::to_read, deadline)) return std::nullopt;
-    std::array<char, 16 * kibibyte> bytes;
-    const std::ptrdiff_t count = io::read_some(fd(), bytes, handed_);
-    if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) break;
-    if (count > 0) unread_.append(bytes.data(), count);
+    const io::Received received = io::receive(socket_.get(), deadline, unread_, handed_);
+    if (received == io::Received::nothing_in_time) return std::nullopt;
+    if (received == io::Received::end) break;
   }
   has_ended_ = true;
   return std::nullopt;
@@ -172,15 +170,15 @@ std::optional<json::Text> ControlClient::receive(std::optional<Duration> patienc
 Result<ControlClient, ConnectError> running_daemon(const Environment& environment) {
   const std::string path = socket_folder(environment);
   const auto folder = io::SocketFolder::open(path, IfMissing::fail);
-  auto line = folder ? line_to(*folder, daemon_socket_name(), ControlClient::Purpose::running)
-                     : trouble_with(path, folder.error());
-  if (line || !line.error().is_gone) return line;
+  auto client = folder ? connect_to(*folder, daemon_socket_name(), ControlClient::Purpose::running)
+                       : trouble_with(path, folder.error());
+  if (client || !client.error().is_gone) return client;
   if (auto other = daemon_in_other_folder(environment)) return std::move(*other);
-  return line;
+  return client;
 }
 
 Result<ControlClient, ConnectError> started_daemon(const Environment& environment) {
-  if (auto line = running_daemon(environment); line || !line.error().is_gone) return line;
+  if (auto client = running_daemon(environment); client || !client.error().is_gone) return client;
   const std::string path = socket_folder(environment);
   const auto folder = io::SocketFolder::open(path, IfMissing::create);
   if (!folder) return trouble_with(path, folder.error());
@@ -198,7 +196,7 @@ Result<ControlClient, ConnectError> started_daemon(const Environment& environmen
   if (!lock) return trouble_with(path, lock.error());
   lock->reset();
   common_lock.reset();
-  return line_to(*folder, name, ControlClient::Purpose::running);
+  return connect_to(*folder, name, ControlClient::Purpose::running);
 }
 
 Result<ControlClient, ConnectError> private_daemon(const Environment& environment) {
@@ -210,12 +208,12 @@ Result<ControlClient, ConnectError> private_daemon(const Environment& environmen
 }
 
 Lines all_control_sockets(const Environment& environment) {
-  Lines lines;
-  add_control_sockets_in(socket_folder(environment), lines);
+  Lines found;
+  add_control_sockets_in(socket_folder(environment), found);
   for (const std::string& path : other_socket_folders(environment)) {
-    if (io::SocketFolder::open(path, IfMissing::fail)) add_control_sockets_in(path, lines);
+    if (io::SocketFolder::open(path, IfMissing::fail)) add_control_sockets_in(path, found);
   }
-  return lines;
+  return found;
 }
 
 }  // namespace mcpkeep::daemon

@@ -1,4 +1,4 @@
-// A visitor's end of a connection to a desk, and the ways to get one. All of it blocks.
+// A client's end of a connection to a ControlServer, and the ways to get one. All of it blocks.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,10 @@
 
 namespace mcpkeep::daemon {
 
-// The daemon reads a visitor's config before it answers, and that may be large.
+// The daemon reads a client's config before it answers, and that may be large.
 inline constexpr Duration config_timeout{15'000};
 
-// Why there is no line, as a clause about the other side.
+// Why there is no connection, as a clause about the other side.
 struct ConnectError {
   bool is_gone;  // nobody is there, or it has just left
   std::string reason;
@@ -21,7 +21,7 @@ struct ConnectError {
 
 class ControlClient {
  public:
-  // What the visit is for decides whom it can be made to.
+  // The purpose decides how strictly the other side is checked.
   enum class Purpose {
     control,
     running,  // servers will run there on our behalf, so its surroundings must be ours
@@ -36,11 +36,10 @@ class ControlClient {
 
   // False if the other side has gone.
   bool send(std::string line);
-  // The next object. Nothing at the end of input, or of the patience.
-  std::optional<json::Text> receive(std::optional<Duration> patience);
+  // The next object, or nothing at the end of input or after the timeout.
+  std::optional<json::Text> receive(std::optional<Duration> timeout);
   bool has_ended() const { return has_ended_; }
 
-  int fd() const { return socket_.get(); }
   // For going on in the loop: the socket, and what has been read beyond the last object.
   std::pair<Fd, std::string> release() { return {std::move(socket_), unread_.substr(start_)}; }
   // The descriptors that have come with the objects.
@@ -60,11 +59,11 @@ class ControlClient {
   std::string version_;
 };
 
-// To this build's daemon, if it is running.
+// Connects to this build's daemon, if it is running.
 Result<ControlClient, ConnectError> running_daemon(const Environment& environment);
 // The same, but it is started if need be. Of many that try at once, one starts it.
 Result<ControlClient, ConnectError> started_daemon(const Environment& environment);
-// To a new one that has no socket, and serves this line alone.
+// Starts a daemon that has no socket, and serves this connection alone.
 Result<ControlClient, ConnectError> private_daemon(const Environment& environment);
 
 // The variable by which a daemon is told what its handed descriptor is.
@@ -72,7 +71,7 @@ inline constexpr std::string_view handover_variable = "MCPKEEP_HANDOVER";
 inline constexpr std::string_view handover_of_lock = "lock";
 inline constexpr std::string_view handover_of_client = "client";
 
-// To every daemon and `serve` of this user, of whatever release.
+// Connections to every daemon and `serve` of this user, of whatever release.
 struct Lines {
   std::vector<ControlClient> open;
   std::vector<std::string> problems;  // with those that are there and cannot be used

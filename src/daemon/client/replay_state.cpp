@@ -22,7 +22,7 @@ constexpr std::string_view replayed_list_id = R"("mcpkeep/replay/tools")";
 
 constexpr std::size_t deepest_message = 10'000;
 constexpr std::size_t longest_repeated = mebibyte;
-// A request may be what kills the daemon.
+// A request may be what kills the daemon, so it is replayed only a few times.
 constexpr int most_repeats = 2;
 
 constexpr std::string_view repeatable_methods[] = {"initialize",
@@ -69,7 +69,7 @@ void ReplayState::note(json::View message, bool is_in_batch) {
   } else if (method.equals("notifications/initialized")) {
     is_initialized_ = true;
   } else if (method.equals("notifications/cancelled")) {
-    // As the daemon has it: of two requests with one id, neither is certain.
+    // Like the daemon, cancel neither of two open requests that have one id.
     const std::string cancelled(params["requestId"].text());
     if (open_.count(cancelled) == 1) open_.erase(cancelled);
   }
@@ -181,7 +181,7 @@ std::string ReplayState::fail(const Failure& failure, bool spares_repeatable) {
   std::string lines;
   for (auto at = open_.begin(); at != open_.end();) {
     auto& [id, open] = *at;
-    // A subscription is open for good, and so is no suspect.
+    // A subscription is always open, so that is no sign that it caused the daemon's death.
     if (spares_repeatable && !open.message.empty() &&
         (open.kind == Kind::listen || open.repeats++ < most_repeats)) {
       ++at;

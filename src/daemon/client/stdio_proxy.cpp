@@ -19,17 +19,17 @@ void add_line(std::string& lines, std::string_view line, wire::LineFramer& frame
   lines += '\n';
 }
 
-Result<Attached, NotAttached> attach_on(Result<ControlClient, ConnectError> line,
+Result<Attached, NotAttached> attach_on(Result<ControlClient, ConnectError> client,
                                         const Attachment& attachment, bool& is_gone) {
-  is_gone = !line && line.error().is_gone;
-  if (!line) return NotAttached{NotAttached::Cause::no_daemon, line.error().reason};
-  const bool is_sent = line->send(encode(attachment));
-  const auto answer = is_sent ? line->receive(config_timeout) : std::nullopt;
-  is_gone = !is_sent || line->has_ended();
+  is_gone = !client && client.error().is_gone;
+  if (!client) return NotAttached{NotAttached::Cause::no_daemon, client.error().reason};
+  const bool is_sent = client->send(encode(attachment));
+  const auto answer = is_sent ? client->receive(config_timeout) : std::nullopt;
+  is_gone = !is_sent || client->has_ended();
   if (!answer) return NotAttached{NotAttached::Cause::no_daemon, "it does not answer"};
   if (const json::View error = answer->view()["error"])
     return NotAttached{NotAttached::Cause::bad_config, error.string()};
-  std::vector<Fd> pipes = line->take_handed();
+  std::vector<Fd> pipes = client->take_handed();
   if (pipes.size() != 2)
     return NotAttached{NotAttached::Cause::no_daemon, "its pipes did not arrive"};
   const auto limit = answer->view()["max_message_bytes"].integer();
@@ -40,7 +40,7 @@ Result<Attached, NotAttached> attach_on(Result<ControlClient, ConnectError> line
 }  // namespace
 
 Result<Attached, NotAttached> attach(const Attachment& attachment) {
-  // One that is just leaving may still have taken the connection.
+  // A daemon that is just stopping may still have taken the connection.
   constexpr int attempts = 3;
   for (int attempt = 1;; ++attempt) {
     bool is_gone = false;
@@ -57,15 +57,23 @@ StdioProxy::StdioProxy(io::Loop& loop, Attachment attachment, Attached attached,
       log_(std::move(log)),
       limits_{.max_message_bytes = attached.max_message_bytes},
       editor_framer_(limits_.max_message_bytes, budget_, editor_lines_),
-      input_(std::in_place, loop, std::move(input), [this] { read_editor(); }),
-      output_(std::in_place, loop, std::move(output), nullptr, [this] { flush_editor(); }),
+      input_(loop, {.on_data = [this](std::string_view bytes) { on_editor_data(bytes); },
+                    .on_end = [this] { on_editor_end(); }}),
+      output_(loop,
+              {.on_written = [this] { update_flow(); }, .on_broken = [this] { loop_.stop(); }}),
+      requests_(loop, {.on_written = [this] { update_flow(); },
+                       .on_broken = [this] { on_daemon_broken(); }}),
+      replies_(loop, {.on_data = [this](std::string_view bytes) { on_daemon_data(bytes); },
+                      .on_end = [this] { on_lost(); }}),
       reconnection_(loop.clock(), [this] {
-        if (!replies_ && !reconnect()) resume();
+        if (!replies_.is_open() && !reconnect()) update_flow();
       }) {
   editor_lines_.take = [this](std::string_view line) { add_line(batch_, line, editor_framer_); };
   editor_lines_.drop = [this](const wire::DroppedLine& line) { refuse(line); };
   daemon_lines_.take = [this](std::string_view line) { on_daemon_line(line); };
   daemon_lines_.drop = [](const wire::DroppedLine&) {};  // it has no limit
+  input_.open(std::move(input));
+  output_.open(std::move(output));
   adopt(std::move(attached));
 }
 
@@ -74,12 +82,9 @@ StdioProxy::StdioProxy(io::Loop& loop, Attachment attachment, Attached attached,
 void StdioProxy::adopt(Attached attached) {
   daemon_is_leaving_ = false;
   daemon_framer_.emplace(SIZE_MAX / 4, budget_, daemon_lines_);
-  replies_.emplace(loop_, std::move(attached.replies), [this] {
-    if (!read_daemon()) on_lost();
-  });
-  requests_.emplace(loop_, std::move(attached.requests), nullptr, [this] { flush_daemon(); });
-  to_daemon_.push(replay_.replay());
-  flush_daemon();
+  replies_.open(std::move(attached.replies));
+  requests_.open(std::move(attached.requests));
+  requests_.write_now(replay_.replay());
 }
 
 bool StdioProxy::reconnect() {
@@ -102,32 +107,29 @@ bool StdioProxy::reconnect() {
   return false;
 }
 
-// It takes no more requests, but may still have replies to give.
+// The daemon takes no more requests, but may still have replies to give.
 void StdioProxy::await_end() {
-  requests_.reset();
-  to_daemon_.clear();
+  requests_.close();
   if (!wait_timeout_.running()) wait_timeout_.start(leaving_timeout);
 }
 
 void StdioProxy::on_lost() {
-  // Its last replies may still be in the pipe.
-  while (io::wait_until_ready(replies_->fd(), io::Readiness::to_read, {}) && read_daemon())
-    continue;
+  // The daemon's last replies may still be in the pipe.
+  while (replies_.read_now()) continue;
   wait_timeout_.stop();
-  requests_.reset();
-  replies_.reset();
+  requests_.close();
+  replies_.close();
   daemon_framer_.reset();
-  to_daemon_.clear();
-  if (!input_)
+  if (!input_.is_open())
     return tell_editor(replay_.fail_all(loss("was not waited for: the input has ended", true)));
 
   if (!daemon_is_leaving_) log_({Level::warn, {}, "the daemon has died, and its servers with it"});
   tell_editor(replay_.on_lost(loss("was lost: mcpkeep's daemon has ended", true)));
   if (!batch_.empty()) {
     send_batch();
-    return resume();
+    return update_flow();
   }
-  // One that was told to stop stays away until there is something to ask it.
+  // A daemon that was told to stop is not started again until there is something to ask it.
   if (daemon_is_leaving_ && !replay_.has_open_requests()) return;
   const Time now = loop_.clock().now();
   reconnection_.start_at(std::max(now, std::exchange(last_loss_, now) + reconnection_gap));
@@ -137,21 +139,25 @@ Failure StdioProxy::loss(std::string reason, bool may_have_run) const {
   Failure failure{FailureKind::disconnected, std::move(reason), Stage::call, may_have_run};
   const auto& wrapped = attachment_.load_request.wrapped;
   failure.server = (wrapped ? wrapped->name : attachment_.server).value_or("");
-  if (may_have_run && input_) failure.next = "The next call starts it again.";
+  if (may_have_run && input_.is_open()) failure.next = "The next call starts it again.";
   return failure;
 }
 
 // From the editor
 
-void StdioProxy::read_editor() {
-  const auto bytes = loop_.read(input_->fd());
-  editor_framer_.feed(bytes.value_or("\n"));
+void StdioProxy::on_editor_data(std::string_view bytes) {
+  editor_framer_.feed(bytes);
   width_.on_passing(std::max(editor_framer_.pending().size(), batch_.size()));
   send_batch();
-  if (!bytes && !replies_ && replay_.has_open_requests()) reconnect();
-  // The end of input is read again once the batch has gone.
-  if (!bytes && batch_.empty()) input_.reset();
-  resume();
+  update_flow();
+}
+
+void StdioProxy::on_editor_end() {
+  on_editor_data("\n");
+  if (!replies_.is_open() && replay_.has_open_requests()) reconnect();
+  // Otherwise the end of input is read again once the batch has gone.
+  if (batch_.empty()) input_.close();
+  update_flow();
 }
 
 // Whoever waits for a message that cannot be read, the editor or a server, gets the error.
@@ -167,11 +173,9 @@ void StdioProxy::refuse(const wire::DroppedLine& line) {
 // the next one gets it all.
 void StdioProxy::send_batch() {
   if (batch_.empty()) return;
-  if (replies_ && (daemon_is_leaving_ || !requests_)) return await_end();
-  if (!replies_ && !reconnect()) return;
-  std::optional<std::size_t> written = 0;
-  if (to_daemon_.empty())
-    written = requests_ ? io::write_to_pipe(requests_->fd(), batch_) : std::nullopt;
+  if (replies_.is_open() && (daemon_is_leaving_ || !requests_.is_open())) return await_end();
+  if (!replies_.is_open() && !reconnect()) return;
+  const std::optional<std::size_t> written = requests_.try_write(batch_);
   if (!written && !std::exchange(was_batch_refused_, true)) return await_end();
   was_batch_refused_ = false;
   for (std::string_view rest = batch_; !rest.empty();) {
@@ -179,28 +183,27 @@ void StdioProxy::send_batch() {
     replay_.on_sent(rest.substr(0, end));
     rest.remove_prefix(end + 1);
   }
-  if (written == batch_.size() && batch_.capacity() <= io::largest_read) return batch_.clear();
-  to_daemon_.push(std::exchange(batch_, {}));
-  to_daemon_.consume(written.value_or(0));
-  flush_daemon();
+  if (!written) {
+    batch_.clear();
+    return on_daemon_broken();
+  }
+  // A small buffer is kept for the next batch.
+  const bool is_small = batch_.capacity() <= io::largest_read;
+  batch_.erase(0, *written);
+  if (!batch_.empty() || !is_small) requests_.write_now(std::exchange(batch_, {}));
 }
 
-void StdioProxy::flush_daemon() {
-  const auto flushed = requests_ ? to_daemon_.flush(requests_->fd()) : io::Outbox::Flush::broken;
-  if (flushed == io::Outbox::Flush::blocked) requests_->wait_writable();
-  if (flushed == io::Outbox::Flush::broken) await_end();
-  resume();
+void StdioProxy::on_daemon_broken() {
+  await_end();
+  update_flow();
 }
 
 // From the daemon
 
-bool StdioProxy::read_daemon() {
-  const auto bytes = loop_.read(replies_->fd());
-  if (!bytes) return false;
-  daemon_framer_->feed(*bytes);
+void StdioProxy::on_daemon_data(std::string_view bytes) {
+  daemon_framer_->feed(bytes);
   width_.on_passing(daemon_framer_->pending().size());
   tell_editor(std::exchange(answers_, {}));
-  return true;
 }
 
 void StdioProxy::on_daemon_line(std::string_view line) {
@@ -213,25 +216,17 @@ void StdioProxy::on_daemon_line(std::string_view line) {
 }
 
 void StdioProxy::tell_editor(std::string lines) {
-  const bool was_waiting = !to_editor_.empty();
-  to_editor_.push(std::move(lines));
-  was_waiting ? resume() : flush_editor();
-}
-
-void StdioProxy::flush_editor() {
-  const io::Outbox::Flush flushed = to_editor_.flush(output_->fd());
-  if (flushed == io::Outbox::Flush::broken) return loop_.stop();
-  if (flushed == io::Outbox::Flush::blocked) output_->wait_writable();
-  resume();
+  output_.write_now(std::move(lines));
+  if (output_.is_blocked()) update_flow();
 }
 
 // Neither side is read while the other is behind. The daemon's own limits then apply.
-void StdioProxy::resume() {
-  if (input_ && to_daemon_.empty() && batch_.empty()) input_->wait_readable();
-  if (replies_ && to_editor_.empty()) replies_->wait_readable();
-  if (input_) return;
-  if (to_daemon_.empty()) requests_.reset();
-  if (!replies_ && to_editor_.empty()) loop_.stop();
+void StdioProxy::update_flow() {
+  requests_.is_drained() && batch_.empty() ? input_.resume_reading() : input_.pause_reading();
+  output_.is_drained() ? replies_.resume_reading() : replies_.pause_reading();
+  if (input_.is_open()) return;
+  if (requests_.is_drained()) requests_.close();
+  if (!replies_.is_open() && output_.is_drained()) loop_.stop();
 }
 
 }  // namespace mcpkeep::daemon

@@ -9,10 +9,9 @@
 #include "base/budget.hpp"
 #include "daemon/client/control_client.hpp"
 #include "daemon/client/replay_state.hpp"
-#include "os/io/loop.hpp"
-#include "os/io/outbox.hpp"
 #include "os/io/pipes.hpp"
 #include "os/io/spare_memory.hpp"
+#include "os/io/stream.hpp"
 #include "wire/lines.hpp"
 
 namespace mcpkeep::daemon {
@@ -39,7 +38,7 @@ class StdioProxy : Pinned {
              Log::Sink log);
 
  private:
-  struct Lines final : wire::LineFramer::Sink {
+  struct LineSink final : wire::LineFramer::Sink {
     void on_line(std::string_view line) override { take(line); }
     void on_dropped_line(const wire::DroppedLine& line) override { drop(line); }
 
@@ -53,15 +52,15 @@ class StdioProxy : Pinned {
   void on_lost();
   Failure loss(std::string reason, bool may_have_run) const;
 
-  void read_editor();
+  void on_editor_data(std::string_view bytes);
+  void on_editor_end();
   void refuse(const wire::DroppedLine& line);
   void send_batch();
-  void flush_daemon();
-  bool read_daemon();
+  void on_daemon_broken();
+  void on_daemon_data(std::string_view bytes);
   void on_daemon_line(std::string_view line);
   void tell_editor(std::string lines);
-  void flush_editor();
-  void resume();
+  void update_flow();
 
   io::Loop& loop_;
   Attachment attachment_;
@@ -70,21 +69,19 @@ class StdioProxy : Pinned {
   Budget budget_{SIZE_MAX};
   io::SpareMemory spare_memory_{loop_.clock(), budget_};
   ReplayState replay_;
-  Lines editor_lines_;
-  Lines daemon_lines_;
+  LineSink editor_lines_;
+  LineSink daemon_lines_;
   wire::LineFramer editor_framer_;
   std::optional<wire::LineFramer> daemon_framer_;
   std::string batch_;    // the lines of one read; they wait here while a daemon is ending
   std::string answers_;  // the same for the editor
   bool was_batch_refused_ = false;
-  io::Outbox to_daemon_;
-  io::Outbox to_editor_;
   bool daemon_is_leaving_ = false;
   Time last_loss_ = Time::min();
-  std::optional<io::Watch> input_;
-  std::optional<io::Watch> output_;    // always there
-  std::optional<io::Watch> requests_;  // closed after the last
-  std::optional<io::Watch> replies_;   // open for as long as there is a daemon
+  io::Stream input_;
+  io::Stream output_;
+  io::Stream requests_;  // closed after the last request
+  io::Stream replies_;   // open for as long as there is a daemon
   io::PipeWidth width_{loop_.clock(), {&input_, &output_, &requests_, &replies_}};
   Timer reconnection_;
   Timer wait_timeout_{loop_.clock(), [this] { on_lost(); }};  // for the end of a daemon

@@ -22,19 +22,14 @@ std::string last_line(std::string_view members) {
 ControlConnection::ControlConnection(ControlServer& control_server, Fd socket)
     : control_server_(control_server),
       framer_(longest_request, control_server.host().context().budget, *this),
-      socket_(
-          std::in_place, control_server.host().loop(), std::move(socket), [this] { on_readable(); },
-          [this] { flush(); }),
+      socket_(control_server.host().loop(),
+              {.on_data = [this](std::string_view bytes) { framer_.feed(bytes); },
+               .on_end = [this] { end(); },
+               .on_written = [this] { on_written(); },
+               .on_broken = [this] { end(); }}),
       ending_(control_server.host().context().clock, [this] { control_server_.end(*this); }) {
-  socket_->wait_readable();
+  socket_.open(std::move(socket));
   ending_.start(request_timeout);
-}
-
-void ControlConnection::on_readable() {
-  const auto bytes = control_server_.host().loop().read(socket_->fd());
-  if (!bytes) return end();
-  socket_->wait_readable();
-  framer_.feed(*bytes);
 }
 
 void ControlConnection::on_line(std::string_view line) {
@@ -58,16 +53,13 @@ void ControlConnection::on_dropped_line(const wire::DroppedLine& line) {
 }
 
 void ControlConnection::send(std::string line) {
-  if (is_finished_ || !socket_) return;
-  const bool was_waiting = !outbox_.empty();
-  outbox_.push(std::move(line += '\n'));
-  if (!was_waiting) flush();
+  if (!is_finished_ && socket_.is_open()) socket_.write_now(std::move(line += '\n'));
 }
 
 void ControlConnection::finish(std::string_view members) {
   send(last_line(members));
   is_finished_ = true;
-  if (outbox_.empty()) end();
+  if (socket_.is_drained()) end();
 }
 
 void ControlConnection::refuse(std::string_view error) {
@@ -76,17 +68,16 @@ void ControlConnection::refuse(std::string_view error) {
   finish(member);
 }
 
-void ControlConnection::flush() {
-  const io::Outbox::Flush flushed = outbox_.flush(socket_->fd());
-  if (flushed == io::Outbox::Flush::blocked) return socket_->wait_writable();
-  outbox_.clear();
-  if (flushed == io::Outbox::Flush::broken || is_finished_) end();
+void ControlConnection::on_written() {
+  if (!socket_.is_drained()) return;
+  if (is_finished_) end();
+  control_server_.check_flushed();
 }
 
 bool ControlConnection::hand_over(std::string_view members, const std::array<int, 2>& descriptors) {
   const bool is_sent =
-      outbox_.empty() && io::hand_over(socket_->fd(), last_line(members) + '\n', descriptors);
-  socket_.reset();
+      socket_.is_drained() && io::hand_over(socket_.fd(), last_line(members) + '\n', descriptors);
+  socket_.close();
   return is_sent;
 }
 

@@ -1,28 +1,27 @@
-// One connection to a desk, and its one request. Loop thread only.
+// One connection to a ControlServer, and its one request. Loop thread only.
 #pragma once
 
 #include <array>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "daemon/protocol.hpp"
-#include "os/io/loop.hpp"
-#include "os/io/outbox.hpp"
+#include "os/io/stream.hpp"
 #include "wire/lines.hpp"
 
 namespace mcpkeep::daemon {
 
 class ControlServer;
 
-// Work on a request that goes on after its handler has returned. It is destroyed when the visit
-// ends, which is never inside one of its own calls to the visit.
+// Work on a request that goes on after it has been dispatched. It is destroyed with its connection,
+// which never happens inside one of its own calls to the connection.
 class ControlHandler : Pinned {
  public:
   virtual ~ControlHandler() = default;
-  // A further line from the visitor.
+  // A further line from the client.
   virtual void on_message(json::View) {}
   virtual void on_shutdown() {}
+  // A handler with output of its own calls ControlServer::check_flushed when that has been written.
   virtual bool is_flushed() const { return true; }
 };
 
@@ -41,31 +40,30 @@ class ControlConnection final : wire::LineFramer::Sink, Pinned {
   }
 
   void send(std::string line);
-  std::size_t unsent() const { return outbox_.held(); }
-  // Sends the last line, with these members beside "done". The visit ends once that is written.
+  std::size_t unsent() const { return socket_.queued_bytes(); }
+  // Sends the last line, with these members beside "done". The connection ends once that is
+  // written.
   void finish(std::string_view members = {});
   void refuse(std::string_view error);
 
-  // For an errand that goes on through these, and then calls `end`: sends them with the last line,
-  // and closes the socket. False if the visitor has gone.
+  // Sends the descriptors with the last line, and closes the socket. The handler goes on through
+  // them, and calls `end` when it is done. False if the client has gone.
   bool hand_over(std::string_view members, const std::array<int, 2>& descriptors);
   void end() { ending_.soon(); }
 
   void on_shutdown();
-  bool is_flushed() const { return outbox_.empty() && (!handler_ || handler_->is_flushed()); }
+  bool is_flushed() const { return socket_.is_drained() && (!handler_ || handler_->is_flushed()); }
 
  private:
   void on_line(std::string_view line) override;
   void on_dropped_line(const wire::DroppedLine& line) override;
-  void on_readable();
-  void flush();
+  void on_written();
 
   ControlServer& control_server_;
   bool has_request_ = false;
   bool is_finished_ = false;
   wire::LineFramer framer_;
-  io::Outbox outbox_;
-  std::optional<io::Watch> socket_;
+  io::Stream socket_;
   Timer ending_;
   std::unique_ptr<ControlHandler> handler_;
 };

@@ -1,24 +1,23 @@
 #include "daemon/server/control_server.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 
 #include "base/version.hpp"
 #include "daemon/server/handlers.hpp"
 #include "os/file.hpp"
-#include "os/io/sockets.hpp"
+#include "os/this_process.hpp"
 
 namespace mcpkeep::daemon {
 
 ControlServer::ControlServer(runtime::Runtime& host, Role role)
-    : host_(host), role_(role), retry_(host.context().clock, [this] { accept(); }) {
+    : host_(host), role_(role), flush_check_(host.context().clock, [this] {
+        if (flushed_ && is_flushed()) flushed_();
+      }) {
   handlers = {{"ps", report_processes},
               {"logs", report_logs},
               {"restart", restart_server},
               {"stop", stop_server}};
-  // The visit lasts as long as we do, so its end tells that we have gone.
+  // This connection stays open, so that its end tells the client that this process has gone.
   handlers["quit"] = [this](ControlConnection&, json::View) { on_quit(); };
 }
 
@@ -33,27 +32,18 @@ int ControlServer::listen(io::SocketFolder folder, std::string name) {
   identity_ = folder.identity(name);
   folder_ = std::move(folder);
   name_ = std::move(name);
-  socket_.emplace(host_.loop(), std::move(*socket), [this] { accept(); });
-  socket_->wait_readable();
+  listener_.emplace(host_.loop(), std::move(*socket),
+                    [this](Fd client) { admit(std::move(client)); });
   return 0;
 }
 
 bool ControlServer::is_reachable() const {
-  return socket_ && folder_->identity(name_) == identity_;
+  return listener_ && folder_->identity(name_) == identity_;
 }
 
 void ControlServer::stop_listening() {
   if (is_reachable()) folder_->remove(name_);
-  socket_.reset();
-  retry_.stop();
-}
-
-void ControlServer::accept() {
-  constexpr Duration after_shortage{100};
-  auto socket = io::accept_from(socket_->fd());
-  if (!socket && socket.error() != EAGAIN) return retry_.start(after_shortage);
-  socket_->wait_readable();
-  if (socket) admit(std::move(*socket));
+  listener_.reset();
 }
 
 // The folder's mode keeps other users out. This holds even if that has been changed, and against a
@@ -83,7 +73,7 @@ void ControlServer::admit(Fd socket) {
     return;
   }
   out.key("protocol").integer(protocol_version).key("role").string(name_of(role_));
-  out.key("pid").integer(::getpid()).key("version").string(version());
+  out.key("pid").integer(own_pid()).key("version").string(version());
   connections_.emplace_back(*this, std::move(socket)).send(out.end_object().take());
   if (on_change) on_change();
 }
@@ -98,8 +88,18 @@ bool ControlServer::is_flushed() const {
   return std::ranges::all_of(connections_, &ControlConnection::is_flushed);
 }
 
+void ControlServer::when_flushed(Once<> done) {
+  flushed_ = std::move(done);
+  check_flushed();
+}
+
+void ControlServer::check_flushed() {
+  if (flushed_) flush_check_.soon();
+}
+
 void ControlServer::end(const ControlConnection& connection) {
   connections_.remove_if([&](const ControlConnection& each) { return &each == &connection; });
+  check_flushed();
   if (on_change) on_change();
 }
 

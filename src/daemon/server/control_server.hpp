@@ -7,7 +7,9 @@
 #include <optional>
 #include <string>
 
+#include "base/once.hpp"
 #include "daemon/server/control_connection.hpp"
+#include "os/io/listener.hpp"
 #include "os/io/local_sockets.hpp"
 #include "os/process/surroundings.hpp"
 #include "runtime/reloading_gateway.hpp"
@@ -29,25 +31,28 @@ class ControlServer : Pinned {
   bool is_reachable() const;
   void admit(Fd socket);
 
-  // Takes no more visits, and tells those that it has.
+  // Accepts no more connections, and tells the handlers of those that it has.
   void close();
   bool is_closed() const { return is_closed_; }
-  // Whether each has been sent all that it is owed.
+  // Whether each client has been sent all that it is owed.
   bool is_flushed() const;
+  // Calls `done` from the loop once that is so.
+  void when_flushed(Once<> done);
+  // A connection or a handler has written all that it had.
+  void check_flushed();
 
   runtime::Runtime& host() const { return host_; }
   std::size_t connections() const { return connections_.size(); }
 
   std::map<std::string, Handler, std::less<>> handlers;
   std::list<runtime::ReloadingGateway*> views;  // each is added and removed by its owner
-  // Called, if set, when a visit has begun or ended, or a view's config has changed.
+  // Called, if set, when a connection has begun or ended, or a gateway's config has changed.
   std::function<void()> on_change;
   std::function<void()> on_quit;
 
  private:
   friend class ControlConnection;
 
-  void accept();
   void stop_listening();
   std::string refusal_of(int socket) const;
   void end(const ControlConnection& connection);
@@ -59,8 +64,9 @@ class ControlServer : Pinned {
   std::optional<io::SocketFolder> folder_;
   std::string name_;
   std::optional<std::uint64_t> identity_;  // of the socket's file
-  std::optional<io::Watch> socket_;
-  Timer retry_;
+  std::optional<io::Listener> listener_;
+  Once<> flushed_;
+  Timer flush_check_;
   std::list<ControlConnection> connections_;
 };
 

@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_unread_chatter = mebibyte;
+constexpr std::size_t most_unread_sheddable = mebibyte;
 constexpr Duration review_interval = 20ms;
 
 }  // namespace
@@ -20,9 +20,9 @@ mcp_server::RpcError error_for(const wire::DroppedLine& line, const Limits& limi
                       too_long ? "max_message_bytes" : "max_buffer_bytes")};
 }
 
-class McpStdio::Way final : public mcp_server::Responder {
+class McpStdio::LineResponder final : public mcp_server::Responder {
  public:
-  explicit Way(McpStdio& stdio) : stdio_(stdio) {}
+  explicit LineResponder(McpStdio& stdio) : stdio_(stdio) {}
 
   bool is_open() const override { return stdio_.is_open(); }
   void send(std::string message, Weight weight) override {
@@ -37,31 +37,28 @@ class McpStdio::Way final : public mcp_server::Responder {
 };
 
 McpStdio::McpStdio(io::Loop& loop, gateway::Gateway& gateway, mcp_server::Endpoint endpoint,
-                   Fd input, Fd output, std::function<void()> on_end)
+                   Fd input, Fd output, Once<> on_end)
     : loop_(loop),
       gateway_(gateway),
       on_end_(std::move(on_end)),
       framer_(gateway.context().limits.max_message_bytes, gateway.context().budget, *this),
       charge_(gateway.context().budget),
-      input_(std::in_place, loop, std::move(input), [this] { on_readable(); }),
-      output_(loop, std::move(output), nullptr, [this] { flush(); }),
-      write_(loop.clock(), [this] { flush(); }),
+      input_(loop, {.on_data = [this](std::string_view bytes) { framer_.feed(bytes); },
+                    .on_end = [this] { on_end_of_input(); }}),
+      output_(loop, {.on_written = [this] { on_written(); }, .on_broken = [this] { break_off(); }}),
       review_(loop.clock(), [this] { review(); }),
       session_(gateway, parking_, endpoint, true) {
+  input_.open(std::move(input));
+  output_.open(std::move(output));
   session_.set_stream(this);
-  input_->wait_readable();
 }
 
 void McpStdio::wind_down() {
-  input_.reset();
+  input_.close();
   session_.wind_down();
 }
 
-void McpStdio::on_readable() {
-  if (const auto bytes = loop_.read(input_->fd())) {
-    input_->wait_readable();
-    return framer_.feed(*bytes);
-  }
+void McpStdio::on_end_of_input() {
   framer_.feed("\n");
   wind_down();
   input_ended_ = last_start_ = loop_.clock().now();
@@ -75,8 +72,9 @@ void McpStdio::on_line(std::string_view line) {
     sniffer.feed(line);
     return refuse(sniffer.verdict(), value.error());
   }
-  if (value->is_array()) return session_.receive_batch(*value, std::make_unique<Way>(*this));
-  session_.receive(mcp_server::take_apart(*value), std::make_unique<Way>(*this));
+  if (value->is_array())
+    return session_.receive_batch(*value, std::make_unique<LineResponder>(*this));
+  session_.receive(mcp_server::take_apart(*value), std::make_unique<LineResponder>(*this));
 }
 
 void McpStdio::on_dropped_line(const wire::DroppedLine& line) {
@@ -88,43 +86,38 @@ void McpStdio::refuse(const wire::Sniffed& message, const mcp_server::RpcError& 
   const std::string reply = mcp_server::error_reply(message.id.view(), error.object());
   if (message.kind != wire::Message::Kind::reply) return send(reply, Weight::vital);
   session_.receive(mcp_server::take_apart(json::View::trusted(reply)),
-                   std::make_unique<Way>(*this));
+                   std::make_unique<LineResponder>(*this));
 }
 
 void McpStdio::send(std::string message, Weight weight) {
-  if (is_broken_ || (weight == Weight::sheddable && outbox_.held() > most_unread_chatter)) return;
+  if (!is_open() || (weight == Weight::sheddable && output_.queued_bytes() > most_unread_sheddable))
+    return;
   const Context& context = gateway_.context();
-  if (outbox_.held() > context.limits.max_queue_bytes) {
+  if (output_.queued_bytes() > context.limits.max_queue_bytes) {
     context.log(Level::error, "the client has left {} bytes unread (max_queue_bytes)",
-                outbox_.held());
+                output_.queued_bytes());
     return break_off();
   }
   // Some clients end a line at a CR, which a server may have put between tokens.
   if (message.find('\r') != std::string::npos) std::ranges::replace(message, '\r', ' ');
 
-  outbox_.push(std::move(message += '\n'));
-  charge_.set(outbox_.held());
-  if (!is_blocked_) write_.soon();
+  output_.write(std::move(message += '\n'));
+  charge_.set(output_.queued_bytes());
 }
 
-void McpStdio::flush() {
-  write_.stop();
-  const io::Outbox::Flush flushed = outbox_.flush(output_.fd());
-  is_blocked_ = flushed == io::Outbox::Flush::blocked;
-  charge_.set(outbox_.held());
-  if (is_blocked_) output_.wait_writable();
-  if (flushed == io::Outbox::Flush::broken) break_off();
+void McpStdio::on_written() {
+  charge_.set(output_.queued_bytes());
+  if (is_flushed() && on_flushed) on_flushed();
 }
 
 void McpStdio::break_off() {
-  is_broken_ = true;
-  outbox_.clear();
-  charge_.set(0);
+  output_.close();
   review_.soon();
+  on_written();
 }
 
-// A script may write its requests and close. They get the time that a server run directly would,
-// counted from when it has started.
+// A script may write its requests and then close our stdin. Those requests get the grace period of
+// a server that is run directly, counted from when the server has started.
 void McpStdio::review() {
   const Time now = loop_.clock().now();
   Duration grace{};
@@ -137,9 +130,9 @@ void McpStdio::review() {
     if (is_starting && input_ended_ && now < *input_ended_ + gateway_.context().limits.list_wait_ms)
       last_start_ = now;
   }
-  if (!is_broken_ && session_.has_open_requests() && now < last_start_ + grace)
+  if (is_open() && session_.has_open_requests() && now < last_start_ + grace)
     return review_.start(review_interval);
-  if (on_end_) std::exchange(on_end_, nullptr)();
+  if (on_end_) on_end_();
 }
 
 }  // namespace mcpkeep::front

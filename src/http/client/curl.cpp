@@ -1,23 +1,24 @@
 #include "http/client/curl.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <mutex>
 #include <optional>
 
+#include "os/io/shared_library.hpp"
+
 namespace mcpkeep::http {
 namespace {
 
-// The first with CURLOPT_PREREQFUNCTION, without which it may send a call twice.
+// The first version with CURLOPT_PREREQFUNCTION, without which libcurl may send a call twice.
 constexpr unsigned oldest_curl = 0x075000;
 
 Result<Curl> open_curl() {
-  void* const library = ::dlopen("libcurl.so.4", RTLD_LAZY | RTLD_LOCAL);
-  if (library == nullptr) return Error{::dlerror()};
+  const auto library = io::load_library("libcurl.so.4");
+  if (!library) return library.error();
   bool is_whole = true;
   const auto find = [&]<typename Function>(Function& function, const char* name) {
-    function = reinterpret_cast<Function>(::dlsym(library, name));
+    function = reinterpret_cast<Function>(io::find_symbol(*library, name));
     is_whole = is_whole && function != nullptr;
   };
   Curl curl{};

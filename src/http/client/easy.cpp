@@ -1,7 +1,6 @@
 #include "http/client/easy.hpp"
 
 #include <fmt/core.h>
-#include <netdb.h>
 
 #include <algorithm>
 #include <charconv>
@@ -12,6 +11,7 @@
 #include "base/version.hpp"
 #include "http/client/multi.hpp"
 #include "os/fd.hpp"
+#include "os/io/sockets.hpp"
 
 namespace mcpkeep::http {
 namespace {
@@ -34,10 +34,7 @@ int on_curl_resolve(void*, void*, void* self) {
 curl_socket_t on_curl_open(void* self, curlsocktype, curl_sockaddr* address) {
   Easy& easy = easy_at(self);
   easy.is_resolving = false;
-  std::array<char, NI_MAXHOST> text{};
-  ::getnameinfo(&address->addr, address->addrlen, text.data(), text.size(), nullptr, 0,
-                NI_NUMERICHOST);
-  if (!easy.admits(text.data())) return CURL_SOCKET_BAD;
+  if (!easy.admits(io::host_of(&address->addr, address->addrlen))) return CURL_SOCKET_BAD;
   return easy.multi->open_socket(address->family, address->socktype, address->protocol);
 }
 

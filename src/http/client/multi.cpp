@@ -1,14 +1,10 @@
 #include "http/client/multi.hpp"
 
-#include <fcntl.h>
-#include <netinet/in.h>
-#include <poll.h>
-#include <sys/socket.h>
-
 #include <algorithm>
-#include <array>
 
 #include "os/io/signals.hpp"
+#include "os/io/sockets.hpp"
+#include "os/io/standard_streams.hpp"
 
 namespace mcpkeep::http {
 namespace {
@@ -16,18 +12,6 @@ namespace {
 constexpr long most_idle_connections = 64;
 // In 7.81, large requests that share an HTTP/2 connection stall.
 constexpr unsigned oldest_to_multiplex = 0x075800;
-
-// Nothing, if the system does not say.
-std::optional<int> local_port_of(int socket) {
-  union {
-    sockaddr any;
-    sockaddr_in v4;
-    sockaddr_in6 v6;
-  } address{.v6 = {}};
-  socklen_t size = sizeof address;
-  if (::getsockname(socket, &address.any, &size) != 0) return std::nullopt;
-  return ntohs(address.any.sa_family == AF_INET ? address.v4.sin_port : address.v6.sin6_port);
-}
 
 }  // namespace
 
@@ -46,7 +30,7 @@ Multi::Multi(io::Loop& loop, const Curl& library)
 }
 
 Multi::~Multi() {
-  const io::WithoutSigpipe quiet;  // TLS says goodbye, and the loop has ended
+  const io::WithoutSigpipe quiet;  // TLS writes as it closes, and the loop has ended
   for (const auto& [key, easy] : added_) curl.multi_remove_handle(handle_, easy->handle);
   added_.clear();
   curl.multi_cleanup(handle_);
@@ -76,8 +60,9 @@ void Multi::note(Easy& easy) {
 }
 
 int Multi::open_socket(int family, int type, int protocol) {
-  const int socket = ::socket(family, type | SOCK_CLOEXEC | SOCK_NONBLOCK, protocol);
-  if (socket >= 0) watch(socket, Fd(socket)).is_ours = true;
+  Fd opened = io::open_socket(family, type, protocol);
+  const int socket = opened.get();
+  if (opened) watch(socket, std::move(opened)).is_ours = true;
   return socket;
 }
 
@@ -88,11 +73,11 @@ void Multi::close_socket(int socket) {
 // Connections to different places may have one port.
 bool Multi::is_shut(int local_port) const {
   const auto is_shut_there = [&](const auto& entry) {
-    return entry.second.is_shut && local_port_of(entry.first) == local_port;
+    return entry.second.is_shut && io::local_port_of(entry.first) == local_port;
   };
   const auto may_be_open_there = [&](const auto& entry) {
     return entry.second.is_ours && !entry.second.is_shut &&
-           local_port_of(entry.first).value_or(local_port) == local_port;
+           io::local_port_of(entry.first).value_or(local_port) == local_port;
   };
   return std::ranges::any_of(sockets_, is_shut_there) &&
          std::ranges::none_of(sockets_, may_be_open_there);
@@ -116,8 +101,7 @@ int Multi::on_socket(CURL*, curl_socket_t socket, int what, void* self, void*) {
     if (is_known && !known->second.is_ours) multi.sockets_.erase(known);
     return 0;
   }
-  Socket& entry =
-      is_known ? known->second : multi.watch(socket, Fd(::fcntl(socket, F_DUPFD_CLOEXEC, 0)));
+  Socket& entry = is_known ? known->second : multi.watch(socket, io::duplicate(socket));
   entry.wanted = what;
   entry.last_polled = {};
   if ((what & CURL_POLL_IN) != 0) entry.watch->wait_readable();
@@ -145,25 +129,18 @@ void Multi::on_ready(int socket, int direction) {
   act(socket, direction == CURL_POLL_IN ? CURL_CSELECT_IN : CURL_CSELECT_OUT);
 }
 
-// What comes on an idle connection is mostly a goodbye: TLS's close_notify, a 408, or a GOAWAY.
-// Each version of libcurl overlooks some of those, and counts on sending the request again, which a
-// call must not be. A connection that is shut and empty it either drops, or cannot write to.
+// What arrives on an idle connection mostly announces its end: TLS's close_notify, a 408, or a
+// GOAWAY. Each version of libcurl overlooks some of those, and counts on sending the request again,
+// which must not happen to a call. Once the socket is shut down, libcurl either drops the
+// connection or fails to write to it.
 void Multi::shut_ended_connections() {
-  std::vector<pollfd> idle;
+  std::vector<int> idle;
   const Time now = loop_.clock().now();
   for (auto& [socket, entry] : sockets_) {
     const bool is_idle = entry.is_ours && !entry.is_shut && entry.wanted == 0;
-    if (is_idle && std::exchange(entry.last_polled, now) != now)
-      idle.push_back({socket, POLLIN, 0});
+    if (is_idle && std::exchange(entry.last_polled, now) != now) idle.push_back(socket);
   }
-  if (idle.empty() || ::poll(idle.data(), idle.size(), 0) <= 0) return;
-  for (const pollfd& polled : idle) {
-    if (polled.revents == 0) continue;
-    ::shutdown(polled.fd, SHUT_RDWR);
-    sockets_.at(polled.fd).is_shut = true;
-    std::array<char, 4096> unread;
-    while (::recv(polled.fd, unread.data(), unread.size(), MSG_DONTWAIT) > 0) continue;
-  }
+  for (const int socket : io::shut_down_readable(idle)) sockets_.at(socket).is_shut = true;
 }
 
 void Multi::act(int socket, int events) {

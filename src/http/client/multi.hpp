@@ -1,4 +1,5 @@
-// libcurl's multi interface, driven by our loop. Loop thread only.
+// libcurl's multi interface, driven by our loop. libcurl does its own reads and writes, so this is
+// the only code outside src/os that waits for a socket to be ready. Loop thread only.
 #pragma once
 
 #include <map>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "http/client/easy.hpp"
+#include "os/io/watch.hpp"
 
 namespace mcpkeep::http {
 
@@ -28,13 +30,14 @@ class Multi : Pinned {
   const Curl& curl;
 
  private:
-  // Our own stay registered with the loop from one transfer to the next.
+  // The sockets that we have opened for libcurl stay registered with the loop from one transfer to
+  // the next.
   struct Socket {
     std::optional<io::Watch> watch;
     int wanted = 0;        // CURL_POLL_IN and CURL_POLL_OUT
     bool is_ours = false;  // or else the watch has a copy of libcurl's descriptor
     bool is_shut = false;
-    Time last_polled;  // the turn of the loop, since it became idle
+    Time last_polled;  // while it is idle: it is checked once a turn at most
   };
 
   static int on_socket(CURL*, curl_socket_t socket, int what, void* self, void*);

@@ -1,37 +1,21 @@
 #include "http/client/reach.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstring>
 
 #include "base/text.hpp"
+#include "os/io/sockets.hpp"
 
 namespace mcpkeep::http {
 namespace {
 
-// IPv4 stands in its mapped form.
-using Address = std::array<unsigned char, 16>;
-
-std::optional<Address> address_of(std::string_view host) {
-  const std::string text(host);
-  Address address{};
-  if (::inet_pton(AF_INET6, text.c_str(), address.data()) == 1) return address;
-  // This also reads 0x7f.1 and 2130706433, as resolvers and browsers do.
-  in_addr four{};
-  if (::inet_aton(text.c_str(), &four) == 0) return std::nullopt;
-  address[10] = address[11] = 0xff;
-  std::memcpy(&address[12], &four, sizeof four);
-  return address;
-}
-
 // `block` is an address, with or without /BITS.
-bool is_within(const Address& address, std::string_view block) {
+bool is_in_block(const io::IpAddress& address, std::string_view block) {
   const std::size_t slash = block.find('/');
-  const auto start = address_of(block.substr(0, slash));
+  const auto start = io::parse_ip_address(block.substr(0, slash));
   unsigned bits = 128;
   if (slash != std::string_view::npos) {
     const char* const end = block.data() + block.size();
@@ -46,11 +30,11 @@ bool is_within(const Address& address, std::string_view block) {
   return true;
 }
 
-Zone zone_of_address(Address address) {
+Zone zone_of_address(io::IpAddress address) {
   // NAT64 and 6to4 lead to the IPv4 address that they hold.
-  const bool is_6to4 = is_within(address, "2002::/16");
-  if (is_6to4 || is_within(address, "64:ff9b::/96")) {
-    Address inner{};
+  const bool is_6to4 = is_in_block(address, "2002::/16");
+  if (is_6to4 || is_in_block(address, "64:ff9b::/96")) {
+    io::IpAddress inner{};
     inner[10] = inner[11] = 0xff;
     std::memcpy(&inner[12], &address[is_6to4 ? 2 : 12], 4);
     return zone_of_address(inner) == Zone::internet ? Zone::internet : Zone::special;
@@ -74,7 +58,7 @@ Zone zone_of_address(Address address) {
                                                           {"fc00::/7", private_network},
                                                           {"fec0::/10", private_network}};
   for (const auto& [block, zone] : blocks) {
-    if (is_within(address, block)) return zone;
+    if (is_in_block(address, block)) return zone;
   }
   return internet;
 }
@@ -97,7 +81,7 @@ bool is_exempt(const Url& url, std::string_view pattern) {
     pattern.remove_suffix(port.size());
   if (pattern.starts_with('[') && pattern.ends_with(']'))
     pattern = pattern.substr(1, pattern.size() - 2);
-  if (const auto address = address_of(url.host)) return is_within(*address, pattern);
+  if (const auto address = io::parse_ip_address(url.host)) return is_in_block(*address, pattern);
   pattern.remove_prefix(std::min(pattern.find_first_not_of("*."), pattern.size()));
   return !pattern.empty() && is_in_domain(without_last_dot(url.host), without_last_dot(pattern));
 }
@@ -117,7 +101,7 @@ std::string_view name_of(Zone zone) {
 std::optional<Zone> zone_of_host(std::string_view host) {
   host = without_last_dot(host);
   if (is_in_domain(host, "localhost")) return Zone::loopback;
-  const auto address = address_of(host);
+  const auto address = io::parse_ip_address(host);
   return address ? std::optional(zone_of_address(*address)) : std::nullopt;
 }
 

@@ -1,4 +1,4 @@
-// Where a request may go, and by which way. Plain functions: nothing here looks up a name.
+// Where a request may go, and through which proxy. Plain functions: nothing here looks up a name.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,8 @@
 
 namespace mcpkeep::http {
 
-// From the outside in. A server may point us to its own zone, or further out.
+// Ordered from the most public to the most private. A server may point us to its own zone, or to a
+// more public one.
 enum class Zone {
   internet,
   private_network,
@@ -28,7 +29,7 @@ std::optional<Zone> zone_of_host(std::string_view host);
 // name resolves to is still to be held to the same zone.
 Result<Url> vet_discovered(Result<Url> url, Zone source);
 
-// Empty if the way is direct.
+// Empty if the connection is direct.
 std::string_view proxy_for(const Route& route, const Url& url);
 
 }  // namespace mcpkeep::http

@@ -37,7 +37,7 @@ BodyDecoder::Step BodyDecoder::read(std::string_view& bytes) {
   return {part_ == Part::done ? Event::done : Event::more};
 }
 
-// Nothing, if it took a good line.
+// Returns nothing if it has taken a valid line.
 std::optional<BodyDecoder::Event> BodyDecoder::read_line(std::string_view& bytes) {
   const std::size_t room = limits_.max_header_bytes - trailer_bytes_;
   const std::size_t end = bytes.substr(0, room).find('\n', searched_);
@@ -51,7 +51,7 @@ std::optional<BodyDecoder::Event> BodyDecoder::read_line(std::string_view& bytes
   // A proxy on the way may take a lone CR or LF for the end of the line, or may not.
   if (!line.ends_with(line_end) || line.find('\r') != end - 1) return Event::malformed;
   if (part_ == Part::chunk_header) return on_chunk_header(line.substr(0, end - 1));
-  // A trailer comes after the guards have looked, so its fields are not kept.
+  // A trailer arrives after the head has been screened, so its fields are not kept.
   trailer_bytes_ += line.size();
   if (line == line_end) part_ = Part::done;
   return std::nullopt;

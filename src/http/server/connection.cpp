@@ -1,7 +1,6 @@
 #include "http/server/connection.hpp"
 
 #include "base/text.hpp"
-#include "os/io/sockets.hpp"
 
 namespace mcpkeep::http {
 namespace {
@@ -16,7 +15,7 @@ constexpr int idle_timeouts = 10;
 constexpr Duration linger_silence = 2s;
 // A request may be on its way on a connection that looks idle.
 constexpr Duration time_for_last_request = 250ms;
-// A response gives way to another buffer only once its client has taken none of it for this long.
+// A response is dropped to free memory only once its client has taken none of it for this long.
 constexpr Duration stalled_after = 5s;
 // A smaller body is copied behind its head, to leave in one plain write.
 constexpr std::size_t largest_copied_body = 4 * kibibyte;
@@ -24,9 +23,8 @@ constexpr std::size_t largest_copied_body = 4 * kibibyte;
 }  // namespace
 
 Connection::Connection(io::Loop& loop, const Context& context, Fd socket, Handler& handler,
-                       std::function<void()> on_closed)
-    : loop_(loop),
-      context_(context),
+                       Once<> on_closed)
+    : context_(context),
       handler_(handler),
       on_closed_(std::move(on_closed)),
       reader_(context.limits, context.budget, [this] { resume_.soon(); }),
@@ -41,9 +39,12 @@ Connection::Connection(io::Loop& loop, const Context& context, Fd socket, Handle
           [this] { return context_.clock.now() - last_written_ >= stalled_after; }),
       deadline_(context.clock, [this] { on_deadline(); }),
       resume_(context.clock, [this] { on_resume(); }),
-      watch_(loop, std::move(socket), [this] { on_readable(); }, [this] { flush(); }) {
+      socket_(loop, {.on_data = [this](std::string_view bytes) { on_data(bytes); },
+                     .on_end = [this] { on_end_of_input(); },
+                     .on_written = [this] { on_written(); },
+                     .on_broken = [this] { close(); }}) {
   deadline_.start(context_.limits.http_timeout_ms);
-  watch_.wait_readable();
+  socket_.open(std::move(socket));
 }
 
 void Connection::turn_away(Response response) {
@@ -62,30 +63,27 @@ void Connection::wind_down(Ending ending) {
 
 // Reading
 
-void Connection::on_readable() {
-  if (state_ == State::closed) return;
-  const auto bytes = loop_.read(watch_.fd());
-  if (!bytes) return on_end_of_input();
+void Connection::on_data(std::string_view bytes) {
   if (state_ == State::lingering ||
       (state_ == State::writing && persistence_ == Persistence::close)) {
     if (state_ == State::lingering && progress_ < 4 * context_.limits.max_message_bytes) {
-      progress_ += std::max(bytes->size(), 64 * kibibyte);
+      progress_ += std::max(bytes.size(), 64 * kibibyte);
       deadline_.start(linger_silence);
     }
-    return watch_.wait_readable();
+    return;
   }
-  progress_ += bytes->size();
+  socket_.pause_reading();
+  progress_ += bytes.size();
   if (inbox_.empty()) {
-    std::string_view rest = *bytes;
-    take(rest);
-    inbox_ = rest;
+    take(bytes);
+    inbox_ = bytes;
   } else {
-    inbox_ += *bytes;
+    inbox_ += bytes;
     on_resume();
   }
   // While a request is handled we read on, to notice if its client leaves, but not without end.
   const bool busy = state_ == State::handling || state_ == State::writing || resume_.running();
-  if (!busy || inbox_.size() <= context_.limits.max_header_bytes) watch_.wait_readable();
+  if (!busy || inbox_.size() <= context_.limits.max_header_bytes) socket_.resume_reading();
   if (state_ == State::idle && !inbox_.empty()) resume_.soon();
 }
 
@@ -130,8 +128,7 @@ void Connection::on_head(bool body_has_begun) {
     return turn_away(error_response(417, "The only expectation that can be met is 100-continue."));
   }
   if (body_has_begun) return;
-  outbox_.push("HTTP/1.1 100 Continue\r\n\r\n");
-  flush();
+  socket_.write_now("HTTP/1.1 100 Continue\r\n\r\n");
 }
 
 void Connection::on_request() {
@@ -159,8 +156,7 @@ void Connection::on_end_of_input() {
 }
 
 void Connection::on_resume() {
-  // A copy, since the call destroys it.
-  if (state_ == State::closed) return std::function(on_closed_)();
+  if (state_ == State::closed) return on_closed_();
   std::string_view rest = inbox_;
   const bool had_bytes = !rest.empty();
   take(rest);
@@ -169,7 +165,7 @@ void Connection::on_resume() {
 
   const bool wants_more = state_ == State::head || state_ == State::body;
   if (!input_ended_) {
-    if (wants_more || inbox_.size() <= context_.limits.max_header_bytes) watch_.wait_readable();
+    if (wants_more || inbox_.size() <= context_.limits.max_header_bytes) socket_.resume_reading();
   } else if (wants_more) {
     on_end_of_input();
   } else if (state_ == State::idle) {
@@ -202,11 +198,11 @@ void Connection::respond(Response response) {
   head.reserve(192 + fields_.size() + (copied ? response.body.size() : 0));
   append_head(head, response, fields_, persistence_);
   if (copied && !head_only_) head += response.body;
-  outbox_.push(std::move(head));
-  if (!copied && !head_only_) outbox_.push(std::move(response.body));
-  // The small responses of one turn leave together. A client with several connections would
-  // otherwise fall asleep between them, and to wake it costs more than the write.
-  copied&& persistence_ != Persistence::close ? write_.soon() : flush();
+  socket_.write(std::move(head));
+  if (!copied && !head_only_) socket_.write(std::move(response.body));
+  // Small responses wait for the end of the turn, and leave together. A client with several
+  // connections would otherwise fall asleep between them, and to wake it costs more than the write.
+  if (!copied || persistence_ == Persistence::close || socket_.is_blocked()) socket_.flush();
 }
 
 void Connection::begin_stream(const Response& head) {
@@ -215,52 +211,42 @@ void Connection::begin_stream(const Response& head) {
   std::string bytes;
   append_head(bytes, head, fields_, persistence_,
               takes_chunks_ ? Framing::chunks : Framing::until_close);
-  outbox_.push(std::move(bytes));
-  flush();
+  socket_.write(std::move(bytes));
+  socket_.flush();
 }
 
 void Connection::send(std::string piece) {
   if (state_ == State::closed || piece.empty()) return;
-  const bool waiting = !outbox_.empty();
-  if (outbox_.held() > context_.limits.max_queue_bytes ||
-      !charge_.grow_to(outbox_.held() + piece.size())) {
+  if (socket_.queued_bytes() > context_.limits.max_queue_bytes ||
+      !charge_.grow_to(socket_.queued_bytes() + piece.size())) {
     context_.log(Level::warn,
                  "dropped a client with {} bytes unread (max_queue_bytes, max_buffer_bytes)",
-                 outbox_.held() + piece.size());
+                 socket_.queued_bytes() + piece.size());
     return close();
   }
-  if (takes_chunks_) outbox_.push(fmt::format("{:x}\r\n", piece.size()));
-  outbox_.push(std::move(piece));
-  if (takes_chunks_) outbox_.push("\r\n");
-  if (!waiting) flush();
+  if (takes_chunks_) socket_.write(fmt::format("{:x}\r\n", piece.size()));
+  socket_.write(std::move(piece));
+  if (takes_chunks_) socket_.write("\r\n");
+  if (!socket_.is_blocked()) socket_.flush();
 }
 
 void Connection::end_stream() {
   const std::unique_ptr<Pending> finished = std::move(pending_);
   if (state_ == State::closed) return;
   state_ = State::writing;
-  if (takes_chunks_) outbox_.push("0\r\n\r\n");
-  flush();
-}
-
-void Connection::flush() {
-  write_.stop();
-  if (state_ == State::closed) return;
-  last_written_ = context_.clock.now();
-  switch (outbox_.flush(watch_.fd())) {
-    case io::Outbox::Flush::broken: return close();
-    case io::Outbox::Flush::blocked:
-      deadline_.start(context_.limits.http_timeout_ms);
-      return watch_.wait_writable();
-    case io::Outbox::Flush::done:
-      charge_.set(0);
-      if (state_ == State::handling) deadline_.stop();
-      if (state_ == State::writing) on_written();
-      return;
-  }
+  if (takes_chunks_) socket_.write("0\r\n\r\n");
+  socket_.flush();
 }
 
 void Connection::on_written() {
+  last_written_ = context_.clock.now();
+  if (!socket_.is_drained()) return deadline_.start(context_.limits.http_timeout_ms);
+  charge_.set(0);
+  if (state_ == State::handling) deadline_.stop();
+  if (state_ == State::writing) on_response_written();
+}
+
+void Connection::on_response_written() {
   if (persistence_ != Persistence::close) {
     state_ = State::idle;
     head_only_ = all_read_ = false;
@@ -272,16 +258,16 @@ void Connection::on_written() {
   } else {
     state_ = State::lingering;
     progress_ = 0;
-    io::finish_writing(watch_.fd());
+    socket_.finish_writing();
     deadline_.start(linger_silence);
-    watch_.wait_readable();
+    socket_.resume_reading();
   }
 }
 
-// Only takes note, as it may be called from deep inside our own or another's work.
+// The connection is destroyed later, as this may be called from inside a handler or the budget.
 void Connection::close() {
   state_ = State::closed;
-  outbox_.clear();
+  socket_.close();
   charge_.set(0);
   deadline_.stop();
   resume_.soon();

@@ -2,27 +2,28 @@
 // response has been written, so a client that never reads holds one response at most.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "base/context.hpp"
+#include "base/once.hpp"
 #include "http/server/handler.hpp"
 #include "http/server/reader.hpp"
-#include "os/io/loop.hpp"
-#include "os/io/outbox.hpp"
+#include "os/io/stream.hpp"
 
 namespace mcpkeep::http {
 
 // What becomes of a request that has not all arrived when the server stops.
-enum class Ending { prompt, patient };
+enum class Ending {
+  prompt,    // its connection is closed
+  graceful,  // it is read and answered
+};
 
 class Connection final : Exchange, Pinned {
  public:
   // `on_closed` is called from the loop, and is expected to destroy the connection.
-  Connection(io::Loop& loop, const Context& context, Fd socket, Handler& handler,
-             std::function<void()> on_closed);
+  Connection(io::Loop& loop, const Context& context, Fd socket, Handler& handler, Once<> on_closed);
 
   // Answers without reading a request, and closes.
   void turn_away(Response response);
@@ -46,28 +47,26 @@ class Connection final : Exchange, Pinned {
   void respond(Response response) override;
   void begin_stream(const Response& head) override;
   void send(std::string piece) override;
-  std::size_t unsent() const override { return outbox_.held(); }
+  std::size_t unsent() const override { return socket_.queued_bytes(); }
   void end_stream() override;
 
-  void on_readable();
+  void on_data(std::string_view bytes);
   void on_end_of_input();
   void on_deadline();
   void on_resume();
   void take(std::string_view& bytes);
   void on_head(bool body_has_begun);
   void on_request();
-  void flush();
   void on_written();
+  void on_response_written();
   void close();
 
-  io::Loop& loop_;
   const Context& context_;
   Handler& handler_;
-  std::function<void()> on_closed_;
+  Once<> on_closed_;
   State state_ = State::idle;
   RequestReader reader_;
   std::string inbox_;  // read, and not yet used
-  io::Outbox outbox_;
   Charge charge_;
   Time last_written_;
   std::string fields_;  // for the response to this request
@@ -82,8 +81,7 @@ class Connection final : Exchange, Pinned {
   std::unique_ptr<Pending> pending_;
   Watchdog deadline_;
   Timer resume_;
-  Timer write_{context_.clock, [this] { flush(); }};
-  io::Watch watch_;
+  io::Stream socket_;
 };
 
 }  // namespace mcpkeep::http

@@ -22,7 +22,7 @@ class Pending {
   virtual void on_shutdown() {}
 };
 
-// One request's way back to its client.
+// Carries one request's response to its client.
 class Exchange {
  public:
   // Gives the exchange the work that will respond.

@@ -27,7 +27,7 @@ struct Reading {
   int origins = 0;
 };
 
-// It is given one whole head, and no body.
+// Beast's parser, which is given one whole head and no body.
 class HeadParser final : public beast::http::basic_parser<true> {
  public:
   HeadParser(const Limits& limits, Reading& reading) : reading_(reading) {
@@ -191,7 +191,7 @@ struct RequestReader::State {
     std::string& body = reading.request.body;
     const std::size_t size = body.size() + data.size();
     if (!charge.grow_to(size)) return false;
-    // A length that is only claimed earns no memory. The budget does not count spare room, so only
+    // Content-Length alone reserves no memory. The budget does not count spare capacity, so only
     // a body that has the budget to itself grows in large steps, to save copies.
     const bool alone = budget.used() == size;
     if (alone && size > body.capacity()) body.reserve(std::min(8 * size, longest));

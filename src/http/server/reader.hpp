@@ -21,8 +21,8 @@ class RequestReader : Pinned {
     refused,   // see `refusal`; nothing more can be read
   };
 
-  // `on_shed` is called, from inside another's use of the budget, when a body has been dropped to
-  // make room. The next read then refuses the request.
+  // `on_shed` is called, from inside another buffer's use of the budget, when a body has been
+  // dropped to make room. The next read then refuses the request.
   RequestReader(const Limits& limits, Budget& budget, std::function<void()> on_shed);
   ~RequestReader();
 

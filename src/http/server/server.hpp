@@ -2,48 +2,46 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <list>
 #include <map>
 #include <vector>
 
 #include "http/server/connection.hpp"
+#include "os/io/listener.hpp"
 
 namespace mcpkeep::http {
 
 class Server : Pinned {
  public:
-  // `room` is how many connections the limit on descriptors allows, when the servers have had
+  // `capacity` is how many connections the limit on descriptors allows, when the servers have had
   // their share.
   Server(io::Loop& loop, const Context& context, std::vector<Fd> sockets, Handler& handler,
-         std::size_t room);
+         std::size_t capacity);
 
   // Stops accepting, and calls `done` from the loop when every response owed has been written.
-  void wind_down(std::function<void()> done, Ending ending = Ending::prompt);
-  // From now on each response closes its connection, so that clients come back by their balancer.
+  void wind_down(Once<> done, Ending ending = Ending::prompt);
+  // From now on each response closes its connection, so that clients come back through their load
+  // balancer.
   void end_keep_alive();
 
  private:
   using Connections = std::map<std::uint64_t, Connection>;
 
-  void accept(io::Watch& socket);
   void admit(Fd socket);
   Connection& add(Connections& connections, Fd socket);
-  Response no_room(bool out_of_descriptors);
+  Response refusal(bool out_of_descriptors);
 
   io::Loop& loop_;
   const Context& context_;
   Handler& handler_;
-  std::size_t room_;
-  std::list<io::Watch> sockets_;
-  Fd spare_;
+  std::size_t capacity_;
+  std::list<io::Listener> listeners_;
   std::uint64_t last_id_ = 0;
   bool keeps_alive_ = true;
   Connections served_;
   Connections turned_away_;
   Time next_warning_ = Time::min();
-  std::function<void()> wound_down_;
-  Timer retry_;
+  Once<> wound_down_;
   Timer check_;
 };
 

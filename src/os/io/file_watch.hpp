@@ -5,29 +5,29 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "os/io/loop.hpp"
+#include "os/io/stream.hpp"
 
 namespace mcpkeep::io {
 
 class FileWatch;
 
-// The system allows a user few of these, so one serves all watches. It outlives them.
+// The system's source of file events. A user may have only a few, so all watches share one, which
+// must outlive them.
 class FileEvents : Pinned {
  public:
-  explicit FileEvents(Loop& loop) : loop_(loop) {}
+  explicit FileEvents(Loop& loop);
 
  private:
   friend class FileWatch;
 
-  void on_readable();
+  void on_events(std::string_view bytes);
 
   Loop& loop_;
-  std::optional<Watch> source_;
+  Stream source_;                                // opened for the first watch
   std::map<int, std::set<FileWatch*>> folders_;  // by the system's number for each
 };
 
@@ -46,7 +46,7 @@ class FileWatch : Pinned {
   using Names = std::map<int, std::set<std::string, std::less<>>>;  // by folder
 
   int follow(const std::string& path);
-  void let_go(const Names& old);
+  void unwatch(const Names& old);
   void on_event();
 
   FileEvents& events_;

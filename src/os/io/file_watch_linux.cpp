@@ -19,9 +19,11 @@ constexpr std::uint32_t changes = IN_CLOSE_WRITE | IN_CREATE | IN_DELETE | IN_MO
 
 }  // namespace
 
-void FileEvents::on_readable() {
-  source_->wait_readable();
-  std::string_view bytes = loop_.read(source_->fd()).value_or("");
+FileEvents::FileEvents(Loop& loop)
+    : loop_(loop),
+      source_(loop, {.on_data = [this](std::string_view bytes) { on_events(bytes); }}) {}
+
+void FileEvents::on_events(std::string_view bytes) {
   for (inotify_event event{}; bytes.size() >= sizeof event;) {
     std::memcpy(&event, bytes.data(), sizeof event);
     const std::string_view padded = bytes.substr(sizeof event, event.len);
@@ -40,29 +42,27 @@ void FileEvents::on_readable() {
 
 FileWatch::FileWatch(FileEvents& events, std::function<void()> on_change)
     : events_(events), on_change_(std::move(on_change)), quiet_(events.loop_.clock(), [this] {
-        // A folder or a link on the way may be another now.
+        // A folder or a link on the way may have been replaced.
         watch(paths_);
         const std::function<void()> tell = on_change_;
         tell();
       }) {}
 
 FileWatch::~FileWatch() {
-  let_go(std::exchange(names_, {}));
+  unwatch(std::exchange(names_, {}));
 }
 
 int FileWatch::watch(std::vector<std::string> paths) {
   paths_ = std::move(paths);
-  if (!events_.source_ && !paths_.empty()) {
+  if (!events_.source_.is_open() && !paths_.empty()) {
     Fd source(::inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
     if (!source) return errno;
-    events_.source_.emplace(events_.loop_, std::move(source),
-                            [&events = events_] { events.on_readable(); });
-    events_.source_->wait_readable();
+    events_.source_.open(std::move(source));
   }
   const Names old = std::exchange(names_, {});
   int error = 0;
   for (const std::string& path : paths_) error = std::max(error, follow(path));
-  let_go(old);
+  unwatch(old);
   return error;
 }
 
@@ -83,7 +83,7 @@ int FileWatch::follow(const std::string& path) {
       folder = (folder / name).lexically_normal();
       continue;
     }
-    const int number = ::inotify_add_watch(events_.source_->fd(), folder.c_str(), changes);
+    const int number = ::inotify_add_watch(events_.source_.fd(), folder.c_str(), changes);
     if (number < 0 && (target.empty() || errno != EACCES)) return errno;
     if (number >= 0) {
       names_[number].insert(name);
@@ -97,13 +97,13 @@ int FileWatch::follow(const std::string& path) {
   return 0;
 }
 
-void FileWatch::let_go(const Names& old) {
+void FileWatch::unwatch(const Names& old) {
   for (const auto& [number, names] : old) {
     if (names_.contains(number)) continue;
     std::set<FileWatch*>& watches = events_.folders_[number];
     watches.erase(this);
     if (!watches.empty()) continue;
-    ::inotify_rm_watch(events_.source_->fd(), number);
+    ::inotify_rm_watch(events_.source_.fd(), number);
     events_.folders_.erase(number);
   }
 }

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -26,14 +25,14 @@ class SocketFolder {
   std::vector<std::string> names() const;
 
   // Waits for the folder's lock, which is held until every copy of the descriptor is closed.
-  Result<Fd, int> lock(Duration patience) const;
+  Result<Fd, int> lock(Duration timeout) const;
 
   // Replaces whatever has that name. Both sockets are non-blocking.
   Result<Fd, int> listen(const std::string& name) const;
   // ECONNREFUSED if the socket's owner has died.
   Result<Fd, int> connect(const std::string& name) const;
   void remove(const std::string& name) const;
-  // What tells the file of that name from an earlier or a later one.
+  // A number that tells the file of that name from an earlier or a later one.
   std::optional<std::uint64_t> identity(const std::string& name) const;
 
  private:
@@ -43,7 +42,7 @@ class SocketFolder {
   Fd fd_;
 };
 
-// As of the connect or the listen at the other end.
+// The process at the other end, as it was when it connected or listened.
 struct LocalPeer {
   int pid;  // 0 if it is in a namespace that we cannot see into
   bool is_our_user;
@@ -53,13 +52,12 @@ LocalPeer peer_of(int socket);
 // Both are non-blocking.
 Result<std::pair<Fd, Fd>, int> socket_pair();
 
-// One write: how much was taken, or nothing if the other side has gone.
-std::optional<std::size_t> write_some(int socket, std::string_view bytes);
-
-// A short message with two descriptors. False unless all of it was taken.
+// Sends a short message with two descriptors. False unless all of it was taken.
 bool hand_over(int socket, std::string_view bytes, const std::array<int, 2>& descriptors);
-// One read, as by read(2). Descriptors that came with the bytes are added to `handed`.
-std::ptrdiff_t read_some(int socket, std::span<char> buffer, std::vector<Fd>& handed);
+
+enum class Received { bytes, nothing_in_time, end };
+// Blocks until bytes arrive, and appends them to `bytes` and their descriptors to `handed`.
+Received receive(int socket, Time deadline, std::string& bytes, std::vector<Fd>& handed);
 
 enum class Readiness { to_read, to_write };
 // Blocks. False if the time has run out first.

@@ -1,8 +1,5 @@
-#include "os/io/local_sockets.hpp"
-
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -12,10 +9,12 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <filesystem>
+#include <span>
 #include <thread>
 
-#include "os/file.hpp"
+#include "os/file_status.hpp"
+#include "os/io/local_sockets.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::io {
 namespace {
@@ -33,8 +32,8 @@ sockaddr_un address_in(const std::string& folder, const Fd& fd, const std::strin
 }
 
 // Bytes, and room for two descriptors beside them.
-struct Parcel : Pinned {
-  explicit Parcel(std::span<char> bytes) : part{bytes.data(), bytes.size()} {
+struct SocketMessage : Pinned {
+  explicit SocketMessage(std::span<char> bytes) : part{bytes.data(), bytes.size()} {
     message.msg_iov = &part;
     message.msg_iovlen = 1;
     message.msg_control = control.data();
@@ -63,29 +62,23 @@ Result<SocketFolder, int> SocketFolder::open(std::string path, IfMissing if_miss
 
 std::vector<std::string> SocketFolder::names() const {
   std::vector<std::string> found;
-  std::error_code error;
-  for (std::filesystem::directory_iterator at(path_, error), end; !error && at != end;
-       at.increment(error)) {
-    found.push_back(at->path().filename());
-  }
-  std::ranges::sort(found);
+  for (const std::string& path : list_folder(path_)) found.emplace_back(base_name(path));
   return found;
 }
 
-Result<Fd, int> SocketFolder::lock(Duration patience) const {
-  Fd file(::openat(fd_.get(), "lock", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
-  if (!file) return errno;
-  const Time deadline = std::chrono::steady_clock::now() + patience;
-  while (::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) return errno;
+Result<Fd, int> SocketFolder::lock(Duration timeout) const {
+  const Time deadline = std::chrono::steady_clock::now() + timeout;
+  for (;;) {
+    auto locked = lock_file(path_ + "/lock", IfLocked::fail);
+    if (locked) return std::move(*locked);
+    if (locked.error().number != EWOULDBLOCK) return locked.error().number;
     if (std::chrono::steady_clock::now() >= deadline) return ETIMEDOUT;
     std::this_thread::sleep_for(Duration(2));
   }
-  return file;
 }
 
 Result<Fd, int> SocketFolder::listen(const std::string& name) const {
-  // It gets its name only once it listens, or it could be taken for a dead one's.
+  // The socket gets its name only once it listens, or a client could take it for a dead process's.
   const std::string draft = ".new-" + random_hex(4);
   const sockaddr_un address = address_in(path_, fd_, draft);
   Fd socket(::socket(AF_UNIX, local_socket_type, 0));
@@ -115,9 +108,8 @@ void SocketFolder::remove(const std::string& name) const {
 }
 
 std::optional<std::uint64_t> SocketFolder::identity(const std::string& name) const {
-  struct stat status{};
-  if (::stat((path_ + "/" + name).c_str(), &status) != 0) return std::nullopt;
-  return status.st_ino;
+  const auto status = file_status(path_ + "/" + name);
+  return status ? std::optional(status->id.inode) : std::nullopt;
 }
 
 LocalPeer peer_of(int socket) {
@@ -133,35 +125,34 @@ Result<std::pair<Fd, Fd>, int> socket_pair() {
   return std::pair(Fd(ends[0]), Fd(ends[1]));
 }
 
-std::optional<std::size_t> write_some(int socket, std::string_view bytes) {
-  const ssize_t count = ::send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  if (count < 0 && errno != EAGAIN && errno != EINTR) return std::nullopt;
-  return std::max<ssize_t>(count, 0);
-}
-
 bool hand_over(int socket, std::string_view bytes, const std::array<int, 2>& descriptors) {
   std::string copy(bytes);
-  Parcel parcel(copy);
-  cmsghdr* const rights = CMSG_FIRSTHDR(&parcel.message);
+  SocketMessage packet(copy);
+  cmsghdr* const rights = CMSG_FIRSTHDR(&packet.message);
   rights->cmsg_len = CMSG_LEN(sizeof descriptors);
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
   std::memcpy(CMSG_DATA(rights), descriptors.data(), sizeof descriptors);
-  return ::sendmsg(socket, &parcel.message, MSG_NOSIGNAL) == std::ssize(bytes);
+  return ::sendmsg(socket, &packet.message, MSG_NOSIGNAL) == std::ssize(bytes);
 }
 
-std::ptrdiff_t read_some(int socket, std::span<char> buffer, std::vector<Fd>& handed) {
-  Parcel parcel(buffer);
-  const ssize_t count = ::recvmsg(socket, &parcel.message, MSG_CMSG_CLOEXEC);
-  const cmsghdr* const rights = count > 0 ? CMSG_FIRSTHDR(&parcel.message) : nullptr;
-  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return count;
+Received receive(int socket, Time deadline, std::string& bytes, std::vector<Fd>& handed) {
+  if (!wait_until_ready(socket, Readiness::to_read, deadline)) return Received::nothing_in_time;
+  std::array<char, 16384> buffer;
+  SocketMessage packet(buffer);
+  const ssize_t count = ::recvmsg(socket, &packet.message, MSG_CMSG_CLOEXEC);
+  if (count < 0 && (errno == EAGAIN || errno == EINTR)) return Received::bytes;
+  if (count <= 0) return Received::end;
+  bytes.append(buffer.data(), count);
+  const cmsghdr* const rights = CMSG_FIRSTHDR(&packet.message);
+  if (rights == nullptr || rights->cmsg_type != SCM_RIGHTS) return Received::bytes;
   // There are fewer than were sent if we have too many open.
   for (std::size_t at = 0; CMSG_LEN(at) < rights->cmsg_len; at += sizeof(int)) {
     int fd = -1;
     std::memcpy(&fd, CMSG_DATA(rights) + at, sizeof fd);
     handed.emplace_back(fd);
   }
-  return count;
+  return Received::bytes;
 }
 
 bool wait_until_ready(int fd, Readiness readiness, Time deadline) {

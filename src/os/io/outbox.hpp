@@ -1,5 +1,5 @@
-// Bytes on their way to a non-blocking descriptor. Pieces are moved in, never copied, and each is
-// freed as soon as it has been written.
+// A stream's queue of unwritten bytes. Pieces are moved in, never copied, and each is freed as soon
+// as it has been written.
 #pragma once
 
 #include <cstddef>
@@ -14,9 +14,10 @@ class Outbox {
   enum class Flush { done, blocked, broken };
 
   void push(std::string piece);
+  // One write to a non-blocking descriptor.
   Flush flush(int fd);
-  // Counts so many bytes as written.
-  void consume(std::size_t count);
+  // Writes whole lines for as long as that cannot block, even if the descriptor is a blocking one.
+  Flush flush_lines(int fd);
   void clear();
 
   bool empty() const { return first_ == pieces_.size(); }
@@ -25,6 +26,8 @@ class Outbox {
   std::uint64_t total_written() const { return total_written_; }
 
  private:
+  void consume(std::size_t count);
+
   std::vector<std::string> pieces_;
   std::size_t first_ = 0;   // the first piece that is not all written
   std::size_t offset_ = 0;  // in that piece

@@ -1,15 +1,14 @@
-// Pipes, and their width. Loop thread only.
+// Pipes, and how much they can hold. Loop thread only.
 #pragma once
 
 #include <cstddef>
 #include <initializer_list>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "base/clock.hpp"
 #include "os/fd.hpp"
-#include "os/io/loop.hpp"
+#include "os/io/stream.hpp"
 
 namespace mcpkeep::io {
 
@@ -20,26 +19,21 @@ struct Pipe {
 };
 std::optional<Pipe> open_pipe();
 
-// One write: how much was taken, or nothing if the reader has gone.
-std::optional<std::size_t> write_to_pipe(int pipe, std::string_view bytes);
-
-// A user's pipes together may hold 64 MiB, after which each new one of any program's gets two
-// pages. So ours are wide only while large messages pass.
+// Enlarges pipes while large messages pass through them. They cannot stay large: once a user's
+// pipes together can hold 64 MiB, Linux gives each new pipe of any program only two pages.
 class PipeWidth : Pinned {
  public:
-  // Each is there at some times and not at others. What is no pipe is left alone.
-  using Place = const std::optional<Watch>*;
+  // A stream that is closed, or that is no pipe, is left alone.
+  PipeWidth(Clock& clock, std::initializer_list<const Stream*> pipes);
 
-  PipeWidth(Clock& clock, std::initializer_list<Place> pipes);
-
-  // So many bytes of one message are on their way.
+  // Notes that so many bytes of one message are on their way.
   void on_passing(std::size_t bytes) {
     if (bytes > largest_read) widen();
   }
 
  private:
   struct Known {
-    Place pipe;
+    const Stream* pipe;
     int former_size = 0;  // while it is widened
   };
 

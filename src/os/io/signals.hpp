@@ -1,22 +1,26 @@
-// Signals without handlers: nothing here changes what a signal does to other threads.
+// Signals, taken without handlers.
 #pragma once
 
 #include <csignal>
 #include <functional>
 #include <thread>
 
-#include "os/io/loop.hpp"
+#include "os/io/watch.hpp"
 
 namespace mcpkeep::io {
 
-// While it lives, this thread's writes to a closed pipe fail with EPIPE and nothing more.
+// The values are the numbers that exit codes and the control protocol carry, on every system.
+enum StopSignal : int { hangup_signal = 1, interrupt_signal = 2, terminate_signal = 15 };
+
+// While it lives, this thread's writes to a closed pipe fail with EPIPE and nothing more. Other
+// threads are not affected.
 class WithoutSigpipe : Pinned {
  public:
   WithoutSigpipe();
   ~WithoutSigpipe();
 
  private:
-  sigset_t before_{};
+  bool was_blocked_;
 };
 
 // Starts a thread on which every signal is blocked.
@@ -26,14 +30,14 @@ std::thread thread_without_signals(std::function<void()> body);
 // other thread must block them too. They stay blocked afterwards.
 class StopSignals : Pinned {
  public:
-  // SIGHUP too stops the program, unless there is `on_hangup` or it is being ignored.
-  StopSignals(Loop& loop, std::function<void(int signal)> on_signal,
+  // SIGHUP also goes to `on_signal`, unless there is an `on_hangup` or it is being ignored.
+  StopSignals(Loop& loop, std::function<void(StopSignal)> on_signal,
               std::function<void()> on_hangup = {});
 
  private:
   void on_readable();
 
-  std::function<void(int)> on_signal_;
+  std::function<void(StopSignal)> on_signal_;
   std::function<void()> on_hangup_;
   Watch watch_;
 };

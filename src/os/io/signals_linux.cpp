@@ -1,12 +1,15 @@
-#include "os/io/signals.hpp"
-
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <initializer_list>
+
+#include "os/io/signals.hpp"
 
 namespace mcpkeep::io {
 namespace {
+
+static_assert(hangup_signal == SIGHUP && interrupt_signal == SIGINT && terminate_signal == SIGTERM);
 
 sigset_t set_of(std::initializer_list<int> signals) {
   sigset_t set;
@@ -29,11 +32,13 @@ Fd catch_stop_signals(bool wants_hangup) {
 
 WithoutSigpipe::WithoutSigpipe() {
   const sigset_t set = set_of({SIGPIPE});
-  ::pthread_sigmask(SIG_BLOCK, &set, &before_);
+  sigset_t before;
+  ::pthread_sigmask(SIG_BLOCK, &set, &before);
+  was_blocked_ = sigismember(&before, SIGPIPE) == 1;
 }
 
 WithoutSigpipe::~WithoutSigpipe() {
-  if (sigismember(&before_, SIGPIPE) == 1) return;
+  if (was_blocked_) return;
   const sigset_t set = set_of({SIGPIPE});
   const timespec at_once{};
   ::sigtimedwait(&set, nullptr, &at_once);
@@ -41,7 +46,7 @@ WithoutSigpipe::~WithoutSigpipe() {
 }
 
 std::thread thread_without_signals(std::function<void()> body) {
-  // A thread starts with its creator's mask, so there is no moment without it.
+  // A thread starts with its creator's mask, so it never runs with a signal unblocked.
   struct Blocked {
     sigset_t before{};
     Blocked() {
@@ -54,7 +59,7 @@ std::thread thread_without_signals(std::function<void()> body) {
   return std::thread(std::move(body));
 }
 
-StopSignals::StopSignals(Loop& loop, std::function<void(int)> on_signal,
+StopSignals::StopSignals(Loop& loop, std::function<void(StopSignal)> on_signal,
                          std::function<void()> on_hangup)
     : on_signal_(std::move(on_signal)),
       on_hangup_(std::move(on_hangup)),
@@ -66,8 +71,8 @@ void StopSignals::on_readable() {
   watch_.wait_readable();
   signalfd_siginfo caught{};
   if (::read(watch_.fd(), &caught, sizeof caught) <= 0) return;
-  const auto signal = static_cast<int>(caught.ssi_signo);
-  signal == SIGHUP&& on_hangup_ ? on_hangup_() : on_signal_(signal);
+  if (caught.ssi_signo == SIGHUP && on_hangup_) return on_hangup_();
+  on_signal_(static_cast<StopSignal>(caught.ssi_signo));
 }
 
 }  // namespace mcpkeep::io

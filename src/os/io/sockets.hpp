@@ -1,8 +1,11 @@
-// Listening for TCP connections.
+// TCP sockets and IP addresses.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/result.hpp"
@@ -28,13 +31,20 @@ struct BindError {
 // Port 0 takes any that is free. It may block to resolve the name.
 Result<Bound, BindError> listen_on(const std::string& host, std::uint16_t port, Reach reach);
 
-// A non-blocking connection, or an errno value.
-Result<Fd, int> accept_from(int socket);
+// An IPv4 address stands in its IPv6-mapped form.
+using IpAddress = std::array<unsigned char, 16>;
+// It also reads 0x7f.1 and 2130706433, as resolvers and browsers do.
+std::optional<IpAddress> parse_ip_address(std::string_view text);
 
-// The peer reads the end of input after all that has been written.
-void finish_writing(int socket);
+// The rest is for the connections that libcurl makes.
 
-// Holds a descriptor's place, to be given up when there is no other.
-Fd spare_descriptor();
+// Non-blocking. The arguments are those of socket(2).
+Fd open_socket(int family, int type, int protocol);
+// The numeric host of a `struct sockaddr` of that size.
+std::string host_of(const void* address, unsigned size);
+// Nothing, if the system does not say.
+std::optional<int> local_port_of(int socket);
+// Shuts down and empties each socket on which anything has arrived, and returns those.
+std::vector<int> shut_down_readable(const std::vector<int>& sockets);
 
 }  // namespace mcpkeep::io

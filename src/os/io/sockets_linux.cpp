@@ -1,14 +1,15 @@
-#include "os/io/sockets.hpp"
-
-#include <fcntl.h>
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+
+#include "os/io/sockets.hpp"
 
 namespace mcpkeep::io {
 namespace {
@@ -48,7 +49,7 @@ Result<std::vector<Address>, BindError> resolve(std::string host) {
 
 // Sets the address's port to the one that was bound.
 Result<Fd, int> listen_at(Address& address) {
-  Fd socket(::socket(address.any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  Fd socket = open_socket(address.any.sa_family, SOCK_STREAM, 0);
   if (!socket) return errno;
   const int on = 1;
   ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
@@ -88,18 +89,49 @@ Result<Bound, BindError> listen_on(const std::string& host, std::uint16_t port, 
   return bound;
 }
 
-Result<Fd, int> accept_from(int socket) {
-  Fd connection(::accept4(socket, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
-  if (!connection) return errno;
-  return connection;
+std::optional<IpAddress> parse_ip_address(std::string_view text) {
+  const std::string terminated(text);
+  IpAddress address{};
+  if (::inet_pton(AF_INET6, terminated.c_str(), address.data()) == 1) return address;
+  in_addr v4{};
+  if (::inet_aton(terminated.c_str(), &v4) == 0) return std::nullopt;
+  address[10] = address[11] = 0xff;
+  std::memcpy(&address[12], &v4, sizeof v4);
+  return address;
 }
 
-void finish_writing(int socket) {
-  ::shutdown(socket, SHUT_WR);
+Fd open_socket(int family, int type, int protocol) {
+  return Fd(::socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol));
 }
 
-Fd spare_descriptor() {
-  return Fd(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+std::string host_of(const void* address, unsigned size) {
+  std::array<char, NI_MAXHOST> text{};
+  ::getnameinfo(static_cast<const sockaddr*>(address), size, text.data(), text.size(), nullptr, 0,
+                NI_NUMERICHOST);
+  return text.data();
+}
+
+std::optional<int> local_port_of(int socket) {
+  Address address{.v6 = {}};
+  socklen_t size = sizeof address;
+  if (::getsockname(socket, &address.any, &size) != 0) return std::nullopt;
+  return ntohs(address.port());
+}
+
+std::vector<int> shut_down_readable(const std::vector<int>& sockets) {
+  std::vector<pollfd> polled;
+  polled.reserve(sockets.size());
+  for (const int socket : sockets) polled.push_back({socket, POLLIN, 0});
+  std::vector<int> shut;
+  if (polled.empty() || ::poll(polled.data(), polled.size(), 0) <= 0) return shut;
+  for (const pollfd& each : polled) {
+    if (each.revents == 0) continue;
+    ::shutdown(each.fd, SHUT_RDWR);
+    std::array<char, 4096> unread;
+    while (::recv(each.fd, unread.data(), unread.size(), MSG_DONTWAIT) > 0) continue;
+    shut.push_back(each.fd);
+  }
+  return shut;
 }
 
 }  // namespace mcpkeep::io

@@ -1,6 +1,6 @@
-// Fresh pages cost more than all else that is done to a large message. So a program's allocator
-// keeps them while such messages follow one another, and this gives them back afterwards. It is for
-// programs, not for the library. Loop thread only.
+// Faulting in fresh pages costs more than all else that is done to a large message. So the
+// allocator keeps freed pages while large messages follow one another, and SpareMemory returns them
+// to the system afterwards. It is for programs, not for the library. Loop thread only.
 #pragma once
 
 #include "base/budget.hpp"
@@ -8,7 +8,7 @@
 
 namespace mcpkeep::io {
 
-// Once, before there is another thread.
+// Call it once, before there is another thread.
 void tune_allocator();
 
 class SpareMemory : Pinned {

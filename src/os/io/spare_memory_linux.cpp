@@ -1,6 +1,6 @@
-#include "os/io/spare_memory.hpp"
-
 #include <malloc.h>
+
+#include "os/io/spare_memory.hpp"
 
 namespace mcpkeep::io {
 namespace {
@@ -27,7 +27,7 @@ void tune_allocator() {
 
 SpareMemory::SpareMemory(Clock& clock, Budget& budget) : budget_(budget), quiet_(clock, give_back) {
   budget.on_released = [this] {
-    // Near the limit, the holes that growing buffers leave would add up to as much again.
+    // Near the limit it cannot wait: the holes that growing buffers leave would double the memory.
     budget_.used() > budget_.limit() / 2 ? quiet_.soon() : quiet_.start(spare_for);
   };
 }

@@ -1,22 +1,31 @@
-#include "os/io/standard_streams.hpp"
-
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
 
+#include "os/io/standard_streams.hpp"
+
 namespace mcpkeep::io {
 
 namespace {
 
 Fd copy_of(int stream) {
-  Fd copy(::fcntl(stream, F_DUPFD_CLOEXEC, 0));
+  Fd copy = duplicate(stream);
   if (!copy) throw std::system_error(errno, std::generic_category(), "stdin and stdout");
   return copy;
 }
 
 }  // namespace
+
+Fd duplicate(int fd) {
+  return Fd(::fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+bool is_open_for_writing(int fd) {
+  const int flags = ::fcntl(fd, F_GETFL);
+  return flags >= 0 && (flags & O_ACCMODE) != O_RDONLY;
+}
 
 StandardStreams::StandardStreams() {
   // Both are read before either is set, as they may be one terminal.

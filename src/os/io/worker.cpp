@@ -15,10 +15,10 @@ Worker::~Worker() {
   thread_.join();
 }
 
-void Worker::run(std::function<void()> job) {
+void Worker::run(std::function<void()> task) {
   {
     const std::lock_guard lock(mutex_);
-    jobs_.push_back(std::move(job));
+    tasks_.push_back(std::move(task));
   }
   wake_.notify_one();
 }
@@ -26,12 +26,12 @@ void Worker::run(std::function<void()> job) {
 void Worker::serve() {
   for (;;) {
     std::unique_lock lock(mutex_);
-    wake_.wait(lock, [this] { return ending_ || !jobs_.empty(); });
-    if (jobs_.empty()) return;
-    const std::function<void()> job = std::move(jobs_.front());
-    jobs_.pop_front();
+    wake_.wait(lock, [this] { return ending_ || !tasks_.empty(); });
+    if (tasks_.empty()) return;
+    const std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
     lock.unlock();
-    job();
+    task();
   }
 }
 

@@ -1,4 +1,4 @@
-// The one thread for work that blocks: the disk and spawning. Jobs run in the order given.
+// The one thread for work that blocks: the disk and spawning. Tasks run in the order given.
 #pragma once
 
 #include <condition_variable>
@@ -16,18 +16,18 @@ namespace mcpkeep::io {
 class Worker : Pinned {
  public:
   explicit Worker(Loop& loop);
-  // Finishes the jobs that are left.
+  // Finishes the tasks that are left.
   ~Worker();
 
-  // `job` must own all that it touches.
-  void run(std::function<void()> job);
+  // `task` must own all that it touches.
+  void run(std::function<void()> task);
 
-  // Then calls `then` on the loop, with what `job` returned.
-  template <typename Job, typename Then>
-  void run(Job job, Then then) {
-    run([&loop = loop_, job = std::move(job), then = std::move(then)]() mutable {
+  // Then calls `then` on the loop, with what `task` returned.
+  template <typename Task, typename Then>
+  void run(Task task, Then then) {
+    run([&loop = loop_, task = std::move(task), then = std::move(then)]() mutable {
       // Shared only because std::function must be able to copy it.
-      auto result = std::make_shared<decltype(job())>(job());
+      auto result = std::make_shared<decltype(task())>(task());
       loop.post([result = std::move(result), then = std::move(then)]() mutable {
         then(std::move(*result));
       });
@@ -39,7 +39,7 @@ class Worker : Pinned {
 
   Loop& loop_;
   std::mutex mutex_;  // guards the next two, which the loop fills and the thread empties
-  std::deque<std::function<void()>> jobs_;
+  std::deque<std::function<void()>> tasks_;
   bool ending_ = false;
   std::condition_variable wake_;
   std::thread thread_;

@@ -1,11 +1,9 @@
 #include "os/process/keeper.hpp"
 
-#include <csignal>
 #include <cstring>
 
 #include "base/text.hpp"
 #include "keeper/protocol.h"
-#include "os/io/sockets.hpp"
 #include "os/process/diagnose.hpp"
 #include "os/process/start.hpp"
 #include "os/sandbox/bubblewrap.hpp"
@@ -14,8 +12,12 @@
 namespace mcpkeep::process {
 
 Keeper::Keeper(Keepers& keepers, Process& owner, const Launch& launch, Duration stop_grace)
-    : keepers_(keepers), owner_(&owner), launch_(launch) {
-  // Made again if there was no descriptor for it the last time.
+    : keepers_(keepers),
+      owner_(&owner),
+      launch_(launch),
+      lifeline_(keepers.loop_, {.on_data = [this](std::string_view bytes) { on_reports(bytes); },
+                                .on_end = [this] { on_lifeline_end(); }}) {
+  // The keeper's program is loaded again if there was no descriptor for it the last time.
   if (!keepers.program_ || !keepers.program_->memory) {
     keepers.program_ = std::make_shared<const KeeperProgram>(keeper_program());
   }
@@ -29,7 +31,7 @@ Keeper::Keeper(Keepers& keepers, Process& owner, const Launch& launch, Duration 
 void Keeper::stop() {
   stop_asked_ = true;
   pipes_.input.reset();
-  if (lifeline_) io::finish_writing(lifeline_->fd());
+  lifeline_.finish_writing();
 }
 
 void Keeper::on_spawned(Result<Spawned, Failure> spawned) {
@@ -42,16 +44,12 @@ void Keeper::on_spawned(Result<Spawned, Failure> spawned) {
   pipes_ = std::move(spawned->pipes);
   aside_ = std::move(spawned->aside);
   guarded_ = std::move(spawned->guarded);
-  lifeline_.emplace(keepers_.loop_, std::move(spawned->lifeline), [this] { on_readable(); });
-  lifeline_->wait_readable();
+  lifeline_.open(std::move(spawned->lifeline));
   if (stop_asked_) stop();
 }
 
-void Keeper::on_readable() {
-  const auto bytes = keepers_.loop_.read(lifeline_->fd());
-  if (!bytes) return on_lifeline_end();
-  lifeline_->wait_readable();
-  unread_ += *bytes;
+void Keeper::on_reports(std::string_view bytes) {
+  unread_ += bytes;
   for (keeper_report report{}; unread_.size() >= sizeof report; unread_.erase(0, sizeof report)) {
     std::memcpy(&report, unread_.data(), sizeof report);
     ExitStatus status = exit_status(report.value);
@@ -85,7 +83,7 @@ void Keeper::on_report(int event, int value, ExitStatus status) {
 }
 
 void Keeper::on_lifeline_end() {
-  lifeline_.reset();
+  lifeline_.close();
   switch (state_) {
     case State::spawning:
     case State::starting:
@@ -95,10 +93,9 @@ void Keeper::on_lifeline_end() {
       }
       break;
     case State::running:
-      // The keeper was killed, and the system does the same to its child, and in a
-      // confinement to every process.
+      // The keeper was killed. The system then kills its child, and in a sandbox every process.
       if (!launch_.confinement.is_asked_for()) kill_group(server_);
-      if (auto* listener = take_listener()) listener->on_exited({.signal = SIGKILL});
+      if (auto* listener = take_listener()) listener->on_exited({.signal = kill_signal});
       break;
     case State::refused:
     case State::exited: break;

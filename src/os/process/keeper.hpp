@@ -1,11 +1,11 @@
-// The host's side of one keeper, which `Keepers` owns. Private to this layer; loop thread only.
+// Our side of one keeper process. `Keepers` owns it. Private to this layer; loop thread only.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/alive.hpp"
+#include "os/io/stream.hpp"
 #include "os/process/process.hpp"
 
 namespace mcpkeep::process {
@@ -21,7 +21,7 @@ class Keeper : Pinned {
   enum class State { spawning, starting, running, refused, exited };
 
   void on_spawned(Result<Spawned, Failure> spawned);
-  void on_readable();
+  void on_reports(std::string_view bytes);
   void on_report(int event, int value, ExitStatus status);
   void on_lifeline_end();
   Failure early_end() const;
@@ -37,7 +37,7 @@ class Keeper : Pinned {
   Pipes pipes_;  // until the server has started
   Fd aside_;     // likewise
   std::vector<std::string> guarded_;
-  std::optional<io::Watch> lifeline_;
+  io::Stream lifeline_;  // the keeper reports on it, and stops the server when it ends
   std::string unread_;
   Alive alive_;
 };

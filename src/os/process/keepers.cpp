@@ -6,12 +6,12 @@ namespace mcpkeep::process {
 
 Keepers::Keepers(io::Loop& loop, io::Worker& worker, std::uint64_t open_files)
     : loop_(loop), worker_(worker), open_files_(open_files), check_(loop.clock(), [this] {
-        if (keepers_.empty() && all_ended_) std::exchange(all_ended_, nullptr)();
+        if (keepers_.empty() && all_ended_) all_ended_();
       }) {}
 
 Keepers::~Keepers() = default;
 
-void Keepers::when_all_ended(std::function<void()> done) {
+void Keepers::when_all_ended(Once<> done) {
   all_ended_ = std::move(done);
   check_.soon();
 }

@@ -1,10 +1,10 @@
-// The keepers of one host. Loop thread only.
+// The keepers of one runtime. Loop thread only.
 #pragma once
 
-#include <functional>
 #include <list>
 #include <memory>
 
+#include "base/once.hpp"
 #include "os/io/loop.hpp"
 #include "os/io/worker.hpp"
 #include "os/process/keeper_program.hpp"
@@ -16,13 +16,13 @@ class Keeper;
 // Owns the keepers, which outlive their Process objects until the whole tree has ended.
 class Keepers : Pinned {
  public:
-  // `open_files` is the servers' soft limit, for a host that has raised its own; or 0.
+  // `open_files` is the servers' soft limit, if this process has raised its own, and otherwise 0.
   Keepers(io::Loop& loop, io::Worker& worker, std::uint64_t open_files);
   // Keepers that are left end their servers by themselves.
   ~Keepers();
 
   // Calls `done` from the loop once no process of any server is left.
-  void when_all_ended(std::function<void()> done);
+  void when_all_ended(Once<> done);
 
  private:
   friend class Keeper;
@@ -35,7 +35,7 @@ class Keepers : Pinned {
   std::uint64_t open_files_;
   std::shared_ptr<const KeeperProgram> program_;  // shared with spawns under way on the worker
   std::list<Keeper> keepers_;
-  std::function<void()> all_ended_;
+  Once<> all_ended_;
   Timer check_;
 };
 

@@ -10,13 +10,16 @@
 
 namespace mcpkeep::process {
 
+// SIGKILL, as an ExitStatus names it.
+inline constexpr int kill_signal = 9;
+
 class Process : Pinned {
  public:
   // Called from the loop. They must not destroy the process.
   class Listener {
    public:
     virtual void on_started(Pipes pipes) = 0;
-    // One of these two is the last call.
+    // One of these two is the last call that a listener gets.
     virtual void on_not_started(Failure failure) = 0;
     virtual void on_exited(ExitStatus status) = 0;
 
@@ -40,7 +43,7 @@ class Process : Pinned {
   friend class Keeper;
 
   Listener& listener_;
-  Keeper* keeper_;  // until the last call
+  Keeper* keeper_;  // null after the listener's last call
   std::optional<int> pid_;
   std::string replaced_path_;
 };

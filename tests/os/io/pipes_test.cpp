@@ -5,22 +5,21 @@
 #include <unistd.h>
 
 #include "os/io/local_sockets.hpp"
-#include "os/io/signals.hpp"
 
 namespace mcpkeep::io {
 namespace {
 
 using namespace std::chrono_literals;
 
-struct WatchedPipe {
-  WatchedPipe(Loop& loop, int bytes)
-      : watch(std::in_place, loop, std::move(ends.writing), nullptr) {
-    ::fcntl(watch->fd(), F_SETPIPE_SZ, bytes);
+struct SizedPipe {
+  SizedPipe(Loop& loop, int bytes) : stream(loop, {}) {
+    stream.open(std::move(ends.writing));
+    ::fcntl(stream.fd(), F_SETPIPE_SZ, bytes);
   }
-  int size() const { return ::fcntl(watch->fd(), F_GETPIPE_SZ); }
+  int size() const { return ::fcntl(stream.fd(), F_GETPIPE_SZ); }
 
   Pipe ends = open_pipe().value();
-  std::optional<Watch> watch;
+  Stream stream;
 };
 
 TEST(Pipe, NeitherEndBlocksOrReachesAChild) {
@@ -31,23 +30,13 @@ TEST(Pipe, NeitherEndBlocksOrReachesAChild) {
   }
 }
 
-TEST(Pipe, OneThatIsFullIsToldFromOneWhoseReaderHasGone) {
-  const WithoutSigpipe quiet;
-  Pipe pipe = open_pipe().value();
-  const std::string bytes(::fcntl(pipe.writing.get(), F_GETPIPE_SZ), 'x');
-  EXPECT_EQ(write_to_pipe(pipe.writing.get(), bytes), bytes.size());
-  EXPECT_EQ(write_to_pipe(pipe.writing.get(), "more"), 0U);
-  pipe.reading.reset();
-  EXPECT_EQ(write_to_pipe(pipe.writing.get(), "more"), std::nullopt);
-}
-
 TEST(PipeWidth, PipesAreWideWhileLargeMessagesPassAndThenAsTheyWere) {
   Loop loop;
   Clock clock;
-  const WatchedPipe usual(loop, 65536);
-  const WatchedPipe own(loop, 131072);
-  const std::optional<Watch> closed;
-  PipeWidth width(clock, {&usual.watch, &closed, &own.watch});
+  const SizedPipe usual(loop, 65536);
+  const SizedPipe own(loop, 131072);
+  const Stream closed(loop, {});
+  PipeWidth width(clock, {&usual.stream, &closed, &own.stream});
   const auto sizes = [&] { return std::pair(usual.size(), own.size()); };
 
   width.on_passing(largest_read);
@@ -65,11 +54,11 @@ TEST(PipeWidth, PipesAreWideWhileLargeMessagesPassAndThenAsTheyWere) {
 TEST(PipeWidth, OneThatIsTooFullIsNarrowedOnceItHasBeenRead) {
   Loop loop;
   Clock clock;
-  const WatchedPipe pipe(loop, 65536);
-  PipeWidth width(clock, {&pipe.watch});
+  SizedPipe pipe(loop, 65536);
+  PipeWidth width(clock, {&pipe.stream});
   std::string bytes(largest_read + 1, 'x');
   width.on_passing(bytes.size());
-  ASSERT_EQ(write_to_pipe(pipe.watch->fd(), bytes), bytes.size());
+  ASSERT_EQ(pipe.stream.try_write(bytes), bytes.size());
   clock.advance(2s);
   EXPECT_EQ(pipe.size(), 1048576);
   ASSERT_EQ(::read(pipe.ends.reading.get(), bytes.data(), bytes.size()), std::ssize(bytes));
@@ -83,13 +72,14 @@ TEST(HandOver, DescriptorsArriveInOrderAndReachNoChild) {
   const Pipe pipe = open_pipe().value();
   ASSERT_TRUE(hand_over(sockets->first.get(), "yours", {pipe.writing.get(), pipe.reading.get()}));
 
-  std::string bytes(16, ' ');
+  std::string bytes;
   std::vector<Fd> handed;
-  EXPECT_EQ(read_some(sockets->second.get(), bytes, handed), 5);
+  EXPECT_EQ(receive(sockets->second.get(), {}, bytes, handed), Received::bytes);
+  EXPECT_EQ(receive(sockets->second.get(), {}, bytes, handed), Received::nothing_in_time);
+  EXPECT_EQ(bytes, "yours");
   ASSERT_EQ(handed.size(), 2U);
-  EXPECT_EQ(write_to_pipe(handed[0].get(), "+ok"), 3U);
-  EXPECT_EQ(::read(handed[1].get(), &bytes[5], 11), 3);
-  EXPECT_EQ(bytes, "yours+ok        ");
+  EXPECT_EQ(::write(handed[0].get(), "ok", 2), 2);
+  EXPECT_EQ(::read(handed[1].get(), bytes.data(), bytes.size()), 2);
   for (const Fd& fd : handed) EXPECT_EQ(::fcntl(fd.get(), F_GETFD), FD_CLOEXEC);
 }
 

@@ -7,7 +7,7 @@
 namespace mcpkeep::io {
 namespace {
 
-TEST(Worker, JobsRunElsewhereAndTheirResultsReachTheLoopInOrder) {
+TEST(Worker, TasksRunElsewhereAndTheirResultsReachTheLoopInOrder) {
   Loop loop;
   Worker worker(loop);
   const auto home = std::this_thread::get_id();
@@ -23,7 +23,7 @@ TEST(Worker, JobsRunElsewhereAndTheirResultsReachTheLoopInOrder) {
   EXPECT_EQ(results, (std::vector{1, 2, 3}));
 }
 
-TEST(Worker, JobsThatAreLeftAreFinishedAtItsEnd) {
+TEST(Worker, TasksThatAreLeftAreFinishedAtItsEnd) {
   Loop loop;
   int done = 0;
   {
