@@ -46,7 +46,7 @@ void check_stored(std::string_view text) {
   require(again && runtime::encode_catalog(*again) == encoded, "a catalog survives being stored");
 }
 
-class Way final : public mcp_server::Responder {
+class CheckingResponder final : public mcp_server::Responder {
  public:
   bool is_open() const override { return true; }
   void send(std::string message, Weight) override {
@@ -103,7 +103,7 @@ class Run {
 
  private:
   struct Client {
-    Way stream;
+    CheckingResponder stream;
     bool listens = true;
     std::optional<mcp_server::Session> session;
   };
@@ -144,12 +144,14 @@ class Run {
     const http::Request http = std::exchange(http_, {});
     const auto value = mcp_server::scan_message(text, world_.limits);
     if (!value) return check_message(value.error().object());
-    if (value->is_array()) return session.receive_batch(*value, std::make_unique<Way>());
+    if (value->is_array())
+      return session.receive_batch(*value, std::make_unique<CheckingResponder>());
     const mcp_server::Incoming message = mcp_server::take_apart(*value);
     if (const auto error = front::check_mirrored_headers(http, message))
       check_message(error->object());
-    session.receive(message, std::make_unique<Way>(),
-                    http.fields.empty() ? mcp_server::Vet() : front::vet_mirrored_arguments(http));
+    session.receive(
+        message, std::make_unique<CheckingResponder>(),
+        http.fields.empty() ? mcp_server::ParamsCheck() : front::mirrored_arguments_check(http));
   }
 
   void answer(std::string_view text, bool is_error) {
@@ -172,8 +174,9 @@ class Run {
                           .max_open_calls = 4,
                           .max_sessions = 2,
                           .max_copies = 2}};
+  gateway::Supervisor supervisor_{*world_.pool};
   gateway::Gateway gateway_{
-      world_.context, *world_.pool, {fake::server_named("a"), fake::server_named("b")}};
+      world_.context, supervisor_, {fake::server_named("a"), fake::server_named("b")}};
   mcp_server::Parking parking_;
   std::array<Client, 2> clients_;
   http::Request http_;

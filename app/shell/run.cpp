@@ -41,7 +41,8 @@ class ShellRun final : Output, Pinned {
 
   void begin_here() {
     adjust(plan_.loaded.config, plan_.options);
-    gateway_.emplace(own_.context(), own_.host().pool(), std::move(plan_.loaded.config.servers));
+    gateway_.emplace(own_.context(), own_.host().supervisor(),
+                     std::move(plan_.loaded.config.servers));
     request_ = make_shell_request(plan_.options, *gateway_, *this);
     request_->begin();
   }

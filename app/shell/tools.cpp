@@ -13,7 +13,7 @@ namespace mcpkeep::app {
 namespace {
 
 using namespace std::chrono_literals;
-using Need = pool::Instance::Need;
+using gateway::Need;
 using Timeout = gateway::CatalogWait::Timeout;
 using Say = Output::Say;
 using Servers = std::vector<gateway::Server*>;
@@ -21,9 +21,9 @@ using Servers = std::vector<gateway::Server*>;
 // A listing from the cache is over before this, and shows no status.
 constexpr Duration waiting_notice_delay = 300ms;
 
-class Listing final : public ShellRequest {
+class ShellListing final : public ShellRequest {
  public:
-  Listing(const ShellOptions& request, gateway::Gateway& gateway, Output& output)
+  ShellListing(const ShellOptions& request, gateway::Gateway& gateway, Output& output)
       : request_(request),
         gateway_(gateway),
         context_(gateway.context()),
@@ -40,10 +40,9 @@ class Listing final : public ShellRequest {
       add_failure(server.error());
     }
     for (const gateway::Server* server : unshown_) {
-      pool::Instance* const instance = server->instance();
-      if (instance == nullptr) continue;
-      if (request_.refresh) instance->forget();
-      if (!instance->catalog()) instance->end_backoff();
+      gateway::Binding& binding = server->binding();
+      if (request_.refresh) binding.forget_catalog();
+      if (!binding.visible_catalog().catalog()) binding.end_backoff();
     }
     status_.start(waiting_notice_delay);
     // One slow server does not hold back the text of the others.
@@ -53,9 +52,9 @@ class Listing final : public ShellRequest {
   void interrupt(int) override { finish(); }
 
  private:
-  void catalog_wait(Timeout patience) {
+  void catalog_wait(Timeout timeout) {
     gateway::CatalogWait& catalog_wait = catalog_waits_.emplace_back(context_);
-    catalog_wait.start(unshown_, Need::catalog, patience, [this, &catalog_wait] {
+    catalog_wait.start(unshown_, Need::catalog, timeout, [this, &catalog_wait] {
       show(catalog_wait.failures());
       unshown_.empty() ? conclude() : this->catalog_wait(Timeout::unlimited);
     });
@@ -68,7 +67,7 @@ class Listing final : public ShellRequest {
     for (gateway::Server* server : unshown_) {
       if (failure != failures.end() && failure->server == server->name()) {
         add_failure(*failure++);
-      } else if (server->instance()->catalog()) {
+      } else if (server->binding().visible_catalog().catalog()) {
         add_server(*server);
       } else {
         late.push_back(server);
@@ -87,7 +86,7 @@ class Listing final : public ShellRequest {
     if (request_.json) {
       json::Writer out;
       out.begin_object().key("server").string(server.name()).key("tools").begin_array();
-      for (const auto& offered : server.tools()) out.value(offered.item->definition.view());
+      for (const auto& listed : server.tools()) out.value(listed.item->definition.view());
       objects_.push_back(out.end_array().end_object().take());
     } else {
       const Style& style = request_.style;
@@ -95,13 +94,13 @@ class Listing final : public ShellRequest {
           fmt::format("{}{} ({})\n", std::exchange(any_shown_, true) ? "\n" : "",
                       style.painted(Style::Ink::green, printable_line(server.name())),
                       counted(server.tools().size(), "tool"));
-      for (const auto& offered : server.tools()) text += summary_of(*offered.item, style);
+      for (const auto& listed : server.tools()) text += summary_of(*listed.item, style);
       output_.say(Say::text, text);
     }
-    const mcp::ToolList& list = server.instance()->catalog()->list;
+    const mcp::ToolList& list = server.binding().visible_catalog().catalog()->list;
     const std::string prefix = fmt::format("mcpkeep: warning: server {}: ", quote(server.name()));
     for (const std::string& note : list.notes) output_.say(Say::line, prefix + note);
-    if (const std::size_t count = server.link().offer().withheld().size()) {
+    if (const std::size_t count = server.binding().visible_catalog().withheld().size()) {
       output_.say(Say::line,
                   fmt::format("{}its pin withholds {}: see `{}`", prefix, counted(count, "tool"),
                               server.config().pin->review_command()));
@@ -111,10 +110,10 @@ class Listing final : public ShellRequest {
   }
 
   void add_tool(gateway::Server& server, const std::string& name) {
-    const gateway::VisibleTool* const offered = server.find(name, gateway::Spelling::own);
-    if (offered == nullptr) return add_failure(server.unknown_tool(name, gateway::Spelling::own));
-    if (request_.json) return objects_.push_back(offered->item->definition.text());
-    output_.say(Say::text, details_of(*offered->item, request_.style));
+    const gateway::VisibleTool* const listed = server.find(name, gateway::Spelling::own);
+    if (listed == nullptr) return add_failure(server.unknown_tool(name, gateway::Spelling::own));
+    if (request_.json) return objects_.push_back(listed->item->definition.text());
+    output_.say(Say::text, details_of(*listed->item, request_.style));
   }
 
   void conclude() {
@@ -140,9 +139,9 @@ class Listing final : public ShellRequest {
   void complete_catalogs() {
     Servers running = gateway::enabled_servers(gateway_);
     std::erase_if(running, [](const gateway::Server* server) {
-      return server->instance() == nullptr || !server->instance()->meets(Need::process);
+      return !server->binding().assign() || !server->binding().is_ready();
     });
-    last_lists_.start(pool::refresh_wait);
+    last_lists_.start(gateway::refresh_wait);
     catalog_waits_.emplace_back(context_).start(running, Need::all_lists, Timeout::listing,
                                                 [this] { last_lists_.soon(); });
   }
@@ -164,8 +163,7 @@ class Listing final : public ShellRequest {
   }
 
   static bool is_starting(const gateway::Server& server) {
-    return server.instance() != nullptr &&
-           server.instance()->state() == pool::Instance::State::starting;
+    return server.binding().assign() && server.binding().is_starting();
   }
 
   const ShellOptions& request_;
@@ -185,7 +183,7 @@ class Listing final : public ShellRequest {
 
 std::unique_ptr<ShellRequest> tools_request(const ShellOptions& options, gateway::Gateway& gateway,
                                             Output& output) {
-  return std::make_unique<Listing>(options, gateway, output);
+  return std::make_unique<ShellListing>(options, gateway, output);
 }
 
 }  // namespace mcpkeep::app

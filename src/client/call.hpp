@@ -14,6 +14,7 @@
 #include "base/budget.hpp"
 #include "base/clock.hpp"
 #include "base/failure.hpp"
+#include "base/once.hpp"
 #include "base/result.hpp"
 #include "client/owners.hpp"
 #include "client/transport.hpp"
@@ -48,7 +49,7 @@ class Connection;
 class Call : Pinned {
  public:
   // May destroy the call or start it again. Must not destroy the connection.
-  using Done = std::function<void(Outcome)>;
+  using Done = Once<Outcome>;
 
   Call(Clock& clock, Budget& budget);
   ~Call();

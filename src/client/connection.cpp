@@ -396,7 +396,7 @@ Call::Done Connection::release(Call& call, Ending ending) {
   }
   call.connection_ = nullptr;
   call.deadline_.stop();
-  return std::exchange(call.done_, nullptr);
+  return std::move(call.done_);
 }
 
 }  // namespace mcpkeep::client

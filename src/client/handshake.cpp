@@ -222,7 +222,7 @@ void Handshake::finish(Result<mcp::Greeting, Failure> result) {
   probe_.abandon();
   initialize_.abandon();
   if (result && result->era == mcp::Era::modern) connection_.speak_modern();
-  std::exchange(done_, nullptr)(std::move(result));
+  done_(std::move(result));
 }
 
 }  // namespace mcpkeep::client

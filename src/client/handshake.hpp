@@ -26,7 +26,7 @@ bool stands_in_the_way(FailureKind kind);
 
 class Handshake : Pinned {
  public:
-  using Done = std::function<void(Result<mcp::Greeting, Failure>)>;  // may destroy the handshake
+  using Done = Once<Result<mcp::Greeting, Failure>>;  // may destroy the handshake
 
   Handshake(const Context& context, Connection& connection, Opening opening, Done done);
 

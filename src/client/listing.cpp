@@ -34,7 +34,7 @@ void Listing::cut_short(std::string reason) {
   list_.cut_short = std::move(reason);
   deadline_.stop();
   call_.abandon();
-  std::exchange(done_, nullptr)(std::move(list_));
+  done_(std::move(list_));
 }
 
 void Listing::ask(std::string params, std::optional<Duration> timeout) {
@@ -120,7 +120,7 @@ void Listing::fail(Failure failure) {
     return cut_short(fmt::format("for page {} it {}", pages_ + 1, failure.reason));
   }
   deadline_.stop();
-  std::exchange(done_, nullptr)(std::move(failure));
+  done_(std::move(failure));
 }
 
 }  // namespace mcpkeep::client

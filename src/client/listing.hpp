@@ -18,7 +18,7 @@ inline constexpr Duration refresh_gap{250};
 
 class Listing : Pinned {
  public:
-  using Done = std::function<void(Result<mcp::ToolList, Failure>)>;  // may destroy the listing
+  using Done = Once<Result<mcp::ToolList, Failure>>;  // may destroy the listing
 
   struct Options {
     std::optional<Duration> first_page_timeout;

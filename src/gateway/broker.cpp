@@ -11,8 +11,6 @@
 namespace mcpkeep::gateway {
 namespace {
 
-using Need = pool::Instance::Need;
-
 constexpr std::size_t most_hits = 5;
 constexpr std::size_t longest_summary = 200;
 
@@ -54,7 +52,7 @@ void add_line(std::string& text, std::string_view line) {
 
 }  // namespace
 
-// The end of a server's output says most about its failure.
+// Of the server's stderr only the end is kept, which usually names the cause.
 std::string summary_for_model(Failure failure) {
   constexpr std::size_t longest_output = 400;
   constexpr std::size_t longest = 1000;
@@ -73,10 +71,7 @@ const mcp::Tool& broker_tool() {
 void BrokerCall::start(const Request& request, Call::Done done) {
   record_.begin(caller_,
                 {nullptr, broker_tool().name, request.arguments, request.params, call_.trace});
-  done_ = [this, done = std::move(done)](Outcome outcome) {
-    record_.end(outcome);
-    done(std::move(outcome));
-  };
+  done_ = std::move(done);
   const auto picked =
       json::pick(request.arguments, {"action", "server", "tool", "arguments", "query"});
   const auto& [action_value, server_name, tool, arguments, query] = picked.values;
@@ -96,14 +91,15 @@ void BrokerCall::start(const Request& request, Call::Done done) {
   auto server = gateway_.server_named(server_name.string(), caller_);
   if (!server) {
     server.error().hints.emplace_back(R"({"action": "list"} gives the servers.)");
-    return std::exchange(done_, nullptr)(std::move(server.error()));
+    return finish(std::move(server.error()));
   }
   if (action == "list") return list_tools(**server);
   if (action == "search") return search_tools(*server, query);
   if (tool.escaped().empty())
     return refuse(R"("tool" must be a tool's name. "list" with "server" gives the names.)");
   if (action == "describe") return describe_tool(**server, tool.string(), Need::catalog);
-  // To run the tool without what was meant for it could do harm.
+  // The model has put the tool's arguments beside ours. Running the tool without them could do
+  // harm.
   if (!arguments && picked.has_others)
     return refuse(R"(The tool's arguments go inside "arguments".)");
   call(**server, tool.string(), arguments, request);
@@ -112,7 +108,7 @@ void BrokerCall::start(const Request& request, Call::Done done) {
 void BrokerCall::list_servers() {
   std::string text;
   for (Server* server : enabled_servers(gateway_, caller_)) {
-    const auto failure = caller_.link(*server).known_failure();
+    const auto failure = caller_.binding(*server).known_failure();
     add_line(text, "- " + one_line(server->name()) +
                        (failure ? " — not working: " + summary_for_model(*failure) : ""));
   }
@@ -124,8 +120,8 @@ void BrokerCall::list_tools(Server& server) {
       caller_, {&server}, Need::current, CatalogWait::Timeout::unlimited, [this, &server] {
         if (pass_on_failure()) return;
         std::string text;
-        for (const VisibleTool& offered : caller_.link(server).offer().tools()) {
-          add_line(text, one_line(offered.item->name) + " — " + description_of(*offered.item));
+        for (const VisibleTool& listed : caller_.binding(server).visible_catalog().tools()) {
+          add_line(text, one_line(listed.item->name) + " — " + description_of(*listed.item));
         }
         answer(text.empty() ? fmt::format("Server {} has no tools.", quote(server.name())) : text);
       });
@@ -142,11 +138,11 @@ void BrokerCall::search_tools(Server* server, json::View query) {
         std::vector<Candidate> candidates;
         std::string unknown;
         for (Server* each : servers) {
-          const VisibleCatalog& offer = caller_.link(*each).offer();
-          if (!offer.catalog())
+          const VisibleCatalog& visible = caller_.binding(*each).visible_catalog();
+          if (!visible.catalog())
             unknown.append(unknown.empty() ? "" : ", ").append(one_line(each->name()));
-          for (const VisibleTool& offered : offer.tools())
-            candidates.push_back({each->name(), offered.item});
+          for (const VisibleTool& listed : visible.tools())
+            candidates.push_back({each->name(), listed.item});
         }
         std::string text;
         for (const auto& [name, tool] : search(candidates, words, most_hits)) {
@@ -159,16 +155,24 @@ void BrokerCall::search_tools(Server* server, json::View query) {
       });
 }
 
+// The server is started only if its cached list lacks the tool.
 void BrokerCall::describe_tool(Server& server, const std::string& tool, Need need) {
-  catalog_wait_.start(
-      caller_, {&server}, need, CatalogWait::Timeout::unlimited, [this, &server, tool, need] {
-        if (pass_on_failure()) return;
-        const VisibleCatalog& offer = caller_.link(server).offer();
-        if (const VisibleTool* offered = offer.tool(tool, Spelling::own))
-          return answer(offered->item->definition.text());
-        if (need != Need::current) return describe_tool(server, tool, Need::current);
-        std::exchange(done_, nullptr)(server.unknown_tool(offer, tool, Spelling::own));
-      });
+  const auto on_found = [this, &server, tool](Result<const VisibleTool*, Failure> found) {
+    if (found && *found == nullptr) return describe_tool(server, tool, Need::process);
+    if (found) return answer((*found)->item->definition.text());
+    found.error().server = server.name();
+    finish(caller_.redacted(std::move(found.error())));
+  };
+  const auto on_ready = [this, &server, tool, need, on_found] {
+    if (pass_on_failure()) return;
+    Binding& binding = caller_.binding(server);
+    if (const VisibleTool* const listed = binding.visible_catalog().tool(tool, Spelling::own))
+      return on_found(listed);
+    if (need != Need::process || !binding.is_assigned()) return on_found(nullptr);
+    lookup_.emplace(gateway_.context().clock, binding, tool, Spelling::own)
+        .start(*binding.instance(), 0, on_found);
+  };
+  catalog_wait_.start(caller_, {&server}, need, CatalogWait::Timeout::unlimited, on_ready);
 }
 
 void BrokerCall::call(Server& server, const std::string& tool, json::View arguments,
@@ -185,13 +189,13 @@ void BrokerCall::call(Server& server, const std::string& tool, json::View argume
   request.spelling = Spelling::own;
   request.arguments = arguments;
   record_.withdraw();
-  call_.start(caller_.link(server), request, std::exchange(done_, nullptr));
+  call_.start(caller_.binding(server), request, std::move(done_));
 }
 
 bool BrokerCall::pass_on_failure() {
   std::vector<Failure> failures = catalog_wait_.failures();
   if (failures.empty()) return false;
-  std::exchange(done_, nullptr)(std::move(failures.front()));
+  finish(std::move(failures.front()));
   return true;
 }
 
@@ -199,11 +203,16 @@ void BrokerCall::answer(std::string_view text) {
   std::string result = R"({"content":[{"type":"text","text":)";
   json::append_string(result, text);
   result += "}]}";
-  std::exchange(done_, nullptr)(json::View::trusted(result));
+  finish(json::View::trusted(result));
 }
 
 void BrokerCall::refuse(std::string reason) {
-  std::exchange(done_, nullptr)(Failure{FailureKind::invalid_request, std::move(reason)});
+  finish(Failure{FailureKind::invalid_request, std::move(reason)});
+}
+
+void BrokerCall::finish(Outcome outcome) {
+  record_.end(outcome);
+  done_(std::move(outcome));
 }
 
 }  // namespace mcpkeep::gateway

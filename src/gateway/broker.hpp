@@ -11,12 +11,15 @@ const mcp::Tool& broker_tool();
 // Why a server does not work, in one short line.
 std::string summary_for_model(Failure failure);
 
-// One call of that tool, with the contract of a Call.
+// One call of that tool. It finishes and is cancelled as a Call is.
 class BrokerCall : Pinned {
  public:
-  // `call` carries the action "call", and is otherwise unused.
-  BrokerCall(Gateway& gateway, Caller& caller, Call& call)
-      : gateway_(gateway), caller_(caller), call_(call), catalog_wait_(gateway.context()) {}
+  // `call` carries out the action "call", and is otherwise unused.
+  BrokerCall(Caller& caller, Call& call)
+      : gateway_(caller.gateway()),
+        caller_(caller),
+        call_(call),
+        catalog_wait_(gateway_.context()) {}
 
   // The request's `arguments` are the broker's. The rest goes on to the tool that they name.
   void start(const Request& request, Call::Done done);
@@ -25,18 +28,20 @@ class BrokerCall : Pinned {
   void list_servers();
   void list_tools(Server& server);
   void search_tools(Server* server, json::View query);
-  void describe_tool(Server& server, const std::string& tool, pool::Instance::Need need);
+  void describe_tool(Server& server, const std::string& tool, Need need);
   void call(Server& server, const std::string& tool, json::View arguments, Request request);
   bool pass_on_failure();
   void answer(std::string_view text);
   void refuse(std::string reason);
+  void finish(Outcome outcome);
 
   Gateway& gateway_;
   Caller& caller_;
   Call& call_;
-  Record record_;  // unless the call makes one
+  Record record_;  // for the actions that do not reach `call_`, which has its own
   Call::Done done_;
   CatalogWait catalog_wait_;
+  std::optional<ToolLookup> lookup_;
 };
 
 }  // namespace mcpkeep::gateway

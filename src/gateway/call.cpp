@@ -1,423 +1,261 @@
+// A call's stages up to its being sent, and its end. The rest is in call_exchange.cpp.
 #include "gateway/call.hpp"
 
 #include <utility>
 
 #include "base/text.hpp"
 #include "gateway/policy.hpp"
-#include "json/write.hpp"
-#include "mcp/cut.hpp"
+#include "wire/message.hpp"
 
 namespace mcpkeep::gateway {
 namespace {
 
-using Need = pool::Instance::Need;
 using Purpose = pool::ServerGroup::Purpose;
 
-// Room for the name and the envelope, so that large arguments are never copied to make it.
-constexpr std::size_t envelope_bytes = 2048;
-// How often a modern server may hand a call back to be continued.
-constexpr int max_rounds = 10;
-
-void append_member(std::string& out, std::string_view quoted_key, json::View value) {
-  (out += ',').append(quoted_key) += ':';
-  json::append_compact(out, value);
-}
-
-// The members of `_meta` that are meant for the server, trace context for one.
-std::string passed_meta(json::View meta) {
-  std::string members;
-  for (const json::Member& member : meta.members()) {
-    const std::string_view key = member.key.escaped();
-    if (mcp::is_per_hop(key.find('\\') == std::string_view::npos ? key : member.key.string()))
-      continue;
-    append_member(members, member.key.text(), member.value);
-  }
-  return members.erase(0, 1);
-}
-
-// A tracestate belongs to the traceparent that it came with.
-void add_trace(std::string& members, std::string_view trace, json::View own) {
-  const std::string object = fmt::format("{{{}}}", trace);
-  for (const auto& [key, value] : json::View::trusted(object).members()) {
-    if (own[key.escaped()] || (key.equals("tracestate") && own["traceparent"])) continue;
-    append_member(members, key.text(), value);
-  }
-  if (members.starts_with(',')) members.erase(0, 1);
-}
+// A client answers this without its user, so one that takes longer will not answer at all.
+constexpr Duration roots_timeout{30'000};
 
 }  // namespace
 
 Call::~Call() {
-  if (call_.open()) free_place();
-  const bool was_sent = call_.open() && call_.delivery() != client::Transport::Delivery::unsent;
-  record_.end(FailureKind::cancelled, was_sent || rounds_ > 0);
-  leave();
+  const bool was_written =
+      upstream_.open() && upstream_.delivery() != client::Transport::Delivery::unsent;
+  record_.end(FailureKind::cancelled, was_written || rounds_ > 0);
+  enter(Stage::idle);
 }
 
-void Call::start(Link& link, const Request& request, Done done) {
-  link_ = &link;
-  record_.begin(link.caller(),
-                {&link.server(), request.method == "tools/call" ? request.name : std::nullopt,
-                 request.arguments, request.params, trace});
+void Call::start(Binding& binding, const Request& request, Done done) {
+  binding_ = &binding;
   done_ = std::move(done);
-  if (auto refusal = take(request)) return fail(std::move(*refusal));
-  if (channel != nullptr) listed_ = link.calls.insert(link.calls.end(), channel);
-  assign();
+  record_.begin(binding.caller(),
+                {&binding.server(), request.is_tool_call() ? request.name : std::nullopt,
+                 request.arguments, request.params, trace});
+  rounds_ = resends_ = 0;
+  queued_since_.reset();
+  if (!binding.is_usable()) return fail(binding.unusable());
+  if (auto refusal = refusal_by_policy(binding.server().config(), binding.caller().key(), request))
+    return fail(std::move(*refusal));
+  if (auto refusal = reserve(request.size())) return fail(std::move(*refusal));
+
+  BuiltParams params = build_params(request, trace);
+  has_callers_continuation_ = params.has_continuation && request.takes_input_required;
+  request_ = request;
+  request_.method = method_ = request.method;
+  if (request.name) request_.name = name_ = *request.name;
+  request_.arguments = request_.params = {};
+
+  client::Request& upstream = upstream_.request;
+  upstream.method = method_;
+  upstream.params = std::move(params.object);
+  upstream.meta = std::move(params.meta);
+  upstream.on_progress = on_progress;
+  upstream.timeout = binding.server().config().timeout.value_or(default_timeout);
+  if (upstream.timeout == Duration::zero()) upstream.timeout.reset();
+  if (channel != nullptr) channel_position_ = binding.calls.insert(binding.calls.end(), channel);
+  find_process();
 }
 
 void Call::cancel(std::string_view why) {
-  if (!done_) return;
+  if (stage_ == Stage::idle) return;
   Failure failure{FailureKind::cancelled, fmt::format("was not waited for: {}", why)};
-  if (call_.open()) return call_.cancel(std::move(failure));
-  fail(std::move(failure));
+  stage_ == Stage::sent ? upstream_.cancel(std::move(failure)) : fail(std::move(failure));
 }
 
-std::optional<Failure> Call::take(const Request& request) {
-  const Server& server = link_->server();
-  method_ = request.method;
-  name_ = request.name;
-  spelling_ = request.spelling;
-  const SharedKey& api_key = link_->caller().key();
-  passes_unlisted_ = request.passes_unlisted;
-  only_looks_ = request.only_looks;
-  takes_input_required_ = request.takes_input_required;
-  continues_ = requeued_ = false;
-  rounds_ = 0;
-  queued_since_.reset();
-  if (server.group() == nullptr || !link_->is_allowed()) return link_->unusable();
-  if (is_tool_call() && spelling_ == Spelling::own && !server.config().tools.permits(*name_)) {
-    return Failure{
-        FailureKind::unknown_tool,
-        fmt::format("offers no tool {}: allow_tools or deny_tools hides it", quote(*name_))};
+// Releases what the present stage waits with.
+void Call::enter(Stage stage) {
+  switch (std::exchange(stage_, stage)) {
+    case Stage::idle: break;
+    case Stage::asking_for_roots:
+    case Stage::asking_for_input: inputs_.reset(); break;
+    case Stage::awaiting_process:
+    case Stage::rechecking_pin: waiter_.withdraw(); break;
+    case Stage::finding_tool: lookup_.reset(); break;
+    case Stage::queued:
+      // A call keeps its place in the queue for as long as it is open at the server.
+      if (stage != Stage::sent) queued_.leave();
+      break;
+    case Stage::sent:
+      queued_.leave();
+      // A list, or a call from before a reload, has no place whose release would wake the queue.
+      instance_->group().call_queue().reconsider();
+      break;
   }
-  if (is_tool_call() && spelling_ == Spelling::own && api_key &&
-      !api_key->may_name(server.name(), *name_)) {
-    return Failure{FailureKind::unknown_tool,
-                   fmt::format("offers no tool {} to this API key", quote(*name_))};
-  }
-  if (!is_tool_call() && withholds_tools(server.config(), api_key) &&
-      !may_forward(method_, api_key)) {
-    Failure refusal{
-        FailureKind::rpc_error,
-        fmt::format("is not sent {}: it could reach a tool that is withheld", quote(method_))};
-    refusal.rpc_error = R"({"code":-32601,"message":"Method not found"})";
-    return refusal;
-  }
-  const std::size_t size = std::max(request.arguments.text().size(), request.params.text().size());
-  if (!call_.charge.grow_to(size)) {
-    return Failure{
-        FailureKind::limit_exceeded,
-        fmt::format(
-            "cannot be sent {} bytes now: all buffers together may hold {} (max_buffer_bytes)",
-            size, context_.budget.limit())};
-  }
-
-  client::Request& upstream = call_.request;
-  upstream.method = method_;
-  upstream.timeout = server.config().timeout.value_or(default_timeout);
-  if (upstream.timeout == Duration::zero()) upstream.timeout.reset();
-  upstream.on_progress = on_progress;
-  upstream.meta.clear();
-  std::string& members = upstream.params;
-  members.clear();
-  members.reserve(size + (size > envelope_bytes ? envelope_bytes : 128));
-  if (request.arguments) append_member(members, R"("arguments")", request.arguments);
-  for (const json::Member& member : request.params.members()) {
-    std::string unescaped;
-    std::string_view key = member.key.escaped();
-    if (key.find('\\') != std::string_view::npos) key = unescaped = member.key.string();
-    if ((name_ && could_mean_name(key)) || (request.arguments && key == "arguments")) continue;
-    if (key == "_meta") {
-      upstream.meta = passed_meta(member.value);
-    } else if (key != "task" || !is_tool_call()) {
-      continues_ |= key == "requestState" || key == "inputResponses";
-      append_member(members, member.key.text(), member.value);
-    }
-  }
-  if (!trace.empty()) add_trace(upstream.meta, trace, request.params["_meta"]);
-  members_size_ = members.size();
-  given_size_ = size;
-  return std::nullopt;
+  if (stage == Stage::sent || stage == Stage::idle) wait_timeout_.reset();
+  if (stage == Stage::idle && channel_position_)
+    binding_->calls.erase(*std::exchange(channel_position_, std::nullopt));
 }
 
-// Finding a process
-
-void Call::assign() {
-  relist_timeout_.reset();
-  queued_.leave();
-  if (link_->server().group() == nullptr) return fail(link_->server().unusable());
-  if (!only_looks_ && link_->server().group()->needs_roots(*link_)) return ask_roots();
-  instance_ = link_->assign(only_looks_ ? Purpose::catalog : Purpose::call);
-  if (auto refusal = instance_->refusal(given_size_)) return fail(std::move(*refusal));
-  // A change that it has announced must be held against the pin first.
-  await(is_tool_call() && link_->server().config().pin ? Need::current : Need::process);
+std::optional<Failure> Call::reserve(std::size_t bytes) {
+  bytes_ = bytes;
+  if (upstream_.charge.grow_to(bytes)) return std::nullopt;
+  return Failure{
+      FailureKind::limit_exceeded,
+      fmt::format(
+          "cannot be sent {} bytes now: all buffers together may hold {} (max_buffer_bytes)", bytes,
+          context_.budget.limit())};
 }
 
-void Call::ask_roots() {
-  // A client answers this by itself, so silence means that it will not.
-  constexpr Duration patience{30'000};
-  inputs_ =
-      std::make_unique<Inputs>(context_.clock, patience, [this](const Inputs::Answers& answers) {
-        if (answers.empty())
-          return fail(
-              {FailureKind::needs_input, "needs the client's roots, which it did not give"});
-        link_->traits.roots = answers.front().second;
-        inputs_.reset();
-        assign();
-      });
-  if (channel != nullptr && inputs_->ask(*channel, "roots", "roots/list", {})) return;
-  inputs_.reset();
-  link_->traits.roots =
-      pool::Answer::refusal(wire::internal_error, "The client cannot be asked now");
-  assign();
-}
-
-void Call::await(Need need) {
-  if (instance_->meets(need)) return resolve(need);
-  const auto met = [this, need](const Failure* failure) {
-    if (failure != nullptr) return fail(*failure);
-    if (waiter_.was_recalled()) return assign();
-    // Its start may have shown that the process is not for this caller after all.
-    const bool stays = only_looks_ || (!link_->server().group()->needs_roots(*link_) &&
-                                       link_->assign(Purpose::call) == instance_ &&
-                                       instance_->meets(Need::process));
-    stays ? resolve(need) : assign();
-  };
+// Every way back to the beginning leads here, and none of them changes the params.
+void Call::find_process() {
+  enter(Stage::awaiting_process);
+  if (!binding_->is_usable()) return fail(binding_->unusable());
+  if (!request_.is_list && binding_->needs_roots()) return ask_for_roots();
+  instance_ = binding_->instance_for(request_.is_list ? Purpose::catalog : Purpose::call);
+  if (auto refusal = instance_->refusal(bytes_)) return fail(std::move(*refusal));
+  // A change that the server has announced must be compared with the pin first.
+  const Need need = is_pinned() ? Need::current : Need::process;
+  if (instance_->meets(need)) return check_tool();
   start_wait_timeout();
-  instance_->await(waiter_, need, met, given_size_);
+  instance_->await(waiter_, need, std::bind_front(&Call::on_process, this), bytes_);
 }
 
-// Only the running server's list counts: a cached one may be out of date either way.
-void Call::resolve(Need met) {
-  relist_timeout_.reset();
+void Call::ask_for_roots() {
+  enter(Stage::asking_for_roots);
+  const auto on_answers = [this](const Inputs::Answers& answers) {
+    if (answers.empty())
+      return fail({FailureKind::needs_input, "needs the client's roots, which it did not give"});
+    binding_->traits.roots = answers.front().second;
+    find_process();
+  };
+  inputs_ = std::make_unique<Inputs>(context_.clock, roots_timeout, on_answers);
+  if (channel != nullptr && inputs_->ask(*channel, "roots", "roots/list", {})) return;
+  binding_->traits.roots =
+      mcp::Answer::refusal(wire::internal_error, "The client cannot be asked now");
+  find_process();
+}
+
+void Call::on_process(pool::WaitResult result) {
+  if (result.failure != nullptr) return fail(*result.failure);
+  // The start of the process may have shown that it does not suit this caller after all.
+  const bool stays = !result.is_recalled &&
+                     (request_.is_list || (!binding_->needs_roots() &&
+                                           binding_->instance_for(Purpose::call) == instance_ &&
+                                           instance_->meets(Need::process)));
+  stays ? check_tool() : find_process();
+}
+
+// Only the running server's list counts, since a cached one may be out of date.
+void Call::check_tool() {
   catalog_ = instance_->catalog();
-  if (continues_ && takes_input_required_ && catalog_->greeting.era == mcp::Era::legacy) {
+  if (has_callers_continuation_ && catalog_->greeting.era == mcp::Era::legacy) {
     return fail({FailureKind::invalid_request,
                  "The requestState or inputResponses answers no question that is open."});
   }
-  const VisibleCatalog& offer = link_->server().catalog_for(catalog_, link_->caller().key());
-  const VisibleTool* const tool = is_tool_call() ? offer.tool(*name_, spelling_) : nullptr;
-  if (is_tool_call() && tool == nullptr &&
-      (!passes_unlisted_ || withholds_tools(link_->server().config(), link_->caller().key()))) {
-    if (met != Need::current) return look_again();
-    return fail(link_->server().unknown_tool(offer, *name_, spelling_));
-  }
+  const VisibleTool* const tool =
+      request_.is_tool_call() ? binding_->visible_part_of(catalog_).tool(name_, request_.spelling)
+                              : nullptr;
   needs_wrapping_ = tool != nullptr && tool->needs_wrapping;
-  if (tool != nullptr) record_.rename(tool->item->name);
+  if (tool == nullptr) return must_be_listed() ? find_tool() : join_queue();
+  if (make_arguments) return fill_in_arguments(*tool->item);
 
-  std::string& params = call_.request.params;
-  if (name_) {
-    std::string head = R"({"name":)";
-    json::append_string(head, tool != nullptr ? tool->item->name : *name_);
-    members_at_ = head.size();
-    params.insert(0, head);
-  } else {
-    members_at_ = 0;
-    params.replace(0, 1, "{");
-  }
-  params += '}';
-  if (tool != nullptr && tool->mirrors_headers && vet) {
-    if (auto refusal = vet(*tool->item, json::View::trusted(params)))
+  std::string& params = upstream_.request.params;
+  record_.rename(tool->item->name);
+  replace_name(params, tool->item->name);
+  if (tool->mirrors_headers && check_params) {
+    if (auto refusal = check_params(*tool->item, json::View::trusted(params)))
       return fail(std::move(*refusal));
   }
   join_queue();
 }
 
+void Call::find_tool() {
+  enter(Stage::finding_tool);
+  lookup_ = std::make_unique<ToolLookup>(context_.clock, *binding_, name_, request_.spelling);
+  lookup_->start(*instance_, bytes_, [this](Result<const VisibleTool*, Failure> found) {
+    found ? find_process() : fail(std::move(found.error()));
+  });
+}
+
+// The limits are checked again, now that the size of the call is known.
+void Call::fill_in_arguments(const mcp::Tool& tool) {
+  auto arguments = std::exchange(make_arguments, nullptr)(tool);
+  if (!arguments) return fail(std::move(arguments.error()));
+  if (auto refusal = reserve(arguments->text().size())) return fail(std::move(*refusal));
+  add_arguments(upstream_.request.params, arguments->view());
+  find_process();
+}
+
 void Call::join_queue() {
-  pool::CallQueue* const call_queue = instance_->group().call_queue();
-  if (call_queue == nullptr || only_looks_) return send();
+  pool::ServerGroup& group = instance_->group();
+  if (!group.queues_calls() || request_.is_list) return send();
+  enter(Stage::queued);
   if (!queued_since_) {
     queued_since_ = context_.clock.now();
     wait_timeout_.reset();
   }
   start_wait_timeout();
-  call_queue->await(queued_, *link_, given_size_,
-                    [this](pool::Instance* instance, const Failure* failure) {
-                      failure != nullptr ? fail(*failure) : on_dequeued(instance);
-                    });
+  group.call_queue().await(queued_, *binding_, bytes_, std::bind_front(&Call::on_dequeued, this));
 }
 
 // The policy may have changed during the wait, and another replica may list other tools.
-void Call::on_dequeued(pool::Instance* instance) {
-  if (instance == nullptr) return resume({});
-  const bool is_vetted = instance == instance_ && context_.clock.now() == *queued_since_;
-  instance_ = instance;
-  if (call_.request.timeout && context_.clock.now() >= *queued_since_ + *call_.request.timeout)
-    return fail(kept_waiting());
-  if (!is_vetted && is_tool_call() && link_->server().config().pin &&
-      !instance->meets(Need::current)) {
-    // A change that it has announced meanwhile must be held against the pin first.
-    queued_.leave();
-    const auto listed = [this](const Failure* failure) {
-      if (failure != nullptr) return fail(*failure);
-      waiter_.was_recalled() ? resume({}) : join_queue();
-    };
-    return instance->await(waiter_, Need::current, listed, given_size_);
-  }
-  if (is_tool_call() && link_->offer().tool(*name_, spelling_) == nullptr &&
-      (!passes_unlisted_ || withholds_tools(link_->server().config(), link_->caller().key()))) {
-    return fail(link_->server().unknown_tool(link_->offer(), *name_, spelling_));
-  }
+void Call::on_dequeued(pool::WaitResult result) {
+  if (result.failure != nullptr) return fail(*result.failure);
+  if (result.is_recalled) return find_process();
+  const Time now = context_.clock.now();
+  const bool has_waited = binding_->instance() != instance_ || now != *queued_since_;
+  instance_ = binding_->instance();
+  const std::optional<Duration>& timeout = upstream_.request.timeout;
+  if (timeout && now >= *queued_since_ + *timeout) return fail(queue_timeout());
+  if (has_waited && is_pinned() && !instance_->meets(Need::current)) return recheck_pin();
+  const VisibleCatalog& visible = binding_->visible_catalog();
+  if (must_be_listed() && visible.tool(name_, request_.spelling) == nullptr)
+    return fail(binding_->server().unknown_tool(visible, name_, request_.spelling));
   send();
 }
 
-// A list, or a call from before a reload, has had no turn whose end would wake the queue.
-void Call::free_place() {
-  if (pool::CallQueue* const call_queue = instance_->group().call_queue()) call_queue->reconsider();
-}
-
-Failure Call::kept_waiting() const {
-  return {FailureKind::timeout,
-          fmt::format("timed out: other calls kept it busy for {} (timeout_ms, max_concurrency)",
-                      duration_text(*call_.request.timeout))};
+void Call::recheck_pin() {
+  enter(Stage::rechecking_pin);
+  const auto on_listed = [this](pool::WaitResult result) {
+    if (result.failure != nullptr) return fail(*result.failure);
+    result.is_recalled ? find_process() : join_queue();
+  };
+  instance_->await(waiter_, Need::current, on_listed, bytes_);
 }
 
 void Call::start_wait_timeout() {
-  if (!call_.request.timeout || (wait_timeout_ && wait_timeout_->running())) return;
+  const std::optional<Duration>& timeout = upstream_.request.timeout;
+  if (!timeout || (wait_timeout_ && wait_timeout_->running())) return;
   wait_timeout_ = std::make_unique<Timer>(context_.clock, [this] { on_wait_timeout(); });
-  wait_timeout_->start_at(queued_since_.value_or(context_.clock.now()) + *call_.request.timeout);
+  wait_timeout_->start_at(queued_since_.value_or(context_.clock.now()) + *timeout);
 }
 
-// A start that is under way does not count against the call, nor does the end of the process that
-// it replaces.
+// The time that a server takes to start does not count against the call. Nor does the time that
+// the process which it replaces takes to end.
 void Call::on_wait_timeout() {
-  const Duration waited = *call_.request.timeout;
-  if (queued_.waiting()) return fail(kept_waiting());
+  const Duration waited = *upstream_.request.timeout;
+  if (stage_ == Stage::queued) return fail(queue_timeout());
   if (!waiter_.waiting() || instance_->state() != pool::Instance::State::waiting) return;
-  instance_->awaits_predecessor() ? wait_timeout_->start(waited)
-                                  : fail(instance_->held_back(waited));
+  if (instance_->group().pool().admission().awaits_predecessor(*instance_))
+    return wait_timeout_->start(waited);
+  fail(instance_->admission_timeout(waited));
 }
 
-// A change that was announced is waited for. A mere doubt is not worth a busy server's time.
-void Call::look_again() {
-  if (instance_->meets(Need::current) && instance_->relist_tools()) {
-    relist_timeout_ = std::make_unique<Timer>(context_.clock, [this] {
-      waiter_.withdraw();
-      resolve(Need::current);
-    });
-    relist_timeout_->start(pool::refresh_wait);
-  }
-  await(Need::current);
+Failure Call::queue_timeout() const {
+  return {FailureKind::timeout,
+          fmt::format("timed out: other calls kept it busy for {} (timeout_ms, max_concurrency)",
+                      duration_text(*upstream_.request.timeout))};
 }
 
-// The exchange
-
-void Call::send() {
-  const Caller& caller = link_->caller();
-  client::Request& upstream = call_.request;
-  wait_timeout_.reset();
-  instance_->count_call();
-  link_->on_call_sent();
-  const Time now = context_.clock.now();
-  upstream.waited =
-      std::chrono::floor<Duration>(now - std::exchange(queued_since_, std::nullopt).value_or(now));
-  upstream.owner = link_->id();
-  upstream.modern_meta.clear();
-  const mcp::Greeting& server = catalog_->greeting;
-  if (server.era == mcp::Era::modern && channel != nullptr) {
-    const pool::ClientTraits& traits = caller.traits;
-    const bool logs = traits.hears_logs && (traits.log_level || server.capability("logging"));
-    std::string info;
-    if (const json::View given = json::View::trusted(caller.info); given["name"].is_string())
-      json::append_compact(info, given);
-    upstream.modern_meta = mcp::modern_meta_members(
-        caller.capabilities, info,
-        logs ? name_of(traits.log_level.value_or(mcp::LogLevel::debug)) : "");
-    upstream.keeps_params = !takes_input_required_ && caller.capabilities != "{}";
-  }
-  instance_->connection().start(call_, [this](Outcome outcome) { on_outcome(std::move(outcome)); });
+bool Call::is_pinned() const {
+  return request_.is_tool_call() && binding_->server().config().pin;
 }
 
-void Call::on_outcome(Outcome outcome) {
-  free_place();
-  if (outcome) {
-    const json::View type =
-        catalog_->greeting.era == mcp::Era::modern ? (*outcome)["resultType"] : json::View();
-    if (!type.has_value() || type.equals("complete")) {
-      const std::size_t limit =
-          link_->server().config().max_result_chars.value_or(context_.limits.max_result_chars);
-      const auto cut =
-          limit != 0 && is_tool_call() ? mcp::cut_result(*outcome, limit) : std::nullopt;
-      return finish(cut ? cut->view() : *outcome);
-    }
-    ++rounds_;
-    if (!type.equals("input_required")) {
-      return fail(
-          {FailureKind::bad_reply, "sent an unknown resultType " + shortened(type.text(), 80)});
-    }
-    return takes_input_required_ ? finish(std::move(outcome)) : on_unfinished(*outcome);
-  }
-  // The server was already dead, and has seen nothing of this call. A new one may have it.
-  const Failure& failure = outcome.error();
-  if ((failure.kind == FailureKind::exited || failure.kind == FailureKind::disconnected) &&
-      !failure.may_have_run && rounds_ == 0 && !call_.request.params.empty() &&
-      !std::exchange(requeued_, true)) {
-    return resume({});
-  }
-  fail(std::move(outcome.error()));
-}
-
-// A modern server wants input, and the caller cannot be left to continue the call by itself.
-void Call::on_unfinished(json::View result) {
-  queued_.leave();
-  const auto [requests, state] = json::pick(result, {"inputRequests", "requestState"}).values;
-  if (rounds_ == max_rounds || call_.request.params.empty()) {
-    return fail({FailureKind::needs_input,
-                 fmt::format("had not finished the call after {}", counted(rounds_, "round"))});
-  }
-  std::string members;
-  if (state.is_string()) append_member(members, R"("requestState")", state);
-  if (requests.members() == std::default_sentinel) {
-    if (state.is_string()) return resume(members);
-    return fail({FailureKind::bad_reply, "needs input, and does not say what"});
-  }
-
-  inputs_ = std::make_unique<Inputs>(
-      context_.clock, call_.request.timeout, [this, members](const Inputs::Answers& answers) {
-        auto responses = input_responses(answers);
-        if (!responses)
-          return fail({FailureKind::needs_input, "needed input: " + responses.error().message});
-        resume(members + R"(,"inputResponses":)" + *responses);
-      });
-  for (const auto& [key, request] : requests.members()) {
-    const std::string method = request["method"].string();
-    if (channel == nullptr || !link_->traits.profile.abilities.covers(method) ||
-        !inputs_->ask(*channel, key.string(), method, request["params"])) {
-      return fail({FailureKind::needs_input,
-                   "needs input that this caller cannot give: " + shortened(method, 80)});
-    }
-  }
-}
-
-// Starts over with more members. The process may by now be another.
-void Call::resume(std::string_view members) {
-  std::string& params = call_.request.params;
-  params.erase(0, members_at_).resize(members_size_);
-  if (!params.empty()) params[0] = ',';
-  params += members;
-  inputs_.reset();
-  assign();
+bool Call::must_be_listed() const {
+  return request_.is_tool_call() &&
+         (!request_.passes_unlisted ||
+          withholds_tools(binding_->server().config(), binding_->caller().key()));
 }
 
 void Call::fail(Failure failure) {
-  if (failure.kind != FailureKind::invalid_request) failure.server = link_->server().name();
+  if (failure.kind != FailureKind::invalid_request) failure.server = binding_->server().name();
   failure.may_have_run = failure.may_have_run || rounds_ > 0;
-  finish(link_->caller().fit_to_see(std::move(failure)));
+  finish(binding_->caller().redacted(std::move(failure)));
 }
 
 void Call::finish(Outcome outcome) {
   record_.end(outcome);
-  leave();
-  std::exchange(done_, nullptr)(std::move(outcome));
-}
-
-void Call::leave() {
-  relist_timeout_.reset();
-  wait_timeout_.reset();
-  queued_.leave();
-  waiter_.withdraw();
-  inputs_.reset();
-  if (listed_) link_->calls.erase(*std::exchange(listed_, std::nullopt));
+  enter(Stage::idle);
+  done_(std::move(outcome));
 }
 
 }  // namespace mcpkeep::gateway

@@ -4,51 +4,48 @@
 #include <utility>
 
 namespace mcpkeep::gateway {
-namespace {
-
-using Need = pool::Instance::Need;
-
-}  // namespace
 
 CatalogWait::CatalogWait(const Context& context)
     : context_(context), deadline_(context.clock, [this] { review(); }) {}
 
 void CatalogWait::start(Caller& caller, const std::vector<Server*>& servers, Need need,
-                        Timeout patience, std::function<void()> done) {
+                        Timeout timeout, Once<> done) {
   waits_.clear();
-  for (Server* server : servers) await(waits_.emplace_back(), caller.link(*server), need, patience);
+  for (Server* server : servers)
+    await(waits_.emplace_back(), caller.binding(*server), need, timeout);
   done_ = std::move(done);
   review();
 }
 
-void CatalogWait::start(const std::vector<Server*>& servers, Need need, Timeout patience,
-                        std::function<void()> done) {
+void CatalogWait::start(const std::vector<Server*>& servers, Need need, Timeout timeout,
+                        Once<> done) {
   if (servers.empty()) return done();
-  start(servers.front()->link().caller(), servers, need, patience, std::move(done));
+  start(servers.front()->binding().caller(), servers, need, timeout, std::move(done));
 }
 
-void CatalogWait::await(Wait& wait, Link& link, Need need, Timeout patience) {
-  pool::Instance* const instance = link.assign();
+void CatalogWait::await(Wait& wait, Binding& binding, Need need, Timeout timeout) {
+  pool::Instance* const instance = binding.instance_for(pool::ServerGroup::Purpose::catalog);
   if (instance == nullptr) {
-    wait.failure = link.unusable();
+    wait.failure = binding.unusable();
     return;
   }
-  // A caller that has just changed a server's tools expects to see that.
+  // If the server has announced a change, the new list is waited for briefly: a caller whose own
+  // call made the change expects to see it.
   const bool refreshing =
       need == Need::catalog && instance->meets(Need::process) && !instance->meets(Need::current);
   instance->await(wait.waiter, refreshing ? Need::current : need,
-                  [this, &wait, &link, need, patience](const Failure* failure) {
-                    if (wait.waiter.was_recalled()) await(wait, link, need, patience);
-                    if (failure != nullptr) {
-                      wait.failure = link.caller().fit_to_see(*failure);
-                      wait.failure->server = link.server().name();
+                  [this, &wait, &binding, need, timeout](pool::WaitResult result) {
+                    if (result.is_recalled) await(wait, binding, need, timeout);
+                    if (result.failure != nullptr) {
+                      wait.failure = binding.caller().redacted(*result.failure);
+                      wait.failure->server = binding.server().name();
                     }
                     deadline_.soon();
                   });
   const Duration longest = context_.limits.list_wait_ms;
   if (refreshing) {
-    wait.until = context_.clock.now() + std::min(pool::refresh_wait, longest);
-  } else if (patience == Timeout::unlimited) {
+    wait.until = context_.clock.now() + std::min(refresh_wait, longest);
+  } else if (timeout == Timeout::unlimited) {
     wait.until = Time::max();
   } else {
     wait.until = instance->wanted_since() + longest;
@@ -64,7 +61,7 @@ void CatalogWait::review() {
   if (until == Time::max()) return;
   if (until > context_.clock.now()) return deadline_.start_at(until);
   for (Wait& wait : waits_) wait.waiter.withdraw();
-  std::exchange(done_, nullptr)();
+  done_();
 }
 
 std::vector<Failure> CatalogWait::failures() const {

@@ -3,12 +3,10 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <optional>
 #include <vector>
 
 #include "gateway/gateway.hpp"
-#include "pool/waiter.hpp"
 
 namespace mcpkeep::gateway {
 
@@ -21,14 +19,14 @@ class CatalogWait : Pinned {
 
   explicit CatalogWait(const Context& context);
 
-  // `done` may run before this returns, and may destroy the survey.
-  void start(Caller& caller, const std::vector<Server*>& servers, pool::Instance::Need need,
-             Timeout patience, std::function<void()> done);
+  // `done` may run before this returns, and may destroy the wait.
+  void start(Caller& caller, const std::vector<Server*>& servers, Need need, Timeout timeout,
+             Once<> done);
   // For the plain caller.
-  void start(const std::vector<Server*>& servers, pool::Instance::Need need, Timeout patience,
-             std::function<void()> done);
+  void start(const std::vector<Server*>& servers, Need need, Timeout timeout, Once<> done);
 
-  // Why servers have no tools to show, in the order given. One that is just slow is not here.
+  // Why servers have no tools to show, in the order given. A server that is only slow is not among
+  // them.
   std::vector<Failure> failures() const;
 
  private:
@@ -38,12 +36,12 @@ class CatalogWait : Pinned {
     std::optional<Failure> failure;
   };
 
-  void await(Wait& wait, Link& link, pool::Instance::Need need, Timeout patience);
+  void await(Wait& wait, Binding& binding, Need need, Timeout timeout);
   void review();
 
   const Context& context_;
   std::deque<Wait> waits_;
-  std::function<void()> done_;
+  Once<> done_;
   Timer deadline_;
 };
 

@@ -16,123 +16,22 @@ std::vector<std::string> names_of(const std::vector<config::Server>& servers) {
   return names;
 }
 
+}  // namespace
+
 void suggest(Failure& failure, std::string_view word, const std::vector<std::string_view>& known) {
   if (const auto near = closest(word, known)) {
     failure.hints.push_back(fmt::format("Did you mean {}?", quote(*near)));
   }
 }
 
-}  // namespace
-
 Failure not_configured(std::string_view server) {
   return {FailureKind::unknown_tool, "is not in the config", Stage::config, false,
           std::string(server)};
 }
 
-Server::Server(Gateway& gateway, std::size_t index)
-    : gateway_(gateway), index_(index), link_(gateway.plain_caller_.find_or_add(*this)) {}
-
-Server::~Server() {
-  if (group_ != nullptr) group_->remove(*this, pool::ReleaseMode::linger);
-}
-
-const Context& Server::context() const {
-  return gateway_.context_;
-}
-
-bool Server::take(config::Server config) {
-  keep_pin(config);
-  config_ = std::move(config);
-  catalogs_.clear();
-  const bool is_usable = !config_.disabled && config_.problem.empty();
-  pool::ServerGroup* const next = is_usable ? &gateway_.pool_.group_of(config_, group_) : nullptr;
-  if (next == group_) {
-    if (group_ != nullptr) group_->on_ref_changed();
-    return false;
-  }
-  if (group_ != nullptr) group_->remove(*this, pool::ReleaseMode::retire);
-  group_ = next;
-  if (group_ != nullptr) group_->add(*this);
-  return true;
-}
-
-void Server::on_superseded(const std::string& build) {
-  config::Server rebuilt = config_;
-  rebuilt.build = build;
-  const Gateway::Move move{this, group_};
-  take(std::move(rebuilt));
-  gateway_.complete({move});
-}
-
-Failure Server::unusable() const {
-  Failure failure =
-      config_.disabled
-          ? Failure{FailureKind::unknown_tool,
-                    is_removed_ ? "is no longer in the config" : "is disabled in the config"}
-          : Failure{FailureKind::bad_config, "cannot be used: " + config_.problem};
-  failure.stage = Stage::config;
-  failure.server = name();
-  return failure;
-}
-
-const VisibleCatalog& Server::catalog_for(const pool::SharedCatalog& catalog) {
-  static const VisibleCatalog nothing;
-  if (!catalog || group_ == nullptr) return nothing;
-  for (const VisibleCatalog& offer : catalogs_) {
-    if (offer.catalog() == catalog) return offer;
-  }
-  catalogs_.remove_if([this](const VisibleCatalog& offer) {
-    return std::ranges::count(group_->instances(), offer.catalog(), &pool::Instance::catalog) == 0;
-  });
-  const auto permits = [this](const mcp::Tool& tool) { return config_.tools.permits(tool.name); };
-  return catalogs_.emplace_back(catalog, permits, withheld_by_pin(*catalog), gateway_.names_,
-                                position_, gateway_.context_.log.about(name()));
-}
-
-const VisibleCatalog& Server::catalog_for(const pool::SharedCatalog& catalog,
-                                          const SharedKey& key) {
-  const VisibleCatalog& whole = catalog_for(catalog);
-  if (!key || !key->limits_tools() || !whole.catalog()) return whole;
-  auto& parts = static_cast<const WholeCatalog&>(whole).parts;
-  if (const auto found = parts.find(key); found != parts.end()) return found->second;
-  // The keys that have been removed since.
-  std::erase_if(parts, [](const auto& part) { return part.first.use_count() == 1; });
-  const auto permits = [&](const mcp::Tool& tool) {
-    return whole.tool(tool.name, Spelling::own) != nullptr && key->may_call(name(), tool);
-  };
-  return parts
-      .try_emplace(key, catalog, permits, std::set<std::string>(), gateway_.names_, position_,
-                   Log())
-      .first->second;
-}
-
-Failure Server::unknown_tool(const VisibleCatalog& offer, std::string_view name,
-                             Spelling spelling) const {
-  if (offer.withholds(name, spelling)) return withheld_tool(name);
-  Failure failure{FailureKind::unknown_tool, "has no tool " + quote(name)};
-  failure.server = config_.name;
-  std::vector<std::string_view> known;
-  for (const VisibleTool& offered : offer.tools()) {
-    known.push_back(spelling == Spelling::own ? offered.item->name : offered.name);
-  }
-  suggest(failure, name, known);
-  if (!offer.catalog()) return failure;
-  const mcp::ToolList& list = offer.catalog()->list;
-  const auto hides_from_key = [&](const VisibleCatalog& whole) {
-    return whole.catalog() == offer.catalog() && whole.tools().size() > offer.tools().size();
-  };
-  if (std::ranges::any_of(catalogs_, hides_from_key)) {
-    failure.hints.emplace_back("The API key is limited to some of its tools.");
-  } else if (list.tools.size() > offer.tools().size() + offer.withheld().size()) {
-    failure.hints.emplace_back("The config's allow_tools or deny_tools hides some of its tools.");
-  }
-  if (!list.cut_short.empty())
-    failure.hints.push_back(fmt::format("Its list was cut short: {}.", list.cut_short));
-  return failure;
-}
-
-Gateway::Gateway(const Context& context, pool::Pool& pool, std::vector<config::Server> servers)
-    : context_(context), pool_(pool), names_({}, context.limits.max_name_length) {
+Gateway::Gateway(const Context& context, Supervisor& supervisor,
+                 std::vector<config::Server> servers)
+    : context_(context), supervisor_(supervisor), names_({}, context.limits.max_name_length) {
   reconfigure(std::move(servers));
 }
 
@@ -145,7 +44,7 @@ void Gateway::reconfigure(std::vector<config::Server> servers) {
   std::vector<Move> moves;
   const auto give = [&](Server& server, config::Server config) {
     pool::ServerGroup* const from = server.group_;
-    if (server.take(std::move(config))) moves.push_back({&server, from});
+    if (server.set_config(std::move(config))) moves.push_back({&server, from});
   };
   by_position_.clear();
   for (config::Server& config : servers) {
@@ -167,7 +66,7 @@ void Gateway::reconfigure(std::vector<config::Server> servers) {
   complete(moves);
 }
 
-// The recall comes last, as those who wait may finish, and their callers go.
+// The waiters are recalled last, because their calls may then finish and destroy their callers.
 void Gateway::complete(const std::vector<Move>& moves) {
   std::vector<Server*> moved;
   moved.reserve(moves.size());
@@ -197,6 +96,19 @@ Result<Server*, Failure> Gateway::owner_of(std::string_view published_name, cons
   Failure failure{FailureKind::unknown_tool, "There is no tool " + quote(published_name)};
   failure.hints.emplace_back("A tool's name is its server's name, an underscore, and its own.");
   return failure;
+}
+
+std::vector<std::string> Gateway::evict(Duration idle) {
+  std::set<const pool::ServerGroup*> evicted;  // two servers may share one
+  std::vector<std::string> names;
+  for (const Server& server : servers_) {
+    if (!server.is_usable()) continue;
+    for (pool::Instance& instance : server.group()->instances()) {
+      if (instance.evict(idle)) evicted.insert(server.group());
+    }
+    if (evicted.contains(server.group())) names.push_back(server.name());
+  }
+  return names;
 }
 
 }  // namespace mcpkeep::gateway

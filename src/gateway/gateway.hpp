@@ -1,4 +1,13 @@
-// One config's view of the pool: its server names, tool names and policy. Loop thread only.
+// The servers of one config, with their names, tool names and policy. Many gateways can share the
+// processes of one pool. Loop thread only.
+//
+// The front ends reach servers through this folder alone:
+//   call     Call, ToolCall
+//   list     CatalogWait, then Binding::visible_catalog
+//   status   status_of, process_table
+//   notify   Caller::Listener, Binding
+//   restart  ServerControl
+//   logs     LogFeed
 #pragma once
 
 #include <functional>
@@ -12,14 +21,15 @@
 #include "config/pins.hpp"
 #include "gateway/caller.hpp"
 #include "gateway/record.hpp"
-#include "gateway/visible_catalog.hpp"
-#include "pool/pool.hpp"
+#include "gateway/supervisor.hpp"
 
 namespace mcpkeep::gateway {
 
 class Gateway;
 
 Failure not_configured(std::string_view server);
+// Adds the hint "Did you mean …?" if one of `known` is close to `word`.
+void suggest(Failure& failure, std::string_view word, const std::vector<std::string_view>& known);
 
 // One configured server. It keeps its address for as long as its gateway lives, whatever becomes of
 // its entry in the config.
@@ -30,30 +40,38 @@ class Server final : pool::GroupRef {
 
   const config::Server& config() const override { return config_; }
   const std::string& name() const { return config_.name; }
-  // Of its first appearance.
+  // Servers are numbered as they first appear, and a reload does not change the numbers.
   std::size_t index() const { return index_; }
-  // Null if it is disabled, broken or no longer in the config, which `unusable` then explains.
-  pool::ServerGroup* group() const { return group_; }
+  // False if it is disabled, broken or no longer in the config, which `unusable` then explains.
+  bool is_usable() const { return group_ != nullptr; }
   Failure unusable() const;
-  // Of its tool calls. A reload keeps them.
+  // Whether any of its processes is starting.
+  bool is_starting() const;
+  // Drops the catalogs of all its processes, in the cache too.
+  void forget_catalogs();
+  // The counts of its tool calls. A reload keeps them.
   const Stats& stats() const { return stats_; }
   Stats& stats() { return stats_; }
 
-  const VisibleCatalog& catalog_for(const pool::SharedCatalog& catalog);
+  // What the config and the pin leave of a catalog.
+  const VisibleCatalog& catalog_for(const mcp::SharedCatalog& catalog);
   // The part of that which the key may call.
-  const VisibleCatalog& catalog_for(const pool::SharedCatalog& catalog, const SharedKey& key);
-  Failure unknown_tool(const VisibleCatalog& offer, std::string_view name, Spelling spelling) const;
+  const VisibleCatalog& catalog_for(const mcp::SharedCatalog& catalog, const SharedKey& key);
+  Failure unknown_tool(const VisibleCatalog& visible, std::string_view name,
+                       Spelling spelling) const;
 
   // As the gateway's plain caller sees it.
-  Link& link() const { return link_; }
-  pool::Instance* instance() const { return link_.assign(); }
-  const std::vector<VisibleTool>& tools() const { return link_.offer().tools(); }
+  Binding& binding() const { return binding_; }
+  const std::vector<VisibleTool>& tools() const { return binding_.visible_catalog().tools(); }
   const VisibleTool* find(std::string_view name, Spelling spelling) const {
-    return link_.offer().tool(name, spelling);
+    return binding_.visible_catalog().tool(name, spelling);
   }
   Failure unknown_tool(std::string_view name, Spelling spelling) const {
-    return unknown_tool(link_.offer(), name, spelling);
+    return unknown_tool(binding_.visible_catalog(), name, spelling);
   }
+
+  // For the gateway's own classes. Null if it is not usable.
+  pool::ServerGroup* group() const { return group_; }
 
  private:
   friend class Gateway;
@@ -65,8 +83,8 @@ class Server final : pool::GroupRef {
 
   const Context& context() const override;
   void on_superseded(const std::string& build) override;
-  // True if its family is another now.
-  bool take(config::Server config);
+  // Returns true if it has moved to another group.
+  bool set_config(config::Server config);
 
   // In pins.cpp.
   void keep_pin(config::Server& next);
@@ -79,9 +97,9 @@ class Server final : pool::GroupRef {
   std::size_t index_;
   std::size_t position_ = 0;  // in the config
   bool is_removed_ = false;
-  Link& link_;
+  Binding& binding_;
   pool::ServerGroup* group_ = nullptr;
-  std::list<WholeCatalog> catalogs_;  // of the catalogs that the family has now
+  std::list<WholeCatalog> catalogs_;  // one for each catalog that the group has now
   Stats stats_;
   std::size_t last_withheld_ = 0;  // a digest of what was last reported
   Alive alive_;
@@ -89,17 +107,18 @@ class Server final : pool::GroupRef {
 
 class Gateway : Pinned {
  public:
-  Gateway(const Context& context, pool::Pool& pool, std::vector<config::Server> servers);
+  Gateway(const Context& context, Supervisor& supervisor, std::vector<config::Server> servers);
 
-  // Servers whose launch is the same keep their processes. The others' finish their open calls.
+  // A server whose launch is unchanged keeps its processes. Other processes finish their open calls
+  // and stop.
   void reconfigure(std::vector<config::Server> servers);
 
   const Context& context() const { return context_; }
-  pool::Pool& pool() const { return pool_; }
+  Supervisor& supervisor() const { return supervisor_; }
   // In the config's order, disabled ones included.
   std::list<Server>& servers() { return servers_; }
-  // All who are no MCP client and need no key, as one: they can do nothing for a server, and hear
-  // nothing from it.
+  // It stands for all callers that are no MCP client and have no key, such as those of /tools. They
+  // cannot answer a server's requests, and get no notifications.
   Caller& plain_caller() { return plain_caller_; }
 
   // Neither starts anything. The failures are of the kind `unknown_tool`.
@@ -109,8 +128,13 @@ class Gateway : Pinned {
     return server_named(name, plain_caller_);
   }
 
-  // If set, an MCP client is greeted only once this has called back: it may look for new builds.
-  std::function<void(std::function<void()> then)> before_greeting;
+  // Stops the processes that have had no call for that long. Returns the names of their servers.
+  std::vector<std::string> evict(Duration idle);
+
+  // Calls `then` once servers whose files have changed have been replaced. It may do so at once.
+  std::function<void(std::function<void()> then)> look_for_builds = [](const auto& then) {
+    then();
+  };
   Traffic traffic;
 
  private:
@@ -124,12 +148,12 @@ class Gateway : Pinned {
   void complete(const std::vector<Move>& moves);
 
   const Context& context_;
-  pool::Pool& pool_;
+  Supervisor& supervisor_;
   mcp::Names names_;
   std::list<Server> servers_;
   std::list<Server> removed_;
   std::vector<Server*> by_position_;
-  Caller* newest_caller_ = nullptr;  // the head of a list that runs through them
+  Caller* newest_caller_ = nullptr;  // the head of a linked list of all callers
   Caller plain_caller_{*this};
 };
 

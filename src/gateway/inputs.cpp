@@ -5,20 +5,20 @@
 
 namespace mcpkeep::gateway {
 
-Inputs::Inputs(Clock& clock, std::optional<Duration> patience, Done done)
-    : done_(std::move(done)), deadline_(clock, [this] { finish({}); }) {
-  if (patience) deadline_.start(*patience);
+Inputs::Inputs(Clock& clock, std::optional<Duration> timeout, Done done)
+    : done_(std::move(done)), deadline_(clock, [this] { done_({}); }) {
+  if (timeout) deadline_.start(*timeout);
 }
 
-bool Inputs::ask(pool::Channel& channel, std::string key, std::string_view method,
+bool Inputs::ask(mcp::BackChannel& channel, std::string key, std::string_view method,
                  json::View params) {
-  auto asking =
-      channel.ask(method, params, [this, key = std::move(key)](const pool::Answer& answer) {
+  auto question =
+      channel.ask(method, params, [this, key = std::move(key)](const mcp::Answer& answer) {
         answers_.emplace_back(key, answer);
-        if (answers_.size() == asked_.size()) finish(std::exchange(answers_, {}));
+        if (answers_.size() == asked_.size()) done_(std::exchange(answers_, {}));
       });
-  if (!asking) return false;
-  asked_.push_back(std::move(asking));
+  if (!question) return false;
+  asked_.push_back(std::move(question));
   return true;
 }
 

@@ -1,7 +1,6 @@
 // Questions that a call puts to its own client, and waits for together. Loop thread only.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,32 +8,32 @@
 #include <vector>
 
 #include "base/clock.hpp"
+#include "base/once.hpp"
 #include "base/result.hpp"
-#include "pool/binding.hpp"
+#include "mcp/back_channel.hpp"
 
 namespace mcpkeep::gateway {
 
 class Inputs : Pinned {
  public:
-  using Answers = std::vector<std::pair<std::string, pool::Answer>>;  // by key
+  using Answers = std::vector<std::pair<std::string, mcp::Answer>>;  // by key
   // Gets all the answers, or none if the time has run out. It may destroy this.
-  using Done = std::function<void(const Answers&)>;
+  using Done = Once<const Answers&>;
 
-  Inputs(Clock& clock, std::optional<Duration> patience, Done done);
+  Inputs(Clock& clock, std::optional<Duration> timeout, Done done);
 
   // False if the client cannot be asked.
-  bool ask(pool::Channel& channel, std::string key, std::string_view method, json::View params);
+  bool ask(mcp::BackChannel& channel, std::string key, std::string_view method, json::View params);
 
  private:
-  void finish(const Answers& answers) { std::exchange(done_, nullptr)(answers); }
-
   Done done_;
   Answers answers_;
-  std::vector<std::unique_ptr<pool::Asking>> asked_;
+  std::vector<std::unique_ptr<mcp::OpenQuestion>> asked_;
   Timer deadline_;
 };
 
-// The `inputResponses` of a retry. There is no place in it for an error.
+// The `inputResponses` of a retry. It fails if an answer is an error, which the protocol cannot
+// pass on.
 Result<std::string> input_responses(const Inputs::Answers& answers);
 
 }  // namespace mcpkeep::gateway

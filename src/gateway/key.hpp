@@ -43,7 +43,7 @@ struct Key {
   bool operator==(const Key&) const = default;
 };
 
-// Shared by a key's sessions and calls, and by what is offered to it. Null where there are no keys.
+// Shared by a key's sessions and calls, and by its visible catalogs. Null where there are no keys.
 using SharedKey = std::shared_ptr<const Key>;
 
 }  // namespace mcpkeep::gateway

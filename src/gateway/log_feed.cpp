@@ -12,22 +12,23 @@ std::size_t LogFeed::replay() {
   for (const pool::ServerGroup* group : pool_.groups()) {
     if (!is_meant(*group)) continue;
     ++found;
-    for (const pool::LogEntry& note : group->server_log().entries())
-      entries.emplace_back(group, &note);
+    for (const pool::LogEntry& entry : group->server_log().entries())
+      entries.emplace_back(group, &entry);
   }
   std::ranges::stable_sort(entries, {}, [](const auto& pair) { return pair.second->time; });
-  for (const auto& [group, note] : entries) send(*group, *note);
+  for (const auto& [group, entry] : entries) on_entry_(group->server().name, *entry);
   return found;
 }
 
 void LogFeed::follow(std::function<std::size_t()> unsent) {
   follower_.emplace(pool_, [this, unsent = std::move(unsent)](const pool::ServerGroup& group,
-                                                              const pool::LogEntry& note) {
+                                                              const pool::LogEntry& entry) {
     if (!is_meant(group)) return;
-    const bool is_behind = unsent() > mebibyte;
+    const bool is_behind = unsent && unsent() > mebibyte;
     if (is_behind && !was_behind_)
-      send(group, {note.time, Level::warn, "some lines are left out: they are read too slowly"});
-    if (!is_behind) send(group, note);
+      on_entry_(group.server().name,
+                {entry.time, Level::warn, "some lines are left out: they are read too slowly"});
+    if (!is_behind) on_entry_(group.server().name, entry);
     was_behind_ = is_behind;
   });
 }
@@ -36,14 +37,14 @@ bool LogFeed::is_meant(const pool::ServerGroup& group) const {
   return server_.empty() || group.is_named(server_);
 }
 
-void LogFeed::send(const pool::ServerGroup& group, const pool::LogEntry& note) {
-  const auto age = std::chrono::steady_clock::now() - note.time;
+std::string log_entry_json(const std::string& server, const LogEntry& entry) {
+  const auto age = std::chrono::steady_clock::now() - entry.time;
   const auto time = std::chrono::system_clock::now().time_since_epoch() - age;
   json::Writer out;
   out.begin_object().key("time_ms").integer(std::chrono::floor<Duration>(time).count());
-  out.key("server").string(group.server().name);
-  out.key("level").string(note.level ? name_of(*note.level) : "stderr");
-  send_(out.key("text").string(note.text).end_object().take());
+  out.key("server").string(server);
+  out.key("level").string(entry.level ? name_of(*entry.level) : "stderr");
+  return out.key("text").string(entry.text).end_object().take();
 }
 
 }  // namespace mcpkeep::gateway

@@ -1,4 +1,4 @@
-// How a server is held to its pin.
+// Compares a server's tools with its pin, and withholds those that differ.
 #include "config/pins.hpp"
 
 #include <fmt/format.h>
@@ -23,7 +23,8 @@ std::string names_in(const config::Definitions& definitions) {
 
 }  // namespace
 
-// A reading from before the first sight was saved must not make for a second one.
+// The config may have been read before the first pin reached the disk. The pin in memory then
+// stays, so that the server is not pinned a second time.
 void Server::keep_pin(config::Server& next) {
   const auto& old = config_.pin;
   if (old && next.pin && next.pin->stem == old->stem && old->accepted && !next.pin->accepted &&
@@ -59,14 +60,15 @@ std::set<std::string> Server::withheld_by_pin(const mcp::Catalog& catalog) {
   }
   log(Level::warn, "new or changed since it was pinned, and so withheld: {}. See `{}`",
       names_in(seen), pin.review_command());
-  gateway_.pool_.services().save(
+  gateway_.supervisor_.pool().services().save(
       pin.withheld_file(), std::move(text), IfExists::replace, [log](int error) {
         if (error != 0) log(Level::warn, "cannot note what is withheld: {}", errno_text(error));
       });
   return names;
 }
 
-// Of two programs that see it first at once, one file wins, and the other's reload then reads it.
+// If two programs pin a server at the same moment, the first file stays, and the other program
+// reloads it.
 void Server::record_first_sight(const config::Definitions& seen) {
   auto pin = std::make_shared<config::Pin>(*config_.pin);
   pin->accepted = seen;
@@ -80,8 +82,8 @@ void Server::record_first_sight(const config::Definitions& seen) {
         fmt::format("its pin cannot be saved as {}: {}", quote(pin->file()), errno_text(error));
     catalogs_.clear();
   };
-  gateway_.pool_.services().save(pin->file(), pin->text_with(seen), IfExists::keep,
-                                 alive_.guard(on_saved));
+  gateway_.supervisor_.pool().services().save(pin->file(), pin->text_with(seen), IfExists::keep,
+                                              alive_.guard(on_saved));
 }
 
 Failure Server::withheld_tool(std::string_view name) const {

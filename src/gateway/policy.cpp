@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "base/text.hpp"
+
 namespace mcpkeep::gateway {
 namespace {
 
@@ -15,14 +17,20 @@ constexpr std::string_view methods_that_read[] = {"prompts/list",
                                                   "resources/unsubscribe",
                                                   "completion/complete"};
 
-// Its letters and digits, in lower case.
-std::string skeleton_of(std::string_view text) {
-  std::string skeleton;
+std::string lower_alphanumerics(std::string_view text) {
+  std::string kept;
   for (const char c : text) {
-    if (c >= 'A' && c <= 'Z') skeleton += static_cast<char>(c + 'a' - 'A');
-    if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9')) skeleton += c;
+    if (c >= 'A' && c <= 'Z') kept += static_cast<char>(c + 'a' - 'A');
+    if ((c >= 'a' && c <= 'z') || (c >= '0' && c <= '9')) kept += c;
   }
-  return skeleton;
+  return kept;
+}
+
+// Under a config's filter, a server's own methods pass unless they mention tools. Under a key that
+// limits tools they do not, since nobody knows whether they write.
+bool may_forward(std::string_view method, const SharedKey& key) {
+  if (key && key->limits_tools()) return std::ranges::count(methods_that_read, method) > 0;
+  return lower_alphanumerics(method).find("tool") == std::string::npos;
 }
 
 }  // namespace
@@ -33,17 +41,33 @@ bool withholds_tools(const config::Server& server, const SharedKey& key) {
          (key && key->limits_tools());
 }
 
-// A server's own methods still pass a config's filter, but nobody knows what they would do for a
-// key that is to be kept from writing.
-bool may_forward(std::string_view method, const SharedKey& key) {
-  if (key && key->limits_tools()) return std::ranges::count(methods_that_read, method) > 0;
-  return skeleton_of(method).find("tool") == std::string::npos;
+std::optional<Failure> refusal_by_policy(const config::Server& server, const SharedKey& key,
+                                         const Request& request) {
+  if (!request.is_tool_call()) {
+    if (!withholds_tools(server, key) || may_forward(request.method, key)) return std::nullopt;
+    Failure refusal{FailureKind::rpc_error,
+                    fmt::format("is not sent {}: it could reach a tool that is withheld",
+                                quote(request.method))};
+    refusal.rpc_error = R"({"code":-32601,"message":"Method not found"})";
+    return refusal;
+  }
+  // Only the list tells which tool a published name stands for.
+  if (request.spelling != Spelling::own) return std::nullopt;
+  const std::string_view tool = request.name.value_or("");
+  if (!server.tools.permits(tool)) {
+    return Failure{
+        FailureKind::unknown_tool,
+        fmt::format("offers no tool {}: allow_tools or deny_tools hides it", quote(tool))};
+  }
+  if (!key || key->may_name(server.name, tool)) return std::nullopt;
+  return Failure{FailureKind::unknown_tool,
+                 fmt::format("offers no tool {} to this API key", quote(tool))};
 }
 
 bool could_mean_name(std::string_view member) {
   if (member == "name") return true;
   if (member == "arguments" || member == "_meta") return false;
-  return skeleton_of(member.substr(0, member.find('\0'))) == "name";
+  return lower_alphanumerics(member.substr(0, member.find('\0'))) == "name";
 }
 
 }  // namespace mcpkeep::gateway

@@ -1,20 +1,24 @@
-// Policy judges names exactly, and a server may not. These keep a lenient server from reading into
-// a request a tool that policy has not seen.
+// What the config and a caller's key keep from a server. Policy compares names exactly, and a
+// server may not, so these checks also keep a lenient server from finding a withheld tool in a
+// request.
 #pragma once
 
+#include <optional>
 #include <string_view>
 
+#include "base/failure.hpp"
 #include "config/config.hpp"
+#include "gateway/call_params.hpp"
 #include "gateway/key.hpp"
 
 namespace mcpkeep::gateway {
 
-// Whether some tool may be withheld. If so, only a tool that is offered is ever named to the
-// server.
+// Whether some tool may be withheld. If so, only a visible tool is ever named to the server.
 bool withholds_tools(const config::Server& server, const SharedKey& key);
 
-// Whether a method other than tools/call may go to such a server.
-bool may_forward(std::string_view method, const SharedKey& key);
+// Why the request is not sent, as far as that can be told without the server's list.
+std::optional<Failure> refusal_by_policy(const config::Server& server, const SharedKey& key,
+                                         const Request& request);
 
 // Whether some JSON reader takes this member for "name": one that ignores case, dashes and
 // underscores, or ends a string at a NUL.

@@ -1,5 +1,5 @@
-// The account of one request, from its arrival to its end: the one place where calls are counted
-// and audited. Loop thread only.
+// The record of one request, from its arrival to its end. It is the one place where calls are
+// counted and audited. Loop thread only.
 #pragma once
 
 #include <cstddef>
@@ -28,7 +28,7 @@ struct Ended {
   json::View arguments;  // if they are wanted
 };
 
-// Of one gateway's requests.
+// The requests of one gateway, taken together.
 struct Traffic {
   std::size_t open = 0;
   Time last_began = Time::min();
@@ -47,7 +47,7 @@ struct Asked {
 
 class Record : Pinned {
  public:
-  // One that is still open counts as cancelled.
+  // A request that has not ended counts as cancelled.
   ~Record() { end(FailureKind::cancelled, false); }
 
   // The caller must outlive the record.

@@ -12,8 +12,8 @@ namespace mcpkeep::gateway {
 // The first server that lists the URI or template, or else has a template that fits; or null.
 Server* lister_of(Gateway& gateway, Caller& caller, std::string_view uri);
 
-// The servers to ask, in turn. With no lister it may be a link that a tool has just returned, so
-// they are those with resources that are running, or else the only one with resources.
+// The servers to ask, in turn. A URI that no server lists may be a link that a tool has just
+// returned. Then they are the running servers that have resources, or the only one that has any.
 std::vector<Server*> resource_owners(Gateway& gateway, Caller& caller, std::string_view uri);
 
 }  // namespace mcpkeep::gateway

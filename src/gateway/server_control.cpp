@@ -4,15 +4,16 @@
 
 namespace mcpkeep::gateway {
 
-void ServerControl::restart(const std::vector<pool::ServerGroup*>& groups, Done done) {
+void ServerControl::restart(const std::string& server, Done done) {
+  server_ = server;
   done_ = std::move(done);
   std::vector<pool::Instance*> instances;
   pool::ServerGroup* first = nullptr;
-  for (pool::ServerGroup* group : groups) {
+  for (pool::ServerGroup* group : supervisor_.groups_named(server)) {
     if (first == nullptr && !group->is_retired()) first = group;
     for (pool::Instance& instance : group->instances()) {
       if (group->is_retired()) {
-        halt(instance);
+        stop_by_request(instance);
       } else if (instance.state_name() != "stopped") {
         instances.push_back(&instance);
       }
@@ -28,42 +29,35 @@ void ServerControl::restart(const std::vector<pool::ServerGroup*>& groups, Done 
 }
 
 void ServerControl::await_start(pool::Instance& instance, pool::Waiter& waiter) {
-  instance.await(waiter, pool::Instance::Need::process,
-                 [this, &instance, &waiter](const Failure* failure) {
-                   if (waiter.was_recalled() && !instance.group().is_retired())
-                     return await_start(instance, waiter);
-                   if (failure != nullptr && !failure_) failure_ = *failure;
-                   timer_.soon();
-                 });
+  instance.await(waiter, Need::process, [this, &instance, &waiter](pool::WaitResult result) {
+    if (result.is_recalled && !instance.group().is_retired()) return await_start(instance, waiter);
+    if (result.failure != nullptr && !failure_) failure_ = *result.failure;
+    timer_.soon();
+  });
 }
 
-void ServerControl::stop(const std::vector<pool::ServerGroup*>& groups, Done done) {
+void ServerControl::stop(const std::string& server, Done done) {
+  server_ = server;
   done_ = std::move(done);
-  for (pool::ServerGroup* group : groups) {
-    for (pool::Instance& instance : group->instances()) halt(instance);
+  for (pool::ServerGroup* group : supervisor_.groups_named(server)) {
+    for (pool::Instance& instance : group->instances()) stop_by_request(instance);
   }
   timer_.soon();
 }
 
-void ServerControl::halt(pool::Instance& instance) {
-  if (instance.state() == pool::Instance::State::starting ||
-      instance.state() == pool::Instance::State::running)
-    ++count_;
+void ServerControl::stop_by_request(pool::Instance& instance) {
+  if (instance.is_starting_or_running()) ++count_;
   if (const auto pid = instance.pid()) ending_.push_back(*pid);
-  instance.halt();
+  instance.stop_by_request();
 }
 
 void ServerControl::review() {
   constexpr Duration interval{20};
   if (std::ranges::any_of(starts_, &pool::Waiter::waiting)) return;
-  for (const pool::ServerGroup* group :
-       ending_.empty() ? std::vector<pool::ServerGroup*>() : pool_.groups()) {
-    for (const pool::Instance& instance : group->instances()) {
-      if (std::ranges::count(ending_, instance.pid().value_or(0)) > 0)
-        return timer_.start(interval);
-    }
-  }
-  std::exchange(done_, nullptr)(count_, std::optional(failure_));
+  const std::vector<int> pids = supervisor_.pool().pids();
+  if (std::ranges::find_first_of(pids, ending_) != pids.end()) return timer_.start(interval);
+  if (failure_) failure_->server = server_;
+  done_(count_, failure_);
 }
 
 }  // namespace mcpkeep::gateway

@@ -1,13 +1,12 @@
-// Restarts or stops all processes of some families at a user's word, and waits until that has
+// Restarts or stops all processes of a server at a user's request, and waits until that has
 // happened. Their open calls fail. Loop thread only.
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <optional>
 #include <vector>
 
-#include "pool/pool.hpp"
+#include "gateway/supervisor.hpp"
 
 namespace mcpkeep::gateway {
 
@@ -15,22 +14,24 @@ class ServerControl : Pinned {
  public:
   // Gets how many processes there were to stop or to start, and why one did not start. It is called
   // from the loop, and may destroy this.
-  using Done = std::function<void(std::size_t count, const std::optional<Failure>& failure)>;
+  using Done = Once<std::size_t, std::optional<Failure>>;
 
-  ServerControl(pool::Pool& pool, Clock& clock)
-      : pool_(pool), timer_(clock, [this] { review(); }) {}
+  explicit ServerControl(Supervisor& supervisor)
+      : supervisor_(supervisor), timer_(supervisor.context().clock, [this] { review(); }) {}
 
-  // It also ends a back-off. If there is neither that nor a process, one is started.
-  void restart(const std::vector<pool::ServerGroup*>& groups, Done done);
-  void stop(const std::vector<pool::ServerGroup*>& groups, Done done);
+  // A restart also ends a back-off. If the server has neither a back-off nor a process, it starts
+  // one.
+  void restart(const std::string& server, Done done);
+  void stop(const std::string& server, Done done);
 
  private:
   void await_start(pool::Instance& instance, pool::Waiter& waiter);
-  void halt(pool::Instance& instance);
+  void stop_by_request(pool::Instance& instance);
   void review();
 
-  pool::Pool& pool_;
+  Supervisor& supervisor_;
   Done done_;
+  std::string server_;
   std::size_t count_ = 0;
   std::optional<Failure> failure_;
   std::deque<pool::Waiter> starts_;

@@ -1,23 +1,39 @@
-// A call of a tool by the gateway's plain caller.
+// A call of a tool by the name under which a front end lists it, which may be the broker's. Loop
+// thread only.
 #pragma once
 
-#include "gateway/call.hpp"
+#include "gateway/broker.hpp"
 
 namespace mcpkeep::gateway {
+
+// Which tools a front end lists.
+struct ToolSet {
+  Server* only_server = nullptr;  // if set, its tools under their own names, and nothing else
+  bool has_published = true;      // every server's tools, as `<server>_<tool>`
+  bool has_broker = false;
+};
+
+// Where a tool's name leads.
+struct ToolTarget {
+  Server* server = nullptr;  // null for the broker
+  Spelling spelling = Spelling::own;
+
+  bool is_broker() const { return server == nullptr; }
+};
+
+// It starts nothing. A failure is of the kind `unknown_tool`.
+Result<ToolTarget, Failure> find_target(const Caller& caller, ToolSet tools, std::string_view name);
 
 class ToolCall : public Call {
  public:
   using Call::Call;
+  using Call::start;
 
-  // `arguments` is an object, or absent. It is copied.
-  void start(Server& server, std::string_view tool, Spelling spelling, json::View arguments,
-             Done done) {
-    Call::start(server.link(),
-                {.name = tool,
-                 .spelling = spelling,
-                 .arguments = arguments ? arguments : json::View::trusted("{}")},
-                std::move(done));
-  }
+  // The request's name and arguments are those that the caller gave.
+  void start(Caller& caller, ToolTarget target, Request request, Done done);
+
+ private:
+  std::unique_ptr<BrokerCall> broker_;
 };
 
 }  // namespace mcpkeep::gateway

@@ -12,24 +12,24 @@ std::size_t digest(const mcp::Item& item) {
 
 }  // namespace
 
-VisibleCatalog::VisibleCatalog(pool::SharedCatalog catalog,
+VisibleCatalog::VisibleCatalog(mcp::SharedCatalog catalog,
                                const std::function<bool(const mcp::Tool&)>& permits,
                                const std::set<std::string>& unpinned, const mcp::Names& names,
                                std::size_t server, const Log& log)
     : catalog_(std::move(catalog)) {
-  const auto add = [&](Table& table, VisibleTool offered, std::size_t& sum) {
-    const mcp::Item& item = *offered.item;
-    offered.name = names.publish(server, item.name);
-    if (table.add(std::move(offered))) {
+  const auto add = [&](Table& table, VisibleTool listed, std::size_t& sum) {
+    const mcp::Item& item = *listed.item;
+    listed.name = names.publish(server, item.name);
+    if (table.add(std::move(listed))) {
       sum += digest(item);
     } else {
       log(Level::warn, "{} is withheld: the name that it would get is taken", quote(item.name));
     }
   };
   // Reserved, so that the tables can point into them.
-  tools_.offered.reserve(catalog_->list.tools.size());
-  withheld_.offered.reserve(unpinned.size());
-  prompts_.offered.reserve(items(mcp::ListKind::prompts).size());
+  tools_.listed.reserve(catalog_->list.tools.size());
+  withheld_.listed.reserve(unpinned.size());
+  prompts_.listed.reserve(items(mcp::ListKind::prompts).size());
   for (const mcp::Tool& tool : catalog_->list.tools) {
     if (!permits(tool)) continue;
     if (unpinned.contains(tool.name)) {
@@ -58,7 +58,7 @@ const std::vector<mcp::Item>& VisibleCatalog::items(mcp::ListKind kind) const {
 
 bool VisibleCatalog::Table::add(VisibleTool item) {
   if (by_published_name.contains(item.name)) return false;
-  const VisibleTool& added = offered.emplace_back(std::move(item));
+  const VisibleTool& added = listed.emplace_back(std::move(item));
   by_published_name.emplace(added.name, &added);
   by_own_name.emplace(added.item->name, &added);
   return true;

@@ -1,5 +1,6 @@
-// What one catalog offers through one configured server: the one place where policy is applied and
-// names are given. A tool that is not here is neither listed nor found.
+// The part of a catalog that callers see through one configured server. It is the one place where
+// policy is applied to lists and names are given. A tool that is not here is neither listed nor
+// found.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +14,8 @@
 #include "base/log.hpp"
 #include "base/pinned.hpp"
 #include "config/config.hpp"
+#include "mcp/catalog.hpp"
 #include "mcp/names.hpp"
-#include "pool/catalog_store.hpp"
 
 namespace mcpkeep::gateway {
 
@@ -26,7 +27,7 @@ struct VisibleTool {
   bool mirrors_headers = false;  // its schema has "x-mcp-header"
 };
 
-// Each has two names: its server's, and the one that we publish.
+// A tool or prompt has two names: its server's, and the one that we publish.
 enum class Spelling { own, published };
 
 // Sums that differ if the lists do, whatever their order. Templates count as resources.
@@ -38,16 +39,16 @@ struct Digests {
 
 class VisibleCatalog : Pinned {
  public:
-  VisibleCatalog() = default;  // nothing
-  VisibleCatalog(pool::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
+  VisibleCatalog() = default;  // empty
+  VisibleCatalog(mcp::SharedCatalog catalog, const std::function<bool(const mcp::Tool&)>& permits,
                  const std::set<std::string>& unpinned, const mcp::Names& names, std::size_t server,
                  const Log& log);
 
-  const pool::SharedCatalog& catalog() const { return catalog_; }
-  const std::vector<VisibleTool>& tools() const { return tools_.offered; }
-  const std::vector<VisibleTool>& prompts() const { return prompts_.offered; }
-  // The tools that only the pin keeps back.
-  const std::vector<VisibleTool>& withheld() const { return withheld_.offered; }
+  const mcp::SharedCatalog& catalog() const { return catalog_; }
+  const std::vector<VisibleTool>& tools() const { return tools_.listed; }
+  const std::vector<VisibleTool>& prompts() const { return prompts_.listed; }
+  // The tools that are withheld by the pin alone.
+  const std::vector<VisibleTool>& withheld() const { return withheld_.listed; }
   bool withholds(std::string_view name, Spelling spelling) const {
     return withheld_.find(name, spelling) != nullptr;
   }
@@ -64,7 +65,7 @@ class VisibleCatalog : Pinned {
 
  private:
   struct Table {
-    std::vector<VisibleTool> offered;
+    std::vector<VisibleTool> listed;
     std::unordered_map<std::string_view, const VisibleTool*> by_own_name;
     std::unordered_map<std::string_view, const VisibleTool*> by_published_name;
 
@@ -72,7 +73,7 @@ class VisibleCatalog : Pinned {
     const VisibleTool* find(std::string_view name, Spelling spelling) const;
   };
 
-  pool::SharedCatalog catalog_;  // which the tables point into
+  mcp::SharedCatalog catalog_;  // which the tables point into
   Table tools_;
   Table withheld_;
   Table prompts_;

@@ -1,7 +1,6 @@
 #include "library/engine.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "mcp/capabilities.hpp"
 
@@ -16,7 +15,7 @@ Engine::Engine(config::Config config, v1::HostOptions options, std::shared_ptr<M
                 .cache_folder = options.cache_folder.value_or("")}),
       view_(runtime_, {std::move(config)}, std::nullopt),
       subscribers_(runtime_.loop(), gateway(), callbacks_),
-      last_words_(runtime_.loop().clock(), [this] { runtime_.loop().stop(); }) {
+      exit_timer_(runtime_.loop().clock(), [this] { runtime_.loop().stop(); }) {
   if (!options.capabilities.empty()) {
     const json::View capabilities = json::View::trusted(options.capabilities);
     gateway::Caller& caller = gateway().plain_caller();
@@ -25,11 +24,11 @@ Engine::Engine(config::Config config, v1::HostOptions options, std::shared_ptr<M
     caller.traits.is_known = true;
   }
   on_configured();
-  runtime_.pool().on_starting = [this] { subscribers_.notice(); };
-  runtime_.pool().on_ended = [this] {
+  runtime_.supervisor().on_process_starting([this] { subscribers_.notice(); });
+  runtime_.supervisor().on_process_ended([this] {
     subscribers_.notice();
     consider_ending();
-  };
+  });
   callbacks_.attach(runtime_.loop().clock());
   mailbox_->open(runtime_.loop(), *this);
 }
@@ -62,12 +61,7 @@ void Engine::end() {
 // A server's last output and its status come a moment after its process has gone.
 void Engine::consider_ending() {
   if (!is_to_end_ || phase_ != Phase::stopped) return;
-  const bool are_due =
-      std::ranges::any_of(runtime_.pool().groups(), [](const pool::ServerGroup* group) {
-        return std::ranges::count(group->instances(), pool::Instance::State::stopping,
-                                  &pool::Instance::state) > 0;
-      });
-  last_words_.start(are_due ? Duration(2000) : Duration::zero());
+  exit_timer_.start(runtime_.supervisor().is_any_stopping() ? Duration(2000) : Duration::zero());
 }
 
 Operation* Engine::operation(std::uint64_t number) {
@@ -90,31 +84,21 @@ void Engine::on_configured() {
 
 std::vector<v1::ServerStatus> Engine::servers() {
   std::vector<v1::ServerStatus> all;
-  for (gateway::Server& server : gateway().servers()) all.push_back(status_of(server));
+  for (gateway::Server& server : gateway().servers()) all.push_back(public_status_of(server));
   return all;
 }
 
 std::vector<std::string> Engine::evict(Duration idle) {
   // More would overflow the clock, which counts nanoseconds.
   constexpr Duration longest = std::chrono::years(100);
-  idle = std::clamp(idle, Duration::zero(), longest);
-  std::set<const pool::ServerGroup*> evicted;  // two names may share one
-  std::vector<std::string> names;
-  for (const gateway::Server& server : gateway().servers()) {
-    if (server.group() == nullptr) continue;
-    for (pool::Instance& instance : server.group()->instances()) {
-      if (instance.evict(idle)) evicted.insert(server.group());
-    }
-    if (evicted.contains(server.group())) names.push_back(server.name());
-  }
-  return names;
+  return gateway().evict(std::clamp(idle, Duration::zero(), longest));
 }
 
 v1::Result<> Engine::forget(std::string_view name) {
   const auto server = gateway().server_named(name);
   if (!server) return error_of(server.error());
-  if ((*server)->instance() == nullptr) return error_of((*server)->unusable());
-  for (pool::Instance& instance : (*server)->group()->instances()) instance.forget();
+  if (!(*server)->is_usable()) return error_of((*server)->unusable());
+  (*server)->forget_catalogs();
   subscribers_.notice();
   return std::monostate();
 }

@@ -64,7 +64,7 @@ class Engine : Pinned {
   std::uint64_t last_operation_ = 0;
   Phase phase_ = Phase::serving;
   bool is_to_end_ = false;
-  Timer last_words_;
+  Timer exit_timer_;
 };
 
 }  // namespace mcpkeep::library

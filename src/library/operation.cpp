@@ -97,7 +97,7 @@ json::View Operation::object(std::string_view text, std::string_view what) {
   return {};
 }
 
-gateway::Call& Operation::call_to(gateway::Server* server) {
+gateway::ToolCall& Operation::call_to(gateway::Server* server) {
   if (server != nullptr) call_.channel = engine_.questions().channel_of(*server);
   if (options_.deadline) call_.default_timeout = Duration::zero();
   if (options_.on_progress) {
@@ -113,27 +113,28 @@ gateway::Call& Operation::call_to(gateway::Server* server) {
 void ToolsOperation::start(const std::string& name) {
   gateway::Server* const server = found_server(gateway().server_named(name));
   if (server == nullptr) return;
-  catalog_wait_.start({server}, pool::Instance::Need::catalog,
-                      gateway::CatalogWait::Timeout::unlimited, [this, server] {
+  catalog_wait_.start({server}, gateway::Need::catalog, gateway::CatalogWait::Timeout::unlimited,
+                      [this, server] {
                         std::vector<Failure> failures = catalog_wait_.failures();
                         if (!failures.empty()) return fail(std::move(failures.front()));
                         // It has been forgotten or reconfigured this very moment.
-                        if (!server->link().offer().catalog()) return start(server->name());
+                        if (!server->binding().visible_catalog().catalog())
+                          return start(server->name());
                         std::vector<v1::Tool> tools;
-                        for (const gateway::VisibleTool& offered : server->tools())
-                          tools.push_back(tool_of(offered));
+                        for (const gateway::VisibleTool& listed : server->tools())
+                          tools.push_back(tool_of(listed));
                         conclude(std::move(tools));
                       });
 }
 
 void DefinitionsOperation::start() {
-  catalog_wait_.start(gateway::enabled_servers(gateway()), pool::Instance::Need::catalog,
+  catalog_wait_.start(gateway::enabled_servers(gateway()), gateway::Need::catalog,
                       gateway::CatalogWait::Timeout::listing, [this] {
                         std::string array = "[";
                         for (gateway::Server& server : gateway().servers()) {
-                          for (const gateway::VisibleTool& offered : server.tools()) {
+                          for (const gateway::VisibleTool& listed : server.tools()) {
                             if (array.size() > 1) array += ',';
-                            array += function_json(offered.name, *offered.item);
+                            array += function_json(listed.name, *listed.item);
                           }
                         }
                         conclude(std::move(array += ']'));
@@ -142,26 +143,26 @@ void DefinitionsOperation::start() {
 
 void CallOperation::start(const std::string& name, const std::string& tool,
                           const std::string& arguments) {
-  send(gateway().server_named(name), tool, gateway::Spelling::own, arguments);
+  if (gateway::Server* const server = found_server(gateway().server_named(name)))
+    send({server}, tool, arguments);
 }
 
 void CallOperation::start(const std::string& function, const std::string& arguments) {
-  if (function != gateway::broker_tool().name)
-    return send(gateway().owner_of(function, gateway().plain_caller()), function,
-                gateway::Spelling::published, arguments);
-  const json::View given = object(arguments, "The arguments");
-  if (!given) return;
-  const auto server = gateway().server_named(given["server"].string());
-  broker_.emplace(gateway(), gateway().plain_caller(), call_to(server ? *server : nullptr));
-  broker_->start({.arguments = given}, std::bind_front(&CallOperation::on_outcome, this));
+  auto target = find_target(gateway().plain_caller(), {.has_broker = true}, function);
+  target ? send(*target, function, arguments) : fail(std::move(target.error()));
 }
 
-void CallOperation::send(Result<gateway::Server*, Failure> found, std::string_view tool,
-                         gateway::Spelling spelling, std::string_view arguments) {
-  gateway::Server* const server = found_server(std::move(found));
-  const json::View given = server != nullptr ? object(arguments, "The arguments") : json::View();
-  if (!given || server == nullptr) return;
-  call_to(server).start(server->link(), {.name = tool, .spelling = spelling, .arguments = given},
+void CallOperation::send(gateway::ToolTarget target, std::string_view tool,
+                         std::string_view arguments) {
+  if (!target.is_broker()) server_name_ = target.server->name();
+  const json::View given = object(arguments, "The arguments");
+  if (!given) return;
+  // The questions of a call through the broker come from the server that its arguments name.
+  gateway::Server* server = target.server;
+  if (target.is_broker()) {
+    if (const auto named = gateway().server_named(given["server"].string())) server = *named;
+  }
+  call_to(server).start(gateway().plain_caller(), target, {.name = tool, .arguments = given},
                         std::bind_front(&CallOperation::on_outcome, this));
 }
 
@@ -182,7 +183,7 @@ void RequestOperation::start(const std::string& name, const std::string& method,
   // The gateway applies the config's policy to this name.
   const std::string tool = request.params["name"].string();
   if (method == "tools/call") request.name = tool;
-  call_to(server).start(server->link(), request, [this](gateway::Outcome outcome) {
+  call_to(server).start(server->binding(), request, [this](gateway::Outcome outcome) {
     outcome ? conclude(std::string(outcome->text())) : fail(std::move(outcome.error()));
   });
 }

@@ -6,7 +6,7 @@
 #include <optional>
 #include <stop_token>
 
-#include "gateway/broker.hpp"
+#include "gateway/tool_call.hpp"
 #include "library/values.hpp"
 
 namespace mcpkeep::library {
@@ -32,7 +32,7 @@ class Operation : Pinned {
   gateway::Server* found_server(Result<gateway::Server*, Failure> found);
   json::View object(std::string_view text, std::string_view what);
   // For a call to that server.
-  gateway::Call& call_to(gateway::Server* server);
+  gateway::ToolCall& call_to(gateway::Server* server);
 
   gateway::CatalogWait catalog_wait_;
   std::string server_name_;
@@ -45,7 +45,7 @@ class Operation : Pinned {
   v1::CallOptions options_;
   bool is_finished_ = false;
   std::optional<FailureKind> aborted_as_;
-  gateway::Call call_;
+  gateway::ToolCall call_;
   Timer deadline_;
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
 };
@@ -92,11 +92,8 @@ class CallOperation final : public OperationFor<v1::ToolResult> {
   void start(const std::string& function, const std::string& arguments);
 
  private:
-  void send(Result<gateway::Server*, Failure> found, std::string_view tool,
-            gateway::Spelling spelling, std::string_view arguments);
+  void send(gateway::ToolTarget target, std::string_view tool, std::string_view arguments);
   void on_outcome(gateway::Outcome outcome);
-
-  std::optional<gateway::BrokerCall> broker_;
 };
 
 class RequestOperation final : public OperationFor<std::string> {

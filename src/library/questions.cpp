@@ -8,9 +8,9 @@ namespace mcpkeep::v1 {
 
 // All copies of a question share it, and none changes it.
 struct Question::State : Pinned {
-  ~State() { send(pool::Answer::refusal(wire::internal_error, "The question was not answered")); }
+  ~State() { send(mcp::Answer::refusal(wire::internal_error, "The question was not answered")); }
 
-  void send(pool::Answer given) const {
+  void send(mcp::Answer given) const {
     mailbox->post([number = number, given = std::move(given)](library::Engine& engine) {
       engine.questions().answer(number, given);
     });
@@ -52,14 +52,14 @@ Result<> Question::answer(std::string_view result) const {
 void Question::refuse(std::string_view reason) const {
   // The specification's code for a user who says no.
   constexpr int rejected = -1;
-  state_->send(pool::Answer::refusal(rejected, reason));
+  state_->send(mcp::Answer::refusal(rejected, reason));
 }
 
 }  // namespace mcpkeep::v1
 
 namespace mcpkeep::library {
 
-class Questions::Open final : public pool::Asking, Pinned {
+class Questions::Open final : public mcp::OpenQuestion, Pinned {
  public:
   Open(Questions& questions, std::uint64_t number) : questions_(questions), number_(number) {}
   ~Open() override {
@@ -75,19 +75,19 @@ class Questions::Open final : public pool::Asking, Pinned {
   std::stop_source withdrawal_;
 };
 
-pool::Channel* Questions::channel_of(gateway::Server& server) {
+mcp::BackChannel* Questions::channel_of(gateway::Server& server) {
   if (!handler_) return nullptr;
   const auto [asker, is_new] = askers_.try_emplace(server.index(), *this, server);
-  if (is_new) server.link().calls.push_back(&asker->second);
+  if (is_new) server.binding().calls.push_back(&asker->second);
   return &asker->second;
 }
 
-void Questions::answer(std::uint64_t number, const pool::Answer& answer) {
+void Questions::answer(std::uint64_t number, const mcp::Answer& answer) {
   if (const auto question = open_.extract(number)) question.mapped()(answer);
 }
 
-std::unique_ptr<pool::Asking> Questions::Asker::ask(std::string_view method, json::View params,
-                                                    pool::Answered answered) {
+std::unique_ptr<mcp::OpenQuestion> Questions::Asker::ask(std::string_view method, json::View params,
+                                                         mcp::OnAnswer answered) {
   const std::uint64_t number = ++questions_.last_number_;
   questions_.open_.emplace(number, std::move(answered));
   auto open = std::make_unique<Open>(questions_, number);

@@ -18,21 +18,21 @@ class Questions : Pinned {
 
   // Null if the program takes no questions. From the first use on, it also gets what the server
   // asks between calls.
-  pool::Channel* channel_of(gateway::Server& server);
-  void answer(std::uint64_t number, const pool::Answer& answer);
+  mcp::BackChannel* channel_of(gateway::Server& server);
+  void answer(std::uint64_t number, const mcp::Answer& answer);
 
  private:
   class Open;
 
-  class Asker final : public pool::Channel {
+  class Asker final : public mcp::BackChannel {
    public:
     Asker(Questions& questions, const gateway::Server& server)
         : questions_(questions), server_(server) {}
 
    private:
     bool notify(std::string_view, json::View) override { return false; }
-    std::unique_ptr<pool::Asking> ask(std::string_view method, json::View params,
-                                      pool::Answered answered) override;
+    std::unique_ptr<mcp::OpenQuestion> ask(std::string_view method, json::View params,
+                                           mcp::OnAnswer answered) override;
 
     Questions& questions_;
     const gateway::Server& server_;
@@ -42,7 +42,7 @@ class Questions : Pinned {
   Callbacks& callbacks_;
   std::shared_ptr<Mailbox> mailbox_;
   std::map<std::size_t, Asker> askers_;  // by the servers' indexes
-  std::map<std::uint64_t, pool::Answered> open_;
+  std::map<std::uint64_t, mcp::OnAnswer> open_;
   std::uint64_t last_number_ = 0;
 };
 

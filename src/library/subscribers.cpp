@@ -1,6 +1,7 @@
 #include "library/subscribers.hpp"
 
 #include "base/text.hpp"
+#include "gateway/status.hpp"
 #include "library/engine.hpp"
 #include "library/values.hpp"
 
@@ -62,7 +63,10 @@ Subscribers::Subscribers(io::Loop& loop, gateway::Gateway& gateway, Callbacks& c
       gateway_(gateway),
       callbacks_(callbacks),
       review_(loop.clock(), [this] { review(); }),
-      follower_(gateway.pool(), std::bind_front(&Subscribers::on_note, this)) {
+      events_(gateway.supervisor(), {}, [this](const std::string&, const gateway::LogEntry& entry) {
+        if (entry.level) notice();
+      }) {
+  events_.follow();
   gateway_.plain_caller().listener = this;
 }
 
@@ -76,9 +80,13 @@ void Subscribers::watch(std::shared_ptr<Subscriber> subscriber) {
 }
 
 void Subscribers::follow(std::shared_ptr<Subscriber> subscriber) {
-  auto copy =
-      subscriber->fd ? std::make_unique<StderrCopy>(loop_, std::move(subscriber->fd)) : nullptr;
-  readers_.push_back({std::move(subscriber), std::move(copy)});
+  Reader& reader = readers_.emplace_back(std::move(subscriber));
+  if (reader.subscriber->fd)
+    reader.copy = std::make_unique<StderrCopy>(loop_, std::move(reader.subscriber->fd));
+  reader.feed
+      .emplace(gateway_.supervisor(), reader.subscriber->server,
+               std::bind_front(&Subscribers::pass_on, this, std::cref(reader)))
+      .follow();
 }
 
 void Subscribers::remove(const std::shared_ptr<Subscriber>& subscriber) {
@@ -86,21 +94,17 @@ void Subscribers::remove(const std::shared_ptr<Subscriber>& subscriber) {
   readers_.remove_if([&](const Reader& reader) { return reader.subscriber == subscriber; });
 }
 
-void Subscribers::on_note(const pool::ServerGroup& group, const pool::LogEntry& note) {
-  if (note.level) return notice();
-  for (const Reader& reader : readers_) {
-    const std::string& wanted = reader.subscriber->server;
-    if (!wanted.empty() && !group.is_named(wanted)) continue;
-    if (reader.copy) {
-      reader.copy->add(note.text);
-      continue;
-    }
-    callbacks_.add([subscriber = reader.subscriber, lines = note.text,
-                    server = wanted.empty() ? group.server().name : wanted] {
-      for (const std::string_view line : split(lines, '\n'))
-        call_unless_ended(*subscriber, subscriber->on_line, server, line);
-    });
-  }
+void Subscribers::pass_on(const Reader& reader, const std::string& server,
+                          const gateway::LogEntry& entry) {
+  if (entry.level) return;
+  if (reader.copy) return reader.copy->add(entry.text);
+  // Two names may share a process, and the subscriber gets the one that it asked for.
+  const std::string& wanted = reader.subscriber->server;
+  callbacks_.add([subscriber = reader.subscriber, lines = entry.text,
+                  name = wanted.empty() ? server : wanted] {
+    for (const std::string_view line : split(lines, '\n'))
+      call_unless_ended(*subscriber, subscriber->on_line, name, line);
+  });
 }
 
 void Subscribers::review() {
@@ -109,23 +113,20 @@ void Subscribers::review() {
   std::map<std::string, Seen> before = std::exchange(seen_, {});
   Duration next_change = Duration::max();
   for (gateway::Server& server : gateway_.servers()) {
-    const pool::ServerGroup* const group = server.group();
-    const pool::Instance* const instance = foremost(server);
+    const gateway::Status status = status_of(server);
     Seen& now = seen_[server.name()];
-    now.state = {state_of(server), group != nullptr ? group->starts() : 0, group};
-    if (instance != nullptr && instance->catalog())
-      now.tools = server.catalog_for(instance->catalog()).digests().tools;
-    if (instance != nullptr && instance->backoff() > Duration::zero())
-      next_change = std::min(next_change, instance->backoff());
+    now.state = {status.state, status.starts, status.generation};
+    if (status.catalog) now.tools = server.catalog_for(status.catalog).digests().tools;
+    if (status.backoff > Duration::zero()) next_change = std::min(next_change, status.backoff);
 
     const auto known = before.extract(server.name());
     if (watchers_.empty()) continue;
     if (!known) {
-      tell({Kind::added, status_of(server)});
+      tell({Kind::added, public_status_of(server)});
       continue;
     }
-    if (known.mapped().state != now.state) tell({Kind::state, status_of(server)});
-    if (known.mapped().tools != now.tools) tell({Kind::tools, status_of(server)});
+    if (known.mapped().state != now.state) tell({Kind::state, public_status_of(server)});
+    if (known.mapped().tools != now.tools) tell({Kind::tools, public_status_of(server)});
   }
   for (const auto& [name, seen] : before) tell({Kind::removed, {.name = name}});
   if (next_change != Duration::max()) review_.start(next_change);

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "gateway/gateway.hpp"
+#include "gateway/log_feed.hpp"
 #include "library/callbacks.hpp"
 #include "library/mailbox.hpp"
 #include "library/stderr_copy.hpp"
@@ -46,24 +47,27 @@ class Subscribers final : gateway::Caller::Listener, Pinned {
 
  private:
   struct Reader {
+    explicit Reader(std::shared_ptr<Subscriber> given) : subscriber(std::move(given)) {}
+
     std::shared_ptr<Subscriber> subscriber;
     std::unique_ptr<StderrCopy> copy;
+    std::optional<gateway::LogFeed> feed;
   };
 
-  // What of a server's status makes a change.
+  // The parts of a server's status whose changes are reported.
   struct Seen {
-    std::tuple<std::string_view, std::uint64_t, const pool::ServerGroup*> state;
+    std::tuple<std::string_view, std::uint64_t, std::uint64_t> state;
     std::optional<std::size_t> tools;
   };
 
   bool notify(std::string_view, json::View) override { return false; }
-  std::unique_ptr<pool::Asking> ask(std::string_view, json::View, pool::Answered) override {
+  std::unique_ptr<mcp::OpenQuestion> ask(std::string_view, json::View, mcp::OnAnswer) override {
     return nullptr;
   }
   void on_tools_changed() override { notice(); }
   void on_reconfigured(const std::vector<gateway::Server*>&) override { notice(); }
 
-  void on_note(const pool::ServerGroup& group, const pool::LogEntry& note);
+  void pass_on(const Reader& reader, const std::string& server, const gateway::LogEntry& entry);
   void tell(const v1::Change& change);
 
   io::Loop& loop_;
@@ -73,7 +77,7 @@ class Subscribers final : gateway::Caller::Listener, Pinned {
   std::list<Reader> readers_;
   std::map<std::string, Seen> seen_;
   Timer review_;
-  pool::Pool::Follower follower_;
+  gateway::LogFeed events_;  // each change of state is logged
 };
 
 }  // namespace mcpkeep::library

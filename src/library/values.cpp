@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "gateway/broker.hpp"
+#include "gateway/status.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
 #include "mcp/function.hpp"
@@ -65,68 +66,32 @@ std::string function_json(std::string_view name, const mcp::Tool& tool) {
   return out.take();
 }
 
-v1::Tool tool_of(const gateway::VisibleTool& offered) {
-  const json::View definition = offered.item->definition.view();
-  return {.name = offered.item->name,
+v1::Tool tool_of(const gateway::VisibleTool& listed) {
+  const json::View definition = listed.item->definition.view();
+  return {.name = listed.item->name,
           .description = definition["description"].string(),
           .input_schema = std::string(definition["inputSchema"].text()),
           .json = std::string(definition.text()),
-          .function_name = offered.name,
-          .function_json = function_json(offered.name, *offered.item)};
+          .function_name = listed.name,
+          .function_json = function_json(listed.name, *listed.item)};
 }
 
-const pool::Instance* foremost(const gateway::Server& server) {
-  if (server.group() == nullptr) return nullptr;
-  const auto rank = [](const pool::Instance& instance) {
-    return std::tuple(instance.state() == pool::Instance::State::running,
-                      instance.pid().has_value(), instance.last_failure().has_value(),
-                      instance.catalog() != nullptr);
-  };
-  const pool::Instance* best = nullptr;
-  for (const pool::Instance& instance : server.group()->instances()) {
-    if (best == nullptr || rank(instance) > rank(*best)) best = &instance;
+v1::ServerStatus public_status_of(gateway::Server& server) {
+  const gateway::Status status = status_of(server);
+  v1::ServerStatus shown{.name = status.name, .state = std::string(status.state)};
+  shown.pid = status.pid;
+  shown.starts = status.starts;
+  shown.calls = status.calls;
+  shown.open_calls = status.open_calls + status.waiting_calls;
+  shown.idle = status.idle;
+  if (status.catalog) {
+    shown.tools = server.catalog_for(status.catalog).tools().size();
+    shown.protocol_version = status.catalog->greeting.version;
+    shown.server_info = status.catalog->greeting.server_info().text();
   }
-  return best;
-}
-
-std::string_view state_of(const gateway::Server& server) {
-  if (server.group() == nullptr) return server.config().disabled ? "disabled" : "broken";
-  const pool::Instance* const instance = foremost(server);
-  return instance != nullptr ? instance->state_name() : "stopped";
-}
-
-v1::ServerStatus status_of(gateway::Server& server) {
-  v1::ServerStatus status{.name = server.name(), .state = std::string(state_of(server))};
-  if (server.group() == nullptr && !server.config().disabled)
-    status.last_failure = cause_of(server.unusable());
-  const pool::Instance* const instance = foremost(server);
-  if (instance == nullptr) return status;
-  const pool::ServerGroup& group = *server.group();
-  status.pid = instance->pid();
-  status.starts = group.starts();
-  status.open_calls = group.waiting_calls();
-  Time used = Time::min();
-  for (const pool::Instance& copy : group.instances()) {
-    status.calls += copy.calls();
-    status.open_calls += copy.open_calls();
-    if (copy.state() == pool::Instance::State::running) used = std::max(used, copy.last_used());
-  }
-  if (used != Time::min() && status.open_calls == 0) {
-    const Time now = instance->context().clock.now();
-    status.idle = std::chrono::floor<Duration>(now - std::min(used, now));
-  }
-  if (const pool::SharedCatalog& catalog = instance->catalog()) {
-    status.tools = server.catalog_for(catalog).tools().size();
-    status.protocol_version = catalog->greeting.version;
-    status.server_info = catalog->greeting.server_info().text();
-  }
-  status.last_exit = exit_of(instance->last_exit());
-  if (std::optional<Failure> failure = instance->last_failure()) {
-    failure->server = server.name();
-    failure->retry_after = instance->backoff();
-    status.last_failure = cause_of(*failure);
-  }
-  return status;
+  shown.last_exit = exit_of(status.last_exit);
+  if (status.last_failure) shown.last_failure = cause_of(*status.last_failure);
+  return shown;
 }
 
 Result<json::View, Failure> object_in(std::string_view text, std::string_view what,

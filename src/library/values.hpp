@@ -31,14 +31,10 @@ v1::Error error_of(const Failure& failure);
 v1::Error misuse(std::string message);
 Failure host_is_closed();
 
-v1::Tool tool_of(const gateway::VisibleTool& offered);
+v1::Tool tool_of(const gateway::VisibleTool& listed);
 std::string function_json(std::string_view name, const mcp::Tool& tool);
 
-// Of a server's copies, the one that has most to tell. Null if it has none.
-const pool::Instance* foremost(const gateway::Server& server);
-// As ServerStatus::state has it.
-std::string_view state_of(const gateway::Server& server);
-v1::ServerStatus status_of(gateway::Server& server);
+v1::ServerStatus public_status_of(gateway::Server& server);
 
 // `text` as an object. `what` begins the error's sentence.
 Result<json::View, Failure> object_in(std::string_view text, std::string_view what,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -83,6 +84,10 @@ struct Catalog {
   // Whether it is known to have no tools, prompts or resources.
   bool is_empty() const;
 };
+
+// A catalog is never changed once it is made. It is shared, so that a reply or a write to disk can
+// go on with the old one while a new one replaces it.
+using SharedCatalog = std::shared_ptr<const Catalog>;
 
 // Order does not count: some servers list a hash table.
 bool same_tools(const std::vector<Tool>& a, const std::vector<Tool>& b);

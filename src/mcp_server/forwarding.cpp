@@ -1,6 +1,5 @@
 // The requests that go on to a server, and how each finds it.
 #include "base/text.hpp"
-#include "gateway/broker.hpp"
 #include "gateway/resources.hpp"
 #include "json/write.hpp"
 #include "mcp_server/handlers.hpp"
@@ -8,13 +7,13 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
-using Need = pool::Instance::Need;
+using gateway::Need;
 
 class ToolCallHandler final : public ProxiedRequest {
  public:
-  ToolCallHandler(std::shared_ptr<Peer> peer, Parking& parking, Vet vet)
+  ToolCallHandler(std::shared_ptr<Peer> peer, Parking& parking, ParamsCheck check_params)
       : ProxiedRequest(std::move(peer), parking) {
-    call().vet = std::move(vet);
+    call().check_params = std::move(check_params);
   }
 
  private:
@@ -27,36 +26,24 @@ class ToolCallHandler final : public ProxiedRequest {
       return refuse(RpcError{wire::invalid_params, R"(The params need "name", a string.)"});
     }
     const std::string name = incoming.name.string();
-    gateway::Request request = request_with(incoming.params);
     const Endpoint endpoint = peer().endpoint;
-    if (endpoint.is_broker) {
-      if (name != gateway::broker_tool().name) {
-        record(FailureKind::unknown_tool);
-        return refuse(
-            RpcError{wire::invalid_params,
-                     fmt::format("There is no tool {}: the only one is \"mcp\".", quote(name))});
-      }
-      call().vet = nullptr;
-      request.arguments = incoming.params["arguments"];
-      broker_ = std::make_unique<gateway::BrokerCall>(peer().gateway, peer().caller, call());
-      return broker_->start(
-          request, [this](gateway::Outcome outcome) { on_broker_outcome(std::move(outcome)); });
+    const gateway::ToolSet tools{endpoint.server, !endpoint.is_broker, endpoint.is_broker};
+    const auto target = find_target(peer().caller, tools, name);
+    if (!target) {
+      record(FailureKind::unknown_tool);
+      if (!endpoint.is_broker) return refuse(target.error());
+      return refuse(RpcError{wire::invalid_params, target.error().reason});
     }
-    if (incoming.has_only_arguments) {
-      // The usual call, whose params need not be walked again.
-      request.params = {};
-      request.arguments = incoming.arguments;
-    }
+    // The params of the usual call need not be walked again.
+    gateway::Request request =
+        request_with(incoming.has_only_arguments ? json::View() : incoming.params);
+    if (incoming.has_only_arguments) request.arguments = incoming.arguments;
     request.name = name;
     request.passes_unlisted = endpoint.server != nullptr;
-    if (endpoint.server != nullptr) return forward(*endpoint.server, request);
-    const auto owner = peer().gateway.owner_of(name, peer().caller);
-    if (!owner) {
-      record(FailureKind::unknown_tool);
-      return refuse(owner.error());
-    }
-    request.spelling = gateway::Spelling::published;
-    forward(**owner, request);
+    call().start(peer().caller, *target, request, [this](gateway::Outcome outcome) {
+      peer().endpoint.is_broker ? on_broker_outcome(std::move(outcome))
+                                : on_outcome(std::move(outcome));
+    });
   }
 
   // The broker was found and called rightly, so a server's complaint about the inner call is for
@@ -68,8 +55,6 @@ class ToolCallHandler final : public ProxiedRequest {
       return on_outcome(std::move(outcome));
     refuse(outcome.error());
   }
-
-  std::unique_ptr<gateway::BrokerCall> broker_;
 };
 
 class ForwardingHandler final : public ProxiedRequest {
@@ -100,8 +85,8 @@ class ForwardingHandler final : public ProxiedRequest {
     await({&server}, Need::process, params, [this, &server, name, unknown](json::View kept) {
       if (refuse_if_failed()) return;
       await({&server}, Need::all_lists, kept, [this, &server, name, unknown](json::View same) {
-        const auto* prompt =
-            peer().caller.link(server).offer().prompt(name, gateway::Spelling::published);
+        const auto* prompt = peer().caller.binding(server).visible_catalog().prompt(
+            name, gateway::Spelling::published);
         // One that it has only just added is the server's to know.
         const std::string plain_prefix = server.name() + "_";
         if (prompt == nullptr && !name.starts_with(plain_prefix)) return refuse(unknown);
@@ -190,8 +175,8 @@ void record_if_call(gateway::Caller& caller, Endpoint endpoint, const Incoming& 
 }
 
 std::unique_ptr<RequestHandler> tool_call_handler(std::shared_ptr<Peer> peer, Parking& parking,
-                                                  Vet vet) {
-  return std::make_unique<ToolCallHandler>(std::move(peer), parking, std::move(vet));
+                                                  ParamsCheck check_params) {
+  return std::make_unique<ToolCallHandler>(std::move(peer), parking, std::move(check_params));
 }
 
 std::unique_ptr<RequestHandler> forwarding_handler(std::shared_ptr<Peer> peer, Parking& parking) {

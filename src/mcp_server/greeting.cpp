@@ -8,7 +8,7 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
-using Need = pool::Instance::Need;
+using gateway::Need;
 
 std::string capabilities_of_all(bool with_channel) {
   return fmt::format(
@@ -32,17 +32,13 @@ class GreetingHandler final : public ProxiedRequest {
 
  private:
   void route(const Incoming&) override {
-    if (!peer().gateway.before_greeting) return begin();
-    peer().gateway.before_greeting(waiting_.guard([this] { begin(); }));
+    peer().gateway.look_for_builds(waiting_.guard([this] { begin(); }));
   }
 
   void begin() {
     if (peer().endpoint.is_broker)
       return greet(R"({"tools":{}})", own_greeting().server_info(), {});
-    for (gateway::Server* server : peer().servers()) {
-      if (pool::Instance* const instance = peer().caller.link(*server).assign())
-        instance->stop_if_empty();
-    }
+    for (gateway::Server* server : peer().servers()) peer().caller.binding(*server).stop_if_empty();
     await_servers();
   }
 
@@ -70,13 +66,12 @@ class GreetingHandler final : public ProxiedRequest {
     std::string failures;
     bool has_channel = false;
     for (gateway::Server* server : peer().servers()) {
-      const gateway::Link& link = peer().caller.link(*server);
-      if (const auto failure = link.known_failure()) {
+      const gateway::Binding& binding = peer().caller.binding(*server);
+      if (const auto failure = binding.known_failure()) {
         failures += (failures.empty() ? "- " : "\n- ") + gateway::summary_for_model(*failure);
         failed_.push_back(server);
       }
-      const mcp::Greeting* const greeting =
-          link.instance() != nullptr ? link.instance()->greeting() : nullptr;
+      const mcp::Greeting* const greeting = binding.greeting();
       if (greeting == nullptr) continue;
       add_section(instructions, "Server " + server->name(),
                   greeting->result.view()["instructions"].string());
@@ -101,9 +96,8 @@ class GreetingHandler final : public ProxiedRequest {
   }
 
   void greet_for_one() {
-    gateway::Link& link = peer().caller.link(*peer().endpoint.server);
-    const mcp::Greeting* const greeting =
-        link.assign() != nullptr ? link.instance()->greeting() : nullptr;
+    gateway::Binding& binding = peer().caller.binding(*peer().endpoint.server);
+    const mcp::Greeting* const greeting = binding.assign() ? binding.greeting() : nullptr;
     if (greeting == nullptr)
       return await_servers();  // its start has just failed, which the wait will tell
     if (is_legacy_channel(*greeting) && refuse_for_channel()) return;
@@ -111,15 +105,16 @@ class GreetingHandler final : public ProxiedRequest {
     const json::View result = greeting->result.view();
     std::string capabilities = mcp::routable(result["capabilities"]);
     // Small servers forget to declare them, and a strict client then does not ask.
-    const bool may_have_tools =
-        link.offer().catalog() ? !link.offer().tools().empty() : capabilities == "{}";
+    const bool may_have_tools = binding.visible_catalog().catalog()
+                                    ? !binding.visible_catalog().tools().empty()
+                                    : capabilities == "{}";
     if (may_have_tools && !json::View::trusted(capabilities)["tools"]) {
       capabilities.insert(1, capabilities == "{}" ? R"("tools":{})" : R"("tools":{},)");
     }
     const json::View given = greeting->server_info();
     json::Writer info;
     info.begin_object();
-    if (!given["name"].is_string()) info.key("name").string(link.server().name());
+    if (!given["name"].is_string()) info.key("name").string(binding.server().name());
     if (!given["version"].is_string())
       info.key("version").string(given["version"].has_value() ? given["version"].text() : "");
     for (const json::Member& member : given.members()) {

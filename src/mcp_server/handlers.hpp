@@ -8,7 +8,7 @@
 
 namespace mcpkeep::mcp_server {
 
-using Vet = decltype(gateway::Call::vet);
+using ParamsCheck = decltype(gateway::Call::check_params);
 
 // initialize and server/discover.
 std::unique_ptr<RequestHandler> greeting_handler(std::shared_ptr<Peer> peer, Parking& parking);
@@ -16,7 +16,7 @@ std::unique_ptr<RequestHandler> greeting_handler(std::shared_ptr<Peer> peer, Par
 std::unique_ptr<RequestHandler> list_handler(std::shared_ptr<Peer> peer, Parking& parking);
 // tools/call.
 std::unique_ptr<RequestHandler> tool_call_handler(std::shared_ptr<Peer> peer, Parking& parking,
-                                                  Vet vet);
+                                                  ParamsCheck check_params);
 // prompts/get, resources/read, completion/complete and, for one server, whatever we do not know.
 std::unique_ptr<RequestHandler> forwarding_handler(std::shared_ptr<Peer> peer, Parking& parking);
 // resources/subscribe, resources/unsubscribe and logging/setLevel.

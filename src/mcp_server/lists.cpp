@@ -10,16 +10,20 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
+using gateway::Need;
 using mcp::ListKind;
-using Need = pool::Instance::Need;
 
-// Whether a cached list of a server that asks for roots will do for a client whose roots may be
-// others. It must be of the client's own folder, and name no files, as those come from roots.
-bool is_of_own_project(const mcp::ItemList& cached, const gateway::Link& link) {
-  return !link.traits.label.project.empty() &&
-         link.traits.label.project == link.server().config().launch.directory &&
-         std::ranges::none_of(cached.items,
-                              [](const mcp::Item& item) { return item.name.starts_with("file:"); });
+// Whether the cached list of a server that asks for roots will do for a client whose roots may be
+// others. The list must name no files, since those come from roots. And it must be of the client's
+// own folder, unless the server is shared as one that does not depend on its folder.
+bool is_independent_of_roots(const mcp::ItemList& cached, const gateway::Binding& binding) {
+  const config::Server& server = binding.server().config();
+  const std::string& project = binding.traits.label.project;
+  const bool is_for_project = server.share == config::Share::user ||
+                              (!project.empty() && project == server.launch.directory);
+  return is_for_project && std::ranges::none_of(cached.items, [](const mcp::Item& item) {
+           return item.name.starts_with("file:");
+         });
 }
 
 class ListHandler final : public ProxiedRequest {
@@ -44,41 +48,37 @@ class ListHandler final : public ProxiedRequest {
       if (kind_ != ListKind::tools) return refuse(no_such_method());
       return reply(R"({"tools":[)" + gateway::broker_tool().definition.text() + "]}");
     }
-    if (pool::Instance* const instance = endpoint.server != nullptr
-                                             ? peer().caller.link(*endpoint.server).instance()
-                                             : nullptr) {
-      // Asked directly, it would give its present list, announced or not.
-      const mcp::Greeting* const greeting = instance->greeting();
-      if (greeting != nullptr && !greeting->capability("tools")["listChanged"].is_true())
-        instance->relist_tools();
-    }
+    // Asked directly, a server would give its present list, whether it has announced it or not.
+    if (endpoint.server != nullptr)
+      peer().caller.binding(*endpoint.server).relist_unannounced_tools();
     await(peer().servers_to_list(), kind_ == ListKind::tools ? Need::catalog : Need::all_lists, {},
           [this](json::View) {
             // Among many, one that is broken or slow hides no other's.
-            const bool has_nothing = peer().endpoint.server != nullptr &&
-                                     !peer().caller.link(*peer().endpoint.server).offer().catalog();
+            const bool has_nothing =
+                peer().endpoint.server != nullptr &&
+                !peer().caller.binding(*peer().endpoint.server).visible_catalog().catalog();
             if (!has_nothing || !refuse_if_failed()) list();
           });
   }
 
   // A running server is asked, since few announce that their resources have changed.
   void list_or_forward(json::View params) {
-    gateway::Link& link = peer().caller.link(*peer().endpoint.server);
-    if (link.assign() == nullptr) return refuse(link.server().unusable());
-    const pool::Instance& instance = *link.instance();
-    const bool is_running = instance.state() == pool::Instance::State::running;
-    // What it lists may come from another client's roots.
-    const bool may_look = link.has_called() || !link.traits.profile.abilities.roots;
-    const bool depends_on_roots = link.server().group()->needs_roots(link) || link.traits.roots;
-    if (instance.catalog() && !params["cursor"].has_value() && !(is_running && may_look)) {
-      const auto& cached = instance.catalog()->others[kind_];
-      if (cached && cached->is_whole && (!depends_on_roots || is_of_own_project(*cached, link)))
+    gateway::Binding& binding = peer().caller.binding(*peer().endpoint.server);
+    if (!binding.assign()) return refuse(binding.unusable());
+    // The process may have another client's roots, and what it lists may depend on them.
+    const bool may_ask_process = binding.has_called() || !binding.traits.profile.abilities.roots;
+    const bool depends_on_roots = binding.needs_roots() || binding.traits.roots;
+    const mcp::SharedCatalog catalog = binding.visible_catalog().catalog();
+    if (catalog && !params["cursor"].has_value() && !(binding.is_running() && may_ask_process)) {
+      const auto& cached = catalog->others[kind_];
+      if (cached && cached->is_whole &&
+          (!depends_on_roots || is_independent_of_roots(*cached, binding)))
         return list();
-      if (!instance.catalog()->greeting.declares(kind_)) return refuse(no_such_method());
+      if (!catalog->greeting.declares(kind_)) return refuse(no_such_method());
     }
     gateway::Request request = request_with(params);
-    request.only_looks = may_look && !link.has_called();
-    forward(link.server(), request);
+    request.is_list = may_ask_process && !binding.has_called();
+    forward(binding.server(), request);
   }
 
   void list() {
@@ -90,19 +90,19 @@ class ListHandler final : public ProxiedRequest {
       mcp::append_definition(result, item, name, era);
     };
     std::unordered_set<std::string_view> uris;
-    pool::SharedCatalog only;
+    mcp::SharedCatalog only;
     for (gateway::Server* server : peer().servers()) {
-      const gateway::VisibleCatalog& offer = peer().caller.link(*server).offer();
-      if (is_one) only = offer.catalog();
+      const gateway::VisibleCatalog& visible = peer().caller.binding(*server).visible_catalog();
+      if (is_one) only = visible.catalog();
       if (kind_ == ListKind::tools || kind_ == ListKind::prompts) {
-        for (const gateway::VisibleTool& offered :
-             kind_ == ListKind::tools ? offer.tools() : offer.prompts()) {
-          add(*offered.item, is_one ? offered.item->name : offered.name);
+        for (const gateway::VisibleTool& listed :
+             kind_ == ListKind::tools ? visible.tools() : visible.prompts()) {
+          add(*listed.item, is_one ? listed.item->name : listed.name);
         }
         continue;
       }
       // Of two servers with one URI, the first in the config has it.
-      for (const mcp::Item& item : offer.items(kind_)) {
+      for (const mcp::Item& item : visible.items(kind_)) {
         if (uris.insert(item.name).second) add(item, item.name);
       }
     }

@@ -49,18 +49,18 @@ Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view 
       endpoint(endpoint_in),
       version(version_in),
       questions([this](std::int64_t number) {
-        if (standing == nullptr) return;
-        standing->send(wire::notification("notifications/cancelled",
-                                          fmt::format(R"({{"requestId":{}}})", number)),
-                       Stream::Weight::vital);
+        if (session_stream == nullptr) return;
+        session_stream->send(wire::notification("notifications/cancelled",
+                                                fmt::format(R"({{"requestId":{}}})", number)),
+                             Stream::Weight::vital);
       }),
       review_(gateway.context().clock, [this] { review(true); }),
       caller(gateway, std::move(key)) {
-  pool::Profile& profile = caller.traits.profile;
+  mcp::Profile& profile = caller.traits.profile;
   profile.abilities = mcp::Abilities::of(capabilities);
   profile.prefers_legacy =
       !is_modern() && (profile.abilities.can_be_asked() || profile.abilities.roots);
-  caller.traits.hears_logs = !is_modern();
+  caller.traits.wants_logs = !is_modern();
   caller.capabilities = capabilities.text().size() <= longest_description
                             ? mcp::routable(capabilities)
                             : profile.abilities.json();
@@ -88,15 +88,12 @@ void Peer::on_greeted(std::vector<gateway::Server*> failed) {
   failed_at_greeting_ = std::move(failed);
   greeted_ = gateway.context().clock.now();
   start_attached_servers();
-  take_stock();
+  mark_lists_as_known();
 }
 
 void Peer::start_attached_servers() {
   if (endpoint.is_broker || !caller.traits.is_known) return;
-  for (gateway::Server* server : servers_to_list()) {
-    gateway::Link& link = caller.link(*server);
-    if (server->group() != nullptr && server->group()->starts_with(link)) link.assign()->warm();
-  }
+  for (gateway::Server* server : servers_to_list()) caller.binding(*server).start_if_attached();
 }
 
 // Changes
@@ -106,11 +103,11 @@ void Peer::on_list_given(mcp::ListKind kind) {
   review(true);
   const std::size_t list = std::min(static_cast<std::size_t>(kind), announced_lists.size() - 1);
   given_[list] = true;
-  for (auto& [index, lists] : foretold_) lists[list] = false;
+  for (auto& [index, lists] : preannounced_) lists[list] = false;
 }
 
 void Peer::on_tools_changed() {
-  if (standing != nullptr || !subscriptions.empty()) review_.soon();
+  if (session_stream != nullptr || !subscriptions.empty()) review_.soon();
 }
 
 // Nothing is started to see whether a new server's tools differ. The client is told once, and its
@@ -120,10 +117,10 @@ void Peer::on_reconfigured(const std::vector<gateway::Server*>& moved) {
   for (const gateway::Server* server : moved) {
     if (endpoint.server != nullptr && endpoint.server != server) continue;
     const Known before = std::exchange(known_[server->index()], {});
-    Lists& foretold = foretold_[server->index()];
+    Lists& preannounced = preannounced_[server->index()];
     for (std::size_t list = 0; list < before.size(); ++list) {
-      foretold[list] = before[list].value_or(0) != 0 || (list == 0 && server->group() != nullptr);
-      owed_[list] = owed_[list] || foretold[list];
+      preannounced[list] = before[list].value_or(0) != 0 || (list == 0 && server->is_usable());
+      due_announcements_[list] = due_announcements_[list] || preannounced[list];
     }
   }
   on_tools_changed();
@@ -133,25 +130,22 @@ void Peer::on_reconfigured(const std::vector<gateway::Server*>& moved) {
 void Peer::review(bool announces) {
   review_.stop();
   if (endpoint.is_broker) return;
-  Lists changed = std::exchange(owed_, {});
-  const Context& context = gateway.context();
-  for (auto& [index, link] : caller.links()) {
-    const gateway::VisibleCatalog& offer = link.offer();
-    if (!offer.catalog()) continue;
-    const gateway::Digests& digests = offer.digests();
-    const Known now = offer.catalog()->others_asked
+  Lists changed = std::exchange(due_announcements_, {});
+  for (auto& [index, binding] : caller.bindings()) {
+    const gateway::VisibleCatalog& visible = binding.visible_catalog();
+    if (!visible.catalog()) continue;
+    const gateway::Digests& digests = visible.digests();
+    const Known now = visible.catalog()->others_asked
                           ? Known{digests.tools, digests.prompts, digests.resources}
                           : Known{digests.tools};
     Known& known = known_[index];
-    const auto foretold = foretold_.find(index);
+    const auto preannounced = preannounced_.find(index);
     const bool was_waited_for =
-        foretold != foretold_.end() &&
-        (link.instance()->starts() == 0 ||
-         context.clock.now() <= link.instance()->wanted_since() + context.limits.list_wait_ms);
+        preannounced != preannounced_.end() && binding.is_within_list_wait();
     for (std::size_t list = 0; list < now.size(); ++list) {
       if (!now[list]) continue;
       const bool is_late = (given_[list] || !subscriptions.empty()) && now[list] != 0 &&
-                           !(was_waited_for && foretold->second[list]);
+                           !(was_waited_for && preannounced->second[list]);
       changed[list] = changed[list] || (known[list] ? known[list] != now[list] : is_late);
       known[list] = now[list];
     }
@@ -163,9 +157,10 @@ void Peer::review(bool announces) {
 
 void Peer::announce(std::size_t list) {
   const std::string method = fmt::format("notifications/{}/list_changed", announced_lists[list]);
-  if (standing != nullptr) standing->send(wire::notification(method, {}), Stream::Weight::vital);
+  if (session_stream != nullptr)
+    session_stream->send(wire::notification(method, {}), Stream::Weight::vital);
   for (const Subscription* subscription : subscriptions) {
-    if (subscription->lists[list]) subscription->hear(method, {});
+    if (subscription->lists[list]) subscription->deliver(method, {});
   }
 }
 
@@ -173,15 +168,16 @@ void Peer::announce(std::size_t list) {
 
 bool Peer::notify(std::string_view method, json::View params) {
   if (method != "notifications/resources/updated") {
-    return standing != nullptr && pass_on(*standing, method, params,
-                                          caller.traits.log_level.value_or(mcp::LogLevel::debug));
+    return session_stream != nullptr &&
+           pass_on(*session_stream, method, params,
+                   caller.traits.log_level.value_or(mcp::LogLevel::debug));
   }
-  if (standing != nullptr)
-    standing->send(wire::notification(method, params.text()), Stream::Weight::sheddable);
+  if (session_stream != nullptr)
+    session_stream->send(wire::notification(method, params.text()), Stream::Weight::sheddable);
   const std::string uri = params["uri"].string();
   for (const Subscription* subscription : subscriptions) {
     const auto covers = [&](const std::string& whole) { return mcp::is_within(uri, whole); };
-    if (std::ranges::any_of(subscription->uris, covers)) subscription->hear(method, params);
+    if (std::ranges::any_of(subscription->uris, covers)) subscription->deliver(method, params);
   }
   return true;
 }
@@ -203,13 +199,14 @@ bool Peer::pass_on(Stream& stream, std::string_view method, json::View params,
   return true;
 }
 
-std::unique_ptr<pool::Asking> Peer::ask(std::string_view method, json::View params,
-                                        pool::Answered answered) {
-  return standing != nullptr ? ask_by(*standing, method, params, std::move(answered)) : nullptr;
+std::unique_ptr<mcp::OpenQuestion> Peer::ask(std::string_view method, json::View params,
+                                             mcp::OnAnswer answered) {
+  return session_stream != nullptr ? ask_by(*session_stream, method, params, std::move(answered))
+                                   : nullptr;
 }
 
-std::unique_ptr<pool::Asking> Peer::ask_by(Stream& stream, std::string_view method,
-                                           json::View params, pool::Answered answered) {
+std::unique_ptr<mcp::OpenQuestion> Peer::ask_by(Stream& stream, std::string_view method,
+                                                json::View params, mcp::OnAnswer answered) {
   if (!stream.is_open()) return nullptr;
   auto question = questions.add(method, {}, std::move(answered));
   const json::Text mended = for_legacy_client(method, params);

@@ -39,7 +39,7 @@ inline constexpr std::array<std::string_view, 3> announced_lists = {"tools", "pr
 struct Subscription {
   std::array<bool, announced_lists.size()> lists{};
   std::set<std::string> uris;
-  std::function<void(std::string_view method, json::View params)> hear;
+  std::function<void(std::string_view method, json::View params)> deliver;
 };
 
 class Peer final : gateway::Caller::Listener, Pinned {
@@ -62,11 +62,11 @@ class Peer final : gateway::Caller::Listener, Pinned {
   // The client has been given that list, so a server that turns up later is a change.
   void on_list_given(mcp::ListKind kind);
   // Takes what is known now as what the client knows.
-  void take_stock() { review(false); }
+  void mark_lists_as_known() { review(false); }
 
   // For a legacy client: `stream` carries the question.
-  std::unique_ptr<pool::Asking> ask_by(Stream& stream, std::string_view method, json::View params,
-                                       pool::Answered answered);
+  std::unique_ptr<mcp::OpenQuestion> ask_by(Stream& stream, std::string_view method,
+                                            json::View params, mcp::OnAnswer answered);
   // Passes on what a server has said unasked, if it is for this client. `level` is what it wants of
   // logs.
   bool pass_on(Stream& stream, std::string_view method, json::View params,
@@ -75,7 +75,7 @@ class Peer final : gateway::Caller::Listener, Pinned {
   gateway::Gateway& gateway;
   const Endpoint endpoint;
   const std::string version;
-  Stream* standing = nullptr;              // a legacy session's, for what belongs to no request
+  Stream* session_stream = nullptr;        // a legacy session's, for what belongs to no request
   std::list<Subscription*> subscriptions;  // a modern client's subscriptions
   Questions questions;
 
@@ -83,8 +83,8 @@ class Peer final : gateway::Caller::Listener, Pinned {
   using Known = std::array<std::optional<std::size_t>, announced_lists.size()>;
 
   bool notify(std::string_view method, json::View params) override;
-  std::unique_ptr<pool::Asking> ask(std::string_view method, json::View params,
-                                    pool::Answered answered) override;
+  std::unique_ptr<mcp::OpenQuestion> ask(std::string_view method, json::View params,
+                                         mcp::OnAnswer answered) override;
   void on_tools_changed() override;
   void on_reconfigured(const std::vector<gateway::Server*>& moved) override;
   void review(bool announces);
@@ -95,9 +95,10 @@ class Peer final : gateway::Caller::Listener, Pinned {
   std::vector<gateway::Server*> failed_at_greeting_;
   Time greeted_;
   Lists given_{};
-  Lists owed_{};                           // announcements, after a reload
-  std::map<std::size_t, Lists> foretold_;  // by server: lists whose first sight those have covered
-  std::map<std::size_t, Known> known_;     // the digests that the client has heard of, by server
+  Lists due_announcements_{};  // announcements, after a reload
+  std::map<std::size_t, Lists>
+      preannounced_;                    // by server: lists whose first sight those have covered
+  std::map<std::size_t, Known> known_;  // the digests that the client has heard of, by server
   Timer review_;
 
  public:

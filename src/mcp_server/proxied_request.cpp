@@ -26,7 +26,7 @@ const std::string& handle_prefix() {
 }
 
 // Stands for the state when the client is only to visit a page and try again.
-std::string visit_state() {
+std::string open_url_state() {
   return "visit-" + handle_prefix();
 }
 
@@ -73,7 +73,8 @@ void ProxiedRequest::start(const Incoming& request) {
   subject_ = json::Text(subject_of(request));
   // A modern client has no way to say that its roots have changed.
   if (can_need_input(method())) peer().caller.traits.roots.reset();
-  if (!request.request_state || !request.request_state.equals(visit_state())) return route(request);
+  if (!request.request_state || !request.request_state.equals(open_url_state()))
+    return route(request);
 
   for (const auto& [key, response] : request.params["inputResponses"].members()) {
     if (response["action"].equals("accept")) continue;
@@ -98,17 +99,16 @@ gateway::Request ProxiedRequest::request_with(json::View params) const {
 }
 
 void ProxiedRequest::forward(gateway::Server& server, const gateway::Request& request) {
-  call_.start(peer().caller.link(server), request,
+  call_.start(peer().caller.binding(server), request,
               [this](gateway::Outcome outcome) { on_outcome(std::move(outcome)); });
 }
 
-void ProxiedRequest::await(const std::vector<gateway::Server*>& servers, pool::Instance::Need need,
+void ProxiedRequest::await(const std::vector<gateway::Server*>& servers, gateway::Need need,
                            json::View params, std::function<void(json::View)> then) {
   if (params.text().data() != kept_params_.text().data()) kept_params_ = json::Text(params);
   if (!catalog_wait_) catalog_wait_ = std::make_unique<gateway::CatalogWait>(context());
-  const bool for_one =
-      need == pool::Instance::Need::process ||
-      (peer().endpoint.server != nullptr && need != pool::Instance::Need::all_lists);
+  const bool for_one = need == gateway::Need::process ||
+                       (peer().endpoint.server != nullptr && need != gateway::Need::all_lists);
   catalog_wait_->start(
       peer().caller, servers, need,
       for_one ? gateway::CatalogWait::Timeout::unlimited : gateway::CatalogWait::Timeout::listing,
@@ -136,7 +136,7 @@ void ProxiedRequest::on_outcome(gateway::Outcome outcome) {
   if (failure.kind != FailureKind::rpc_error || failure.stage != Stage::call)
     return refuse(failure);
   const json::View error = json::View::trusted(failure.rpc_error);
-  if (ask_to_visit(error)) return;
+  if (ask_to_open_url(error)) return;
   const std::string translated = mcp::translated_error(error, translation);
   const auto code = json::View::trusted(translated)["code"].integer();
   // Some codes become an HTTP error, whose body most clients do not read. A server's own error is
@@ -147,7 +147,7 @@ void ProxiedRequest::on_outcome(gateway::Outcome outcome) {
 }
 
 // A legacy server says with an error what a modern one says with `input_required`.
-bool ProxiedRequest::ask_to_visit(json::View error) {
+bool ProxiedRequest::ask_to_open_url(json::View error) {
   if (!peer().is_modern() || !peer().caller.traits.profile.abilities.url_elicitation ||
       !can_need_input(method()) || error["code"].integer() != mcp::url_elicitation_code) {
     return false;
@@ -160,7 +160,7 @@ bool ProxiedRequest::ask_to_visit(json::View error) {
     out.key("params").value(params).end_object();
   }
   if (count == 0) return false;
-  reply(out.end_object().key("requestState").string(visit_state()).end_object().take());
+  reply(out.end_object().key("requestState").string(open_url_state()).end_object().take());
   return true;
 }
 
@@ -185,11 +185,11 @@ bool ProxiedRequest::notify(std::string_view method, json::View params) {
   return responder() != nullptr && peer().pass_on(*responder(), method, params, level);
 }
 
-std::unique_ptr<pool::Asking> ProxiedRequest::ask(std::string_view asked, json::View params,
-                                                  pool::Answered answered) {
+std::unique_ptr<mcp::OpenQuestion> ProxiedRequest::ask(std::string_view asked, json::View params,
+                                                       mcp::OnAnswer answered) {
   if (!peer().is_modern()) {
     // Without a stream of its own, the session's will do.
-    Stream* const stream = responder()->is_open() ? responder() : peer().standing;
+    Stream* const stream = responder()->is_open() ? responder() : peer().session_stream;
     return stream != nullptr ? peer().ask_by(*stream, asked, params, std::move(answered)) : nullptr;
   }
   const bool is_known =
@@ -198,12 +198,13 @@ std::unique_ptr<pool::Asking> ProxiedRequest::ask(std::string_view asked, json::
       parking_.handlers.size() >= context().limits.max_sessions)
     return nullptr;
   // A client may never come back to a parked call, so any other of its calls there goes first.
-  const auto is_attended = [](pool::Channel* call) {
+  const auto is_attended = [](mcp::BackChannel* call) {
     return static_cast<ProxiedRequest*>(call)->responder() != nullptr;
   };
-  for (const auto& [index, link] : peer().caller.links()) {
-    if (responder() == nullptr && std::ranges::count(link.calls, static_cast<Channel*>(this)) > 0 &&
-        std::ranges::any_of(link.calls, is_attended))
+  for (const auto& [index, binding] : peer().caller.bindings()) {
+    if (responder() == nullptr &&
+        std::ranges::count(binding.calls, static_cast<mcp::BackChannel*>(this)) > 0 &&
+        std::ranges::any_of(binding.calls, is_attended))
       return nullptr;
   }
   // Questions that come together go together.
@@ -239,7 +240,7 @@ void ProxiedRequest::park() {
 void ProxiedRequest::finish(std::string reply, std::optional<std::int64_t> error_code) {
   // A question that it has yet to put may be that of another call, which is still open.
   const bool must_ask = !reply.empty() && !questions_.open().empty() &&
-                        std::ranges::any_of(peer().caller.links(), [](const auto& linked) {
+                        std::ranges::any_of(peer().caller.bindings(), [](const auto& linked) {
                           return !linked.second.calls.empty();
                         });
   if (responder() != nullptr && (held_ || !must_ask))
@@ -268,7 +269,7 @@ void ProxiedRequest::resume(Parking& parking, RequestHandlers& handlers, Endpoin
   proxy->handle_.clear();
   proxy->move_to(handlers, request.id, std::move(responder));
   proxy->listen_for(request);
-  proxy->go_on(request.params["inputResponses"]);
+  proxy->deliver_answers(request.params["inputResponses"]);
 }
 
 void ProxiedRequest::unpark_all(Parking& parking, const gateway::SharedKey& key) {
@@ -283,7 +284,7 @@ void ProxiedRequest::unpark_all(Parking& parking, const gateway::SharedKey& key)
   }
 }
 
-void ProxiedRequest::go_on(json::View responses) {
+void ProxiedRequest::deliver_answers(json::View responses) {
   // What is not answered is asked again.
   timer_.soon();
   // Any answer may end the job.

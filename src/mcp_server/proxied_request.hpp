@@ -9,8 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "gateway/call.hpp"
-#include "gateway/catalog_wait.hpp"
+#include "gateway/tool_call.hpp"
 #include "mcp_server/request_handler.hpp"
 
 namespace mcpkeep::mcp_server {
@@ -23,7 +22,7 @@ struct Parking {
   RequestHandlers handlers;
 };
 
-class ProxiedRequest : public RequestHandler, pool::Channel {
+class ProxiedRequest : public RequestHandler, mcp::BackChannel {
  public:
   ProxiedRequest(std::shared_ptr<Peer> peer, Parking& parking);
   ~ProxiedRequest() override;
@@ -45,12 +44,12 @@ class ProxiedRequest : public RequestHandler, pool::Channel {
   gateway::Request request_with(json::View params) const;
   void forward(gateway::Server& server, const gateway::Request& request);
   // Calls `then` when the servers meet the need or have failed, with the params kept for it.
-  void await(const std::vector<gateway::Server*>& servers, pool::Instance::Need need,
-             json::View params, std::function<void(json::View params)> then);
+  void await(const std::vector<gateway::Server*>& servers, gateway::Need need, json::View params,
+             std::function<void(json::View params)> then);
   // Refuses the request if the one server awaited has failed.
   bool refuse_if_failed();
 
-  gateway::Call& call() { return call_; }
+  gateway::ToolCall& call() { return call_; }
 
  private:
   struct Held {
@@ -61,14 +60,14 @@ class ProxiedRequest : public RequestHandler, pool::Channel {
   void start(const Incoming& request) final;
   void finish(std::string reply, std::optional<std::int64_t> error_code) final;
   bool notify(std::string_view method, json::View params) final;
-  std::unique_ptr<pool::Asking> ask(std::string_view asked, json::View params,
-                                    pool::Answered answered) final;
+  std::unique_ptr<mcp::OpenQuestion> ask(std::string_view asked, json::View params,
+                                         mcp::OnAnswer answered) final;
   void listen_for(const Incoming& request);
   void on_progress(json::View params);
   void on_timer();
   void park();
-  void go_on(json::View responses);
-  bool ask_to_visit(json::View error);
+  void deliver_answers(json::View responses);
+  bool ask_to_open_url(json::View error);
 
   Parking& parking_;
   json::Text progress_token_;
@@ -81,7 +80,7 @@ class ProxiedRequest : public RequestHandler, pool::Channel {
   Questions questions_;
   json::Text kept_params_;
   std::unique_ptr<gateway::CatalogWait> catalog_wait_;
-  gateway::Call call_;
+  gateway::ToolCall call_;
 };
 
 }  // namespace mcpkeep::mcp_server

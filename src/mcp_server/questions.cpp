@@ -11,7 +11,7 @@ Questions::Question::~Question() {
 }
 
 std::unique_ptr<Questions::Question> Questions::add(std::string_view method, json::Text params,
-                                                    pool::Answered answered) {
+                                                    mcp::OnAnswer answered) {
   auto question = std::make_unique<Question>();
   question->home = this;
   question->number = ++last_number_;
@@ -22,10 +22,10 @@ std::unique_ptr<Questions::Question> Questions::add(std::string_view method, jso
   return question;
 }
 
-void Questions::answer(std::int64_t number, const pool::Answer& answer) {
+void Questions::answer(std::int64_t number, const mcp::Answer& answer) {
   const auto found = open_.find(number);
   if (found == open_.end()) return;
-  const pool::Answered answered = std::move(found->second->answered);
+  const mcp::OnAnswer answered = std::move(found->second->answered);
   found->second->home = nullptr;
   open_.erase(found);
   answered(answer);
@@ -33,8 +33,7 @@ void Questions::answer(std::int64_t number, const pool::Answer& answer) {
 
 void Questions::refuse_all() {
   while (!open_.empty()) {
-    answer(open_.begin()->first,
-           pool::Answer::refusal(wire::internal_error, "The client has gone"));
+    answer(open_.begin()->first, mcp::Answer::refusal(wire::internal_error, "The client has gone"));
   }
 }
 

@@ -8,30 +8,30 @@
 #include <memory>
 #include <string>
 
-#include "pool/binding.hpp"
+#include "base/pinned.hpp"
+#include "mcp/back_channel.hpp"
 
 namespace mcpkeep::mcp_server {
 
 class Questions : Pinned {
  public:
-  struct Question final : pool::Asking {
+  struct Question final : mcp::OpenQuestion {
     ~Question() override;
 
     Questions* home = nullptr;
     std::int64_t number = 0;
     std::string method;
     json::Text params;  // may be absent
-    pool::Answered answered;
+    mcp::OnAnswer answered;
   };
 
   explicit Questions(std::function<void(std::int64_t number)> on_taken_back = {})
       : on_taken_back_(std::move(on_taken_back)) {}
   ~Questions() { refuse_all(); }
 
-  std::unique_ptr<Question> add(std::string_view method, json::Text params,
-                                pool::Answered answered);
+  std::unique_ptr<Question> add(std::string_view method, json::Text params, mcp::OnAnswer answered);
   // Does nothing if that question is not open.
-  void answer(std::int64_t number, const pool::Answer& answer);
+  void answer(std::int64_t number, const mcp::Answer& answer);
   void refuse_all();
   void number_from(std::int64_t last) { last_number_ = last; }
   std::int64_t last_number() const { return last_number_; }

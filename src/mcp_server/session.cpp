@@ -8,7 +8,7 @@ namespace mcpkeep::mcp_server {
 namespace {
 
 // What may wait for a client that has no stream open. Past the first, only vital messages do.
-constexpr std::size_t max_waiting_chatter = 16 * kibibyte;
+constexpr std::size_t max_waiting_droppable_bytes = 16 * kibibyte;
 constexpr std::size_t max_waiting_bytes = mebibyte;
 
 void refuse(Responder& responder, json::View id, const RpcError& error) {
@@ -60,16 +60,18 @@ Session::~Session() {
     handlers_.pop_front();
   }
   if (!legacy_) return;
-  legacy_->standing = nullptr;
+  legacy_->session_stream = nullptr;
   legacy_->questions.refuse_all();
 }
 
-void Session::receive(const Incoming& message, std::unique_ptr<Responder> responder, Vet vet) {
+void Session::receive(const Incoming& message, std::unique_ptr<Responder> responder,
+                      ParamsCheck check_params) {
   switch (message.kind) {
     case Incoming::Kind::invalid:
       return refuse(*responder, message.id,
                     {wire::invalid_request, "The message is not JSON-RPC. " + message.problem});
-    case Incoming::Kind::request: return on_request(message, std::move(responder), std::move(vet));
+    case Incoming::Kind::request:
+      return on_request(message, std::move(responder), std::move(check_params));
     case Incoming::Kind::notification: on_notification(message); break;
     case Incoming::Kind::reply: on_reply(message); break;
   }
@@ -106,7 +108,8 @@ void Session::receive_batch(json::View batch, std::unique_ptr<Responder> respond
 
 // Requests
 
-void Session::on_request(const Incoming& request, std::unique_ptr<Responder> responder, Vet vet) {
+void Session::on_request(const Incoming& request, std::unique_ptr<Responder> responder,
+                         ParamsCheck check_params) {
   const std::string_view method = request.method;
   if (request.version || method == "server/discover") {
     if (const auto error = check_modern(request)) return refuse(*responder, request.id, *error);
@@ -128,16 +131,17 @@ void Session::on_request(const Incoming& request, std::unique_ptr<Responder> res
     if (stream_ != nullptr || responder->is_open())
       flush(stream_ != nullptr ? *stream_ : *responder, stream_ == nullptr);
   }
-  std::unique_ptr<RequestHandler> handler = handler_for(request, std::move(vet));
+  std::unique_ptr<RequestHandler> handler = handler_for(request, std::move(check_params));
   if (!handler) return refuse(*responder, request.id, no_such_method());
   RequestHandler::run(std::move(handler), handlers_, request, std::move(responder));
 }
 
-std::unique_ptr<RequestHandler> Session::handler_for(const Incoming& request, Vet vet) {
+std::unique_ptr<RequestHandler> Session::handler_for(const Incoming& request,
+                                                     ParamsCheck check_params) {
   const bool is_modern = static_cast<bool>(request.version);
   const std::shared_ptr<Peer>& peer = is_modern ? modern_peer(request) : legacy_;
   const std::string_view method = request.method;
-  if (method == "tools/call") return tool_call_handler(peer, parking_, std::move(vet));
+  if (method == "tools/call") return tool_call_handler(peer, parking_, std::move(check_params));
   if (mcp::list_of_method(method)) return list_handler(peer, parking_);
   if (method == (is_modern ? "server/discover" : "initialize"))
     return greeting_handler(peer, parking_);
@@ -156,36 +160,36 @@ void Session::begin_legacy(json::View params) {
       json::pick(params, {"protocolVersion", "capabilities", "clientInfo"}).values;
   const auto* const known = std::ranges::find(mcp::legacy_versions, asked.string());
   if (legacy_) {
-    legacy_->standing = nullptr;
+    legacy_->session_stream = nullptr;
     legacy_->questions.refuse_all();
   }
   legacy_ = std::make_shared<Peer>(
       gateway_, endpoint_,
       known != mcp::legacy_versions.end() ? *known : mcp::legacy_versions.front(), capabilities,
       info, key_);
-  legacy_->standing = this;
+  legacy_->session_stream = this;
   legacy_->questions.number_from(first_question_);
-  settle(*legacy_);
+  update_traits(*legacy_);
 }
 
 // A client of both eras sends `initialize` when its `server/discover` is refused, or is not
 // answered within a few seconds. It is still the same client, and keeps the processes that are
 // starting for it. It would have taken a server in the modern era, so it needs no legacy one.
 void Session::take_over_from_modern() {
-  pool::ClientTraits& traits = legacy_->caller.traits;
+  mcp::ClientTraits& traits = legacy_->caller.traits;
   traits.number = modern_->caller.traits.number;
   traits.profile.prefers_legacy = false;
   modern_.reset();
 }
 
-void Session::take_up(json::View params) {
+void Session::adopt_session(json::View params) {
   begin_legacy(params);
   is_initialized_ = true;
   // The client may have lists from elsewhere. Its links are how it hears that they have changed.
   for (gateway::Server* server : legacy_->servers()) {
-    if (!endpoint_.is_broker) legacy_->caller.link(*server);
+    if (!endpoint_.is_broker) legacy_->caller.binding(*server);
   }
-  legacy_->take_stock();
+  legacy_->mark_lists_as_known();
 }
 
 bool Session::has_asked(json::View id) const {
@@ -199,25 +203,25 @@ const std::shared_ptr<Peer>& Session::modern_peer(const Incoming& request) {
   if (!modern_ || modern_->caller.capabilities != mcp::routable(request.capabilities)) {
     modern_ = std::make_shared<Peer>(gateway_, endpoint_, mcp::modern_version, request.capabilities,
                                      request.info, key_);
-    settle(*modern_);
+    update_traits(*modern_);
   }
   // Servers are asked for the most that any of its requests has wanted; each gets its own part.
-  pool::ClientTraits& traits = modern_->caller.traits;
+  mcp::ClientTraits& traits = modern_->caller.traits;
   const auto level = mcp::log_level(request.log_level);
   if (level && (!traits.log_level || *level < *traits.log_level)) {
-    traits.hears_logs = true;
+    traits.wants_logs = true;
     traits.log_level = level;
     modern_->caller.on_log_level_changed();
   }
   return modern_;
 }
 
-void Session::settle(Peer& peer) const {
+void Session::update_traits(Peer& peer) const {
   peer.caller.traits.label.pid = label_.pid;
   peer.caller.traits.label.project = label_.project;
-  peer.caller.traits.is_one_request = !lasts_;
-  peer.caller.traits.is_known = lasts_;
-  peer.caller.traits.has_session = lasts_ && !peer.is_modern();
+  peer.caller.traits.is_one_request = !is_lasting_;
+  peer.caller.traits.is_known = is_lasting_;
+  peer.caller.traits.has_session = is_lasting_ && !peer.is_modern();
   peer.caller.traits.is_present = stream_ != nullptr;
 }
 
@@ -251,13 +255,7 @@ void Session::on_notification(const Incoming& notification) {
     legacy_->caller.on_roots_changed();
   } else if (endpoint_.server != nullptr && !method.starts_with("notifications/tasks/") &&
              method.starts_with("notifications/")) {
-    pool::Instance* const instance = legacy_->caller.link(*endpoint_.server).instance();
-    if (instance == nullptr || !instance->meets(pool::Instance::Need::process) ||
-        instance->connection().transport().congested())
-      return;
-    std::string params;
-    if (notification.params) json::append_compact(params, notification.params);
-    instance->connection().notify(method, params);
+    legacy_->caller.binding(*endpoint_.server).notify_server(method, notification.params);
   }
 }
 
@@ -277,7 +275,7 @@ void Session::on_reply(const Incoming& reply) {
 void Session::set_stream(Stream* stream) {
   stream_ = stream;
   for (const auto& peer : {legacy_, modern_}) {
-    if (peer) settle(*peer);
+    if (peer) update_traits(*peer);
   }
   if (stream_ != nullptr && is_initialized_) flush(*stream_, false);
 }
@@ -292,7 +290,8 @@ void Session::send(std::string message, Weight weight) {
         return handler->responder()->send(std::move(message), weight);
     }
   }
-  const std::size_t room = weight == Weight::vital ? max_waiting_bytes : max_waiting_chatter;
+  const std::size_t room =
+      weight == Weight::vital ? max_waiting_bytes : max_waiting_droppable_bytes;
   const bool is_repeat =
       weight == Weight::vital && std::ranges::count(waiting_, message, &Waiting::message) > 0;
   if (waiting_bytes_ + message.size() > room || is_repeat) return;

@@ -12,20 +12,21 @@ namespace mcpkeep::mcp_server {
 
 class Session final : Stream, Pinned {
  public:
-  // `lasts` is false if it is for one request.
-  Session(gateway::Gateway& gateway, Parking& parking, Endpoint endpoint, bool lasts,
+  // `is_lasting` is false if it is for one request.
+  Session(gateway::Gateway& gateway, Parking& parking, Endpoint endpoint, bool is_lasting,
           gateway::SharedKey key = nullptr)
       : gateway_(gateway),
         parking_(parking),
         endpoint_(endpoint),
         key_(std::move(key)),
-        lasts_(lasts) {}
+        is_lasting_(is_lasting) {}
   // Cancels its requests and refuses its open questions.
   ~Session();
 
   // The outlet is always finished, with no reply if the message needs none. That may happen before
   // these return.
-  void receive(const Incoming& message, std::unique_ptr<Responder> responder, Vet vet = {});
+  void receive(const Incoming& message, std::unique_ptr<Responder> responder,
+               ParamsCheck check_params = {});
   void receive_batch(json::View batch, std::unique_ptr<Responder> responder,
                      std::string_view trace = {});
 
@@ -40,7 +41,7 @@ class Session final : Stream, Pinned {
   // Whether that is the id of a question that this has put, open or not.
   bool has_asked(json::View id) const;
   // Goes on from another instance's `initialize`, which had these params.
-  void take_up(json::View params);
+  void adopt_session(json::View params);
 
   Endpoint endpoint() const { return endpoint_; }
   const gateway::SharedKey& key() const { return key_; }
@@ -56,21 +57,22 @@ class Session final : Stream, Pinned {
   void send(std::string message, Weight weight) override;
   void flush(Stream& stream, bool questions_only);
 
-  void on_request(const Incoming& request, std::unique_ptr<Responder> responder, Vet vet);
+  void on_request(const Incoming& request, std::unique_ptr<Responder> responder,
+                  ParamsCheck check_params);
   void on_notification(const Incoming& notification);
   void on_reply(const Incoming& reply);
-  std::unique_ptr<RequestHandler> handler_for(const Incoming& request, Vet vet);
+  std::unique_ptr<RequestHandler> handler_for(const Incoming& request, ParamsCheck check_params);
   void begin_legacy(json::View params);
   void take_over_from_modern();
   const std::shared_ptr<Peer>& modern_peer(const Incoming& request);
-  void settle(Peer& peer) const;
+  void update_traits(Peer& peer) const;
 
   gateway::Gateway& gateway_;
   Parking& parking_;
   Endpoint endpoint_;
   gateway::SharedKey key_;
-  bool lasts_;
-  pool::ClientLabel label_;
+  bool is_lasting_;
+  mcp::ClientLabel label_;
   bool is_initialized_ = false;
   std::int64_t first_question_ = 0;
   Stream* stream_ = nullptr;

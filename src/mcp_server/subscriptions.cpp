@@ -9,8 +9,8 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
-using Need = pool::Instance::Need;
-using Asked = pool::ClientRouter::Asked;
+using gateway::Need;
+using Asked = gateway::Binding::Asked;
 
 // A client's subscriptions are kept for as long as it stays.
 constexpr std::size_t max_subscriptions = 10'000;
@@ -27,13 +27,9 @@ gateway::Server* owner_of(Peer& peer, std::string_view uri) {
   return owners.empty() ? nullptr : owners.front();
 }
 
-const mcp::Greeting* greeting_of(gateway::Link& link) {
-  return link.instance() != nullptr ? link.instance()->greeting() : nullptr;
-}
-
-bool takes_subscriptions(gateway::Link& link) {
-  return greeting_of(link) != nullptr &&
-         greeting_of(link)->capability("resources")["subscribe"].is_true();
+bool takes_subscriptions(const gateway::Binding& binding) {
+  return binding.greeting() != nullptr &&
+         binding.greeting()->capability("resources")["subscribe"].is_true();
 }
 
 class InterestHandler final : public ProxiedRequest {
@@ -56,7 +52,7 @@ class InterestHandler final : public ProxiedRequest {
   // It starts nothing: a process is told before this client's first call.
   void set_level(json::View name) {
     if (gateway::Server* const server = peer().endpoint.server) {
-      const mcp::Greeting* const greeting = greeting_of(peer().caller.link(*server));
+      const mcp::Greeting* const greeting = peer().caller.binding(*server).greeting();
       if (greeting != nullptr && !greeting->capability("logging")) return refuse(no_such_method());
     }
     const auto level = mcp::log_level(name);
@@ -70,44 +66,41 @@ class InterestHandler final : public ProxiedRequest {
     gateway::Server* const server = owner_of(peer(), uri_);
     if (server == nullptr) return refuse(no_such_resource(mcp::resource_not_found_code, uri_));
     await({server}, Need::process, params, [this, server](json::View same) {
-      if (!refuse_if_failed()) subscribe(peer().caller.link(*server), same);
+      if (!refuse_if_failed()) subscribe(peer().caller.binding(*server), same);
     });
   }
 
   // Noted before it is sent, so that another client's unsubscribing meanwhile is not passed on.
-  void subscribe(gateway::Link& link, json::View params) {
-    if (link.instance() == nullptr) return refuse(link.server().unusable());
-    if (link.subscriptions().size() >= max_subscriptions || uri_.size() > longest_uri)
+  void subscribe(gateway::Binding& binding, json::View params) {
+    if (!binding.is_assigned()) return refuse(binding.server().unusable());
+    if (binding.subscriptions.size() >= max_subscriptions || uri_.size() > longest_uri)
       return refuse(too_many_subscriptions());
     const bool is_modern =
-        greeting_of(link) != nullptr && greeting_of(link)->era == mcp::Era::modern;
-    if (is_modern && !takes_subscriptions(link)) return refuse(no_such_method());
-    if (!link.subscriptions().contains(uri_)) new_at_ = &link;
-    link.instance()->router().subscribe(link, uri_, is_modern ? Asked::no : Asked::yes);
-    is_modern ? reply("{}") : forward(link.server(), request_with(params));
+        binding.greeting() != nullptr && binding.greeting()->era == mcp::Era::modern;
+    if (is_modern && !takes_subscriptions(binding)) return refuse(no_such_method());
+    if (!binding.subscriptions.contains(uri_)) newly_subscribed_ = &binding;
+    binding.subscribe(uri_, is_modern ? Asked::no : Asked::yes);
+    is_modern ? reply("{}") : forward(binding.server(), request_with(params));
   }
 
   void unsubscribe(json::View params) {
-    for (auto& [index, link] : peer().caller.links()) {
-      if (!link.subscriptions().contains(uri_)) continue;
-      pool::Instance& instance = *link.instance();
-      const bool passes = instance.meets(Need::process) &&
-                          instance.greeting()->era == mcp::Era::legacy &&
-                          !instance.router().has_other_subscriber(link, uri_);
-      instance.router().unsubscribe(link, uri_, passes ? Asked::yes : Asked::no);
-      if (passes) return forward(link.server(), request_with(params));
+    for (auto& [index, binding] : peer().caller.bindings()) {
+      if (!binding.subscriptions.contains(uri_)) continue;
+      const bool passes = binding.is_ready() && binding.greeting()->era == mcp::Era::legacy &&
+                          !binding.has_other_subscriber(uri_);
+      binding.unsubscribe(uri_, passes ? Asked::yes : Asked::no);
+      if (passes) return forward(binding.server(), request_with(params));
     }
     reply("{}");
   }
 
   void on_outcome(gateway::Outcome outcome) override {
-    if (!outcome && new_at_ != nullptr && new_at_->instance() != nullptr)
-      new_at_->instance()->router().unsubscribe(*new_at_, uri_, Asked::yes);
+    if (!outcome && newly_subscribed_ != nullptr) newly_subscribed_->unsubscribe(uri_, Asked::yes);
     ProxiedRequest::on_outcome(std::move(outcome));
   }
 
   std::string uri_;
-  gateway::Link* new_at_ = nullptr;
+  gateway::Binding* newly_subscribed_ = nullptr;
 };
 
 class ListenHandler final : public ProxiedRequest {
@@ -120,9 +113,7 @@ class ListenHandler final : public ProxiedRequest {
       if (std::ranges::any_of(peer().subscriptions,
                               [&](const Subscription* other) { return other->uris.contains(uri); }))
         continue;
-      for (auto& [index, link] : peer().caller.links()) {
-        if (link.instance() != nullptr) link.instance()->router().unsubscribe(link, uri, Asked::no);
-      }
+      for (auto& [index, binding] : peer().caller.bindings()) binding.unsubscribe(uri, Asked::no);
     }
   }
 
@@ -152,7 +143,7 @@ class ListenHandler final : public ProxiedRequest {
   void accept(json::View filter) {
     gateway::Server* const only = peer().endpoint.server;
     const mcp::Greeting* const greeting =
-        only != nullptr ? greeting_of(peer().caller.link(*only)) : nullptr;
+        only != nullptr ? peer().caller.binding(*only).greeting() : nullptr;
     for (std::size_t list = 0; list < announced_lists.size(); ++list) {
       const std::string name(announced_lists[list]);
       subscription_.lists[list] =
@@ -167,9 +158,10 @@ class ListenHandler final : public ProxiedRequest {
       if (++count > max_subscriptions || uri.size() > longest_uri)
         return refuse(too_many_subscriptions());
       gateway::Server* const server = element.is_string() ? owner_of(peer(), uri) : nullptr;
-      if (server == nullptr || !takes_subscriptions(peer().caller.link(*server))) continue;
-      gateway::Link& link = peer().caller.link(*server);
-      link.assign()->router().subscribe(link, uri, Asked::no);
+      if (server == nullptr || !takes_subscriptions(peer().caller.binding(*server))) continue;
+      gateway::Binding& binding = peer().caller.binding(*server);
+      binding.assign();
+      binding.subscribe(uri, Asked::no);
       subscription_.uris.insert(uri);
       if (std::ranges::count(owners, server) == 0) owners.push_back(server);
     }
@@ -188,16 +180,16 @@ class ListenHandler final : public ProxiedRequest {
       for (const std::string& uri : subscription_.uris) out.string(uri);
       out.end_array();
     }
-    subscription_.hear = [this](std::string_view announced, json::View params) {
+    subscription_.deliver = [this](std::string_view announced, json::View params) {
       const bool is_update = announced == "notifications/resources/updated";
       responder()->send(wire::notification(announced, tagged(params)),
                         is_update ? Stream::Weight::sheddable : Stream::Weight::vital);
     };
-    if (peer().subscriptions.empty()) peer().take_stock();
+    if (peer().subscriptions.empty()) peer().mark_lists_as_known();
     peer().subscriptions.push_back(&subscription_);
     peer().caller.traits.is_present = true;
-    subscription_.hear("notifications/subscriptions/acknowledged",
-                       json::View::trusted(out.end_object().end_object().take()));
+    subscription_.deliver("notifications/subscriptions/acknowledged",
+                          json::View::trusted(out.end_object().end_object().take()));
   }
 
   std::string tagged(json::View params) const {

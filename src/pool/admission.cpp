@@ -8,8 +8,8 @@
 namespace mcpkeep::pool {
 namespace {
 
-// A call that ends or a client that leaves can free a server at any time. Looking again at these
-// intervals keeps that knowledge off the path of every call.
+// A server can become idle whenever a call ends or a client leaves. Admission checks for that at
+// these intervals, so that no call has to spend time on telling it.
 constexpr Duration interval_while_queued{100};
 constexpr Duration interval_of_measuring{2000};
 
@@ -23,35 +23,34 @@ Admission::Admission(const Context& context, const Services& services)
     : context_(context), services_(services), timer_(context.clock, [this] { measure(); }) {}
 
 bool Admission::admit(Instance& instance) {
-  if (is_process(instance) && !instance.group().refs().empty()) stop_unused_namesakes(instance);
+  if (is_process(instance) && instance.group().has_refs()) stop_unused_namesakes(instance);
   const bool is_free = !is_process(instance) || (!has_budget() && !awaits_predecessor(instance));
-  (is_free ? occupants_ : queue_).push_back(&instance);
+  (is_free ? admitted_ : queue_).push_back(&instance);
   if (!is_free) timer_.soon();
   return is_free;
 }
 
-// Run directly, a process would have ended with its last client, and freed its port or lock.
+// Stops processes of the same name that have no client. Run directly, they would have ended with
+// their last client, and freed any port or lock that the new process needs.
 void Admission::stop_unused_namesakes(const Instance& instance) {
   const ServerGroup& wanted = instance.group();
-  for (Instance* other : occupants_) {
+  for (Instance* other : admitted_) {
     ServerGroup& group = other->group();
     if (group.server().name != wanted.server().name) continue;
     const bool is_replica =
         &group == &wanted && group.server().replicas > 1 && other->profile() == instance.profile();
-    const bool is_up =
-        other->state() == Instance::State::starting || other->state() == Instance::State::running;
-    if (group.refs().empty()) {
-      // It is the entry as it was before an edit, or in a project that has been closed.
-      group.release_mode_ = ReleaseMode::retire;
-      group.on_ref_changed();
-    } else if (is_up && !is_replica && !other->busy() && other->router().are_all_gone()) {
+    if (!group.has_refs()) {
+      // That group is of the config before an edit, or of a project that has been closed.
+      group.retire();
+    } else if (other->is_starting_or_running() && !is_replica && !other->busy() &&
+               other->router().are_all_gone()) {
       other->stop("it has no client, and another process of its name is to start");
     }
   }
 }
 
 void Admission::release(Instance& instance) {
-  occupants_.remove(&instance);
+  admitted_.remove(&instance);
   queue_.remove(&instance);
   if (!queue_.empty()) timer_.soon();
 }
@@ -66,13 +65,13 @@ bool Admission::has_budget() const {
 
 Admission::Use Admission::use(Counting counting) const {
   Use sum;
-  for (const Instance* instance : occupants_) {
+  for (const Instance* instance : admitted_) {
     if (!is_process(*instance)) continue;
     if (counting == Counting::staying && instance->state() == Instance::State::stopping) continue;
     ++sum.processes;
-    // One that is starting will grow to what it was the last time.
+    // A process that is starting is expected to grow to the size of the last one.
     const bool grows = instance->state() == Instance::State::starting;
-    sum.bytes += std::max(instance->memory_, grows ? instance->group().usual_memory_ : 0);
+    sum.bytes += std::max(instance->memory(), grows ? instance->group().usual_memory() : 0);
   }
   return sum;
 }
@@ -81,7 +80,7 @@ Admission::Use Admission::use(Counting counting) const {
 Admission::Use Admission::use_with(const Instance& instance, Counting counting) const {
   const Use others = use(counting);
   return {others.processes + 1,
-          others.processes == 0 ? 0 : others.bytes + instance.group().usual_memory_};
+          others.processes == 0 ? 0 : others.bytes + instance.group().usual_memory()};
 }
 
 bool Admission::fits(Use use) const {
@@ -90,11 +89,11 @@ bool Admission::fits(Use use) const {
          (limits.memory_budget_mb == 0 || use.bytes <= limits.memory_budget_mb * mebibyte);
 }
 
-// The old process may hold a port or a lock. One that has calls open is not waited for, as they
+// The old process may hold a port or a lock. It is not waited for if it has calls open, since they
 // may take an hour.
 bool Admission::awaits_predecessor(const Instance& instance) const {
-  return std::ranges::any_of(occupants_, [&](const Instance* other) {
-    const bool has_lost_its_client = other->scope() != 0 && other->router_.empty();
+  return std::ranges::any_of(admitted_, [&](const Instance* other) {
+    const bool has_lost_its_client = other->scope() != 0 && other->router().empty();
     const bool is_ending = other->state() == Instance::State::stopping && other->open_calls() == 0;
     return (is_ending ||
             ((other->group().is_retired() || has_lost_its_client) && !other->busy())) &&
@@ -102,7 +101,7 @@ bool Admission::awaits_predecessor(const Instance& instance) const {
   });
 }
 
-std::string Admission::hindrance(const Instance& instance) const {
+std::string Admission::reason_to_wait(const Instance& instance) const {
   if (awaits_predecessor(instance)) return "its earlier process has not ended";
   const Limits& limits = context_.limits;
   const Use now = use(Counting::all);
@@ -120,7 +119,7 @@ std::string Admission::hindrance(const Instance& instance) const {
 
 bool Admission::stop_one() {
   Instance* oldest = nullptr;
-  for (Instance* instance : occupants_) {
+  for (Instance* instance : admitted_) {
     if (!is_process(*instance) || !instance->is_dispensable()) continue;
     if (oldest == nullptr || instance->last_used() < oldest->last_used()) oldest = instance;
   }
@@ -136,14 +135,14 @@ bool Admission::stop_one() {
 void Admission::measure() {
   if (is_measuring_) return;
   std::vector<int> pids;
-  for (const Instance* instance : occupants_) {
+  for (const Instance* instance : admitted_) {
     if (const auto pid = instance->pid()) pids.push_back(*pid);
   }
   if (context_.limits.memory_budget_mb == 0 || pids.empty()) return review();
   is_measuring_ = true;
-  services_.measure(pids, alive_.guard([this](const Sizes& sizes) {
+  services_.measure(pids, alive_.guard([this](const MemoryByPid& sizes) {
     is_measuring_ = false;
-    for (Instance* instance : occupants_) {
+    for (Instance* instance : admitted_) {
       const auto size = sizes.find(instance->pid().value_or(0));
       if (size != sizes.end()) instance->on_measured(size->second);
     }
@@ -158,7 +157,7 @@ void Admission::review() {
     if (awaits_predecessor(*instance)) continue;
     if (!is_full && fits(use_with(*instance, Counting::all))) {
       queue_.remove(instance);
-      occupants_.push_back(instance);
+      admitted_.push_back(instance);
       instance->start();
       continue;
     }
@@ -166,7 +165,7 @@ void Admission::review() {
     if (!std::exchange(is_full, true)) {
       while (!will_fit() && stop_one()) continue;
     }
-    if (!will_fit()) instance->on_held_back();
+    if (!will_fit()) instance->log_wait();
   }
   while (!fits(use(Counting::staying)) && stop_one()) continue;
 

@@ -16,19 +16,19 @@ class Admission : Pinned {
  public:
   Admission(const Context& context, const Services& services);
 
-  // True if the entry may start now. Otherwise it is queued, and told when it may.
+  // Returns true if the instance may start now. Otherwise it is queued, and started later.
   bool admit(Instance& instance);
-  // The entry has no process any more, and waits for none.
+  // The instance no longer has a process, and does not wait for one.
   void release(Instance& instance);
   // A process has come up, or the limits have changed.
   void reconsider();
 
-  // Whether the process that the entry replaces is still ending.
+  // Whether the process that the instance replaces is still ending.
   bool awaits_predecessor(const Instance& instance) const;
-  // Why an entry that is queued is still waiting, as a clause.
-  std::string hindrance(const Instance& instance) const;
-  // Processes that are starting, running or stopping, and connections to remote servers.
-  std::size_t occupants() const { return occupants_.size(); }
+  // Why a queued instance is still waiting, as a clause.
+  std::string reason_to_wait(const Instance& instance) const;
+  // The number of processes that are starting, running or stopping, and of remote connections.
+  std::size_t admitted() const { return admitted_.size(); }
 
  private:
   struct Use {
@@ -48,7 +48,7 @@ class Admission : Pinned {
 
   const Context& context_;
   const Services& services_;
-  std::list<Instance*> occupants_;
+  std::list<Instance*> admitted_;
   std::list<Instance*> queue_;
   bool is_measuring_ = false;
   Timer timer_;

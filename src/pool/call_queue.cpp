@@ -7,8 +7,8 @@
 namespace mcpkeep::pool {
 namespace {
 
-// A server may well take several calls at once, so calls wait for a replica, or for a process to
-// come free, only during this first part of its start.
+// Many servers can take several calls at once. So a call waits for a replica that is starting only
+// this long, and then goes to a busy process.
 constexpr Duration replica_wait{1000};
 
 // Callers that cannot be told apart are one client for each key.
@@ -25,87 +25,78 @@ std::size_t load_of(Instance& instance) {
 
 }  // namespace
 
-void QueuedCall::leave() {
-  if (call_queue_ == nullptr) return;
-  CallQueue& queue = *call_queue_;
-  queue.take_out(*this);
-  granted_ = nullptr;
-  queue.reconsider();
-}
-
 CallQueue::CallQueue(ServerGroup& group, Clock& clock)
     : group_(group), clock_(clock), timer_(clock, [this] { dispatch(); }) {}
 
 CallQueue::~CallQueue() {
-  while (!round_.empty()) round_.front()->calls.front()->leave();
-  while (!served_.empty()) served_.front()->leave();
+  while (!round_.empty()) round_.front()->calls.front().call->leave();
+  while (!running_.empty()) running_.front().call->leave();
 }
 
-void CallQueue::await(QueuedCall& call, Binding& binding, std::size_t bytes,
-                      QueuedCall::Granted granted) {
+void CallQueue::await(QueuedCall& call, Binding& binding, std::size_t bytes, Done done) {
   call.leave();
-  call.call_queue_ = this;
-  call.binding_ = &binding;
-  call.granted_ = std::move(granted);
-  call.bytes_ = bytes;
-  call.client_ = client_of(binding);
-  const auto [found, is_new] = queues_.try_emplace(call.client_);
+  const auto [found, is_new] = queues_.try_emplace(client_of(binding));
   ClientQueue& queue = found->second;
-  if (is_new) queue.place = round_.insert(round_.end(), &queue);
-  call.place_ = queue.calls.insert(queue.calls.end(), &call);
+  if (is_new) queue.position = round_.insert(round_.end(), &queue);
+  const auto position = queue.calls.insert(queue.calls.end(),
+                                           {&call, &binding, bytes, found->first, std::move(done)});
+  call.on_queued(*this, position);
   bytes_ += bytes;
   if (++waiting_ > 1) return timer_.soon();
-  if (const auto instance = choose(call)) grant(call, *instance);
+  if (const auto instance = choose(binding)) grant(position, *instance);
+}
+
+CallQueue::Done CallQueue::remove(Position position) {
+  Done done = position->done ? stop_waiting(position) : Done();
+  running_.erase(position);
+  reconsider();
+  return done;
 }
 
 void CallQueue::reconsider() {
   if (waiting_ > 0) timer_.soon();
 }
 
-// Counted, so that callers who wait again cannot keep this going.
+// The calls are counted first, because a callback may wait again.
 void CallQueue::fail_waiting(const Failure& failure) {
-  for (std::size_t count = waiting_; count > 0 && waiting_ > 0; --count) {
-    QueuedCall& call = *round_.front()->calls.front();
-    take_out(call);
-    std::exchange(call.granted_, nullptr)(nullptr, &failure);
-  }
+  for (std::size_t count = waiting_; count > 0 && waiting_ > 0; --count)
+    round_.front()->calls.front().call->leave()({&failure});
 }
 
-// From the front again after each grant, whose callback may have changed any line.
+// It begins at the front again after each grant, whose callback may have changed any queue.
 void CallQueue::dispatch() {
   for (auto queue = round_.begin(); queue != round_.end();) {
-    QueuedCall& call = *(*queue)->calls.front();
-    const auto instance = choose(call);
+    const auto first = (*queue)->calls.begin();
+    const auto instance = choose(*first->binding);
     if (!instance) {
       ++queue;
       continue;
     }
     round_.splice(round_.end(), round_, queue);
-    grant(call, *instance);
+    grant(first, *instance);
     queue = round_.begin();
   }
 }
 
-// Nothing, if the call is to go on waiting.
-std::optional<Instance*> CallQueue::choose(const QueuedCall& call) {
-  const Binding& binding = *call.binding_;
+// Returns nothing if the call is to go on waiting, and null if it is to be recalled.
+std::optional<Instance*> CallQueue::choose(const Binding& binding) {
   Instance* const home = binding.instance();
   if (home == nullptr || &home->group() != &group_) return nullptr;
   const config::Server& server = group_.server();
-  const bool may_move = server.replicas > 1 && !binding.is_bound();
+  const bool may_move = server.replicas > 1 && !binding.is_sticky();
 
   Instance* freest = nullptr;
   std::size_t running = 0;
   std::size_t coming = 0;
   Time until = Time::min();
-  // Ties go to the oldest, so that the others can fall idle. So do those that a reload has made
-  // too many.
-  for (Instance& instance : group_.instances_) {
+  // The oldest process wins a tie, so that the others can become idle. Processes beyond `replicas`,
+  // which a reload can leave, get no calls.
+  for (Instance& instance : group_.instances()) {
     if (&instance != home && !(may_move && group_.can_serve(instance, binding))) continue;
-    if (instance.meets(Instance::Need::process)) {
+    if (instance.meets(Need::process)) {
       if (++running > server.replicas) continue;
       if (freest == nullptr || load_of(instance) < load_of(*freest)) freest = &instance;
-    } else if (instance.is_coming()) {
+    } else if (instance.is_coming_up()) {
       ++coming;
       until = std::max(until, instance.wanted_since() + replica_wait);
     }
@@ -125,29 +116,24 @@ std::optional<Instance*> CallQueue::choose(const QueuedCall& call) {
   return std::nullopt;
 }
 
-void CallQueue::grant(QueuedCall& call, Instance* instance) {
-  take_out(call);
-  if (instance != nullptr) {
-    call.call_queue_ = this;
-    call.place_ = served_.insert(served_.end(), &call);
-    group_.bind(*call.binding_, *instance);
-  }
-  std::exchange(call.granted_, nullptr)(instance, nullptr);
+void CallQueue::grant(Position position, Instance* instance) {
+  if (instance == nullptr) return position->call->leave()({.is_recalled = true});
+  Done done = stop_waiting(position);
+  ServerGroup::assign_to(*position->binding, *instance);
+  done({});
 }
 
-void CallQueue::take_out(QueuedCall& call) {
-  call.call_queue_ = nullptr;
-  if (!call.waiting()) {
-    served_.erase(call.place_);
-    return;
-  }
+// Moves the item from its client's queue to the running calls.
+CallQueue::Done CallQueue::stop_waiting(Position position) {
   --waiting_;
-  bytes_ -= call.bytes_;
-  const auto queue = queues_.find(call.client_);
-  queue->second.calls.erase(call.place_);
-  if (!queue->second.calls.empty()) return;
-  round_.erase(queue->second.place);
-  queues_.erase(queue);
+  bytes_ -= position->bytes;
+  const auto queue = queues_.find(position->client);
+  running_.splice(running_.end(), queue->second.calls, position);
+  if (queue->second.calls.empty()) {
+    round_.erase(queue->second.position);
+    queues_.erase(queue);
+  }
+  return std::move(position->done);
 }
 
 }  // namespace mcpkeep::pool

@@ -1,4 +1,4 @@
-// Where catalogs are kept between runs. A store that fails just holds nothing.
+// Where catalogs are kept between runs. A store that cannot be read behaves as if it were empty.
 #pragma once
 
 #include <functional>
@@ -13,15 +13,14 @@
 
 namespace mcpkeep::pool {
 
-// Never changed once made. Shared so that a listing or a write to disk can go on with the old one.
-using SharedCatalog = std::shared_ptr<const mcp::Catalog>;
+using mcp::SharedCatalog;
 
 struct StoredCatalog {
   mcp::Catalog catalog;
   Duration age;
 };
 
-// A server's name, policy and timeouts are no part of it.
+// A server's name, policy and timeouts are no part of the key.
 struct CatalogKey {
   std::string server;  // its identity and build, which hold secrets
   std::string client;  // what the server was told of its client, which may decide what it lists
@@ -40,7 +39,7 @@ class CatalogStore {
   // Calls `loaded` once, later, from the loop.
   virtual void load(const CatalogKey& key, Loaded loaded) = 0;
   virtual void save(const CatalogKey& key, SharedCatalog catalog) = 0;
-  // There is one for each server, so the key's `client` does not count.
+  // A server has one ObservedBehavior for all its clients, so the key's `client` does not count.
   virtual void save_observed(const CatalogKey& key, ObservedBehavior observed) = 0;
   virtual void erase(const CatalogKey& key) = 0;
 

@@ -9,22 +9,10 @@
 namespace mcpkeep::pool {
 namespace {
 
-// Each is held by a client, so a server that asks without end must not be able to pile them up.
+// Each open question takes memory in a client, so their number is limited.
 constexpr std::size_t max_open_questions = 256;
 
 }  // namespace
-
-Answer Answer::refusal(int code, std::string_view message) {
-  return {true, json::Text::trusted(wire::error_object(code, message))};
-}
-
-Binding::~Binding() {
-  if (instance_ != nullptr) instance_->router().remove(*this);
-}
-
-void Binding::unassign() {
-  if (instance_ != nullptr) instance_->router().see_off(*this);
-}
 
 ClientRouter::ClientRouter(const Context& context, Instance& instance, const Profile& profile,
                            ObservedBehavior& observed)
@@ -35,40 +23,38 @@ ClientRouter::ClientRouter(const Context& context, Instance& instance, const Pro
       hold_timer_(context.clock, [this] { on_hold_timer(); }) {}
 
 ClientRouter::~ClientRouter() {
-  for (const auto& [id, binding] : bindings_) binding->instance_ = nullptr;
+  for (const auto& [id, binding] : bindings_) binding->on_assigned(nullptr);
 }
 
-// Coming and going
+// Bindings
 
 void ClientRouter::add(Binding& binding) {
-  binding.instance_ = &instance_;
-  bindings_.emplace(binding.id_, &binding);
-  for (const std::string& uri : binding.subscriptions_) subscribe(binding, uri, Asked::no);
+  binding.on_assigned(&instance_);
+  bindings_.emplace(binding.id(), &binding);
+  for (const std::string& uri : binding.subscriptions) subscribe(binding, uri, Asked::no);
 }
 
 void ClientRouter::remove(Binding& binding) {
-  std::set<std::string> kept = binding.subscriptions_;
+  std::set<std::string> kept = binding.subscriptions;
   for (const std::string& uri : kept) unsubscribe(binding, uri, Asked::no);
-  binding.subscriptions_ = std::move(kept);
-  bindings_.erase(binding.id_);
-  if (callers_.erase(binding.id_) > 0 && client_ != nullptr) had_other_callers_ = true;
-  if (binding.has_state_ && binding.traits.is_one_request) had_unseen_caller_ = true;
-  if (roots_from_ == binding.id_) {
+  binding.subscriptions = std::move(kept);
+  bindings_.erase(binding.id());
+  if (callers_.erase(binding.id()) > 0 && client_ != nullptr) had_other_callers_ = true;
+  if (binding.has_state() && binding.traits.is_one_request) had_unseen_caller_ = true;
+  if (roots_from_ == binding.id()) {
     roots_from_.reset();
-    spoiled_ = spoiled_ || (client_ != nullptr && !roots_);
+    has_unknown_roots_ = has_unknown_roots_ || (client_ != nullptr && !roots_);
   }
-  binding.has_called_ = binding.has_state_ = binding.is_bound_ = false;
-  binding.instance_ = nullptr;
+  binding.on_assigned(nullptr);
   instance_.on_client_left();
 }
 
-void ClientRouter::see_off(Binding& binding) {
+void ClientRouter::remove_with_calls_open(Binding& binding) {
   remove(binding);
   if (instance_.open_calls() == 0) return departed_.clear();
   if (departed_.size() > 2 * instance_.open_calls())
     std::erase_if(departed_, [](const auto& gone) { return gone.second.expired(); });
-  if (!binding.self_) binding.self_ = std::make_shared<Binding*>(&binding);
-  departed_[binding.id_] = binding.self_;
+  departed_[binding.id()] = binding.weak_reference();
 }
 
 std::vector<Binding*> ClientRouter::all() const {
@@ -78,62 +64,59 @@ std::vector<Binding*> ClientRouter::all() const {
   return all;
 }
 
-bool ClientRouter::suit(const Binding& binding) {
-  if (spoiled_ || !roots_suit(binding)) return false;
-  const bool has_called_here = binding.has_called_ && binding.instance_ == &instance_;
+bool ClientRouter::can_take_calls_of(const Binding& binding) {
+  if (has_unknown_roots_ || !roots_match(binding)) return false;
+  const bool has_called_here = binding.has_called() && binding.instance() == &instance_;
   if (has_called_here || !binding.traits.profile.abilities.can_be_asked() ||
-      spans_agents(instance_.group().server().share) || leftovers_block(binding))
+      spans_agents(instance_.group().server().share) || is_blocked_by_abandoned_calls(binding))
     return true;
-  // Nobody is to wait behind another's question, or to lose one to another's abandoned call.
-  return !has_leftovers_for(binding) && !(observed_.asks_questions && called_by_other(binding));
+  // A question can be delivered only if one client has calls on the process. So a client that can
+  // be asked joins neither another caller of a server that asks, nor another's abandoned calls.
+  return !has_abandoned_calls_for(binding) &&
+         !(observed_.asks_questions && called_by_other(binding));
 }
 
-// A modern server's question is the reply to a call, so it needs no such care.
-bool ClientRouter::has_leftovers_for(const Binding& binding) {
+// A modern server puts its question in the reply to a call, so abandoned calls do not matter to it.
+bool ClientRouter::has_abandoned_calls_for(const Binding& binding) {
   return client_ != nullptr && binding.traits.is_known &&
          binding.traits.profile.abilities.can_be_asked() &&
          client_->greeting().era == mcp::Era::legacy &&
          client_->connection().owners().any_abandoned;
 }
 
-bool ClientRouter::leftovers_block(const Binding& binding) {
+bool ClientRouter::is_blocked_by_abandoned_calls(const Binding& binding) {
   return callers_.empty() && !had_unseen_caller_ && instance_.open_calls() == 0 &&
-         has_leftovers_for(binding);
+         has_abandoned_calls_for(binding);
 }
 
 void ClientRouter::admit(Binding& binding) {
   take_roots_of(binding);
-  if (std::exchange(binding.has_called_, true)) return;
-  callers_.emplace(binding.id_, &binding);
+  if (binding.has_called()) return;
+  binding.on_admitted();
+  callers_.emplace(binding.id(), &binding);
   if (sets_log_level_ || binding.traits.log_level) on_log_level_changed();
 }
 
 bool ClientRouter::called_by_other(const Binding& binding) {
-  if (callers_.size() > callers_.count(binding.id_)) return true;
+  if (callers_.size() > callers_.count(binding.id())) return true;
   if (client_ == nullptr) return false;
   const auto working = client_->connection().owners();
-  return working.any && working.only != binding.id_;
+  return working.any && working.only != binding.id();
 }
 
 bool ClientRouter::starts_server(const Binding& binding) const {
   return binding.traits.is_present && instance_.group().starts_with(binding);
 }
 
-bool ClientRouter::keep_running() const {
+bool ClientRouter::any_keeps_it_running() const {
   return std::ranges::any_of(
       bindings_, [this](const auto& assigned) { return starts_server(*assigned.second); });
 }
 
-bool ClientRouter::await_updates() const {
-  return keep_running() || std::ranges::any_of(bindings_, [](const auto& assigned) {
-           return assigned.second->traits.is_present && !assigned.second->subscriptions_.empty();
+bool ClientRouter::any_awaits_updates() const {
+  return any_keeps_it_running() || std::ranges::any_of(bindings_, [](const auto& assigned) {
+           return assigned.second->traits.is_present && !assigned.second->subscriptions.empty();
          });
-}
-
-bool ClientRouter::any_known() const {
-  return std::ranges::any_of(bindings_, [](const auto& assigned) {
-    return assigned.second->traits.is_known || assigned.second->traits.is_present;
-  });
 }
 
 std::size_t ClientRouter::clients() const {
@@ -142,24 +125,24 @@ std::size_t ClientRouter::clients() const {
   });
 }
 
-bool ClientRouter::hold_process() const {
-  return await_updates() || std::ranges::any_of(callers_, [](const auto& caller) {
+bool ClientRouter::is_process_in_use() const {
+  return any_awaits_updates() || std::ranges::any_of(callers_, [](const auto& caller) {
            return caller.second->traits.is_present;
          });
 }
 
-// What guests have asked to hear
+// Subscriptions and log levels
 
 void ClientRouter::subscribe(Binding& binding, const std::string& uri, Asked asked) {
-  binding.subscriptions_.insert(uri);
-  subscribers_[uri].insert(binding.id_);
+  binding.subscriptions.insert(uri);
+  subscribers_[uri].insert(binding.id());
   if (interests() != nullptr) interests()->subscribe(uri, asked);
 }
 
 void ClientRouter::unsubscribe(Binding& binding, const std::string& uri, Asked asked) {
-  binding.subscriptions_.erase(uri);
+  binding.subscriptions.erase(uri);
   const auto found = subscribers_.find(uri);
-  if (found == subscribers_.end() || found->second.erase(binding.id_) == 0 ||
+  if (found == subscribers_.end() || found->second.erase(binding.id()) == 0 ||
       !found->second.empty())
     return;
   subscribers_.erase(found);
@@ -168,15 +151,16 @@ void ClientRouter::unsubscribe(Binding& binding, const std::string& uri, Asked a
 
 bool ClientRouter::has_other_subscriber(const Binding& binding, const std::string& uri) const {
   const auto found = subscribers_.find(uri);
-  return found != subscribers_.end() && found->second.size() > found->second.count(binding.id_);
+  return found != subscribers_.end() && found->second.size() > found->second.count(binding.id());
 }
 
-// The server is set to the most verbose level that anyone wants, and each hears its own.
+// The server is set to the most verbose level that any caller wants. Each client then filters the
+// messages by its own level.
 void ClientRouter::on_log_level_changed() {
   std::optional<mcp::LogLevel> lowest;
   for (const auto& [id, binding] : callers_) {
     const ClientTraits& traits = binding->traits;
-    if (!traits.hears_logs) continue;
+    if (!traits.wants_logs) continue;
     sets_log_level_ |= traits.log_level.has_value();
     const mcp::LogLevel wanted = traits.log_level.value_or(mcp::LogLevel::debug);
     lowest = std::min(lowest.value_or(wanted), wanted);
@@ -188,7 +172,7 @@ client::Interests* ClientRouter::interests() const {
   return client_ != nullptr ? client_->interests() : nullptr;
 }
 
-// The life of the process
+// Events of the process
 
 void ClientRouter::on_started(client::Client& client) {
   client_ = &client;
@@ -202,24 +186,26 @@ void ClientRouter::on_ready() {
 void ClientRouter::on_stopped() {
   client_ = nullptr;
   questions_.clear();
-  for (const auto& [id, binding] : callers_)
-    binding->has_called_ = binding->has_state_ = binding->is_bound_ = false;
+  for (const auto& [id, binding] : callers_) binding->on_process_gone();
   callers_.clear();
   departed_.clear();
-  had_other_callers_ = had_unseen_caller_ = sets_log_level_ = spoiled_ = lacks_roots_ = false;
+  had_other_callers_ = had_unseen_caller_ = sets_log_level_ = has_unknown_roots_ = lacks_roots_ =
+      false;
   held_requests_.clear();
   hold_timer_.stop();
   roots_.reset();
   roots_from_.reset();
 }
 
-// No guest comes or goes during these loops: a channel only writes.
+// No binding is added or removed during this loop or those below, because a back channel only
+// writes.
 void ClientRouter::on_catalog() {
   for (const auto& [id, binding] : bindings_) binding->on_catalog();
 }
 
-// What the server says unasked
+// Requests and notifications from the server
 
+// The one client that a message can be meant for, or null if that is not certain.
 Binding* ClientRouter::owner() {
   const auto working = client_->connection().owners();
   if (working.any) {
@@ -231,7 +217,7 @@ Binding* ClientRouter::owner() {
   }
   if (had_other_callers_ || callers_.size() > 1) return nullptr;
   if (!callers_.empty()) return callers_.begin()->second;
-  // It speaks of its own start.
+  // Nobody has called the process, so the message is about its start.
   Binding* only = nullptr;
   for (const auto& [id, binding] : bindings_) {
     if (!binding->traits.is_known) continue;
@@ -271,23 +257,24 @@ bool ClientRouter::forward(Binding& binding, json::View id, std::string_view met
                            json::View params) {
   const std::string key(id.text());
   if (questions_.size() == max_open_questions || questions_.contains(key)) return false;
-  auto asking = binding.ask(
+  auto question = binding.ask(
       method, params,
-      [this, key, of_roots = method == "roots/list", asked = binding.id_](const Answer& answer) {
+      [this, key, of_roots = method == "roots/list", asked = binding.id()](const Answer& answer) {
         if (of_roots && roots_from_ == asked) roots_ = bindings_.at(asked)->traits.roots = answer;
         reply(json::View::trusted(key), answer);
         questions_.erase(key);
       });
-  return asking && questions_.emplace(key, std::move(asking)).second;
+  return question && questions_.emplace(key, std::move(question)).second;
 }
 
 void ClientRouter::reply(json::View id, const Answer& answer) {
   client_->connection().reply(id, answer.is_error ? "error" : "result", answer.value.view());
 }
 
-// A server that starts with its clients speaks unasked, and run directly each would hear its own
-// copy. What belongs to a call or to a question is for one client alone.
-bool ClientRouter::tell_all_that_keep_it(std::string_view method, json::View params) {
+// A server that starts with its clients sends notifications that no call has caused. Run directly,
+// each client would get them from its own process, so each gets them here. A notification that
+// belongs to a call or a question is not broadcast. Returns whether any client got it.
+bool ClientRouter::broadcast(std::string_view method, json::View params) {
   if (method == "notifications/elicitation/complete" ||
       (method == "notifications/message" && instance_.open_calls() > 0))
     return false;
@@ -315,8 +302,8 @@ void ClientRouter::on_notification(json::View method, json::View params) {
       bindings_.at(id)->notify(name, json::View::trusted(untagged));
   } else if (!name.starts_with("notifications/subscriptions/") &&
              !name.starts_with("notifications/tasks/")) {
-    if (tell_all_that_keep_it(name, params)) return;
-    // This names its question by an id, which means nothing to any other client.
+    if (broadcast(name, params)) return;
+    // This notification names a question by its id, which only the client that was asked knows.
     const bool is_for_sole_caller =
         name == "notifications/elicitation/complete" && callers_.size() == 1;
     Binding* const binding = is_for_sole_caller ? callers_.begin()->second : owner();

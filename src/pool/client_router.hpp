@@ -1,6 +1,6 @@
-// The guests of one entry, and who among them gets what its server says unasked. Anything that
-// names no call goes only where the owner is certain: a request is otherwise refused, and a log
-// message goes to our own log. Loop thread only.
+// The bindings of one instance, and which of them gets a request or notification from its server.
+// Such a message names no call, so it is delivered only if its client is certain. Otherwise a
+// request is refused, and a log message goes to our own log. Loop thread only.
 #pragma once
 
 #include <map>
@@ -26,32 +26,35 @@ class ClientRouter : Pinned {
 
   void add(Binding& binding);
   void remove(Binding& binding);
-  // The same for one that lives on, and may still have calls here.
-  void see_off(Binding& binding);
+  // Removes a binding that lives on. Questions about its open calls here still reach it.
+  void remove_with_calls_open(Binding& binding);
   bool empty() const { return bindings_.empty(); }
   std::vector<Binding*> all() const;
-  // Whether no client is left that could miss the process.
+  // Whether no client is left that could have state in the process.
   bool are_all_gone() const { return bindings_.empty() && !had_unseen_caller_; }
 
-  // Whether the guest can send its calls here, and it then says that it will.
-  bool suit(const Binding& binding);
+  bool can_take_calls_of(const Binding& binding);
+  // Counts the binding as a caller of this process from now on.
   void admit(Binding& binding);
-  // Whether calls that were given up would keep the server's questions from this guest, and nobody
-  // who has called the process is left.
-  bool leftovers_block(const Binding& binding);
-  // Whether a client that has called the process, or subscribed, is still there to miss it.
-  bool hold_process() const;
-  // Whether one that is present has subscribed to a resource, or starts the server with itself.
-  bool await_updates() const;
-  // Whether the server is to run for as long as one that is present stays.
-  bool keep_running() const;
-  // Whether one of them is an MCP client that stays.
-  bool any_known() const;
+  // Whether abandoned calls would keep the server's questions from this client, while nobody who
+  // has called the process is left.
+  bool is_blocked_by_abandoned_calls(const Binding& binding);
+
+  // Whether a client that is present has called the process, or awaits updates from it.
+  bool is_process_in_use() const;
+  // Whether a client that is present has subscribed to a resource, or keeps the server running.
+  bool any_awaits_updates() const;
+  // Whether a client is present for which the server has `"start": "attach"`.
+  bool any_keeps_it_running() const;
+  // Whether any client is known or present, as ClientTraits defines those.
+  bool any_known() const { return clients() > 0; }
+  // The number of such clients.
   std::size_t clients() const;
   bool any_called() const { return !callers_.empty(); }
-  // The process has roots that nobody can vouch for, so it takes no new calls.
-  bool spoiled() const { return spoiled_; }
-  // Its request for roots came to nothing, and it has not asked again on hearing of a caller's.
+  // The process takes no new calls if we cannot tell which roots it has.
+  bool has_unknown_roots() const { return has_unknown_roots_; }
+  // Whether its request for roots went unanswered, and it has not asked again since a caller
+  // brought some.
   bool has_missed_roots() const { return lacks_roots_ && roots_; }
 
   void subscribe(Binding& binding, const std::string& uri, Asked asked);
@@ -60,7 +63,7 @@ class ClientRouter : Pinned {
   void on_log_level_changed();
   void on_roots_changed(Binding& binding);
 
-  // From the entry.
+  // The instance reports these events.
   void on_started(client::Client& client);
   void on_ready();
   void on_stopped();
@@ -70,16 +73,16 @@ class ClientRouter : Pinned {
 
  private:
   bool called_by_other(const Binding& binding);
-  bool has_leftovers_for(const Binding& binding);
+  bool has_abandoned_calls_for(const Binding& binding);
   bool starts_server(const Binding& binding) const;
   Binding* owner();
-  bool tell_all_that_keep_it(std::string_view method, json::View params);
+  bool broadcast(std::string_view method, json::View params);
   bool forward(Binding& binding, json::View id, std::string_view method, json::View params);
   void reply(json::View id, const Answer& answer);
   client::Interests* interests() const;
 
-  // In guests_roots.cpp.
-  bool roots_suit(const Binding& binding);
+  // In client_router_roots.cpp.
+  bool roots_match(const Binding& binding);
   void take_roots_of(const Binding& binding);
   Binding* owner_of_roots();
   void ask_roots(json::View id);
@@ -91,21 +94,21 @@ class ClientRouter : Pinned {
   Instance& instance_;
   const Profile& profile_;
   ObservedBehavior& observed_;
-  client::Client* client_ = nullptr;  // while its process can be spoken to
+  client::Client* client_ = nullptr;  // set while the process can be sent messages
   std::map<client::OwnerId, Binding*> bindings_;
-  std::map<client::OwnerId, Binding*> callers_;  // those that have called this process
-  std::map<client::OwnerId, std::weak_ptr<Binding*>> departed_;
-  std::map<std::string, std::set<client::OwnerId>> subscribers_;
-  bool had_other_callers_ = false;  // who have left, and whose work may still speak up
-  bool had_unseen_caller_ = false;  // whose leaving cannot be seen
+  std::map<client::OwnerId, Binding*> callers_;  // the bindings that have called this process
+  std::map<client::OwnerId, std::weak_ptr<Binding*>> departed_;   // they may have calls open here
+  std::map<std::string, std::set<client::OwnerId>> subscribers_;  // by URI
+  bool had_other_callers_ = false;  // they have left, but their work may still send messages
+  bool had_unseen_caller_ = false;  // a client over modern HTTP, whose leaving cannot be seen
   bool sets_log_level_ = false;
   std::optional<Answer> roots_;                // what the process is told
   std::optional<client::OwnerId> roots_from_;  // who is being asked for them, or may change them
-  bool spoiled_ = false;
-  std::vector<std::string> held_requests_;  // the ids of those for roots that wait for a caller
-  bool lacks_roots_ = false;                // such a request has been refused or withdrawn
+  bool has_unknown_roots_ = false;
+  std::vector<std::string> held_requests_;  // the ids of requests for roots that wait for a caller
+  bool lacks_roots_ = false;                // such a request has been refused or cancelled
   Timer hold_timer_;
-  std::map<std::string, std::unique_ptr<Asking>> questions_;  // by the server's id
+  std::map<std::string, std::unique_ptr<mcp::OpenQuestion>> questions_;  // by the server's id
 };
 
 }  // namespace mcpkeep::pool

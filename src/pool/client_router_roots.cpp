@@ -1,4 +1,4 @@
-// Whose roots a legacy process has, and how it comes by them.
+// Decides which client's roots a legacy process gets, and answers its requests for them.
 //
 // Many servers ask for roots as they start, when a modern client cannot be asked: only the reply to
 // a call can carry a question to it. The request is then held until a call brings the roots.
@@ -9,7 +9,7 @@
 namespace mcpkeep::pool {
 namespace {
 
-// A server that is to give a list may be waiting for its roots to do so.
+// A server may wait for its roots before it answers a list, so its request is not held for longer.
 constexpr Duration longest_hold_while_listing{1000};
 constexpr std::size_t max_held_requests = 16;
 
@@ -29,7 +29,7 @@ bool are_same_roots(const Answer& a, const Answer& b) {
   return a == b || (!a.is_error && !b.is_error && uris_of(a) == uris_of(b));
 }
 
-// Nothing, until the client has been asked. One without the capability would refuse.
+// Empty until the client has been asked. For a client without the capability it is a refusal.
 const std::optional<Answer>& roots_of(const Binding& binding) {
   static const std::optional<Answer> none =
       Answer::refusal(wire::method_not_found, "Method not found");
@@ -38,18 +38,18 @@ const std::optional<Answer>& roots_of(const Binding& binding) {
 
 }  // namespace
 
-bool ClientRouter::roots_suit(const Binding& binding) {
+bool ClientRouter::roots_match(const Binding& binding) {
   if (!observed_.asks_roots || !profile_.abilities.roots) return true;
   const std::optional<Answer>& own = roots_of(binding);
   if (roots_ && own) return are_same_roots(*roots_, *own);
-  return roots_from_ == binding.id_ || (!roots_ && !roots_from_ && !called_by_other(binding));
+  return roots_from_ == binding.id() || (!roots_ && !roots_from_ && !called_by_other(binding));
 }
 
 void ClientRouter::take_roots_of(const Binding& binding) {
   if (!observed_.asks_roots || !profile_.abilities.roots || roots_ || roots_from_) return;
   roots_ = roots_of(binding);
   if (!roots_ || (held_requests_.empty() && !lacks_roots_)) return;
-  // One that has waited long may have given up without saying so.
+  // A server that has waited long may have given up its request without cancelling it.
   const bool may_have_given_up = lacks_roots_ || !hold_timer_.running();
   answer_held_requests(*roots_);
   lacks_roots_ = lacks_roots_ && !roots_->is_error;
@@ -58,23 +58,24 @@ void ClientRouter::take_roots_of(const Binding& binding) {
   instance_.pause_for_roots();
 }
 
-// A process that serves others keeps its roots, and this guest's next call goes elsewhere.
+// A process that also serves other clients keeps its roots. This client's next call then goes to
+// another process.
 void ClientRouter::on_roots_changed(Binding& binding) {
   const bool is_its_own =
-      (binding.has_called_ || roots_from_ == binding.id_) && !called_by_other(binding);
+      (binding.has_called() || roots_from_ == binding.id()) && !called_by_other(binding);
   if (!is_its_own) {
-    if (roots_ && roots_from_ == binding.id_) roots_from_.reset();
+    if (roots_ && roots_from_ == binding.id()) roots_from_.reset();
     return;
   }
-  if (roots_) roots_from_ = binding.id_;
+  if (roots_) roots_from_ = binding.id();
   roots_.reset();
   if (interests() != nullptr && client_->greeting().era == mcp::Era::legacy) {
     client_->connection().notify("notifications/roots/list_changed");
   }
 }
 
-// With no call open, any guest's roots will do: the process is then that guest's, and others with
-// other roots move before their next call.
+// If no call is open, any client's roots will do. Clients with other roots then move to another
+// process before their next call.
 Binding* ClientRouter::owner_of_roots() {
   if (roots_from_) return bindings_.at(*roots_from_);
   if (client_->connection().owners().any) return owner();
@@ -90,9 +91,9 @@ void ClientRouter::ask_roots(json::View id) {
   lacks_roots_ = false;
   Binding* const binding = roots_ ? nullptr : owner_of_roots();
   if (binding != nullptr) {
-    // One that has moved on vouches for them no longer than its call.
-    spoiled_ = spoiled_ || binding->instance_ != &instance_;
-    if (binding->instance_ == &instance_) roots_from_ = binding->id_;
+    // A client that has moved to another instance will not tell this one when its roots change.
+    has_unknown_roots_ = has_unknown_roots_ || binding->instance() != &instance_;
+    if (binding->instance() == &instance_) roots_from_ = binding->id();
     roots_ = roots_of(*binding);
   }
   if (roots_) return reply(id, *roots_);
@@ -106,7 +107,7 @@ void ClientRouter::ask_roots(json::View id) {
     if (!hold_timer_.running()) hold_timer_.start(longest_hold_while_listing);
     return;
   }
-  spoiled_ = true;
+  has_unknown_roots_ = true;
   instance_.on_client_left();
   reply(id, uncertain_roots());
 }

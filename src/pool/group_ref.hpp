@@ -1,7 +1,7 @@
-// One configured server's hold on its family. Many views can hold one. Loop thread only.
+// A configured server's reference to its group. Many gateways can refer to one group. Loop thread
+// only.
 #pragma once
 
-#include <list>
 #include <string>
 
 #include "base/context.hpp"
@@ -12,24 +12,21 @@ namespace mcpkeep::pool {
 class GroupRef : Pinned {
  public:
   virtual const config::Server& config() const = 0;
-  // Its view's. If that is not the pool's, its log too hears what becomes of the server.
+  // The context of its gateway. If that is not the pool's own, its log gets the server's records
+  // too.
   virtual const Context& context() const = 0;
-  // Another holder has seen a newer build, and no process of this one is left. It must move on.
+  // Another reference has seen a newer build of the server, and no process of the old build is
+  // left. This reference must leave the group before it returns.
   virtual void on_superseded(const std::string& build) = 0;
 
  protected:
   ~GroupRef() = default;
-
- private:
-  friend class ServerGroup;
-
-  std::list<GroupRef*>::iterator place_;
 };
 
-// What is to become of the processes if that was the last holder.
+// What happens to a group's processes when its last reference is removed.
 enum class ReleaseMode {
-  linger,  // its client has gone, and another may come: they stay until they are idle
-  retire,  // the config no longer has them: they stop once their calls have ended
+  linger,  // the client has gone and another may come, so they run until they are idle
+  retire,  // the config no longer has the server, so they stop once their calls have ended
 };
 
 }  // namespace mcpkeep::pool

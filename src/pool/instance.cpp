@@ -1,5 +1,4 @@
-// An entry's demands, and the start and death of its process. Its catalog is in entry_catalog.cpp,
-// and its being stopped in entry_stopping.cpp.
+// An instance's waiters, and the start and the end of its process.
 #include "pool/instance.hpp"
 
 #include <algorithm>
@@ -11,10 +10,9 @@ namespace mcpkeep::pool {
 namespace {
 
 using namespace std::chrono_literals;
-using Need = Instance::Need;
 
 constexpr std::uint64_t any_ticket = UINT64_MAX;
-// Calls come first, and among them the older ones.
+// The order in which waiters are woken: calls first, and among them the older ones.
 constexpr Need needs[] = {Need::current,   Need::process,  Need::catalog,
                           Need::all_lists, Need::greeting, Need::cached};
 
@@ -23,9 +21,9 @@ constexpr Need needs[] = {Need::current,   Need::process,  Need::catalog,
 Instance::Instance(ServerGroup& group, const Profile& profile, const Instance* alike)
     : group_(group),
       profile_(profile),
-      idle_(group.context_.clock, [this] { on_idle_timer(); }),
-      revival_(group.context_.clock, [this] { revive(); }),
-      router_(group.context_, *this, profile_, group.observed_) {
+      idle_(group.context().clock, [this] { on_idle_timer(); }),
+      auto_restart_(group.context().clock, [this] { restart_if_awaited(); }),
+      router_(group.context(), *this, profile_, group.observed()) {
   if (alike == nullptr) return;
   store_asked_ = true;
   catalog_ = alike->catalog_;
@@ -41,14 +39,17 @@ void Instance::dedicate_to(const Binding& binding) {
 }
 
 const Context& Instance::context() const {
-  return group_.context_;
+  return group_.context();
 }
 
-// Demand
+Pool& Instance::pool() const {
+  return group_.pool();
+}
 
-void Instance::await(Waiter& waiter, Need need, Waiter::Done done, std::size_t bytes) {
-  waiter.was_recalled_ = false;
-  if (group_.pool_.closed_) return done(&*group_.pool_.closed_);
+// Waiters
+
+void Instance::await(Waiter& waiter, Need need, WaiterQueue::Done done, std::size_t bytes) {
+  if (const Failure* const closed = pool().closed()) return done({closed});
   const Time now = context().clock.now();
   const bool under_way = wanted() || state_ == State::starting ||
                          (need == Need::all_lists && state_ == State::running);
@@ -59,16 +60,16 @@ void Instance::await(Waiter& waiter, Need need, Waiter::Done done, std::size_t b
     advance();
   }
   if (need == Need::all_lists) list_others();
-  if (meets(need)) return done(nullptr);
+  if (meets(need)) return done({});
   if (backoff() > 0ms) {
     Failure failure = *last_failure_;
     failure.retry_after = backoff();
-    return done(&failure);
+    return done({&failure});
   }
   // The first list of a new process is current.
   if (need == Need::current && state_ != State::running) need = Need::process;
-  waiting_for(need).push(waiter, bytes, need == Need::current ? client_->changes_announced() : 0,
-                         std::move(done));
+  waiter.wait_in(waiting_for(need), bytes, need == Need::current ? client_->changes_announced() : 0,
+                 std::move(done));
   advance();
 }
 
@@ -88,9 +89,9 @@ bool Instance::meets(Need need) const {
 }
 
 std::optional<Failure> Instance::refusal(std::size_t bytes) const {
-  std::size_t calls = waiting_calls() + group_.call_queue_.waiting();
+  std::size_t calls = waiting_calls() + group_.call_queue().waiting();
   std::size_t queued = waiting_for(Need::process).bytes() + waiting_for(Need::current).bytes() +
-                       group_.call_queue_.waiting_bytes();
+                       group_.call_queue().waiting_bytes();
   if (client_) {
     calls += client_->connection().open_calls();
     queued += client_->connection().queued_bytes();
@@ -121,25 +122,24 @@ void Instance::wake_waiters() {
   for (const Need need : needs) {
     const bool by_ticket = need == Need::current;
     while (meets(by_ticket ? Need::process : need) &&
-           waiting_for(need).finish_first(by_ticket ? client_->changes_listed() : any_ticket,
-                                          nullptr)) {
+           waiting_for(need).finish_first(by_ticket ? client_->changes_listed() : any_ticket, {})) {
     }
   }
 }
 
-// Counted, so that callers who wait again cannot keep this going.
+// The waiters are counted first, because a callback may wait again.
 void Instance::fail_waiters(Failure failure) {
   failure.may_have_run = false;
   wants_refresh_ = false;
   std::array<std::size_t, std::size(needs)> counts{};
   for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = waiting_for(needs[i]).size();
   for (std::size_t i = 0; i < counts.size(); ++i) {
-    while (counts[i]-- > 0) waiting_for(needs[i]).finish_first(any_ticket, &failure);
+    while (counts[i]-- > 0) waiting_for(needs[i]).finish_first(any_ticket, {&failure});
   }
 }
 
 void Instance::recall_waiters() {
-  for (const Need need : needs) waiting_for(need).recall_all();
+  for (const Need need : needs) waiting_for(need).finish_all({.is_recalled = true});
 }
 
 bool Instance::wanted() const {
@@ -148,26 +148,27 @@ bool Instance::wanted() const {
 
 bool Instance::busy() const {
   return wanted() || open_calls() > 0 ||
-         (state_ == State::running && group_.call_queue_.waiting() > 0);
+         (state_ == State::running && group_.call_queue().waiting() > 0);
 }
 
-// The life of the process
+// The process
 
+// Takes the next step towards what the waiters need.
 void Instance::advance() {
-  if (group_.pool_.closed_ || !wanted()) return;
+  if (pool().closed() != nullptr || !wanted()) return;
   switch (state_) {
     case State::stopped:
       if (!std::exchange(store_asked_, true)) {
         state_ = State::loading;
-        group_.pool_.services_.store.load(
+        pool().services().store.load(
             key(), alive_.guard([this](auto stored) { on_loaded(std::move(stored)); }));
       } else if (backoff() > 0ms || group_.is_retired()) {
         wants_refresh_ = false;
-      } else if (group_.make_room()) {
+      } else if (group_.make_room_for_copy()) {
         state_ = State::waiting;
         waiting_since_ = context().clock.now();
         wait_logged_ = false;
-        if (group_.pool_.admission_.admit(*this)) start();
+        if (pool().admission().admit(*this)) start();
       } else {
         fail_waiters(
             {FailureKind::limit_exceeded,
@@ -191,74 +192,70 @@ void Instance::advance() {
   }
 }
 
-void Instance::warm() {
-  if (state_ == State::starting || state_ == State::running) return;
+void Instance::start_ahead() {
+  if (is_starting_or_running()) return;
   if (!wanted()) wanted_since_ = context().clock.now();
   wants_refresh_ = true;
   advance();
 }
 
 bool Instance::still_waits() {
-  const Duration limit = group_.server_.startup_timeout;
+  const Duration limit = group_.server().startup_timeout;
   if (context().clock.now() >= waiting_since_ + limit) {
     waiting_since_ = context().clock.now();
-    fail_waiters(held_back(limit));
+    fail_waiters(admission_timeout(limit));
   }
   if (state_ != State::waiting) return false;
   if (wanted()) return true;
   state_ = State::stopped;
-  group_.pool_.admission_.release(*this);
-  group_.sweep_.soon();
+  pool().admission().release(*this);
+  group_.clean_up_soon();
   return false;
 }
 
-Failure Instance::held_back(Duration waited) const {
+Failure Instance::admission_timeout(Duration waited) const {
   return {FailureKind::limit_exceeded,
           fmt::format("could not be started within {}: {}", duration_text(waited),
-                      group_.pool_.admission_.hindrance(*this)),
+                      pool().admission().reason_to_wait(*this)),
           Stage::spawn};
 }
 
-bool Instance::awaits_predecessor() const {
-  return group_.pool_.admission_.awaits_predecessor(*this);
-}
-
-void Instance::on_held_back() {
+void Instance::log_wait() {
   if (!std::exchange(wait_logged_, true))
-    context().log(Level::warn, "waits to start: {}", group_.pool_.admission_.hindrance(*this));
+    context().log(Level::warn, "waits to start: {}", pool().admission().reason_to_wait(*this));
 }
 
 void Instance::on_measured(std::size_t bytes) {
   memory_ = bytes;
-  if (state_ == State::running) group_.usual_memory_ = bytes;
+  if (state_ == State::running) group_.on_measured(bytes);
 }
 
 void Instance::start() {
   state_ = State::starting;
-  if (group_.pool_.on_starting) group_.pool_.on_starting();
+  if (pool().on_starting) pool().on_starting();
   lists_others_ = wants_refresh_ || !waiting_for(Need::catalog).empty() ||
                   !waiting_for(Need::all_lists).empty() || !waiting_for(Need::greeting).empty();
-  ++group_.starts_;
+  group_.on_starting();
   ++starts_;
   memory_ = 0;
-  const config::Server& server = group_.server_;
+  const config::Server& server = group_.server();
   client::Client::Options options{opening(), server.startup_timeout};
   options.connection.send_cancellations = server.send_cancellations;
 
   client_.emplace(
       context(), std::move(options),
       [this, &server](client::Transport::Listener& listener) {
-        if (!own_launch_) return group_.pool_.services_.dial(server, context(), listener);
+        if (!own_launch_) return pool().services().dial(server, context(), listener);
         config::Server own = server;
         own.launch = *own_launch_;
-        return group_.pool_.services_.dial(own, context(), listener);
+        return pool().services().dial(own, context(), listener);
       },
       static_cast<client::Client::Listener&>(*this));
   router_.on_started(*client_);
 }
 
 client::Opening Instance::opening() const {
-  const config::Protocol protocol = group_.server_.protocol;
+  const config::Protocol protocol = group_.server().protocol;
   const bool legacy_first = probe_is_fatal_ || profile_.prefers_legacy;
   client::Opening opening{era_.value_or(legacy_first ? mcp::Era::legacy : mcp::Era::modern),
                           protocol != config::Protocol::automatic, profile_.abilities.json()};
@@ -268,7 +265,7 @@ client::Opening Instance::opening() const {
 }
 
 void Instance::on_greeted() {
-  group_.declares_channel_ = client_->greeting().declares_channel();
+  group_.on_greeted(client_->greeting());
   router_.on_ready();
   wake_waiters();
 }
@@ -286,19 +283,20 @@ void Instance::on_failed(Failure& failure) {
   const Time now = context().clock.now();
   // The era that we opened with may be why it did not start.
   if (state_ == State::starting && failure.stage == Stage::handshake) {
-    // A server that lived on may have been confused by the probe.
+    // A server that did not exit may have been confused by `server/discover`.
     const bool suspects_probe = opening().first == mcp::Era::modern &&
-                                failure.kind != FailureKind::exited && !group_.server_.remote;
+                                failure.kind != FailureKind::exited && !group_.server().remote;
     era_ = suspects_probe ? std::optional(mcp::Era::legacy) : std::nullopt;
   }
-  // A call that was open is the likelier cause, the first time.
+  // If a call was open too, the call is taken for the cause the first time, and the list the
+  // second.
   const bool died_of_list = client_->is_listing_others() &&
                             (open_calls() == 0 || std::exchange(others_are_suspect_, true));
   if (died_of_list)
     failure.hints.emplace_back(
         "It had been asked for its prompts and resources, and will not be again.");
   if (state_ == State::starting) {
-    last_start_failed_ = group_.observed_.last_start_failed = true;
+    last_start_failed_ = group_.observed().last_start_failed = true;
     save_observed();
   }
   state_ = State::stopping;
@@ -321,9 +319,9 @@ void Instance::on_failed(Failure& failure) {
                              ? fmt::format("Backing off: next attempt in {}s.", backoff() / 1s)
                              : failure.next);
   context().log(Level::error, "{}", describe_cause(logged));
-  if (router_.await_updates()) revival_.start(std::max(backoff(), backoff_.delay()));
+  if (router_.any_awaits_updates()) auto_restart_.start(std::max(backoff(), backoff_.delay()));
   if (died_of_list) give_up_on_others();
-  group_.call_queue_.reconsider();
+  group_.call_queue().reconsider();
   fail_waiters(failure);
 }
 
@@ -336,7 +334,7 @@ void Instance::on_ended(const Failure& how) {
     last_failure_->hints = {hint};
     log(Level::error, "{}", hint);
   }
-  // An exit of its own has been logged as a failure.
+  // If the process exited by itself, on_failed has logged that.
   const bool was_stopped = how.exit && !std::exchange(exit_logged_, false);
   if (was_stopped && how.exit->signalled_by_us) {
     log(Level::warn, "did not exit when its stdin was closed, so it was signalled and {}",
@@ -347,16 +345,16 @@ void Instance::on_ended(const Failure& how) {
   last_exit_ = how.exit;
   client_.reset();
   state_ = State::stopped;
-  group_.pool_.admission_.release(*this);
-  if (group_.pool_.on_ended) group_.pool_.on_ended();
-  group_.sweep_.soon();
+  pool().admission().release(*this);
+  if (pool().on_ended) pool().on_ended();
+  group_.clean_up_soon();
   advance();
 }
 
-// A subscription is demand, and so is `"start": "attach"`: the client would otherwise wait for
-// updates that never come.
-void Instance::revive() {
-  if (router_.await_updates()) warm();
+// A client with a subscription, or with `"start": "attach"`, may never call. Without a restart it
+// would wait for updates that never come.
+void Instance::restart_if_awaited() {
+  if (router_.any_awaits_updates()) start_ahead();
 }
 
 std::string_view Instance::state_name() const {

@@ -1,4 +1,4 @@
-// How an entry learns, keeps and forgets its catalog.
+// How an instance learns, keeps and forgets its catalog.
 #include "config/identity.hpp"
 #include "pool/instance.hpp"
 #include "pool/pool.hpp"
@@ -11,7 +11,7 @@ constexpr std::chrono::hours stale_after{24};
 }  // namespace
 
 CatalogKey Instance::key() const {
-  const config::Server& server = group_.server_;
+  const config::Server& server = group_.server();
   return {config::encode(identity_of(server, config::Sameness::catalog)) + server.build,
           profile_.abilities.json() + (profile_.prefers_legacy ? " legacy" : "") + profile_.account,
           server.remote};
@@ -26,35 +26,28 @@ bool Instance::stale() const {
   return catalog_ && context().clock.now() - learned_ > stale_after;
 }
 
-// Such a server has no tool whose call would start it and correct its catalog.
+// A cached greeting is not trusted for such a server. No call would start it and so correct its
+// catalog.
 bool Instance::seems_broken() const {
-  return group_.observed_.last_start_failed || (catalog_ && catalog_->is_empty());
+  return group_.observed().last_start_failed || (catalog_ && catalog_->is_empty());
 }
 
 void Instance::save_observed() {
-  ObservedBehavior observed = group_.observed_;
-  // No capabilities add nothing to a union, and their catalog tells their lists.
-  std::erase_if(observed.lists,
-                [](const auto& lists) { return lists.abilities == mcp::Abilities(); });
-  if (observed == group_.saved_observed_) return;
-  group_.saved_observed_ = observed;
-  group_.pool_.services_.store.save_observed(key(), std::move(observed));
+  group_.save_observed(key());
 }
 
 void Instance::on_loaded(Stored stored) {
   state_ = State::stopped;
-  ObservedBehavior& observed = group_.observed_;
-  observed.add(stored.observed);
-  if (group_.starts_ == 0) observed.last_start_failed = stored.observed.last_start_failed;
-  group_.saved_observed_ = std::move(stored.observed);
+  group_.on_observed_loaded(std::move(stored.observed));
   if (stored.catalog) {
     learned_ = context().clock.now() - stored.catalog->age;
-    adopt(std::move(stored.catalog->catalog));
+    set_catalog(std::move(stored.catalog->catalog));
     wants_refresh_ =
         stale() && !(waiting_for(Need::catalog).empty() && waiting_for(Need::all_lists).empty());
   }
-  // What has been observed may give the calls another process, or have their roots asked for first.
-  if (observed.asks_roots || observed.lists.size() > 1) waiting_for(Need::process).recall_all();
+  // What was observed earlier may send the calls to another process, or require their roots first.
+  if (group_.observed().asks_roots || group_.observed().lists.size() > 1)
+    waiting_for(Need::process).finish_all({.is_recalled = true});
   wake_waiters();
   advance();
 }
@@ -66,10 +59,10 @@ void Instance::on_listed(std::optional<mcp::Catalog> catalog) {
     state_ = State::running;
     running_since_ = last_wanted_ = ready_at_ = now;
     wants_refresh_ = false;
-    last_start_failed_ = group_.observed_.last_start_failed = false;
+    last_start_failed_ = group_.observed().last_start_failed = false;
     idle_.soon();
-    if (group_.observed_.asks_roots && profile_.abilities.roots) pause_for_roots();
-    group_.pool_.admission_.reconsider();
+    if (group_.observed().asks_roots && profile_.abilities.roots) pause_for_roots();
+    pool().admission().reconsider();
   }
   if (catalog) {
     const mcp::ToolList& list = catalog->list;
@@ -77,7 +70,7 @@ void Instance::on_listed(std::optional<mcp::Catalog> catalog) {
         list.cut_short != catalog_->list.cut_short) {
       report(list);
     }
-    // The other lists stand until they too have been asked for again.
+    // The prompts and resources stay as they were until they too have been listed again.
     catalog->others_asked = true;
     for (const mcp::ListKind kind : mcp::other_list_kinds) {
       if (!catalog->greeting.declares(kind)) continue;
@@ -85,14 +78,14 @@ void Instance::on_listed(std::optional<mcp::Catalog> catalog) {
       if (catalog_) catalog->others[kind] = catalog_->others[kind];
     }
     learned_ = now;
-    adopt(std::move(*catalog));
-    group_.pool_.services_.store.save(key(), catalog_);
+    set_catalog(std::move(*catalog));
+    pool().services().store.save(key(), catalog_);
     save_observed();
   } else if (!catalog_) {
     fail_waiters({FailureKind::bad_reply, "did not list its tools again", Stage::list});
   }
   wake_waiters();
-  // After the calls that were waiting, so that a slow list delays none of them.
+  // The waiting calls have been sent first, so that a slow list delays none of them.
   const bool has_others = catalog_ && catalog_->others != mcp::OtherLists();
   if (lists_others_ || (has_others && router_.any_known())) list_others();
 }
@@ -106,14 +99,15 @@ void Instance::on_other_lists(mcp::OtherLists&& lists) {
     if (lists[kind]) catalog.others[kind] = std::move(lists[kind]);
   }
   if (!catalog_->others_asked || catalog.others != catalog_->others) {
-    adopt(std::move(catalog));
-    group_.pool_.services_.store.save(key(), catalog_);
+    set_catalog(std::move(catalog));
+    pool().services().store.save(key(), catalog_);
     save_observed();
   }
   wake_waiters();
 }
 
-// A process that was started only for calls is not asked: such a list can take long or kill it.
+// Prompts and resources are listed only on demand, because such a list can take long or crash a
+// server.
 void Instance::list_others() {
   lists_others_ = true;
   if (state_ == State::running && !others_are_fatal_) client_->list_others();
@@ -131,7 +125,7 @@ void Instance::report(const mcp::ToolList& list) const {
   }
 }
 
-void Instance::adopt(mcp::Catalog catalog) {
+void Instance::set_catalog(mcp::Catalog catalog) {
   const SharedCatalog before = catalog_;
   const bool same_tools = before && mcp::same_tools(before->list.tools, catalog.list.tools);
   // The old order stays, as a model's prompt cache depends on it.
@@ -144,8 +138,8 @@ void Instance::adopt(mcp::Catalog catalog) {
   // The other lists arrive a moment after the tools, which is no change.
   const bool unchanged =
       same_tools && (!before->others_asked || before->others == catalog_->others);
-  if (!unchanged && group_.pool_.services_.observer) {
-    group_.pool_.services_.observer(*this, before ? CatalogEvent::changed : CatalogEvent::learned);
+  if (!unchanged && pool().services().observer) {
+    pool().services().observer(*this, before ? CatalogEvent::changed : CatalogEvent::learned);
   }
 }
 
@@ -157,9 +151,9 @@ bool Instance::relist_tools() {
 
 void Instance::forget() {
   store_asked_ = true;
-  group_.pool_.services_.store.erase(key());
-  if (std::exchange(catalog_, nullptr) && group_.pool_.services_.observer) {
-    group_.pool_.services_.observer(*this, CatalogEvent::forgotten);
+  pool().services().store.erase(key());
+  if (std::exchange(catalog_, nullptr) && pool().services().observer) {
+    pool().services().observer(*this, CatalogEvent::forgotten);
   }
   if (state_ == State::running) client_->refresh_all();
 }

@@ -1,10 +1,10 @@
-// When and how an entry's process is stopped.
+// When and how an instance's process is stopped.
 #include "pool/pool.hpp"
 
 namespace mcpkeep::pool {
 namespace {
 
-// How often a process that nobody wants any more is looked at, until its calls have ended.
+// How often an unwanted process is checked for whether its calls have ended.
 constexpr Duration unwanted_interval{250};
 // A server takes in its roots in the background and does not say when it is done. Run directly it
 // has until its client's first call; here that call may be what brought the roots.
@@ -12,21 +12,22 @@ constexpr Duration time_to_take_in_roots{250};
 
 }  // namespace
 
-// Its only possible client has gone, or it can take no new call.
+// Whether the process can get no further call, for example because its only client has gone.
 bool Instance::unwanted() {
-  return router_.spoiled() || (scope_ != 0 && router_.empty()) || group_.is_retired();
+  return router_.has_unknown_roots() || (scope_ != 0 && router_.empty()) || group_.is_retired();
 }
 
 bool Instance::is_kept() const {
-  return group_.server_.idle_timeout ? router_.keep_running() : router_.hold_process();
+  return group_.server().idle_timeout ? router_.any_keeps_it_running()
+                                      : router_.is_process_in_use();
 }
 
 void Instance::on_client_left() {
   if (state_ == State::running && unwanted()) idle_.soon();
-  if (state_ == State::stopped && router_.empty()) group_.sweep_.soon();
+  if (state_ == State::stopped && router_.empty()) group_.clean_up_soon();
 }
 
-void Instance::on_terms_changed() {
+void Instance::on_settings_changed() {
   if (state_ == State::running) idle_.soon();
   if (!group_.is_retired()) return;
   wants_refresh_ = false;
@@ -45,14 +46,14 @@ void Instance::on_idle_timer() {
   if (ready_at_ > now) return idle_.start_at(ready_at_);
   if (router_.has_missed_roots()) return stop("it asks for roots only as it starts");
   wake_waiters();
-  group_.call_queue_.reconsider();
+  group_.call_queue().reconsider();
   if (state_ != State::running) return;
   if (unwanted()) {
     if (busy()) return idle_.start(unwanted_interval);
     return stop(group_.is_retired() ? "it has changed, or has left the config"
                                     : "no client can use it any more");
   }
-  const Duration limit = group_.server_.idle_timeout.value_or(default_idle_timeout);
+  const Duration limit = group_.server().idle_timeout.value_or(default_idle_timeout);
   if (limit == Duration::zero()) return;
   const Time used = is_dispensable() ? last_used() : now;
   if (used + limit > now) return idle_.start_at(used + limit);
@@ -72,22 +73,22 @@ void Instance::stop_if_empty() {
 }
 
 void Instance::restart() {
-  if (state_ == State::starting || state_ == State::running) {
+  if (is_starting_or_running()) {
     Failure failure{FailureKind::cancelled, "was restarted at the user's request"};
     stop("a restart was asked for", failure);
   }
   backoff_.reset();
-  warm();
+  start_ahead();
 }
 
-void Instance::halt() {
+void Instance::stop_by_request() {
   Failure failure{FailureKind::cancelled, "was stopped at the user's request"};
   failure.next = "The next call starts it again.";
-  revival_.stop();
-  // They would start it again. Those of a retired family are on their way to its successor.
-  if (!group_.is_retired()) group_.call_queue_.fail_waiting(failure);
+  auto_restart_.stop();
+  // Queued calls would start it again. Those of a retired group are about to move to its successor.
+  if (!group_.is_retired()) group_.call_queue().fail_waiting(failure);
   fail_waiters(failure);
-  if (state_ == State::starting || state_ == State::running) stop("a stop was asked for", failure);
+  if (is_starting_or_running()) stop("a stop was asked for", failure);
 }
 
 void Instance::stop(std::string_view why, const Failure& for_calls) {
@@ -97,12 +98,12 @@ void Instance::stop(std::string_view why, const Failure& for_calls) {
   state_ = State::stopping;
   idle_.stop();
   router_.on_stopped();
-  group_.call_queue_.reconsider();
+  group_.call_queue().reconsider();
   client_->stop(for_calls);
 }
 
 void Instance::close() {
-  const Failure& failure = *group_.pool_.closed_;
+  const Failure& failure = *pool().closed();
   idle_.stop();
   router_.on_stopped();
   if (client_) {

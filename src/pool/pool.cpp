@@ -18,7 +18,7 @@ std::string key_of(const config::Server& server) {
 
 ServerGroup& Pool::group_of(const config::Server& server, ServerGroup* present) {
   const std::string key = key_of(server);
-  if (present != nullptr && present->key_ == key && present->server().build == server.build)
+  if (present != nullptr && present->key() == key && present->server().build == server.build)
     return *present;
   ServerGroup* found = nullptr;
   for (auto [at, end] = groups_.equal_range(key); at != end; ++at) {
@@ -27,7 +27,8 @@ ServerGroup& Pool::group_of(const config::Server& server, ServerGroup* present) 
   }
   if (found != nullptr) return *found;
   return groups_
-      .emplace(std::piecewise_construct, std::tuple(key), std::forward_as_tuple(*this, key, server))
+      .emplace(std::piecewise_construct, std::tuple(key),
+               std::forward_as_tuple(*this, key, ++last_group_, server))
       ->second;
 }
 
@@ -35,14 +36,8 @@ std::vector<ServerGroup*> Pool::groups() {
   std::vector<ServerGroup*> all;
   all.reserve(groups_.size());
   for (auto& [key, group] : groups_) all.push_back(&group);
-  std::ranges::sort(all, {}, &ServerGroup::number_);
+  std::ranges::sort(all, {}, &ServerGroup::number);
   return all;
-}
-
-std::vector<ServerGroup*> Pool::groups_named(std::string_view name) {
-  std::vector<ServerGroup*> named = groups();
-  std::erase_if(named, [&](const ServerGroup* group) { return !group->is_named(name); });
-  return named;
 }
 
 std::vector<int> Pool::pids() const {
@@ -60,8 +55,12 @@ void Pool::close() {
   for (auto& [key, group] : groups_) group.close();
 }
 
+void Pool::tell_log_followers(const ServerGroup& group, const LogEntry& entry) const {
+  for (const auto& on_entry : followers_) on_entry(group, entry);
+}
+
 void Pool::remove(const ServerGroup& group) {
-  auto at = groups_.lower_bound(group.key_);
+  auto at = groups_.lower_bound(group.key());
   while (&at->second != &group) ++at;
   groups_.erase(at);
 }

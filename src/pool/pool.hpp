@@ -1,5 +1,5 @@
-// All families, by identity and build. Names, policy and call timeouts are no part of the key: they
-// belong to a view of the pool, and many views can share one process. Loop thread only.
+// All server groups, by launch identity and build. Names, policy and call timeouts are no part of
+// that key: they belong to a gateway, and many gateways can share one process. Loop thread only.
 #pragma once
 
 #include <functional>
@@ -16,49 +16,56 @@ namespace mcpkeep::pool {
 
 class Pool : Pinned {
  public:
-  // While it lives, it hears each note that any journal gets. It must only write.
-  class Follower : Pinned {
+  // While it exists, its callback gets each entry that is added to any server's log. The callback
+  // must not use the pool.
+  class LogFollower : Pinned {
    public:
-    using Hear = std::function<void(const ServerGroup&, const LogEntry&)>;
+    using OnEntry = std::function<void(const ServerGroup&, const LogEntry&)>;
 
-    Follower(Pool& pool, Hear hear)
-        : pool_(pool), place_(pool.followers_.insert(pool.followers_.end(), std::move(hear))) {}
-    ~Follower() { pool_.followers_.erase(place_); }
+    LogFollower(Pool& pool, OnEntry on_entry)
+        : pool_(pool),
+          position_(pool.followers_.insert(pool.followers_.end(), std::move(on_entry))) {}
+    ~LogFollower() { pool_.followers_.erase(position_); }
 
    private:
     Pool& pool_;
-    std::list<Hear>::iterator place_;
+    std::list<OnEntry>::iterator position_;
   };
 
   Pool(const Context& context, Services services)
       : context_(context), services_(std::move(services)), admission_(context, services_) {}
 
-  // Starts nothing. The family lives while it has a holder or a process, and a while longer.
-  // Whoever stays with the one that it has, `present`, says nothing of which build is the newest.
+  // Finds or adds the group, and starts nothing. A group lives while it has a reference or a
+  // process, and for a while longer. `present` is the group that the caller has now. If it still
+  // fits, it is returned, and its build is not taken to be the newest.
   ServerGroup& group_of(const config::Server& server, ServerGroup* present = nullptr);
-  // The oldest first. Valid until the loop's next event.
+  // The oldest comes first. The pointers are valid until the loop's next event.
   std::vector<ServerGroup*> groups();
-  // Of those, the ones with that name: earlier builds may still be finishing their calls.
-  std::vector<ServerGroup*> groups_named(std::string_view name);
-  // Of all processes.
+  // The ids of all processes.
   std::vector<int> pids() const;
 
+  const Context& context() const { return context_; }
   const Services& services() const { return services_; }
   Admission& admission() { return admission_; }
-  // Called, if set, whenever a process has ended.
-  std::function<void()> on_ended;
-  // Likewise when a start begins. It must only take note.
-  std::function<void()> on_starting;
 
   // Fails every call, now and later, and stops all servers in parallel.
   void close();
+  // What calls fail with once the pool is closed. Null until then.
+  const Failure* closed() const { return closed_ ? &*closed_ : nullptr; }
 
- private:
-  friend class Instance;
-  friend class ServerGroup;
+  // These are called, if set, when a start begins and when a process has ended. The first must not
+  // use the pool.
+  std::function<void()> on_starting;
+  std::function<void()> on_ended;
 
+  // For the groups.
+  client::OwnerId next_binding_id() { return ++last_binding_; }
+  Conversations& conversations() { return conversations_; }
+  void tell_log_followers(const ServerGroup& group, const LogEntry& entry) const;
+  // Destroys the group.
   void remove(const ServerGroup& group);
 
+ private:
   const Context& context_;
   Services services_;
   Admission admission_;
@@ -66,7 +73,7 @@ class Pool : Pinned {
   std::optional<Failure> closed_;
   client::OwnerId last_binding_ = 0;
   std::uint64_t last_group_ = 0;
-  std::list<Follower::Hear> followers_;
+  std::list<LogFollower::OnEntry> followers_;
   std::multimap<std::string, ServerGroup> groups_;  // by a digest of the identity
 };
 

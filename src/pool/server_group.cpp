@@ -1,4 +1,4 @@
-// Which entry serves whom. The holders are in family_holders.cpp.
+// Decides which instance serves which binding. The references are in server_group_refs.cpp.
 #include <algorithm>
 
 #include "pool/pool.hpp"
@@ -10,23 +10,20 @@ bool is_in(const Instance& instance, mcp::Era era) {
   return instance.catalog() && instance.catalog()->greeting.era == era;
 }
 
-bool has_process(const Instance& instance) {
-  return instance.state() == Instance::State::starting ||
-         instance.state() == Instance::State::running;
-}
-
 int readiness(const Instance& instance) {
-  return instance.state() == Instance::State::running ? 2 : has_process(instance) ? 1 : 0;
+  return instance.state() == Instance::State::running ? 2
+         : instance.is_starting_or_running()          ? 1
+                                                      : 0;
 }
 
 }  // namespace
 
-Instance& ServerGroup::place(Binding& binding, Purpose purpose) {
-  if (binding.id_ == 0) introduce(binding);
+Instance& ServerGroup::assign(Binding& binding, Purpose purpose) {
+  if (binding.id() == 0) register_binding(binding);
   // The process that has shown the server to be a channel goes to the first client that needs one.
-  if (Instance* const current = binding.instance_; declares_channel_ && current != nullptr &&
-                                                   current->scope() == 0 &&
-                                                   scope_of(binding) != 0 && current->calls() == 0)
+  if (Instance* const current = binding.instance(); declares_channel_ && current != nullptr &&
+                                                    current->scope() == 0 &&
+                                                    scope_of(binding) != 0 && current->calls() == 0)
     current->dedicate_to(binding);
   Instance* instance = stateless_for(binding);
   if (instance == nullptr) instance = &choose(binding, purpose);
@@ -38,21 +35,21 @@ Instance& ServerGroup::place(Binding& binding, Purpose purpose) {
   }
   move(binding, *instance);
   if (purpose != Purpose::call) return *instance;
-  if (instance->router().leftovers_block(binding))
+  if (instance->router().is_blocked_by_abandoned_calls(binding))
     instance->stop("it may still be working on a call of a client that has gone");
   instance->router().admit(binding);
   return *instance;
 }
 
-void ServerGroup::introduce(Binding& binding) {
-  binding.id_ = ++pool_.last_binding_;
-  if (binding.traits.number == 0) binding.traits.number = binding.id_;
-  auto variables = pool_.conversations_.add(binding.config(), binding.traits.label);
+void ServerGroup::register_binding(Binding& binding) {
+  binding.on_numbered(pool_.next_binding_id());
+  if (binding.traits.number == 0) binding.traits.number = binding.id();
+  auto variables = pool_.conversations().add(binding.config(), binding.traits.label);
   if (!variables.empty()) conversation_variables_ = std::move(variables);
 }
 
 void ServerGroup::move(Binding& binding, Instance& instance) {
-  if (binding.instance_ == &instance) return;
+  if (binding.instance() == &instance) return;
   binding.unassign();
   instance.router().add(binding);
   binding.on_catalog();
@@ -71,7 +68,7 @@ bool ServerGroup::needs_roots(const Binding& binding) const {
 }
 
 std::size_t ServerGroup::copies() const {
-  return std::ranges::count_if(instances_, has_process);
+  return std::ranges::count_if(instances_, &Instance::is_starting_or_running);
 }
 
 std::size_t ServerGroup::waiting_calls() const {
@@ -85,7 +82,7 @@ std::string_view ServerGroup::account_of(const Binding& binding) const {
   return binding.traits.profile.account;
 }
 
-// What a process for this guest is told.
+// The capabilities that a process for this client is told of.
 mcp::Abilities ServerGroup::abilities_of(const Binding& binding) const {
   return spans_agents(server_.share) ? mcp::Abilities::all() : binding.traits.profile.abilities;
 }
@@ -98,8 +95,8 @@ Instance* ServerGroup::stateless_for(const Binding& binding) const {
   const auto first = stateless_.find(account_of(binding));
   if (first == stateless_.end() || scope_of(binding) != 0) return nullptr;
   if (prefers_legacy(binding) && !refuses_legacy_) return nullptr;
-  // One that has state in another process stays with it.
-  return binding.has_called_ ? binding.instance_ : first->second;
+  // A client that may have state in another process stays with that process.
+  return binding.has_called() ? binding.instance() : first->second;
 }
 
 bool ServerGroup::fits(Instance& instance, const Binding& binding, Purpose purpose) const {
@@ -111,12 +108,12 @@ bool ServerGroup::fits(Instance& instance, const Binding& binding, Purpose purpo
              !(told.prefers_legacy && observed_.lists_for(told.abilities) != nullptr)) {
     return false;
   }
-  return purpose == Purpose::catalog || instance.router().suit(binding);
+  return purpose == Purpose::catalog || instance.router().can_take_calls_of(binding);
 }
 
-// Whether the guest could do with a process that was told of more than its client can do. An MCP
-// client is also given prompts and resources, so those must have been listed for it.
-bool ServerGroup::may_widen(const Binding& binding) const {
+// Whether the client could use a process that was told of more capabilities than it has. An MCP
+// client also gets prompts and resources, so those must have been listed for its own capabilities.
+bool ServerGroup::may_use_wider_process(const Binding& binding) const {
   if (observed_.has_asked() || scope_of(binding) != 0) return false;
   const ObservedBehavior::Lists* const own = observed_.lists_for(abilities_of(binding));
   return own != nullptr && (!own->others.empty() || !binding.traits.is_known);
@@ -124,36 +121,36 @@ bool ServerGroup::may_widen(const Binding& binding) const {
 
 bool ServerGroup::may_join(const Instance& wider, const Binding& binding) const {
   const mcp::Abilities& told = wider.profile().abilities;
-  if (!may_widen(binding) || !told.includes(abilities_of(binding))) return false;
-  if (binding.instance_ == &wider) {
-    // Its own calls may have changed the lists since, or the process has yet to show them.
-    if (binding.has_state_) return true;
-    if (binding.has_called_ && observed_.lists_for(told) == nullptr) return true;
+  if (!may_use_wider_process(binding) || !told.includes(abilities_of(binding))) return false;
+  if (binding.instance() == &wider) {
+    // The client's own calls may have changed the lists, or the process has yet to give them.
+    if (binding.has_state()) return true;
+    if (binding.has_called() && observed_.lists_for(told) == nullptr) return true;
   }
   return !is_in(wider, mcp::Era::modern) && observed_.lists_are_same(abilities_of(binding), told);
 }
 
 Instance& ServerGroup::choose(const Binding& binding, Purpose purpose) {
-  Instance* const current = binding.instance_;
+  Instance* const current = binding.instance();
   const bool assignment_fits = current != nullptr && fits(*current, binding, purpose);
   const bool is_settled =
-      binding.has_state_ || (binding.has_called_ && purpose == Purpose::catalog);
-  if (assignment_fits && (is_settled || !may_widen(binding))) return *current;
-  if (!may_widen(binding)) return find_or_add(binding, abilities_of(binding), purpose);
+      binding.has_state() || (binding.has_called() && purpose == Purpose::catalog);
+  if (assignment_fits && (is_settled || !may_use_wider_process(binding))) return *current;
+  if (!may_use_wider_process(binding)) return find_or_add(binding, abilities_of(binding), purpose);
   if (Instance* const widest = widest_process_for(binding, purpose)) return *widest;
   if (purpose == Purpose::call)
     return find_or_add(binding, observed_.widest_for(abilities_of(binding)), purpose);
   return assignment_fits ? *current : find_or_add(binding, abilities_of(binding), purpose);
 }
 
-// Of two that were told of the same, the guest's own.
+// Between two processes that were told of the same capabilities, the binding's own wins.
 Instance* ServerGroup::widest_process_for(const Binding& binding, Purpose purpose) {
   Instance* widest = nullptr;
   for (Instance& instance : instances_) {
-    if (!has_process(instance) || !fits(instance, binding, purpose)) continue;
+    if (!instance.is_starting_or_running() || !fits(instance, binding, purpose)) continue;
     const mcp::Abilities& told = instance.profile().abilities;
     if (widest == nullptr ||
-        (told == widest->profile().abilities ? &instance == binding.instance_
+        (told == widest->profile().abilities ? &instance == binding.instance()
                                              : told.includes(widest->profile().abilities)))
       widest = &instance;
   }
@@ -171,14 +168,15 @@ Instance& ServerGroup::find_or_add(const Binding& binding, const mcp::Abilities&
     if (!is_wider) return fits(instance, binding, wanted);
     return instance.scope() == 0 && instance.profile().account == profile.account &&
            (instance.profile().prefers_legacy || is_in(instance, mcp::Era::legacy)) &&
-           (wanted == Purpose::catalog || instance.router().suit(binding));
+           (wanted == Purpose::catalog || instance.router().can_take_calls_of(binding));
   };
   Instance* found = nullptr;
   const Instance* alike = nullptr;
   for (Instance& instance : instances_) {
     if (instance.catalog() && fits_for(instance, Purpose::catalog)) alike = &instance;
     if (!fits_for(instance, purpose)) continue;
-    if (found == nullptr || (has_process(instance) && !has_process(*found))) found = &instance;
+    if (found == nullptr || (instance.is_starting_or_running() && !found->is_starting_or_running()))
+      found = &instance;
   }
   if (found != nullptr) return *found;
   Instance& added = instances_.emplace_back(*this, profile, alike);
@@ -192,8 +190,8 @@ bool ServerGroup::can_serve(Instance& instance, const Binding& binding) const {
          is_in(instance, mcp::Era::modern);
 }
 
-// One that is backing off keeps its place, or a server that cannot run twice would be started
-// without end.
+// An instance that is backing off counts as a replica. Otherwise a server that cannot run twice
+// would be started again and again.
 bool ServerGroup::add_replica(const Instance& alike, const Binding& binding) {
   Instance* spare = nullptr;
   std::size_t taken = 0;
@@ -208,38 +206,56 @@ bool ServerGroup::add_replica(const Instance& alike, const Binding& binding) {
   if (taken >= server_.replicas || copies() >= limits_.max_copies || is_retired()) return false;
   if (spare == nullptr) spare = &instances_.emplace_back(*this, alike.profile(), &alike);
   if (alike.scope() != 0) spare->dedicate_to(binding);
-  spare->warm();
+  spare->start_ahead();
   return true;
 }
 
-void ServerGroup::bind(Binding& binding, Instance& instance) {
+void ServerGroup::assign_to(Binding& binding, Instance& instance) {
   move(binding, instance);
   instance.router().admit(binding);
-  binding.is_bound_ = binding.traits.has_session || instance.scope() != 0;
+  binding.on_dequeued(binding.traits.has_session || instance.scope() != 0);
 }
 
-// Callers that cannot be told apart share one process even then.
+// The client's number if it gets a process of its own, or else 0. Callers that cannot be told apart
+// always share one.
 client::OwnerId ServerGroup::scope_of(const Binding& binding) const {
   const bool is_per_client = server_.share == config::Share::client || declares_channel_;
   return is_per_client && binding.traits.is_known ? binding.traits.number : 0;
 }
 
+void ServerGroup::on_observed_loaded(ObservedBehavior stored) {
+  observed_.add(stored);
+  if (starts_ == 0) observed_.last_start_failed = stored.last_start_failed;
+  saved_observed_ = std::move(stored);
+}
+
+void ServerGroup::save_observed(const CatalogKey& key) {
+  ObservedBehavior observed = observed_;
+  // The lists for a client without capabilities are left out: they add nothing to a union, and
+  // their digests can be computed from that client's catalog.
+  std::erase_if(observed.lists,
+                [](const auto& lists) { return lists.abilities == mcp::Abilities(); });
+  if (observed == saved_observed_) return;
+  saved_observed_ = observed;
+  pool_.services().store.save_observed(key, std::move(observed));
+}
+
 void ServerGroup::on_catalog(Instance& instance) {
-  declares_channel_ = instance.catalog()->greeting.declares_channel();
+  on_greeted(instance.catalog()->greeting);
   if (instance.scope() != 0) return;
   if (!is_in(instance, mcp::Era::modern)) {
     std::erase_if(stateless_, [&](const auto& first) { return first.second == &instance; });
     observed_.record(instance.profile().abilities, *instance.catalog());
-    if (instances_.size() > 1) sweep_.soon();
+    if (instances_.size() > 1) cleanup_.soon();
     return;
   }
   refuses_legacy_ |= instance.profile().prefers_legacy;
   stateless_.try_emplace(instance.profile().account, &instance);
 }
 
-// For one more process. At the limit, the one that will be missed least is stopped. Few clients end
-// their sessions, so having called a process does not hold it: being present does.
-bool ServerGroup::make_room() {
+// At the limit, an idle process is stopped: one that nobody has called, or else the least recently
+// used. Few clients end their sessions, so only a caller that is present protects its process.
+bool ServerGroup::make_room_for_copy() {
   if (copies() < context_.limits.max_copies) return true;
   const auto worth = [](Instance& instance) {
     return std::pair(instance.router().any_called(), instance.connection().last_used());
@@ -247,7 +263,7 @@ bool ServerGroup::make_room() {
   Instance* spare = nullptr;
   for (Instance& instance : instances_) {
     if (instance.state() != Instance::State::running || instance.busy() ||
-        instance.router().hold_process())
+        instance.router().is_process_in_use())
       continue;
     if (spare == nullptr || worth(instance) < worth(*spare)) spare = &instance;
   }
@@ -265,8 +281,9 @@ void ServerGroup::stop_redundant_processes() {
       continue;
     const std::vector<Binding*> bindings = instance.router().all();
     for (Binding* binding : bindings) {
-      Instance* const widest =
-          may_widen(*binding) ? widest_process_for(*binding, Purpose::catalog) : nullptr;
+      Instance* const widest = may_use_wider_process(*binding)
+                                   ? widest_process_for(*binding, Purpose::catalog)
+                                   : nullptr;
       if (widest != nullptr) move(*binding, *widest);
     }
     if (!bindings.empty() && instance.router().are_all_gone())
@@ -274,7 +291,7 @@ void ServerGroup::stop_redundant_processes() {
   }
 }
 
-// One entry of each profile stays, with its catalog and what was observed of it.
+// One instance of each profile stays, to keep its catalog and its last failure.
 void ServerGroup::drop_spare_instances() {
   for (auto at = instances_.begin(); at != instances_.end();) {
     const auto first = stateless_.find(at->profile().account);

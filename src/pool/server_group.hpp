@@ -1,11 +1,14 @@
-// All entries of one launch, and which of them serves whom. Loop thread only.
+// All instances of one launch of a server, and which of them serves which client. Loop thread only.
 //
-// A modern server is told of its client with each request, so one process serves all. A legacy one
-// is told once. It serves the clients that have those capabilities, and those that have fewer while
-// it lists the same for them and has never asked anything. If it asks for roots, its clients have
-// the same roots. Once it has been seen to put questions, each further client that could be asked
-// gets a process of its own. Under a `share` that spans agents it is told of every capability, and
-// only roots split it.
+// A modern server is told of its client with each request, so one process serves all clients. A
+// legacy server is told once, so these rules apply to it:
+// - A process serves the clients that have the capabilities that it was told of. It also serves
+//   clients with fewer, while it lists the same for them and has never asked anything.
+// - If the server asks for roots, the clients of one process have the same roots.
+// - Once the server has put a question, each further client that could be asked gets a process of
+//   its own.
+// - Under a `share` that spans agents, the server is told of every capability, and only roots give
+//   clients different processes.
 #pragma once
 
 #include <list>
@@ -22,89 +25,114 @@ class Pool;
 
 class ServerGroup : Pinned {
  public:
+  // What a binding needs an instance for. Reading the catalog leaves no state in a process.
   enum class Purpose { catalog, call };
 
-  ServerGroup(Pool& pool, std::string key, config::Server server);
+  ServerGroup(Pool& pool, std::string key, std::uint64_t number, config::Server server);
 
-  // Of the holders' settings and limits, the most generous hold.
+  // References. Where their settings and limits differ, the most generous hold.
+
   void add(GroupRef& ref);
   void remove(GroupRef& ref, ReleaseMode mode);
   void on_ref_changed();
-  // Has all who wait here look again, since some belong to another family now.
+  // Recalls all waiters and queued calls, since some of them belong to another group now.
   void recall();
+  // A config has been read that found this build of the server's files.
+  void on_build_seen(const std::string& build);
+  // Ends the processes of a group without references as soon as their calls have ended.
+  void retire();
+  void close();
 
-  // Seats the guest, moving it if need be. It starts nothing. The entry lives while it has guests,
-  // demands or a process.
-  Instance& place(Binding& binding, Purpose purpose);
-  // Whether the guest must say what its roots are before it can be seated for a call.
+  // Bindings.
+
+  // Gives the binding the instance that it belongs to now, and starts nothing. An instance lives
+  // while it has bindings, waiters or a process.
+  Instance& assign(Binding& binding, Purpose purpose);
+  // Whether the client must be asked for its roots before it can be assigned for a call.
   bool needs_roots(const Binding& binding) const;
-  // Whether the server is to run from the moment that this guest's client is there.
+  // Whether the server is to run from the moment that this client is present.
   bool starts_with(const Binding& binding) const {
     return declares_channel_ || binding.config().start == config::Start::on_attach;
   }
-  // Null unless calls must wait for their turn.
-  CallQueue* call_queue() {
-    return server_.replicas > 1 || server_.max_concurrency > 0 ? &call_queue_ : nullptr;
-  }
-  // Some entry, even if nobody has been seated.
+  // Whether calls go through the call queue.
+  bool queues_calls() const { return server_.replicas > 1 || server_.max_concurrency > 0; }
+  CallQueue& call_queue() { return call_queue_; }
+  // Adds an instance if no binding has been assigned yet.
   Instance& first_instance();
 
-  const config::Server& server() const { return server_; }
-  // Whether a holder has given it that name, or the last one did.
-  bool is_named(std::string_view name) const;
-  const std::list<GroupRef*>& refs() const { return refs_; }
-  // It serves only the calls that it has.
-  bool is_retired() const { return refs_.empty() && release_mode_ == ReleaseMode::retire; }
+  // State.
 
+  Pool& pool() const { return pool_; }
+  const Context& context() const { return context_; }
+  const std::string& key() const { return key_; }
+  // Groups are numbered in the order in which they were added.
+  std::uint64_t number() const { return number_; }
+  const config::Server& server() const { return server_; }
+  // Whether a reference gives it that name, or the last one did.
+  bool is_named(std::string_view name) const;
+  bool has_refs() const { return !refs_.empty(); }
+  // A retired group serves only the calls that it already has.
+  bool is_retired() const { return refs_.empty() && release_mode_ == ReleaseMode::retire; }
   const std::list<Instance>& instances() const { return instances_; }
   std::list<Instance>& instances() { return instances_; }
   const ServerLog& server_log() const { return server_log_; }
-  // The attempts to start a process, and the processes that are starting or running now.
+  // The number of attempts to start a process.
   std::uint64_t starts() const { return starts_; }
+  // The number of processes that are starting or running.
   std::size_t copies() const;
-  // The variables that set it apart from the launch of its agent's previous conversation.
+  // The resident bytes of a running process, when one was last measured.
+  std::size_t usual_memory() const { return usual_memory_; }
+  // The variables in which its launch differs from that of its agent's previous conversation.
   const std::vector<std::string>& conversation_variables() const { return conversation_variables_; }
-  // Calls that wait for a process or for their turn.
+  // The number of calls that wait for a process or in the call queue.
   std::size_t waiting_calls() const;
 
- private:
-  friend class Instance;
-  friend class Pool;
-  friend class Admission;
-  friend class CallQueue;
+  // For the call queue.
 
+  bool can_serve(Instance& instance, const Binding& binding) const;
+  // Starts one more process like `alike`. Returns false if the limits allow no more.
+  bool add_replica(const Instance& alike, const Binding& binding);
+  static void assign_to(Binding& binding, Instance& instance);
+
+  // For the instances.
+
+  ObservedBehavior& observed() { return observed_; }
+  void on_observed_loaded(ObservedBehavior stored);
+  // Writes what has been observed to the store, if it has changed.
+  void save_observed(const CatalogKey& key);
+  // Returns false if the group has `max_copies` processes and can stop none of them.
+  bool make_room_for_copy();
+  void on_starting() { ++starts_; }
+  void on_greeted(const mcp::Greeting& greeting) {
+    declares_channel_ = greeting.declares_channel();
+  }
+  void on_catalog(Instance& instance);
+  void on_measured(std::size_t bytes) { usual_memory_ = bytes; }
+  // Has the group look for instances and processes that it no longer needs.
+  void clean_up_soon() { cleanup_.soon(); }
+
+ private:
   std::string_view account_of(const Binding& binding) const;
   mcp::Abilities abilities_of(const Binding& binding) const;
   bool prefers_legacy(const Binding& binding) const;
-  void introduce(Binding& binding);
+  void register_binding(Binding& binding);
   Instance* stateless_for(const Binding& binding) const;
   bool fits(Instance& instance, const Binding& binding, Purpose purpose) const;
-  bool may_widen(const Binding& binding) const;
+  bool may_use_wider_process(const Binding& binding) const;
   bool may_join(const Instance& wider, const Binding& binding) const;
   Instance& choose(const Binding& binding, Purpose purpose);
   Instance& find_or_add(const Binding& binding, const mcp::Abilities& abilities, Purpose purpose);
   Instance* widest_process_for(const Binding& binding, Purpose purpose);
   client::OwnerId scope_of(const Binding& binding) const;
   static void move(Binding& binding, Instance& instance);
-
-  // For turns.
-  bool can_serve(Instance& instance, const Binding& binding) const;
-  bool add_replica(const Instance& alike, const Binding& binding);
-  static void bind(Binding& binding, Instance& instance);
-
-  // For entries.
-  void on_catalog(Instance& instance);
-  bool make_room();
   void stop_redundant_processes();
   void drop_spare_instances();
 
-  // In family_holders.cpp.
+  // In server_group_refs.cpp.
   void take_settings(const GroupRef& ref, bool is_first);
   void set_log(bool with_debug);
   void write(LogEntry entry);
-  void on_build_seen(const std::string& build);
-  void close();
-  void sweep();
+  void clean_up();
 
   Pool& pool_;
   std::string key_;
@@ -114,7 +142,7 @@ class ServerGroup : Pinned {
   Context context_;
   ServerLog server_log_;
   std::list<GroupRef*> refs_;
-  std::optional<ReleaseMode> release_mode_;  // of the last holder to go
+  std::optional<ReleaseMode> release_mode_;  // of the last reference to be removed
   Time released_at_;
   bool settings_are_stale_ = false;
   std::optional<std::string> newer_build_;
@@ -123,11 +151,11 @@ class ServerGroup : Pinned {
   bool declares_channel_ = false;
   std::vector<std::string> conversation_variables_;
   std::uint64_t starts_ = 0;
-  std::size_t usual_memory_ = 0;  // of a process, when last measured
-  std::map<std::string, Instance*, std::less<>>
-      stateless_;  // by account: the first to turn out modern
+  std::size_t usual_memory_ = 0;
+  // By account: the first instance that turned out to be modern, which serves all its clients.
+  std::map<std::string, Instance*, std::less<>> stateless_;
   bool refuses_legacy_ = false;
-  Timer sweep_;
+  Timer cleanup_;
   CallQueue call_queue_;
   std::list<Instance> instances_;
 };

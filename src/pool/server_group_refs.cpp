@@ -1,4 +1,4 @@
-// A family's holders: whose settings hold, who hears its log, and when it is no longer wanted.
+// A group's references: whose settings hold, who gets its log, and when the group is removed.
 #include <algorithm>
 
 #include "config/dialects/settings.hpp"
@@ -7,10 +7,11 @@
 namespace mcpkeep::pool {
 namespace {
 
-// What a server said before its client gave up on it is wanted afterwards.
+// A group is kept this long after its last client, so that `mcpkeep logs` can still show why a
+// server failed.
 constexpr std::chrono::minutes remembered_for{15};
 
-// For limits of which zero means none.
+// These two are for limits where zero means no limit.
 template <typename Value>
 Value higher(Value a, Value b) {
   return std::min(a, b) == Value() ? Value() : std::max(a, b);
@@ -23,14 +24,14 @@ Value lower(Value a, Value b) {
 
 }  // namespace
 
-ServerGroup::ServerGroup(Pool& pool, std::string key, config::Server server)
+ServerGroup::ServerGroup(Pool& pool, std::string key, std::uint64_t number, config::Server server)
     : pool_(pool),
       key_(std::move(key)),
-      number_(++pool.last_group_),
+      number_(number),
       server_(std::move(server)),
-      limits_(pool.context_.limits),
-      context_{pool.context_.clock, pool.context_.budget, limits_},
-      sweep_(context_.clock, [this] { sweep(); }),
+      limits_(pool.context().limits),
+      context_{pool.context().clock, pool.context().budget, limits_},
+      cleanup_(context_.clock, [this] { clean_up(); }),
       call_queue_(*this, context_.clock) {
   context_.on_stderr = [this](std::string lines) {
     write({context_.clock.now(), std::nullopt, std::move(lines)});
@@ -40,13 +41,13 @@ ServerGroup::ServerGroup(Pool& pool, std::string key, config::Server server)
 
 void ServerGroup::add(GroupRef& ref) {
   take_settings(ref, refs_.empty());
-  ref.place_ = refs_.insert(refs_.end(), &ref);
+  refs_.push_back(&ref);
   release_mode_.reset();
-  for (Instance& instance : instances_) instance.on_terms_changed();
+  for (Instance& instance : instances_) instance.on_settings_changed();
 }
 
 void ServerGroup::remove(GroupRef& ref, ReleaseMode mode) {
-  refs_.erase(ref.place_);
+  refs_.erase(std::ranges::find(refs_, &ref));
   release_mode_ = newer_build_ ? ReleaseMode::retire : mode;
   released_at_ = context_.clock.now();
   on_ref_changed();
@@ -54,7 +55,7 @@ void ServerGroup::remove(GroupRef& ref, ReleaseMode mode) {
 
 void ServerGroup::on_ref_changed() {
   settings_are_stale_ = true;
-  sweep_.soon();
+  cleanup_.soon();
 }
 
 void ServerGroup::recall() {
@@ -84,7 +85,7 @@ void ServerGroup::take_settings(const GroupRef& ref, bool is_first) {
   server_.startup_timeout = std::max(server_.startup_timeout, server.startup_timeout);
   server_.stop_grace = std::max(server_.stop_grace, server.stop_grace);
   server_.replicas = std::max(server_.replicas, server.replicas);
-  // These two say what the server cannot take.
+  // These two describe what the server cannot take, so the strictest holds.
   server_.send_cancellations = server_.send_cancellations && server.send_cancellations;
   server_.max_concurrency = lower(server_.max_concurrency, server.max_concurrency);
   for (const config::Setting& setting : config::settings()) {
@@ -94,11 +95,11 @@ void ServerGroup::take_settings(const GroupRef& ref, bool is_first) {
 }
 
 void ServerGroup::set_log(bool with_debug) {
-  const bool is_debug = with_debug || pool_.context_.log.enabled(Level::debug);
+  const bool is_debug = with_debug || pool_.context().log.enabled(Level::debug);
   context_.log = Log(is_debug ? Level::debug : Level::info, [this](const LogRecord& record) {
-    pool_.context_.log.about(server_.name)(record.level, "{}", record.message);
+    pool_.context().log.about(server_.name)(record.level, "{}", record.message);
     for (const GroupRef* ref : refs_) {
-      if (&ref->context() == &pool_.context_) continue;
+      if (&ref->context() == &pool_.context()) continue;
       ref->context().log.about(ref->config().name)(record.level, "{}", record.message);
     }
     write({context_.clock.now(), record.level, record.message});
@@ -106,15 +107,19 @@ void ServerGroup::set_log(bool with_debug) {
 }
 
 void ServerGroup::write(LogEntry entry) {
-  const LogEntry& added = server_log_.add(std::move(entry));
-  for (const auto& hear : pool_.followers_) hear(*this, added);
+  pool_.tell_log_followers(*this, server_log_.add(std::move(entry)));
 }
 
-// Those who use a process of the old build keep it, as they would have had they run it themselves.
+// Clients keep a running process of the old build, as they would if they had started it themselves.
 void ServerGroup::on_build_seen(const std::string& build) {
   if (build == server_.build) return newer_build_.reset();
   newer_build_ = build;
   if (refs_.empty()) release_mode_ = ReleaseMode::retire;
+  on_ref_changed();
+}
+
+void ServerGroup::retire() {
+  release_mode_ = ReleaseMode::retire;
   on_ref_changed();
 }
 
@@ -123,13 +128,13 @@ void ServerGroup::close() {
   call_queue_.reconsider();
 }
 
-void ServerGroup::sweep() {
+void ServerGroup::clean_up() {
   if (newer_build_ && copies() == 0) {
     while (!refs_.empty()) refs_.front()->on_superseded(std::string(*newer_build_));
   }
   if (std::exchange(settings_are_stale_, false)) {
     for (const GroupRef* ref : refs_) take_settings(*ref, ref == refs_.front());
-    for (Instance& instance : instances_) instance.on_terms_changed();
+    for (Instance& instance : instances_) instance.on_settings_changed();
     call_queue_.reconsider();
   }
   stop_redundant_processes();
@@ -140,7 +145,7 @@ void ServerGroup::sweep() {
   }
   const bool is_remembered = release_mode_ == ReleaseMode::linger && starts_ > 0;
   if (is_remembered && context_.clock.now() < released_at_ + remembered_for)
-    return sweep_.start_at(released_at_ + remembered_for);
+    return cleanup_.start_at(released_at_ + remembered_for);
   pool_.remove(*this);
 }
 

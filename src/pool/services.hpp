@@ -1,4 +1,4 @@
-// What the pool is given by its host, which does the I/O.
+// What the runtime does for the pool, which does no I/O itself.
 #pragma once
 
 #include <functional>
@@ -19,7 +19,7 @@ class Instance;
 enum class CatalogEvent { learned, changed, forgotten };
 
 // The resident bytes of servers with their descendants, by process id.
-using Sizes = std::map<int, std::size_t>;
+using MemoryByPid = std::map<int, std::size_t>;
 
 struct Services {
   // Starts a server. The context and the listener outlive the transport.
@@ -29,7 +29,7 @@ struct Services {
   CatalogStore& store;
   std::function<void(const Instance&, CatalogEvent)> observer;
   // Calls back once, later, from the loop.
-  std::function<void(std::vector<int> pids, std::function<void(const Sizes&)>)> measure;
+  std::function<void(std::vector<int> pids, std::function<void(const MemoryByPid&)>)> measure;
   // Writes a private file and its folder. Calls back the same way, with 0 or an errno value.
   std::function<void(std::string path, std::string text, IfExists, std::function<void(int)>)> save;
 };

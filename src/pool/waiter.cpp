@@ -4,43 +4,42 @@
 
 namespace mcpkeep::pool {
 
-void Waiter::withdraw() {
-  if (waiting()) queue_->remove(*this);
-}
-
 WaiterQueue::~WaiterQueue() {
-  while (!empty()) remove(*waiters_.front());
+  while (!empty()) items_.front().waiter->withdraw();
 }
 
-void WaiterQueue::push(Waiter& waiter, std::size_t bytes, std::uint64_t ticket, Waiter::Done done) {
-  waiter.withdraw();
-  waiter.queue_ = this;
-  waiter.place_ = waiters_.insert(waiters_.end(), &waiter);
-  waiter.done_ = std::move(done);
-  waiter.bytes_ = bytes;
-  waiter.ticket_ = ticket;
-  bytes_ += bytes;
+WaiterQueue::Position WaiterQueue::push(Item item) {
+  bytes_ += item.bytes;
+  return items_.insert(items_.end(), std::move(item));
 }
 
-bool WaiterQueue::finish_first(std::uint64_t last_ticket, const Failure* failure) {
-  if (empty() || waiters_.front()->ticket_ > last_ticket) return false;
-  remove (*waiters_.front())(failure);
+WaiterQueue::Done WaiterQueue::remove(Position position) {
+  Done done = std::move(position->done);
+  bytes_ -= position->bytes;
+  items_.erase(position);
+  return done;
+}
+
+bool WaiterQueue::finish_first(std::uint64_t last_ticket, WaitResult result) {
+  if (empty() || items_.front().ticket > last_ticket) return false;
+  items_.front().waiter->withdraw()(result);
   return true;
 }
 
-// Counted, as they may wait here again.
-void WaiterQueue::recall_all() {
-  for (std::size_t count = size(); count > 0 && !empty(); --count) {
-    waiters_.front()->was_recalled_ = true;
-    remove (*waiters_.front())(nullptr);
-  }
+void WaiterQueue::finish_all(WaitResult result) {
+  for (std::size_t count = size(); count > 0; --count) finish_first(UINT64_MAX, result);
 }
 
-Waiter::Done WaiterQueue::remove(Waiter& waiter) {
-  waiters_.erase(waiter.place_);
-  bytes_ -= waiter.bytes_;
-  waiter.queue_ = nullptr;
-  return std::exchange(waiter.done_, nullptr);
+void Waiter::wait_in(WaiterQueue& queue, std::size_t bytes, std::uint64_t ticket,
+                     WaiterQueue::Done done) {
+  withdraw();
+  queue_ = &queue;
+  position_ = queue.push({this, bytes, ticket, std::move(done)});
+}
+
+WaiterQueue::Done Waiter::withdraw() {
+  if (!waiting()) return {};
+  return std::exchange(queue_, nullptr)->remove(position_);
 }
 
 }  // namespace mcpkeep::pool

@@ -19,7 +19,7 @@ ReloadingGateway::ReloadingGateway(Runtime& host, config::Reading reading,
                                                    own_limits_, std::move(*own_log)})
                            : std::nullopt),
       context_(own_context_ ? *own_context_ : host.context()),
-      gateway_(context_, host.pool(), {}),
+      gateway_(context_, host.supervisor(), {}),
       watch_(host.file_events(), [this] { read(Cause::file_event); }) {
   for (const std::string& source : reading.config.sources)
     context_.log(Level::info, "read {}", source);
@@ -82,7 +82,7 @@ void ReloadingGateway::apply(config::Config config) {
   report(config);
   std::map<std::string_view, const config::Server*> working;
   for (const gateway::Server& server : gateway_.servers()) {
-    if (server.group() != nullptr) working.emplace(server.name(), &server.config());
+    if (server.is_usable()) working.emplace(server.name(), &server.config());
   }
   for (config::Server& server : config.servers) {
     if (server.disabled || server.problem.empty() || !working.contains(server.name)) continue;

@@ -18,6 +18,19 @@ void log_catalog(const pool::Instance& instance, pool::CatalogEvent event) {
   log(is_live ? Level::info : Level::debug, "has {}{}", tools, is_live ? "" : " in the cache");
 }
 
+void measure_memory(io::Worker& worker, std::vector<int> pids,
+                    std::function<void(const pool::MemoryByPid&)> done) {
+  worker.run(
+      [pids = std::move(pids)] {
+        pool::MemoryByPid memory;
+        for (const int pid : pids) {
+          if (const auto bytes = process::resident_bytes(pid)) memory[pid] = *bytes;
+        }
+        return memory;
+      },
+      std::move(done));
+}
+
 void save_file(io::Worker& worker, std::string path, std::string text, IfExists if_exists,
                std::function<void(int)> done) {
   worker.run(
@@ -39,7 +52,7 @@ Runtime::Runtime(RuntimeOptions options)
       remotes_(loop_, worker_, limits_),
       store_(worker_, context_.log, options.cache_folder),
       pool_(context_, {std::bind_front(&Runtime::dial, this), store_, log_catalog,
-                       std::bind_front(&Runtime::measure, this),
+                       std::bind_front(measure_memory, std::ref(worker_)),
                        std::bind_front(save_file, std::ref(worker_))}) {
   if (options.is_the_program) spare_memory_.emplace(loop_.clock(), budget_);
 }
@@ -48,18 +61,6 @@ void Runtime::set_limits(const Limits& limits) {
   limits_ = limits;
   budget_.set_limit(limits.max_buffer_bytes);
   pool_.admission().reconsider();
-}
-
-void Runtime::measure(std::vector<int> pids, std::function<void(const pool::Sizes&)> done) {
-  worker_.run(
-      [pids = std::move(pids)] {
-        pool::Sizes sizes;
-        for (const int pid : pids) {
-          if (const auto bytes = process::resident_bytes(pid)) sizes[pid] = *bytes;
-        }
-        return sizes;
-      },
-      std::move(done));
 }
 
 std::unique_ptr<client::Transport> Runtime::dial(const config::Server& server,

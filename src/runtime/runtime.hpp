@@ -1,5 +1,5 @@
 // Puts the parts together: a loop, a worker, the keepers, the cache and the pool. Whatever uses
-// them, a gateway or an HTTP server, is made after the host and destroyed before it.
+// them, a gateway or an HTTP server, is made after the runtime and destroyed before it.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "gateway/supervisor.hpp"
 #include "os/io/file_watch.hpp"
 #include "os/io/loop.hpp"
 #include "os/io/spare_memory.hpp"
@@ -33,12 +34,10 @@ class Runtime : Pinned {
   io::Worker& worker() { return worker_; }
   io::FileEvents& file_events() { return file_events_; }
   const Context& context() const { return context_; }
-  pool::Pool& pool() { return pool_; }
+  gateway::Supervisor& supervisor() { return supervisor_; }
 
-  // Those who read a limit when they need it see the new one.
+  // The new limits hold from the next time that each is checked.
   void set_limits(const Limits& limits);
-  // Calls `done` once, later, from the loop.
-  void measure(std::vector<int> pids, std::function<void(const pool::Sizes&)> done);
 
   // Starts a server outside the pool. `context` and `listener` must outlive the transport.
   std::unique_ptr<client::Transport> dial(const config::Server& server, const Context& context,
@@ -60,6 +59,7 @@ class Runtime : Pinned {
   transport::Remotes remotes_;
   DiskStore store_;
   pool::Pool pool_;
+  gateway::Supervisor supervisor_{pool_};
 };
 
 }  // namespace mcpkeep::runtime

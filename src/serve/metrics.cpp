@@ -1,6 +1,7 @@
 #include "serve/metrics.hpp"
 
 #include "base/text.hpp"
+#include "gateway/status.hpp"
 
 namespace mcpkeep::serve {
 namespace {
@@ -51,21 +52,17 @@ std::string server_label(std::string_view name) {
   return label + '"';
 }
 
-Measured measured(const gateway::Server& server, const pool::Sizes& sizes) {
-  Measured it{server_label(server.name()), &server.stats(), server.stats().calls()};
-  const pool::ServerGroup* const group = server.group();
-  it.failing = group == nullptr ? 1 : 0;
-  if (group == nullptr) return it;
-  it.queued = group->waiting_calls();
-  it.starts = group->starts();
-  it.processes = group->copies();
-  for (const pool::Instance& instance : group->instances()) {
-    it.open += instance.open_calls();
-    if (instance.backoff() > Duration::zero()) it.failing = 1;
-    const auto size = instance.pid() ? sizes.find(*instance.pid()) : sizes.end();
-    if (size != sizes.end()) it.bytes += size->second;
-  }
-  return it;
+Measured measured(const gateway::Server& server, const gateway::MemoryByPid& memory) {
+  const gateway::Status status = status_of(server);
+  return {.label = server_label(server.name()),
+          .stats = &server.stats(),
+          .calls = server.stats().calls(),
+          .open = status.open_calls,
+          .queued = status.waiting_calls,
+          .starts = status.starts,
+          .processes = status.processes,
+          .bytes = status.memory_in(memory),
+          .failing = status.is_failing ? 1U : 0U};
 }
 
 std::string failure_metrics(const std::vector<Measured>& servers) {
@@ -113,11 +110,11 @@ std::string one_metric(std::string_view name, std::string_view type, std::string
 }
 
 std::string metrics_of_servers(gateway::Gateway& gateway, const gateway::Caller& caller,
-                               const pool::Sizes& sizes) {
+                               const gateway::MemoryByPid& memory) {
   std::vector<Measured> servers;
   for (const gateway::Server& server : gateway.servers()) {
     if (!server.config().disabled && caller.may_use(server))
-      servers.push_back(measured(server, sizes));
+      servers.push_back(measured(server, memory));
   }
   std::string text;
   for (const PlainMetric& metric : plain_metrics) {

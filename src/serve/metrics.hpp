@@ -18,6 +18,6 @@ std::string one_metric(std::string_view name, std::string_view type, std::string
 
 // Of the enabled servers that the caller may use.
 std::string metrics_of_servers(gateway::Gateway& gateway, const gateway::Caller& caller,
-                               const pool::Sizes& sizes);
+                               const gateway::MemoryByPid& memory);
 
 }  // namespace mcpkeep::serve

@@ -25,15 +25,14 @@ struct Scrapes::Scrape final : http::Pending, Pinned {
 void Scrapes::answer(const gateway::Caller& caller, http::Exchange& exchange) {
   exchange.keep(std::make_unique<Scrape>(waiting_, caller, exchange));
   if (std::exchange(is_measuring_, true)) return;
-  host_.measure(host_.pool().pids(),
-                alive_.guard([this](const auto& sizes) { on_measured(sizes); }));
+  host_.supervisor().measure(alive_.guard([this](const auto& memory) { on_measured(memory); }));
 }
 
-void Scrapes::on_measured(const pool::Sizes& sizes) {
+void Scrapes::on_measured(const gateway::MemoryByPid& memory) {
   is_measuring_ = false;
   while (!waiting_.empty()) {
     const Scrape& scrape = *waiting_.front();
-    std::string text = metrics_of_servers(gateway_, scrape.caller, sizes);
+    std::string text = metrics_of_servers(gateway_, scrape.caller, memory);
     if (scrape.caller.is_admin()) text += own_metrics() + more_();
     scrape.exchange.respond({200, std::move(text), metrics_content_type});
   }

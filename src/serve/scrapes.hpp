@@ -23,7 +23,7 @@ class Scrapes : Pinned {
  private:
   struct Scrape;
 
-  void on_measured(const pool::Sizes& sizes);
+  void on_measured(const gateway::MemoryByPid& memory);
   std::string own_metrics() const;
 
   runtime::Runtime& host_;

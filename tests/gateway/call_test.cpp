@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck.h>
 
-#include "gateway/tool_call.hpp"
+#include "gateway/call.hpp"
 #include "pool/fake_pool.hpp"
 
 namespace mcpkeep::gateway {
@@ -13,7 +13,7 @@ using fake::Delivery;
 
 struct Tracked {
   std::string arguments;  // unique
-  std::unique_ptr<ToolCall> call;
+  std::unique_ptr<Call> call;
   int endings = 0;
   bool left_while_open = false;
   std::string result;
@@ -22,15 +22,16 @@ struct Tracked {
 
 struct Rig : fake::PoolWorld {
   explicit Rig(config::Server server = fake::server_named("s"))
-      : gateway(context, *pool, {std::move(server)}) {}
+      : gateway(context, supervisor, {std::move(server)}) {}
 
   Server& server() { return gateway.servers().front(); }
 
   Tracked& call(const std::function<void(Tracked&)>& then = {}) {
     Tracked& tracked = calls.emplace_back();
     tracked.arguments = fmt::format(R"({{"n":{}}})", calls.size());
-    tracked.call = std::make_unique<ToolCall>(context);
-    tracked.call->start(server(), "echo", Spelling::own, json::View::trusted(tracked.arguments),
+    tracked.call = std::make_unique<Call>(context);
+    tracked.call->start(server().binding(),
+                        {.name = "echo", .arguments = json::View::trusted(tracked.arguments)},
                         [&tracked, then](const Outcome& outcome) {
                           ++tracked.endings;
                           if (outcome) tracked.result = outcome->text();
@@ -64,6 +65,7 @@ struct Rig : fake::PoolWorld {
     return count;
   }
 
+  Supervisor supervisor{*pool};
   Gateway gateway;
   std::deque<Tracked> calls;
 };
@@ -159,17 +161,17 @@ TEST(Calls, CountAsTheirCallersForAnHourOnceAbandonedOrUntilTheLateReply) {
   config::Server lasting = fake::server_named("s");
   lasting.idle_timeout = 0ms;
   Rig rig(lasting);
-  const auto owner = [&] { return rig.server().instance()->connection().owners().only; };
+  const auto owner = [&] { return rig.server().binding().instance()->connection().owners().only; };
   Tracked& first = rig.call();
   rig.come_up();
   first.call.reset();
   rig.clock.advance(1h - 1ms);
-  EXPECT_EQ(owner(), rig.server().link().id());
+  EXPECT_EQ(owner(), rig.server().binding().id());
   rig.clock.advance(1ms);
   EXPECT_EQ(owner(), std::nullopt);
 
   rig.call().call->cancel("it took too long");
-  EXPECT_EQ(owner(), rig.server().link().id());
+  EXPECT_EQ(owner(), rig.server().binding().id());
   rig.last().reply("tools/call", "{}");
   EXPECT_EQ(owner(), std::nullopt);
 }

@@ -19,7 +19,7 @@ class Store final : public pool::CatalogStore {
     loads_.emplace_back(key, std::move(loaded));
     loading_.soon();
   }
-  void save(const pool::CatalogKey& key, pool::SharedCatalog catalog) override {
+  void save(const pool::CatalogKey& key, mcp::SharedCatalog catalog) override {
     saved_[name_of(key)] = {std::move(catalog), clock_.now()};
   }
   void save_observed(const pool::CatalogKey& key, pool::ObservedBehavior observed) override {
@@ -47,7 +47,7 @@ class Store final : public pool::CatalogStore {
   Timer loading_;
   std::vector<std::pair<pool::CatalogKey, Loaded>> loads_;
   std::map<std::string, pool::ObservedBehavior> observed_;
-  std::map<std::string, std::pair<pool::SharedCatalog, Time>> saved_;
+  std::map<std::string, std::pair<mcp::SharedCatalog, Time>> saved_;
 };
 
 inline config::Server server_named(const std::string& name) {

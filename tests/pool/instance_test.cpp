@@ -1,4 +1,4 @@
-// What an entry does over minutes and days, by an injected clock.
+// What an instance does over minutes and days, by an injected clock.
 #include <gtest/gtest.h>
 
 #include "pool/fake_pool.hpp"
@@ -7,7 +7,6 @@ namespace mcpkeep::pool {
 namespace {
 
 using namespace std::chrono_literals;
-using Need = Instance::Need;
 using State = Instance::State;
 using Events = std::vector<CatalogEvent>;
 using Names = std::vector<std::string>;
@@ -30,7 +29,9 @@ class SilentBinding final : public Binding {
  private:
   void on_catalog() override {}
   bool notify(std::string_view, json::View) override { return false; }
-  std::unique_ptr<Asking> ask(std::string_view, json::View, Answered) override { return nullptr; }
+  std::unique_ptr<mcp::OpenQuestion> ask(std::string_view, json::View, mcp::OnAnswer) override {
+    return nullptr;
+  }
 
   const config::Server& server_;
 };
@@ -38,15 +39,15 @@ class SilentBinding final : public Binding {
 class Instances : public testing::Test, public fake::PoolWorld {
  protected:
   Instance& instance() {
-    return pool->group_of(server).place(binding, ServerGroup::Purpose::catalog);
+    return pool->group_of(server).assign(binding, ServerGroup::Purpose::catalog);
   }
 
   void want(Need need) {
     met = false;
     failure.reset();
-    instance().await(waiter, need, [this](const Failure* why) {
-      met = why == nullptr;
-      if (why != nullptr) failure = *why;
+    instance().await(waiter, need, [this](WaitResult result) {
+      met = result.failure == nullptr;
+      if (result.failure != nullptr) failure = *result.failure;
     });
     settle();
   }
@@ -155,7 +156,7 @@ TEST_F(Instances, AServerIsStoppedFifteenMinutesAfterItsLastUseAndStaysStopped) 
 
 TEST_F(Instances, AProcessStaysWhileAClientThatHasCalledItIsPresent) {
   binding.traits.is_present = true;
-  pool->group_of(server).place(binding, ServerGroup::Purpose::call);
+  pool->group_of(server).assign(binding, ServerGroup::Purpose::call);
   run();
   clock.advance(10h);
   EXPECT_FALSE(last().stopped());
@@ -167,7 +168,7 @@ TEST_F(Instances, AProcessStaysWhileAClientThatHasCalledItIsPresent) {
 TEST_F(Instances, AnIdleTimeoutThatIsSetHoldsEvenForAClientThatIsPresent) {
   server.idle_timeout = 1min;
   binding.traits.is_present = true;
-  pool->group_of(server).place(binding, ServerGroup::Purpose::call);
+  pool->group_of(server).assign(binding, ServerGroup::Purpose::call);
   run();
   clock.advance(1min);
   EXPECT_TRUE(last().stopped());

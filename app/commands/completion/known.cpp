@@ -22,17 +22,17 @@ std::vector<mcp::Tool> cached_tools(config::Config config, const std::string& se
                                     const Environment& environment) {
   runtime::Runtime host(
       {.limits = config.limits, .cache_folder = runtime::default_cache_folder(environment)});
-  gateway::Gateway gateway(host.context(), host.pool(), std::move(config.servers));
+  gateway::Gateway gateway(host.context(), host.supervisor(), std::move(config.servers));
   const auto found = gateway.server_named(server);
   if (!found) return {};
   gateway::CatalogWait catalog_wait(host.context());
   host.loop().post([&] {
-    catalog_wait.start({*found}, pool::Instance::Need::cached,
-                       gateway::CatalogWait::Timeout::unlimited, [&] { host.loop().stop(); });
+    catalog_wait.start({*found}, gateway::Need::cached, gateway::CatalogWait::Timeout::unlimited,
+                       [&] { host.loop().stop(); });
   });
   host.loop().run();
   std::vector<mcp::Tool> tools;
-  for (const gateway::VisibleTool& offered : (*found)->tools()) tools.push_back(*offered.item);
+  for (const gateway::VisibleTool& listed : (*found)->tools()) tools.push_back(*listed.item);
   return tools;
 }
 

@@ -40,7 +40,7 @@ struct PresentTools {
 Result<PresentTools, int> list_present(const PinRequest& request, const Invocation& invocation,
                                        config::Config config) {
   OwnRuntime own(invocation, config, {.verbose = request.verbose});
-  gateway::Gateway gateway(own.context(), own.host().pool(), std::move(config.servers));
+  gateway::Gateway gateway(own.context(), own.host().supervisor(), std::move(config.servers));
   gateway::CatalogWait catalog_wait(own.context());
   PresentTools present{.style = own.console().style()};
   const auto fail = [&](const Failure& failure) {
@@ -53,16 +53,16 @@ Result<PresentTools, int> list_present(const PinRequest& request, const Invocati
   const auto server = gateway.server_named(*request.server);
   if (!server) {
     fail(server.error());
-  } else if ((*server)->group() != nullptr && !(*server)->config().pin) {
+  } else if ((*server)->is_usable() && !(*server)->config().pin) {
     fail({FailureKind::invalid_request,
           fmt::format(R"(Server {} is not pinned: give its entry "pin": true.)",
                       quote(*request.server))});
   } else {
     catalog_wait.start(
-        {*server}, pool::Instance::Need::current, gateway::CatalogWait::Timeout::unlimited, [&] {
+        {*server}, gateway::Need::current, gateway::CatalogWait::Timeout::unlimited, [&] {
           if (!catalog_wait.failures().empty()) return fail(catalog_wait.failures().front());
           present.server = (*server)->config();
-          for (const mcp::Tool& tool : (*server)->instance()->catalog()->list.tools)
+          for (const mcp::Tool& tool : (*server)->binding().visible_catalog().catalog()->list.tools)
             present.listed.emplace(tool.name, config::canonical(tool.definition.view()));
           own.finish(0);
         });

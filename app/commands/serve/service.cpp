@@ -37,9 +37,8 @@ class Service : Pinned {
         signals_(
             host_.loop(), [this](int signal) { on_signal(signal); }, [this] { reload(); }),
         last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
-    gateway_.before_greeting = std::bind_front(&runtime::ReloadingGateway::look_for_builds, &view_);
-    front::add_api(routes_, gateway_, std::bind_front(&runtime::Runtime::measure, &host_),
-                   plan_.with_broker);
+    gateway_.look_for_builds = std::bind_front(&runtime::ReloadingGateway::look_for_builds, &view_);
+    front::add_api(routes_, gateway_, plan_.with_broker);
     if (plan_.with_page) front::add_page(routes_);
     operations_.add_routes(routes_);
     control_server_.views.push_back(&view_);
@@ -51,8 +50,8 @@ class Service : Pinned {
     gateway::Caller& caller = routes_.keyring().foremost();
     const auto servers =
         plan_.warmup ? gateway::enabled_servers(gateway_, caller) : std::vector<gateway::Server*>();
-    warmup_.start(caller, servers, pool::Instance::Need::process,
-                  gateway::CatalogWait::Timeout::listing, [this] { listen(); });
+    warmup_.start(caller, servers, gateway::Need::process, gateway::CatalogWait::Timeout::listing,
+                  [this] { listen(); });
     host_.loop().run();
   }
 

@@ -40,7 +40,7 @@ Daemon::Daemon(runtime::Runtime& host, config::ProcessContext own)
   control_server_.handlers["attach"] = attach_client;
   control_server_.on_change = [this] { review(); };
   control_server_.on_quit = [this] { close("that was asked for"); };
-  host.pool().on_ended = alive_.guard([this] { review_.soon(); });
+  host.supervisor().on_process_ended(alive_.guard([this] { review_.soon(); }));
   const std::string folder = config_folder(own_.environment);
   if (!folder.empty()) settings_watch_.watch({folder + "/mcp.json"});
   read_settings();
@@ -90,8 +90,7 @@ void Daemon::review() {
   host_.set_limits(limits);
 
   if (control_server_.connections() == 0 && !is_reachable_) return close("no client can reach it");
-  if (control_server_.connections() > 0 || host_.pool().admission().occupants() > 0)
-    return idle_.stop();
+  if (control_server_.connections() > 0 || host_.supervisor().has_processes()) return idle_.stop();
   idle_.start(settings_.daemon_idle_timeout_ms);
 }
 

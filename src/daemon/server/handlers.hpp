@@ -1,4 +1,4 @@
-// The handlers of a desk's requests.
+// The handlers of the control socket's requests.
 #pragma once
 
 #include "daemon/server/control_connection.hpp"
@@ -17,7 +17,7 @@ void stop_server(ControlConnection& connection, json::View request);
 // For the daemon alone. It finishes with "max_message_bytes".
 void attach_client(ControlConnection& connection, json::View request);
 
-// Finishes a visit that has named no server that this desk can run.
+// Finishes a request that names no server that this process can run.
 void finish_unknown(ControlConnection& connection, const std::string& name);
 
 }  // namespace mcpkeep::daemon

@@ -6,13 +6,15 @@
 namespace mcpkeep::daemon {
 namespace {
 
-class Reader final : public ControlHandler {
+class LogsHandler final : public ControlHandler {
  public:
-  Reader(ControlConnection& connection, std::string server)
+  LogsHandler(ControlConnection& connection, std::string server)
       : connection_(connection),
         server_(std::move(server)),
-        feed_(connection.control_server().host().pool(), server_,
-              [&connection](std::string record) { connection.send(std::move(record)); }) {}
+        feed_(connection.control_server().host().supervisor(), server_,
+              [&connection](const std::string& name, const gateway::LogEntry& entry) {
+                connection.send(gateway::log_entry_json(name, entry));
+              }) {}
 
   void begin(bool follows) {
     const std::size_t found = feed_.replay();
@@ -30,7 +32,7 @@ class Reader final : public ControlHandler {
 }  // namespace
 
 void report_logs(ControlConnection& connection, json::View request) {
-  connection.begin<Reader>(request["server"].string()).begin(request["follow"].is_true());
+  connection.begin<LogsHandler>(request["server"].string()).begin(request["follow"].is_true());
 }
 
 }  // namespace mcpkeep::daemon

@@ -1,6 +1,4 @@
 // `mcpkeep restart SERVER` and `mcpkeep stop SERVER`.
-#include <set>
-
 #include "daemon/server/control_server.hpp"
 #include "daemon/server/handlers.hpp"
 #include "gateway/server_control.hpp"
@@ -8,41 +6,39 @@
 namespace mcpkeep::daemon {
 namespace {
 
-class Order final : public ControlHandler {
+class RestartHandler final : public ControlHandler {
  public:
-  Order(ControlConnection& connection, std::string server)
+  RestartHandler(ControlConnection& connection, std::string server)
       : connection_(connection),
         host_(connection.control_server().host()),
         server_(std::move(server)),
-        control_(host_.pool(), host_.context().clock) {}
+        control_(host_.supervisor()) {}
 
   void stop() {
-    if (const auto groups = named(); !groups.empty()) control_.stop(groups, reporter());
+    if (!finish_if_unknown()) control_.stop(server_, reporter());
   }
 
-  // A server that was rebuilt is started as the new build. The worker keeps order, so the views
-  // have looked by the time that it answers us.
+  // A server that was rebuilt is started as the new build. The worker runs its jobs in order, so
+  // the gateways have looked for builds by the time that our empty job is done.
   void restart() {
     for (runtime::ReloadingGateway* view : connection_.control_server().views) {
       if (view->gateway().server_named(server_)) view->look_for_builds([] {});
     }
     host_.worker().run([] { return true; }, alive_.guard([this](bool) {
-      if (const auto groups = named(); !groups.empty()) control_.restart(groups, reporter());
+      if (!finish_if_unknown()) control_.restart(server_, reporter());
     }));
   }
 
  private:
-  // Finishes the visit if there is none.
-  std::vector<pool::ServerGroup*> named() {
-    std::vector<pool::ServerGroup*> groups = host_.pool().groups_named(server_);
-    if (groups.empty()) finish_unknown(connection_, server_);
-    return groups;
+  bool finish_if_unknown() {
+    const bool is_unknown = !host_.supervisor().has_server(server_);
+    if (is_unknown) finish_unknown(connection_, server_);
+    return is_unknown;
   }
 
   gateway::ServerControl::Done reporter() {
     return [this](std::size_t count, std::optional<Failure> failure) {
       if (!failure) return connection_.finish(fmt::format(R"("found":1,"processes":{})", count));
-      failure->server = server_;
       connection_.refuse(describe_cause(*failure));
     };
   }
@@ -57,11 +53,11 @@ class Order final : public ControlHandler {
 }  // namespace
 
 void restart_server(ControlConnection& connection, json::View request) {
-  connection.begin<Order>(request["server"].string()).restart();
+  connection.begin<RestartHandler>(request["server"].string()).restart();
 }
 
 void stop_server(ControlConnection& connection, json::View request) {
-  connection.begin<Order>(request["server"].string()).stop();
+  connection.begin<RestartHandler>(request["server"].string()).stop();
 }
 
 void finish_unknown(ControlConnection& connection, const std::string& name) {
@@ -69,12 +65,10 @@ void finish_unknown(ControlConnection& connection, const std::string& name) {
     if (const auto server = view->gateway().server_named(name))
       return connection.refuse(describe_cause((*server)->unusable()));
   }
-  std::set<std::string> names;
-  for (const pool::ServerGroup* group : connection.control_server().host().pool().groups())
-    names.insert(group->server().name);
   json::Writer out;
   out.begin_array();
-  for (const std::string& known : names) out.string(known);
+  for (const std::string& known : connection.control_server().host().supervisor().server_names())
+    out.string(known);
   connection.finish(R"("found":0,"names":)" + out.end_array().take());
 }
 

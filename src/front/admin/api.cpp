@@ -4,6 +4,7 @@
 #include "base/url.hpp"
 #include "front/admin/openapi.hpp"
 #include "front/admin/server_routes.hpp"
+#include "front/admin/status.hpp"
 #include "front/admin/web_files.hpp"
 
 namespace mcpkeep::front {
@@ -42,15 +43,13 @@ Route::Answer about_server(gateway::Gateway& gateway, void (*answer)(const Serve
 
 }  // namespace
 
-void add_api(Routes& routes, gateway::Gateway& gateway, Measure measure, bool with_broker) {
+void add_api(Routes& routes, gateway::Gateway& gateway, bool with_broker) {
   using enum Route::Access;
   using gateway::Caller;
   using http::Exchange;
   using http::Request;
-  routes.add({"GET", "/api/servers", key,
-              [&gateway, measure = std::move(measure)](const Request&, Caller& caller,
-                                                       Exchange& exchange) {
-                report_servers(gateway, caller, measure, exchange);
+  routes.add({"GET", "/api/servers", key, [](const Request&, Caller& caller, Exchange& exchange) {
+                report_servers(caller, exchange);
               }});
   routes.add({"GET", "/api/servers/*/tools", key, about_server(gateway, answer_with_tools)});
   routes.add({"GET", "/api/servers/*/logs", admin, about_server(gateway, answer_with_logs)});

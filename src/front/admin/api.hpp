@@ -1,12 +1,11 @@
 // The routes that let one see and steer the servers: /api, /openapi.json and the status page.
 #pragma once
 
-#include "front/admin/status.hpp"
 #include "front/routes.hpp"
 
 namespace mcpkeep::front {
 
-void add_api(Routes& routes, gateway::Gateway& gateway, Measure measure, bool with_broker);
+void add_api(Routes& routes, gateway::Gateway& gateway, bool with_broker);
 
 void add_page(Routes& routes);
 

@@ -81,13 +81,13 @@ void describe_api(gateway::Gateway& gateway, gateway::Caller& caller, bool with_
     const mcp::Tool& broker = gateway::broker_tool();
     if (with_broker) operations.push_back({broker.name, &broker, "mcpkeep"});
     for (gateway::Server* server : enabled_servers(gateway, caller)) {
-      for (const gateway::VisibleTool& offered : caller.link(*server).offer().tools())
-        operations.push_back({offered.name, offered.item, server->name()});
+      for (const gateway::VisibleTool& listed : caller.binding(*server).visible_catalog().tools())
+        operations.push_back({listed.name, listed.item, server->name()});
     }
     exchange.respond({200, openapi_document(operations)});
   };
   keep_new<PendingCatalogs>(exchange, gateway.context())
-      .catalog_wait.start(caller, enabled_servers(gateway, caller), pool::Instance::Need::cached,
+      .catalog_wait.start(caller, enabled_servers(gateway, caller), gateway::Need::cached,
                           gateway::CatalogWait::Timeout::listing, answer);
 }
 

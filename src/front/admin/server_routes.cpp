@@ -16,33 +16,33 @@ http::Response cannot_run(const Failure& failure) {
 class PendingTools final : public http::Pending {
  public:
   explicit PendingTools(const ServerRequest& asked)
-      : link_(asked.caller.link(asked.server)),
+      : binding_(asked.caller.binding(asked.server)),
         exchange_(asked.exchange),
         catalog_wait_(asked.gateway.context()) {}
 
   void begin(bool may_start) {
-    using Need = pool::Instance::Need;
-    catalog_wait_.start(link_.caller(), {&link_.server()}, may_start ? Need::catalog : Need::cached,
-                        gateway::CatalogWait::Timeout::unlimited,
-                        [this] { exchange_.respond(response()); });
+    using gateway::Need;
+    catalog_wait_.start(
+        binding_.caller(), {&binding_.server()}, may_start ? Need::catalog : Need::cached,
+        gateway::CatalogWait::Timeout::unlimited, [this] { exchange_.respond(response()); });
   }
 
  private:
   http::Response response() {
     if (const auto failures = catalog_wait_.failures(); !failures.empty())
-      return cannot_run(link_.caller().fit_to_see(failures.front()));
-    const gateway::VisibleCatalog& offer = link_.offer();
-    if (!offer.catalog()) return {200, R"({"tools":null})"};
+      return cannot_run(binding_.caller().redacted(failures.front()));
+    const gateway::VisibleCatalog& visible = binding_.visible_catalog();
+    if (!visible.catalog()) return {200, R"({"tools":null})"};
     json::Writer out;
     out.begin_object().key("tools").begin_array();
-    for (const gateway::VisibleTool& offered : offer.tools()) {
-      out.begin_object().key("tool").string(offered.name);
-      out.key("definition").value(offered.item->definition.view()).end_object();
+    for (const gateway::VisibleTool& listed : visible.tools()) {
+      out.begin_object().key("tool").string(listed.name);
+      out.key("definition").value(listed.item->definition.view()).end_object();
     }
     return {200, out.end_array().end_object().take()};
   }
 
-  gateway::Link& link_;
+  gateway::Binding& binding_;
   http::Exchange& exchange_;
   gateway::CatalogWait catalog_wait_;
 };
@@ -51,8 +51,10 @@ class PendingLogs final : public http::Pending {
  public:
   explicit PendingLogs(const ServerRequest& asked)
       : exchange_(asked.exchange),
-        feed_(asked.gateway.pool(), asked.server.name(),
-              [this](const std::string& record) { exchange_.send("data: " + record + "\n\n"); }) {}
+        feed_(asked.gateway.supervisor(), asked.server.name(),
+              [this](const std::string& server, const gateway::LogEntry& entry) {
+                exchange_.send("data: " + gateway::log_entry_json(server, entry) + "\n\n");
+              }) {}
 
   void begin() {
     exchange_.begin_stream(
@@ -69,39 +71,35 @@ class PendingLogs final : public http::Pending {
   gateway::LogFeed feed_;
 };
 
-class PendingOrder final : public http::Pending {
+class PendingControl final : public http::Pending {
  public:
-  explicit PendingOrder(const ServerRequest& asked)
+  explicit PendingControl(const ServerRequest& asked)
       : gateway_(asked.gateway),
         server_(asked.server),
-        link_(asked.caller.link(asked.server)),
+        binding_(asked.caller.binding(asked.server)),
         exchange_(asked.exchange),
-        control_(gateway_.pool(), gateway_.context().clock) {}
+        control_(gateway_.supervisor()) {}
 
   // A server that was rebuilt is started as the new build.
   void restart() {
-    auto then = alive_.guard([this] { steer(&gateway::ServerControl::restart); });
-    gateway_.before_greeting ? gateway_.before_greeting(then) : then();
+    gateway_.look_for_builds(alive_.guard([this] { apply(&gateway::ServerControl::restart); }));
   }
 
-  void stop() { steer(&gateway::ServerControl::stop); }
+  void stop() { apply(&gateway::ServerControl::stop); }
 
  private:
-  void steer(decltype(&gateway::ServerControl::stop) order) {
-    if (server_.group() == nullptr) return exchange_.respond(cannot_run(server_.unusable()));
-    // Without an entry, a restart would start one that belongs to no key, and so serves nobody.
-    link_.assign();
-    const auto groups = gateway_.pool().groups_named(server_.name());
-    (control_.*order)(groups, [this](std::size_t count, std::optional<Failure> failure) {
-      if (!failure) return exchange_.respond({200, fmt::format(R"({{"processes":{}}})", count)});
-      failure->server = server_.name();
-      exchange_.respond(cannot_run(*failure));
+  void apply(decltype(&gateway::ServerControl::stop) action) {
+    // Unless the caller is assigned first, a restart would start a process that serves no key.
+    if (!binding_.assign()) return exchange_.respond(cannot_run(server_.unusable()));
+    (control_.*action)(server_.name(), [this](std::size_t count, std::optional<Failure> failure) {
+      exchange_.respond(failure ? cannot_run(*failure)
+                                : http::Response{200, fmt::format(R"({{"processes":{}}})", count)});
     });
   }
 
   gateway::Gateway& gateway_;
   gateway::Server& server_;
-  gateway::Link& link_;
+  gateway::Binding& binding_;
   http::Exchange& exchange_;
   gateway::ServerControl control_;
   Alive alive_;
@@ -118,18 +116,19 @@ void answer_with_logs(const ServerRequest& asked) {
     return keep_new<PendingLogs>(asked.exchange, asked).begin();
   json::Writer out;
   out.begin_array();
-  gateway::LogFeed(asked.gateway.pool(), asked.server.name(), [&out](const std::string& record) {
-    out.value(json::View::trusted(record));
-  }).replay();
+  const auto add = [&out](const std::string& server, const gateway::LogEntry& entry) {
+    out.value(json::View::trusted(gateway::log_entry_json(server, entry)));
+  };
+  gateway::LogFeed(asked.gateway.supervisor(), asked.server.name(), add).replay();
   asked.exchange.respond({200, out.end_array().take()});
 }
 
 void answer_by_restart(const ServerRequest& asked) {
-  keep_new<PendingOrder>(asked.exchange, asked).restart();
+  keep_new<PendingControl>(asked.exchange, asked).restart();
 }
 
 void answer_by_stop(const ServerRequest& asked) {
-  keep_new<PendingOrder>(asked.exchange, asked).stop();
+  keep_new<PendingControl>(asked.exchange, asked).stop();
 }
 
 }  // namespace mcpkeep::front

@@ -6,10 +6,6 @@
 
 namespace mcpkeep::front {
 
-using Measure = decltype(pool::Services::measure);
-
-// `measure` must outlive the exchange.
-void report_servers(gateway::Gateway& gateway, gateway::Caller& caller, const Measure& measure,
-                    http::Exchange& exchange);
+void report_servers(gateway::Caller& caller, http::Exchange& exchange);
 
 }  // namespace mcpkeep::front

@@ -92,7 +92,7 @@ std::optional<mcp_server::RpcError> check_mirrored_headers(const http::Request& 
   return check("Mcp-Name", "mcp-name", [&](const auto& text) { return subject.equals(text); });
 }
 
-mcp_server::Vet vet_mirrored_arguments(const http::Request& http) {
+mcp_server::ParamsCheck mirrored_arguments_check(const http::Request& http) {
   const bool has_any = http.fields.find("mcp-param-") != std::string::npos;
   return [fields = has_any ? http.fields : ""](const mcp::Tool& tool,
                                                json::View params) -> std::optional<Failure> {

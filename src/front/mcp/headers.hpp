@@ -14,6 +14,6 @@ std::optional<mcp_server::RpcError> check_mirrored_headers(const http::Request& 
                                                            const mcp_server::Incoming& request);
 
 // Which arguments a tool mirrors is known only once it has been found.
-mcp_server::Vet vet_mirrored_arguments(const http::Request& http);
+mcp_server::ParamsCheck mirrored_arguments_check(const http::Request& http);
 
 }  // namespace mcpkeep::front

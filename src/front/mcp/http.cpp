@@ -179,7 +179,7 @@ void McpHttp::post_modern(const http::Request& request, const mcp_server::Incomi
   mcp_server::Session& session = *owned;
   response.kept = std::move(owned);
   response.on_stop = [&session] { session.wind_down(); };
-  session.receive(message, response.responder(), vet_mirrored_arguments(request));
+  session.receive(message, response.responder(), mirrored_arguments_check(request));
 }
 
 // Legacy sessions
@@ -234,7 +234,7 @@ McpHttp::SessionRecord* McpHttp::find(const http::Request& request, const Way& w
     return &found->second;
   } else if (const auto params = found == sessions_.end() ? open_id(*given, way) : std::nullopt) {
     SessionRecord* const kept = add(std::string(*given), way, id, exchange);
-    if (kept != nullptr) kept->session.take_up(params->view());
+    if (kept != nullptr) kept->session.adopt_session(params->view());
     return kept;
   } else {
     refuse(exchange, 404, id, "The session has ended or is unknown: initialize again.");
@@ -250,7 +250,7 @@ std::optional<json::Text> McpHttp::open_id(std::string_view id, const Way& way) 
 // Responds, if there is no room.
 McpHttp::SessionRecord* McpHttp::add(const std::string& id, const Way& way, json::View request_id,
                                      http::Exchange& exchange) {
-  if (make_room()) return &sessions_.try_emplace(id, *this, id, way).first->second;
+  if (make_room_for_copy()) return &sessions_.try_emplace(id, *this, id, way).first->second;
   refuse(exchange, 503, request_id,
          {wire::internal_error, fmt::format("mcpkeep already has {} in use (max_sessions).",
                                             counted(sessions_.size(), "session"))},
@@ -260,7 +260,7 @@ McpHttp::SessionRecord* McpHttp::add(const std::string& id, const Way& way, json
 
 // Few clients end their sessions, so at the limit the one that has been idle longest makes way.
 // It is taken from the key that has most, so that one key cannot push out the others'.
-bool McpHttp::make_room() {
+bool McpHttp::make_room_for_copy() {
   if (sessions_.size() < gateway_.context().limits.max_sessions) return true;
   std::map<const gateway::Key*, std::int64_t> held;
   for (const auto& [id, kept] : sessions_) ++held[kept.session.key().get()];

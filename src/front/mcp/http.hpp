@@ -56,7 +56,7 @@ class McpHttp : Pinned {
   std::optional<json::Text> open_id(std::string_view id, const Way& way) const;
   SessionRecord* add(const std::string& id, const Way& way, json::View request_id,
                      http::Exchange& exchange);
-  bool make_room();
+  bool make_room_for_copy();
   void on_expiry(const std::string& id);
   void end(const std::string& id);
 

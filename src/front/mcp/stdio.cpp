@@ -123,11 +123,8 @@ void McpStdio::review() {
   Duration grace{};
   for (const gateway::Server& server : gateway_.servers()) {
     grace = std::max(grace, server.config().stop_grace);
-    const bool is_starting =
-        server.group() != nullptr &&
-        std::ranges::count(server.group()->instances(), pool::Instance::State::starting,
-                           &pool::Instance::state) > 0;
-    if (is_starting && input_ended_ && now < *input_ended_ + gateway_.context().limits.list_wait_ms)
+    if (server.is_starting() && input_ended_ &&
+        now < *input_ended_ + gateway_.context().limits.list_wait_ms)
       last_start_ = now;
   }
   if (is_open() && session_.has_open_requests() && now < last_start_ + grace)

@@ -4,7 +4,8 @@
 
 #include "base/text.hpp"
 #include "base/url.hpp"
-#include "gateway/broker.hpp"
+#include "front/tools/pending.hpp"
+#include "gateway/tool_call.hpp"
 #include "http/server/trace.hpp"
 #include "json/scan.hpp"
 #include "mcp/result_text.hpp"
@@ -111,19 +112,9 @@ http::Response answered(json::View result, bool stream, bool raw, const std::str
 struct PendingCall final : http::Pending {
   explicit PendingCall(const Context& context) : call(context) {}
 
-  static PendingCall& keep(const Context& context, const http::Request& request,
-                           http::Exchange& exchange) {
-    auto pending = std::make_unique<PendingCall>(context);
-    PendingCall& kept = *pending;
-    kept.call.trace = http::trace_of(request);
-    exchange.keep(std::move(pending));
-    return kept;
-  }
-
   void on_end_of_input() override { call.cancel("the caller ended its input"); }
 
-  gateway::Call call;
-  std::unique_ptr<gateway::BrokerCall> broker;
+  gateway::ToolCall call;
 };
 
 }  // namespace
@@ -142,44 +133,29 @@ void call_tool(gateway::Gateway& gateway, gateway::Caller& caller, bool with_bro
     record_unserved(caller, request, FailureKind::invalid_request);
     return exchange.respond(http::error_response(400, asked.error().message));
   }
-  const bool stream = asked->stream;
-  const bool raw = asked->raw;
-
-  if (with_broker && asked->tool == gateway::broker_tool().name) {
-    // The broker itself was found, so whatever it cannot find is its error, for the model to read.
-    std::string server = asked->params["server"].string();
-    PendingCall& pending = PendingCall::keep(gateway.context(), request, exchange);
-    pending.broker = std::make_unique<gateway::BrokerCall>(gateway, caller, pending.call);
-    return pending.broker->start(
-        {.arguments = asked->params},
-        [&exchange, stream, raw, server = std::move(server)](gateway::Outcome outcome) {
-          exchange.respond(outcome ? answered(*outcome, stream, raw, server)
-                                   : failed(outcome.error(), stream));
-        });
-  }
-
-  auto owner = gateway.owner_of(asked->tool, caller);
-  if (!owner) {
+  auto target = find_target(caller, {.has_broker = with_broker}, asked->tool);
+  if (!target) {
     record_unserved(caller, request, FailureKind::unknown_tool);
     std::string advice = advice_on_llama_tool(asked->tool);
     if (asked->tool == gateway::broker_tool().name)
       advice = "The broker is served with --tools mcp.";
-    if (!advice.empty()) owner.error().hints = {advice};
-    return exchange.respond(not_found(owner.error()));
+    if (!advice.empty()) target.error().hints = {advice};
+    return exchange.respond(not_found(target.error()));
   }
-  gateway::Server& server = **owner;
-  const gateway::Request call{
-      .name = asked->tool,
-      .spelling = gateway::Spelling::published,
-      .arguments = asked->params ? asked->params : json::View::trusted("{}")};
-  PendingCall::keep(gateway.context(), request, exchange)
-      .call.start(
-          caller.link(server), call, [&exchange, stream, raw, &server](gateway::Outcome outcome) {
-            if (outcome) return exchange.respond(answered(*outcome, stream, raw, server.name()));
-            const Failure& failure = outcome.error();
-            exchange.respond(failure.kind == FailureKind::unknown_tool ? not_found(failure)
-                                                                       : failed(failure, stream));
-          });
+  const bool is_broker = target->is_broker();
+  auto respond = [&exchange, is_broker, stream = asked->stream, raw = asked->raw,
+                  server = is_broker ? asked->params["server"].string()
+                                     : target->server->name()](gateway::Outcome outcome) {
+    if (outcome) return exchange.respond(answered(*outcome, stream, raw, server));
+    // The broker itself was found, so whatever it cannot find is an error for the model to read.
+    const bool is_not_found = !is_broker && outcome.error().kind == FailureKind::unknown_tool;
+    exchange.respond(is_not_found ? not_found(outcome.error()) : failed(outcome.error(), stream));
+  };
+  const json::View arguments =
+      asked->params || is_broker ? asked->params : json::View::trusted("{}");
+  gateway::ToolCall& call = keep_new<PendingCall>(exchange, gateway.context()).call;
+  call.trace = http::trace_of(request);
+  call.start(caller, *target, {.name = asked->tool, .arguments = arguments}, std::move(respond));
 }
 
 std::string advice_on_llama_tool(std::string_view name) {

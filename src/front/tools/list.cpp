@@ -37,16 +37,15 @@ void list_tools(gateway::Gateway& gateway, gateway::Caller& caller, bool with_br
     out.begin_array();
     if (with_broker) write_tool(out, gateway::broker_tool().name, gateway::broker_tool(), nullptr);
     for (gateway::Server& server : gateway.servers()) {
-      for (const gateway::VisibleTool& offered : caller.link(server).offer().tools()) {
-        write_tool(out, offered.name, *offered.item, &server);
+      for (const gateway::VisibleTool& listed : caller.binding(server).visible_catalog().tools()) {
+        write_tool(out, listed.name, *listed.item, &server);
       }
     }
     exchange.respond({200, out.end_array().take()});
   };
   keep_new<PendingCatalogs>(exchange, gateway.context())
-      .catalog_wait.start(caller, gateway::enabled_servers(gateway, caller),
-                          pool::Instance::Need::catalog, gateway::CatalogWait::Timeout::listing,
-                          answer);
+      .catalog_wait.start(caller, gateway::enabled_servers(gateway, caller), gateway::Need::catalog,
+                          gateway::CatalogWait::Timeout::listing, answer);
 }
 
 }  // namespace mcpkeep::front

@@ -1,0 +1,93 @@
+// One caller's use of one server: what the caller sees of it, and what it can ask of its process
+// besides calls. Loop thread only.
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+
+#include "gateway/visible_catalog.hpp"
+#include "pool/server_group.hpp"
+
+namespace mcpkeep::gateway {
+
+using pool::Need;
+using pool::refresh_wait;
+
+class Caller;
+class Server;
+
+class Binding final : public pool::Binding {
+ public:
+  using Asked = client::Interests::Asked;
+
+  Binding(Caller& caller, Server& server);
+
+  Caller& caller() const { return caller_; }
+  Server& server() const { return server_; }
+
+  // False if the server is disabled or broken, or the caller's key does not allow it.
+  bool is_usable() const;
+  // Why it is not usable.
+  Failure unusable() const;
+  // Why the server is known not to work: its entry is broken, or its last start has failed.
+  std::optional<Failure> known_failure() const;
+
+  // Moves to the process that suits the caller now, without starting it. Returns `is_usable()`.
+  bool assign() { return instance_for(pool::ServerGroup::Purpose::catalog) != nullptr; }
+  bool is_assigned() const { return instance() != nullptr; }
+
+  // These describe the process that it is assigned to, and start nothing.
+
+  // What the caller may see of the catalog. It is valid until the loop's next event.
+  const VisibleCatalog& visible_catalog();
+  // Null if it is not known yet.
+  const mcp::Greeting* greeting() const;
+  bool is_starting() const;
+  bool is_running() const;
+  // Whether a call could be sent now.
+  bool is_ready() const;
+  // Whether the caller must give its roots before it can call.
+  bool needs_roots() const;
+  // Whether a list that was asked for with the latest start would still be waiting for it.
+  bool is_within_list_wait() const;
+
+  // These act on that process, and do nothing if the binding is not usable.
+
+  // Starts it if it is to run for as long as this caller is present.
+  void start_if_attached();
+  // Stops it if it lists nothing, so that the next wait starts a new one.
+  void stop_if_empty();
+  void end_backoff();
+  // Drops its catalog, in the cache too.
+  void forget_catalog();
+  // Asks a running server for its tools again, unless it announces changes by itself.
+  void relist_unannounced_tools();
+  // Passes on a notification of the caller's, unless the process is not ready or not reading.
+  void notify_server(std::string_view method, json::View params);
+
+  // Subscriptions to resources. `asked` says that the caller's own request tells the server.
+  void subscribe(const std::string& uri, Asked asked);
+  void unsubscribe(const std::string& uri, Asked asked);
+  bool has_other_subscriber(const std::string& uri) const;
+
+  // The back channels of its open calls, oldest first. They get what the server sends meanwhile.
+  std::list<mcp::BackChannel*> calls;
+
+  // For the gateway's own classes: like `assign`, and returns the instance or null.
+  pool::Instance* instance_for(pool::ServerGroup::Purpose purpose);
+  const VisibleCatalog& visible_part_of(const mcp::SharedCatalog& catalog) const;
+
+ private:
+  bool notify(std::string_view method, json::View params) override;
+  std::unique_ptr<mcp::OpenQuestion> ask(std::string_view method, json::View params,
+                                         mcp::OnAnswer on_answer) override;
+  void on_catalog() override;
+  const config::Server& config() const override;
+
+  Caller& caller_;
+  Server& server_;
+  bool is_allowed_;
+};
+
+}  // namespace mcpkeep::gateway
