@@ -61,14 +61,15 @@ struct PoolWorld : World {
 
   // As a later run of the program has: only the store is kept.
   void new_pool() {
-    pool.emplace(context, pool::Services{[this](const config::Server&, const Context&,
-                                                client::Transport::Listener& listener) {
-                                           return spawn(listener);
-                                         },
-                                         store,
-                                         [this](const pool::Instance&, pool::CatalogEvent event) {
-                                           observed.push_back(event);
-                                         }});
+    pool.emplace(
+        context,
+        pool::Services{
+            [this](const config::Server&, const Context&, client::Transport::Listener& listener) {
+              return spawn(listener);
+            },
+            store,
+            [this](const pool::Instance&, pool::CatalogEvent event) { observed.push_back(event); },
+            nullptr, [](const auto&...) {}});
   }
 
   void settle() { clock.advance(Duration::zero()); }
