@@ -42,7 +42,7 @@ class ShellListing final : public ShellRequest {
     for (const gateway::Server* server : unshown_) {
       gateway::Binding& binding = server->binding();
       if (request_.refresh) binding.forget_catalog();
-      if (!binding.visible_catalog().catalog()) binding.end_backoff();
+      if (binding.assign() && !binding.catalog()) binding.end_backoff();
     }
     status_.start(waiting_notice_delay);
     // One slow server does not hold back the text of the others.
@@ -67,7 +67,7 @@ class ShellListing final : public ShellRequest {
     for (gateway::Server* server : unshown_) {
       if (failure != failures.end() && failure->server == server->name()) {
         add_failure(*failure++);
-      } else if (server->binding().visible_catalog().catalog()) {
+      } else if (server->binding().assign() && server->binding().catalog()) {
         add_server(*server);
       } else {
         late.push_back(server);
@@ -97,7 +97,7 @@ class ShellListing final : public ShellRequest {
       for (const auto& listed : server.tools()) text += summary_of(*listed.item, style);
       output_.say(Say::text, text);
     }
-    const mcp::ToolList& list = server.binding().visible_catalog().catalog()->list;
+    const mcp::ToolList& list = server.binding().catalog()->list;
     const std::string prefix = fmt::format("mcpkeep: warning: server {}: ", quote(server.name()));
     for (const std::string& note : list.notes) output_.say(Say::line, prefix + note);
     if (const std::size_t count = server.binding().visible_catalog().withheld().size()) {

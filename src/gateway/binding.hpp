@@ -41,7 +41,8 @@ class Binding final : public pool::Binding {
 
   // What the caller may see of the catalog. It is valid until the loop's next event.
   const VisibleCatalog& visible_catalog();
-  // Null if it is not known yet.
+  // These two are null if they are not known yet. Policy is not applied to this catalog.
+  mcp::SharedCatalog catalog() const { return is_assigned() ? instance()->catalog() : nullptr; }
   const mcp::Greeting* greeting() const;
   bool is_starting() const;
   bool is_running() const;

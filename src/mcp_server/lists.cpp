@@ -68,7 +68,7 @@ class ListHandler final : public ProxiedRequest {
     // The process may have another client's roots, and what it lists may depend on them.
     const bool may_ask_process = binding.has_called() || !binding.traits.profile.abilities.roots;
     const bool depends_on_roots = binding.needs_roots() || binding.traits.roots;
-    const mcp::SharedCatalog catalog = binding.visible_catalog().catalog();
+    const mcp::SharedCatalog catalog = binding.catalog();
     if (catalog && !params["cursor"].has_value() && !(binding.is_running() && may_ask_process)) {
       const auto& cached = catalog->others[kind_];
       if (cached && cached->is_whole &&

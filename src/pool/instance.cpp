@@ -265,7 +265,7 @@ client::Opening Instance::opening() const {
 }
 
 void Instance::on_greeted() {
-  group_.on_greeted(client_->greeting());
+  group_.on_greeted(*this, client_->greeting());
   router_.on_ready();
   wake_waiters();
 }

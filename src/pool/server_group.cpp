@@ -240,17 +240,21 @@ void ServerGroup::save_observed(const CatalogKey& key) {
   pool_.services().store.save_observed(key, std::move(observed));
 }
 
-void ServerGroup::on_catalog(Instance& instance) {
-  on_greeted(instance.catalog()->greeting);
-  if (instance.scope() != 0) return;
-  if (!is_in(instance, mcp::Era::modern)) {
-    std::erase_if(stateless_, [&](const auto& first) { return first.second == &instance; });
-    observed_.record(instance.profile().abilities, *instance.catalog());
-    if (instances_.size() > 1) cleanup_.soon();
-    return;
-  }
+// The first client may be answered from the greeting alone, so the next one can come before the
+// catalog does, and must not start a second process of a modern server.
+void ServerGroup::on_greeted(Instance& instance, const mcp::Greeting& greeting) {
+  declares_channel_ = greeting.declares_channel();
+  if (instance.scope() != 0 || greeting.era != mcp::Era::modern) return;
   refuses_legacy_ |= instance.profile().prefers_legacy;
   stateless_.try_emplace(instance.profile().account, &instance);
+}
+
+void ServerGroup::on_catalog(Instance& instance) {
+  on_greeted(instance, instance.catalog()->greeting);
+  if (instance.scope() != 0 || is_in(instance, mcp::Era::modern)) return;
+  std::erase_if(stateless_, [&](const auto& first) { return first.second == &instance; });
+  observed_.record(instance.profile().abilities, *instance.catalog());
+  if (instances_.size() > 1) cleanup_.soon();
 }
 
 // At the limit, an idle process is stopped: one that nobody has called, or else the least recently

@@ -103,9 +103,7 @@ class ServerGroup : Pinned {
   // Returns false if the group has `max_copies` processes and can stop none of them.
   bool make_room_for_copy();
   void on_starting() { ++starts_; }
-  void on_greeted(const mcp::Greeting& greeting) {
-    declares_channel_ = greeting.declares_channel();
-  }
+  void on_greeted(Instance& instance, const mcp::Greeting& greeting);
   void on_catalog(Instance& instance);
   void on_measured(std::size_t bytes) { usual_memory_ = bytes; }
   // Has the group look for instances and processes that it no longer needs.

@@ -155,9 +155,9 @@ TEST(CallStages, ShutdownFailsEveryCallThatWaitsForTheServer) {
                    "shutting_down!", "input"}));
 }
 
-TEST(CallStages, TheTimeoutSparesACallWhoseServerIsStartingOrListing) {
+TEST(CallStages, TheTimeoutSparesOnlyACallWhoseServerIsStarting) {
   EXPECT_EQ(in_each_stage([](CallAt& world) { world.clock.advance(30s); }),
-            (Texts{"needs_input", "process", "unknown_tool", "timeout", "pin", "timeout!",
+            (Texts{"needs_input", "process", "unknown_tool", "timeout", "timeout", "timeout!",
                    "needs_input!"}));
 }
 

@@ -17,18 +17,6 @@ inline std::string tool_list(std::string_view tools) {
   return fmt::format(R"({{"tools":[{}]}})", tools);
 }
 
-inline config::Server modern_server(const std::string& name = "s") {
-  config::Server server = server_named(name);
-  server.protocol = config::Protocol::modern;
-  return server;
-}
-
-inline config::Server legacy_server(const std::string& name = "s") {
-  config::Server server = server_named(name);
-  server.protocol = config::Protocol::legacy;
-  return server;
-}
-
 // A client with a connection of its own.
 class GatewayClient final : public gateway::Caller::Listener {
  public:

@@ -10,6 +10,8 @@ using namespace std::chrono_literals;
 using Methods = std::vector<std::string>;
 
 constexpr std::string_view can_confirm = R"({"elicitation":{"form":{}}})";
+constexpr std::string_view greeting =
+    R"({"protocolVersion":"2025-11-25","capabilities":{"tools":{},"resources":{"subscribe":true}}})";
 constexpr std::string_view has_roots = R"({"roots":{}})";
 
 struct SharingWorld : fake::GatewayWorld {
@@ -28,7 +30,7 @@ struct SharingWorld : fake::GatewayWorld {
   int process_for(fake::GatewayClient& from) {
     const std::size_t before = processes.size();
     call(&from);
-    if (processes.size() > before) come_up_legacy();
+    if (processes.size() > before) come_up_legacy(fake::echo_tool, greeting);
     clock.advance(250ms);
     return from.caller.binding(server()).instance()->pid().value() - 1000;
   }
@@ -52,10 +54,26 @@ TEST(Sharing, ClientsShareAProcessOnlyWithThoseOfTheirOwnCapabilities) {
   EXPECT_EQ(world.process_for(world.client(can_confirm)), 1);
 }
 
+TEST(Sharing, AModernServerHasOneProcessFromItsGreetingOn) {
+  fake::GatewayWorld world({fake::modern_server()});
+  world.call(&world.client());
+  world.reply(world.last(), "server/discover", fake::discovery);
+  world.call(&world.client(can_confirm));
+  world.reply(world.processes.front(), "tools/list", fake::tool_list(fake::echo_tool));
+  EXPECT_EQ(world.processes.size(), 1U);
+  EXPECT_EQ(world.written_calls().size(), 2U);
+}
+
 TEST(Sharing, AClientJoinsAWiderProcessThatListsTheSameUntilTheServerAsks) {
   SharingWorld world;
-  world.process_for(world.client());
-  world.process_for(world.client(can_confirm));
+  for (const std::string_view capabilities : {std::string_view("{}"), can_confirm}) {
+    fake::GatewayClient& client = world.client(capabilities);
+    world.process_for(client);
+    pool::Waiter waiter;
+    client.caller.binding(world.server()).instance()->await(waiter, Need::all_lists, [](auto) {});
+    world.reply(world.last(), "resources/list", R"({"resources":[]})");
+    world.reply(world.last(), "resources/templates/list", R"({"resourceTemplates":[]})");
+  }
   EXPECT_EQ(world.process_for(world.client()), 1);
   world.ask(1, "elicitation/create");
   EXPECT_EQ(world.process_for(world.client()), 0);
@@ -81,7 +99,7 @@ TEST(Sharing, AQuestionGoesToTheOneCallerAndLaterClientsGetTheirOwnProcess) {
   EXPECT_EQ(first.received, Methods{"elicitation/create"});
   first.answer(R"({"action":"decline"})");
   EXPECT_EQ(world.last().last("").text,
-            R"({"jsonrpc":"2.0","id":"q","result":{"action":"decline"}})");
+            R"({"id":"q","jsonrpc":"2.0","result":{"action":"decline"}})");
   EXPECT_EQ(world.process_for(world.client(can_confirm)), 1);
 }
 

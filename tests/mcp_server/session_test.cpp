@@ -202,7 +202,7 @@ TEST(Sessions, ALegacyClientsAnswerReachesTheServerUnderItsOwnId) {
             Texts{R"({"jsonrpc":"2.0","id":1,"method":"elicitation/create","params":{}})"});
   world.receive(R"({"jsonrpc":"2.0","id":1,"result":{"action": "accept"}})");
   EXPECT_EQ(world.last().last("").text,
-            R"({"jsonrpc":"2.0","id":"q","result":{"action":"accept"}})");
+            R"({"id":"q","jsonrpc":"2.0","result":{"action":"accept"}})");
 }
 
 // A modern client's call to a legacy server that has asked a question.

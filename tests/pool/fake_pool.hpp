@@ -56,6 +56,18 @@ inline config::Server server_named(const std::string& name) {
   return server;
 }
 
+inline config::Server modern_server(const std::string& name = "s") {
+  config::Server server = server_named(name);
+  server.protocol = config::Protocol::modern;
+  return server;
+}
+
+inline config::Server legacy_server(const std::string& name = "s") {
+  config::Server server = server_named(name);
+  server.protocol = config::Protocol::legacy;
+  return server;
+}
+
 struct PoolWorld : World {
   explicit PoolWorld(const Limits& chosen = {}) : World(chosen) { new_pool(); }
 

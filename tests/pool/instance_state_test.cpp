@@ -14,7 +14,9 @@ enum class Situation { stopped, loading, waiting, starting, running, stopping, b
 class PlainRef final : public GroupRef {
  public:
   PlainRef(Pool& pool, const std::string& name)
-      : server_(fake::server_named(name)), context_(pool.context()), group(pool.group_of(server_)) {
+      : server_(fake::modern_server(name)),
+        context_(pool.context()),
+        group(pool.group_of(server_)) {
     group.add(*this);
   }
 

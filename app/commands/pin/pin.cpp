@@ -62,7 +62,7 @@ Result<PresentTools, int> list_present(const PinRequest& request, const Invocati
         {*server}, gateway::Need::current, gateway::CatalogWait::Timeout::unlimited, [&] {
           if (!catalog_wait.failures().empty()) return fail(catalog_wait.failures().front());
           present.server = (*server)->config();
-          for (const mcp::Tool& tool : (*server)->binding().visible_catalog().catalog()->list.tools)
+          for (const mcp::Tool& tool : (*server)->binding().catalog()->list.tools)
             present.listed.emplace(tool.name, config::canonical(tool.definition.view()));
           own.finish(0);
         });

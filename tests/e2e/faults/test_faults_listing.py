@@ -76,6 +76,7 @@ def test_a_storm_of_changes_costs_few_listings_and_the_last_change_is_seen(front
 
 
 def test_a_server_that_announces_a_change_at_each_listing_is_listed_with_gaps(front):
+    began = time.monotonic()
     server = front.serve(
         """
         @server.on("tools/list")
@@ -84,7 +85,6 @@ def test_a_server_that_announces_a_change_at_each_listing_is_listed_with_gaps(fr
             return {"tools": server.definitions}
         """
     )
-    began = time.monotonic()
     assert front.call("s_echo", text="hi") == "hi"
     assert front.fail("s_other")["kind"] == "unknown_tool"
     count = len(server.await_received("tools/list", 4))
