@@ -1,9 +1,3 @@
-#include <fcntl.h>
-
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <exception>
 #include <filesystem>
@@ -11,39 +5,22 @@
 #include "cli/command_line.hpp"
 #include "commands/serve/access.hpp"
 #include "os/io/spare_memory.hpp"
+#include "os/terminal.hpp"
+#include "os/this_process.hpp"
 
 namespace mcpkeep::app {
 namespace {
-
-// Otherwise a pipe or a socket would take the place of a closed one, and get what is meant for it.
-void open_standard_descriptors() {
-  for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
-    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
-  }
-}
-
-void raise_open_files(Invocation& invocation) {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  invocation.open_files = invocation.original_open_files = limit.rlim_cur;
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 20));
-  if (::setrlimit(RLIMIT_NOFILE, &limit) == 0) invocation.open_files = limit.rlim_cur;
-}
 
 int run(std::vector<std::string> arguments) {
   Invocation invocation;
   std::error_code error;
   invocation.caller.directory = std::filesystem::current_path(error);
   if (error) return complain("cannot tell the current directory: " + error.message(), exit_failure);
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    const std::string_view text = *variable;
-    const std::size_t equals = text.find('=');
-    if (equals == std::string_view::npos) continue;
-    invocation.caller.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  invocation.caller.umask = ::umask(0);
-  ::umask(*invocation.caller.umask);
-  raise_open_files(invocation);
+  invocation.caller.environment = own_environment();
+  invocation.caller.umask = own_umask();
+  const OpenFilesLimit open_files = raise_open_files_limit();
+  invocation.open_files = open_files.raised;
+  invocation.original_open_files = open_files.original;
 
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(serve_command());
@@ -70,7 +47,7 @@ int run(std::vector<std::string> arguments) {
 
 int main(int count, char** arguments) {
   using namespace mcpkeep::app;
-  open_standard_descriptors();
+  mcpkeep::open_standard_streams();
   mcpkeep::io::tune_allocator();
   try {
     std::vector<std::string> words(arguments + std::min(count, 1), arguments + count);

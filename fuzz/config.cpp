@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.hpp"
 #include "config/entry/variables.hpp"
 #include "config/glob.hpp"
 #include "config/syntax/command_line.hpp"

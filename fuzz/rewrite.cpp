@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "client_files/backups.hpp"
 #include "client_files/subject.hpp"
 #include "config/load/inventory.hpp"

@@ -48,10 +48,10 @@ OwnRuntime::OwnRuntime(const Invocation& invocation, const config::Config& confi
   }
 }
 
-int OwnRuntime::run(std::function<void(int signal)> interrupt) {
+int OwnRuntime::run(Once<int> interrupt) {
   interrupt_ = std::move(interrupt);
   host_.loop().run();
-  console_.when_written(nullptr);
+  console_.when_written({});
   if (signal_ != 0) return exit_for_signal(signal_);
   const int error = console_.output_error();
   if (code_ != 0 || error == 0) return code_.value_or(exit_failure);

@@ -6,6 +6,8 @@
 #include <functional>
 #include <optional>
 
+#include "base/once.hpp"
+#include "base/signal.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "os/io/signals.hpp"
@@ -19,7 +21,7 @@ class OwnRuntime : Pinned {
     bool use_cache = true;
     bool verbose = false;  // the whole log goes to stderr
     // What replaces an exit code of 0 if stdout's reader has gone, or if stdout fails otherwise.
-    int exit_if_unread = exit_for_signal(SIGPIPE);
+    int exit_if_unread = exit_for_signal(sigpipe);
     int exit_if_unwritten = exit_failure;
   };
 
@@ -31,7 +33,7 @@ class OwnRuntime : Pinned {
 
   // Runs the loop until the end, and returns the exit code. `interrupt` is called for the first
   // SIGINT or SIGTERM that comes before `finish`, and must lead to it.
-  int run(std::function<void(int signal)> interrupt);
+  int run(Once<int> interrupt);
 
   // Ends the servers. The first code counts, unless a signal comes.
   void finish(int code);
@@ -45,7 +47,7 @@ class OwnRuntime : Pinned {
   Console console_;
   runtime::Runtime host_;
   io::StopSignals signals_;
-  std::function<void(int)> interrupt_;
+  Once<int> interrupt_;
   Duration longest_stop_{};
   std::optional<int> code_;
   int signal_ = 0;

@@ -2,14 +2,12 @@
 // order, so a reader who is slow or gone holds up neither the loop nor the end of the servers.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
-#include <thread>
 
 #include "base/launch.hpp"
 #include "base/pinned.hpp"
+#include "cli/writer_thread.hpp"
 #include "json/view.hpp"
 
 namespace mcpkeep::app {
@@ -30,8 +28,6 @@ Style style_of_stdout(const Environment& environment);
 class Console : Pinned {
  public:
   explicit Console(const Environment& environment);
-  // What is still unwritten is given up.
-  ~Console();
 
   const Style& style() const { return style_; }
 
@@ -50,22 +46,17 @@ class Console : Pinned {
   bool show_status(std::string_view line);
 
   // Calls `done`, on any thread, once all has been written. A later call withdraws it.
-  void when_written(std::function<void()> done);
+  void when_written(Once<> done);
   // The errno value with which stdout failed, or 0.
-  int output_error() const;
+  int output_error() const { return writer_.output_error(); }
 
  private:
-  struct Queue;
-
-  void write(int fd, std::string bytes);
   void erase_status();
 
   Style style_;
   std::size_t status_columns_ = 0;  // 0 if stderr can show no status
   std::size_t status_shown_ = 0;    // no fewer than the columns that it takes
-  // Shared with the thread, which is left behind if a reader still blocks it at the end.
-  std::shared_ptr<Queue> queue_;
-  std::thread thread_;
+  WriterThread writer_;
 };
 
 }  // namespace mcpkeep::app

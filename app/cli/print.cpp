@@ -1,20 +1,21 @@
 #include "cli/print.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 
+#include "base/signal.hpp"
 #include "base/text.hpp"
 #include "cli/json.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/terminal.hpp"
+#include "os/this_process.hpp"
 
 namespace mcpkeep::app {
 
 void remark(std::string_view message) {
-  static_cast<void>(write_patiently(STDERR_FILENO, "mcpkeep: " + printable_lines(message) + "\n"));
+  static_cast<void>(write_patiently(standard_error, "mcpkeep: " + printable_lines(message) + "\n"));
 }
 
 int complain(std::string_view message, int code) {
@@ -27,27 +28,25 @@ int complain_of_usage(std::string_view command, std::string_view message) {
 }
 
 int print(std::string_view text) {
-  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  const int error = write_patiently(STDOUT_FILENO, text);
+  ignore_broken_pipes();
+  const int error = write_patiently(standard_output, text);
   if (error == 0) return 0;
-  if (error == EPIPE) return exit_for_signal(SIGPIPE);
+  if (error == EPIPE) return exit_for_signal(sigpipe);
   return complain("cannot write to stdout: " + errno_text(error), exit_failure);
 }
 
 int print_json(std::string_view text) {
-  return print(shown_json(json::View::trusted(text), ::isatty(STDOUT_FILENO) != 0));
+  return print(shown_json(json::View::trusted(text), is_terminal(standard_output)));
 }
 
 std::optional<bool> ask_yes_or_no(int fd, std::string_view question) {
   constexpr std::size_t longest_answer = 256;
   static_cast<void>(write_patiently(fd, fmt::format("{} [y/N] ", question)));
-  std::string answer;
-  char c = 0;
-  while (answer.size() < longest_answer && ::read(STDIN_FILENO, &c, 1) == 1 && c != '\n')
-    answer += c;
-  // No terminal has echoed the end of the line.
-  if (c != '\n' || ::isatty(STDIN_FILENO) == 0) static_cast<void>(write_patiently(fd, "\n"));
-  if (c == 0) return std::nullopt;
+  const std::string answer = read_input_line(longest_answer);
+  // Unless a terminal has echoed the line feed, the next output would follow the question.
+  if (!answer.ends_with('\n') || !is_terminal(standard_input))
+    static_cast<void>(write_patiently(fd, "\n"));
+  if (answer.empty()) return std::nullopt;
   return equals_ignoring_case(trimmed(answer), "y") || equals_ignoring_case(trimmed(answer), "yes");
 }
 

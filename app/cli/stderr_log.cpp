@@ -1,22 +1,13 @@
 #include "cli/stderr_log.hpp"
 
-#include <unistd.h>
-
-#include <climits>
-#include <condition_variable>
-#include <mutex>
-
-#include "base/limits.hpp"
 #include "base/text.hpp"
 #include "json/write.hpp"
 #include "os/file.hpp"
-#include "os/io/local_sockets.hpp"
-#include "os/io/signals.hpp"
+#include "os/terminal.hpp"
 
 namespace mcpkeep::app {
 namespace {
 
-constexpr std::size_t most_unwritten = mebibyte;
 constexpr Duration last_wait{100};
 
 std::string line_of(const LogRecord& record, bool as_json) {
@@ -34,15 +25,7 @@ std::string line_of(const LogRecord& record, bool as_json) {
 
 Log::Sink impatient_sink(LogStyle style) {
   return [style](const LogRecord& record) {
-    if (record.level < style.level) return;
-    const std::string line = line_of(record, style.json);
-    // A pipe that has any room takes this much without blocking.
-    for (std::string_view rest = line; !rest.empty();
-         rest.remove_prefix(std::min<std::size_t>(rest.size(), PIPE_BUF))) {
-      if (!io::wait_until_ready(STDERR_FILENO, io::Readiness::to_write, {}) ||
-          write_all(STDERR_FILENO, rest.substr(0, PIPE_BUF)) != 0)
-        return;
-    }
+    if (record.level >= style.level) write_what_fits(standard_error, line_of(record, style.json));
   };
 }
 
@@ -64,64 +47,16 @@ Result<LogStyle> LogOptions::style(Level by_default) const {
   return Error{"--log-level must be debug, info, warn or error, not " + quote(*level)};
 }
 
-struct StderrLog::Queue {
-  void add(const LogRecord& record, bool as_json) {
-    const std::string line = line_of(record, as_json);
-    const std::lock_guard lock(mutex);
-    if (unwritten.size() > most_unwritten) {
-      ++dropped;
-      return;
-    }
-    unwritten += line;
-    changed.notify_all();
-  }
-
-  void write_until_ended(bool as_json) {
-    std::unique_lock lock(mutex);
-    for (;;) {
-      changed.wait(lock, [this] { return ending || !unwritten.empty(); });
-      if (unwritten.empty()) break;
-      std::string bytes = std::exchange(unwritten, {});
-      if (dropped > 0) {
-        const std::string lost = counted(std::exchange(dropped, 0), "record");
-        bytes +=
-            line_of({Level::warn, {}, "dropped " + lost + ": the log is read too slowly"}, as_json);
-      }
-      lock.unlock();
-      static_cast<void>(write_patiently(STDERR_FILENO, bytes));
-      lock.lock();
-    }
-    ended = true;
-    changed.notify_all();
-  }
-
-  std::mutex mutex;  // guards all below
-  std::condition_variable changed;
-  std::string unwritten;
-  std::size_t dropped = 0;
-  bool ending = false;
-  bool ended = false;
-};
-
 StderrLog::StderrLog(LogStyle style)
-    : style_(style),
-      queue_(std::make_shared<Queue>()),
-      thread_(io::thread_without_signals(
-          [queue = queue_, style] { queue->write_until_ended(style.json); })) {}
-
-StderrLog::~StderrLog() {
-  std::unique_lock lock(queue_->mutex);
-  queue_->ending = true;
-  queue_->changed.notify_all();
-  const bool ended = queue_->changed.wait_for(lock, last_wait, [this] { return queue_->ended; });
-  lock.unlock();
-  ended ? thread_.join() : thread_.detach();
-}
+    : style_(style), writer_(last_wait, [style](std::size_t dropped) {
+        const std::string message =
+            fmt::format("dropped {}: the log is read too slowly", counted(dropped, "record"));
+        return line_of({Level::warn, {}, message}, style.json);
+      }) {}
 
 Log StderrLog::log() const {
-  return {style_.level, [queue = queue_.get(), as_json = style_.json](const LogRecord& record) {
-            queue->add(record, as_json);
-          }};
+  return {style_.level,
+          [this](const LogRecord& record) { writer_.write_or_drop(line_of(record, style_.json)); }};
 }
 
 }  // namespace mcpkeep::app

@@ -2,15 +2,14 @@
 // call: past a bound, records are dropped and counted.
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
-#include <thread>
 #include <vector>
 
 #include "base/log.hpp"
 #include "base/pinned.hpp"
 #include "cli/command.hpp"
+#include "cli/writer_thread.hpp"
 
 namespace mcpkeep::app {
 
@@ -34,18 +33,12 @@ Log::Sink impatient_sink(LogStyle style);
 class StderrLog : Pinned {
  public:
   explicit StderrLog(LogStyle style);
-  // Waits a moment for what is unwritten.
-  ~StderrLog();
 
   Log log() const;
 
  private:
-  struct Queue;
-
   LogStyle style_;
-  // Shared with the thread, which is left behind if stderr is blocked at the end.
-  std::shared_ptr<Queue> queue_;
-  std::thread thread_;
+  mutable WriterThread writer_;
 };
 
 }  // namespace mcpkeep::app

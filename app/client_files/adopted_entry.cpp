@@ -8,10 +8,9 @@
 #include "base/text.hpp"
 #include "client_files/subject.hpp"
 #include "config/entry/environment.hpp"
-#include "config/paths.hpp"
-#include "config/syntax/encoding.hpp"
 #include "config/words.hpp"
 #include "json/write.hpp"
+#include "os/path.hpp"
 #include "os/process/diagnose.hpp"
 
 namespace mcpkeep::app::adopt {
@@ -32,7 +31,7 @@ constexpr std::string_view stateful_words[] = {
     "gdb",         "lldb",      "serena",   "sequential", "sequentialthinking"};
 
 bool names_state(std::string_view text) {
-  const std::string plain = config::lowered(config::plain_word(text));
+  const std::string plain = lowered(config::plain_word(text));
   return std::ranges::any_of(split(plain, '_'), [](std::string_view word) {
     return std::ranges::count(stateful_words, word) > 0;
   });
@@ -54,7 +53,7 @@ bool holds_state(const Item& item) {
   const Subject subject = subject_of(words);
   if (subject.kind != Subject::Kind::program) return names_state(end_of_path(subject.name));
   // Behind docker, `uv run` or a shell, any word may be the server.
-  return names_state(config::base_name(words.front())) ||
+  return names_state(base_name(words.front())) ||
          std::ranges::any_of(words.begin() + 1, words.end(), [](const std::string& word) {
            return !word.starts_with('/') && !word.starts_with('~') && names_state(word);
          });
@@ -94,13 +93,12 @@ std::string reason_in_environment(const Item& item, const std::string& program,
     if (!passed.contains(name))
       return fmt::format("it sets {}, which mcpkeep hands to no server", name);
     if ((name == "LD_PRELOAD" || name == "LD_LIBRARY_PATH") &&
-        value != config::value_of(caller.environment, name)) {
+        value != value_of(caller.environment, name)) {
       return fmt::format("it sets {}, which would apply to mcpkeep too", name);
     }
   }
-  const std::string_view path = config::value_of(launch.environment, "PATH");
-  if (!program.starts_with('/') && !path.empty() &&
-      path != config::value_of(caller.environment, "PATH") &&
+  const std::string_view path = value_of(launch.environment, "PATH");
+  if (!program.starts_with('/') && !path.empty() && path != value_of(caller.environment, "PATH") &&
       process::diagnose({program, {}, "/", launch.environment})) {
     return "it sets a PATH that does not lead to mcpkeep";
   }
@@ -128,7 +126,7 @@ std::string reason_to_leave(const Item& item, const config::File& file, const st
   if (!item.spelling || (item.spelling->command.value.is_string() && item.line.empty())) {
     return R"(it must have one "command", and its "args" beside that)";
   }
-  if (!std::ranges::all_of(item.spelling->texts(), config::is_utf8)) return "it is not UTF-8";
+  if (!std::ranges::all_of(item.spelling->texts(), is_utf8)) return "it is not UTF-8";
   if (item.member.value["dev"]["debug"]) return "VS Code attaches a debugger to its process";
   if (item.line.size() > 1 && std::ranges::any_of(item.line, needs_shell)) {
     return R"(its "command" is a whole line that may be meant for a shell; move its words to "args")";

@@ -1,30 +1,25 @@
 #include "client_files/backups.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
-#include <filesystem>
-#include <set>
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "client_files/replace.hpp"
-#include "config/load/client_files.hpp"
-#include "config/paths.hpp"
 #include "json/write.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
 #include "os/folders.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::app::adopt {
 namespace {
 
 constexpr int backup_format = 1;
-constexpr std::string_view backup_ending = ".backup";
+constexpr std::string_view backup_extension = ".backup";
 
 std::string digest_of(std::string_view bytes) {
   return to_hex(sha256(bytes));
@@ -61,13 +56,8 @@ Backups::Backups(const Environment& environment) : folder_(state_folder(environm
 void Backups::read() {
   backups_.clear();
   problems_.clear();
-  std::set<std::string> files;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder_, error), end; !error && entry != end;
-       entry.increment(error)) {
-    if (entry->path().native().ends_with(backup_ending)) files.insert(entry->path());
-  }
-  for (const std::string& file : files) {
+  for (const std::string& file : list_folder(folder_)) {
+    if (!file.ends_with(backup_extension)) continue;
     const auto bytes = read_file(file, SIZE_MAX);
     auto backup = bytes ? parse_backup(*bytes) : Error{errno_text(bytes.error().number)};
     if (backup) {
@@ -91,8 +81,8 @@ std::vector<std::string> Backups::paths() const {
 const Backup* Backups::of(const std::string& path) const {
   auto found = std::ranges::find(backups_, path, &Backup::path);
   if (found == backups_.end()) {
-    found = std::ranges::find(backups_, config::real_path(path),
-                              [](const Backup& backup) { return config::real_path(backup.path); });
+    found = std::ranges::find(backups_, real_path(path),
+                              [](const Backup& backup) { return real_path(backup.path); });
   }
   return found == backups_.end() ? nullptr : &*found;
 }
@@ -101,8 +91,9 @@ std::optional<Error> Backups::lock() {
   if (folder_.empty()) return Error{"there is no place for backups; set HOME or XDG_STATE_HOME"};
   int error = make_private_folder(folder_);
   if (error == 0) {
-    lock_.reset(::open((folder_ + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    if (!lock_ || ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) error = errno;
+    auto lock = lock_file(folder_ + "/lock", IfLocked::fail);
+    if (lock) lock_ = std::move(*lock);
+    if (!lock) error = lock.error().number;
   }
   if (error == EWOULDBLOCK) return Error{"another `mcpkeep adopt` is writing; try again"};
   if (error != 0) {
@@ -116,10 +107,11 @@ std::optional<Error> Backups::lock() {
 Result<std::string> Backups::save(const std::string& path, std::string_view original,
                                   std::string_view before, std::string_view after) const {
   const Backup* const earlier = of(path);
-  std::string file = earlier != nullptr ? earlier->file
-                                        : fmt::format("{}/{}{}", folder_,
-                                                      digest_of(path).substr(0, 16), backup_ending);
-  if (earlier == nullptr && config::exists(file)) {
+  std::string file =
+      earlier != nullptr
+          ? earlier->file
+          : fmt::format("{}/{}{}", folder_, digest_of(path).substr(0, 16), backup_extension);
+  if (earlier == nullptr && exists(file)) {
     return Error{fmt::format("its backup {} cannot be used; move that away", printable_line(file))};
   }
   json::Writer head;
@@ -133,7 +125,7 @@ Result<std::string> Backups::save(const std::string& path, std::string_view orig
 }
 
 void Backups::remove(const std::string& path) const {
-  if (const Backup* const backup = of(path)) ::unlink(backup->file.c_str());
+  if (const Backup* const backup = of(path)) remove_file(backup->file);
 }
 
 }  // namespace mcpkeep::app::adopt

@@ -16,8 +16,8 @@ std::string obstacle_to_replacing(const std::string& path);
 
 // Keeps the owner, the mode and the extended attributes. It fails if the file no longer holds
 // `old`.
-std::optional<Error> replace_file(const std::string& path, std::string_view old,
-                                  std::string_view bytes);
+std::optional<Error> replace_client_file(const std::string& path, std::string_view old,
+                                         std::string_view bytes);
 
 // For a file of our own, with mode 0600.
 std::optional<Error> store_file(const std::string& path, std::string_view bytes);

@@ -1,8 +1,7 @@
 #include "client_files/signature.hpp"
 
 #include <fmt/format.h>
-
-#include "config/paths.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::app::doctor {
 
@@ -14,14 +13,14 @@ std::vector<std::string> words_of(const Launch& launch) {
 
 Signature signature_of(std::span<const std::string> words, const std::string& directory) {
   const Subject subject = subject_of(words);
-  return {subject.is_file() ? config::resolved(directory, subject.name) : subject.name,
+  return {subject.is_file() ? resolved(directory, subject.name) : subject.name,
           fmt::format("{}", fmt::join(words.subspan(subject.index + 1), " ")),
           subject.kind == Subject::Kind::package};
 }
 
 bool runs_program_of(const Signature& seen, const Signature& entry) {
   return seen.name == entry.name ||
-         (seen.name.starts_with('/') && config::base_name(seen.name) == entry.name);
+         (seen.name.starts_with('/') && base_name(seen.name) == entry.name);
 }
 
 }  // namespace mcpkeep::app::doctor

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/text.hpp"
-#include "config/paths.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -31,7 +31,7 @@ constexpr std::string_view options_about_output[] = {"-y",      "--yes",    "-q"
 // How many words the first of these runners takes that the command starts with, or 0.
 std::size_t runner_length(std::span<const std::string> words,
                           std::span<const std::string_view> runners) {
-  std::string_view program = config::base_name(words.front());
+  std::string_view program = base_name(words.front());
   // As in python3.12.
   program = program.substr(0, program.find_last_not_of("0123456789.") + 1);
   for (const std::string_view runner : runners) {

@@ -2,25 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
-#include <filesystem>
 
 #include "base/text.hpp"
 #include "config/entry/side_files.hpp"
-#include "config/load/client_files.hpp"
-#include "config/paths.hpp"
-#include "config/syntax/encoding.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "os/process/run_command.hpp"
+#include "os/this_process.hpp"
 
 namespace mcpkeep::app::adopt {
 namespace {
 
 constexpr Duration git_limit = std::chrono::seconds(30);
 
-bool is_in_repository(std::string_view path) {
+bool is_in_repository(std::string path) {
   while (path != "/") {
-    path = config::folder_of(path);
-    if (config::exists(config::resolved(path, ".git"))) return true;
+    path = folder_of(path);
+    if (exists(resolved(path, ".git"))) return true;
   }
   return false;
 }
@@ -37,10 +37,9 @@ std::string file_with_command_rules(const config::File& file, const std::string&
     return mentions(path, "mcp_servers") ? path : "";
   }
   if (file.dialect->client != config::Client::claude_code) return {};
-  const std::string_view moved = config::value_of(caller.environment, "CLAUDE_CONFIG_DIR");
-  const std::string own =
-      moved.empty() ? config::resolved(config::value_of(caller.environment, "HOME"), ".claude")
-                    : config::resolved(caller.directory, moved);
+  const std::string_view moved = value_of(caller.environment, "CLAUDE_CONFIG_DIR");
+  const std::string own = moved.empty() ? resolved(value_of(caller.environment, "HOME"), ".claude")
+                                        : resolved(caller.directory, moved);
   const std::string& root = project.empty() ? file.place.root : project;
   for (const std::string& path :
        {std::string("/etc/claude-code/managed-settings.json"), own + "/settings.json",
@@ -52,23 +51,16 @@ std::string file_with_command_rules(const config::File& file, const std::string&
 
 }  // namespace
 
-bool is_same_file(const std::string& a, const std::string& b) {
-  std::error_code error;
-  return std::filesystem::equivalent(a, b, error);
-}
-
 Result<std::string> own_program(const config::ProcessContext& caller) {
-  std::string path = config::real_path("/proc/self/exe");
-  for (const std::string_view folder : split(config::value_of(caller.environment, "PATH"), ':')) {
-    std::string link = config::resolved(folder, "mcpkeep");
-    if (!folder.starts_with('/') || !is_same_file(link, path)) continue;
-    path = std::move(link);
-    break;
-  }
+  const auto candidates = program_candidates("mcpkeep", "/", caller.environment);
+  const std::string executable = own_executable();
+  const auto link = std::ranges::find_if(
+      candidates, [&](const std::string& path) { return is_same_file(path, executable); });
+  std::string path = link != candidates.end() ? resolved("/", *link) : executable;
   if (!config::is_mcpkeep(path)) {
     return Error{fmt::format("this program, {}, must be named mcpkeep", quote(path))};
   }
-  if (path.find_first_of("${") != std::string::npos || !config::is_utf8(path)) {
+  if (path.find_first_of("${") != std::string::npos || !is_utf8(path)) {
     return Error{fmt::format(
         "clients would not read the path {} as it is; install mcpkeep elsewhere", quote(path))};
   }
@@ -76,18 +68,17 @@ Result<std::string> own_program(const config::ProcessContext& caller) {
 }
 
 Tracking tracking_of(const std::string& path, const config::ProcessContext& caller) {
-  const std::string real = config::real_path(path);
+  const std::string real = real_path(path);
   if (!is_in_repository(real)) return Tracking::untracked;
   // Inside a hook, GIT_DIR and the like name another repository.
   Environment environment = caller.environment;
   std::erase_if(environment,
                 [](const auto& variable) { return variable.first.starts_with("GIT_"); });
   // A repository's own settings could name a program as its monitor.
-  const auto code =
-      process::run_command({"git", "-C", std::string(config::folder_of(real)), "-c",
-                            "core.fsmonitor=", "--literal-pathspecs", "ls-files", "--error-unmatch",
-                            "--", std::string(config::base_name(real))},
-                           environment, git_limit);
+  const auto code = process::run_command(
+      {"git", "-C", folder_of(real), "-c", "core.fsmonitor=", "--literal-pathspecs", "ls-files",
+       "--error-unmatch", "--", std::string(base_name(real))},
+      environment, git_limit);
   return code == 0 ? Tracking::tracked : code == 1 ? Tracking::untracked : Tracking::unknown;
 }
 

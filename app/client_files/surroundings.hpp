@@ -10,8 +10,6 @@ namespace mcpkeep::app::adopt {
 // Our absolute path: the one on the PATH if that leads to us, as such a link outlasts upgrades.
 Result<std::string> own_program(const config::ProcessContext& caller);
 
-bool is_same_file(const std::string& a, const std::string& b);
-
 enum class Tracking { untracked, tracked, unknown };
 
 // Whether Git tracks the file that `path` leads to.

@@ -1,10 +1,10 @@
 // mcpkeep call: one call of one tool.
-#include <unistd.h>
 
 #include "backend/own_runtime.hpp"
 #include "cli/command.hpp"
 #include "cli/config_options.hpp"
 #include "cli/option_values.hpp"
+#include "os/terminal.hpp"
 #include "shell/run.hpp"
 
 namespace mcpkeep::app {
@@ -46,7 +46,7 @@ class Call final : public Command {
 
     auto arguments = read_arguments(
         words_, plan_.loaded.config.limits, [](const std::string& path, std::size_t limit) {
-          return path == "-" ? read_all(STDIN_FILENO, limit) : read_file(path, limit);
+          return path == "-" ? read_all(standard_input, limit) : read_file(path, limit);
         });
     if (!arguments) return complain(arguments.error().message, exit_usage);
     if (folder_) {

@@ -8,7 +8,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/table.hpp"
-#include "config/paths.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -109,7 +108,7 @@ class Ps final : public Command {
     ControlClients control_clients(invocation);
     const Style style = style_of_stdout(invocation.caller.environment);
     const Layout layout{style.terminal ? style.columns : SIZE_MAX,
-                        std::string(config::value_of(invocation.caller.environment, "HOME"))};
+                        std::string(value_of(invocation.caller.environment, "HOME"))};
     std::string text;
     json::Writer out;
     out.begin_array();

@@ -1,8 +1,6 @@
 #include "shell/save_folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <filesystem>
@@ -12,6 +10,7 @@
 #include "config/words.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
 
 namespace mcpkeep::app {
 
@@ -21,9 +20,10 @@ SaveFolder::SaveFolder(std::string path, std::string_view tool)
 std::optional<Error> SaveFolder::prepare() const {
   std::error_code error;
   std::filesystem::create_directories(path_, error);
-  if (!error && ::access(path_.c_str(), W_OK | X_OK) == 0) return std::nullopt;
-  return Error{fmt::format("--save: cannot write in {}: {}", quote(path_),
-                           errno_text(error ? error.value() : errno))};
+  // The dot makes it a check that we may enter the folder too.
+  const int number = error ? error.value() : check_permission(path_ + "/.", Permission::write);
+  if (number == 0) return std::nullopt;
+  return Error{fmt::format("--save: cannot write in {}: {}", quote(path_), errno_text(number))};
 }
 
 Result<std::string> SaveFolder::save(const BinaryBlock& block) {
@@ -32,11 +32,11 @@ Result<std::string> SaveFolder::save(const BinaryBlock& block) {
   for (;;) {
     std::string path = fmt::format("{}{}{}-{}.{}", path_, path_.ends_with('/') ? "" : "/", stem_,
                                    ++number_, block.extension);
-    const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!file && errno == EEXIST) continue;
-    const int error = file ? write_all(file.get(), *bytes) : errno;
+    const auto file = open_file(path, OpenMode::create, 0666);
+    const int error = file ? write_all(file->get(), *bytes) : file.error().number;
+    if (error == EEXIST) continue;
     if (error == 0) return path;
-    if (file) ::unlink(path.c_str());
+    if (file) remove_file(path);
     return Error{fmt::format("cannot write {}: {}", quote(path), errno_text(error))};
   }
 }

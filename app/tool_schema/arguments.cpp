@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "base/text.hpp"
-#include "config/syntax/encoding.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
 #include "os/fd.hpp"
@@ -41,7 +40,7 @@ class Reader {
     if (word.starts_with('{')) {
       return Error{"a whole JSON object goes on stdin, with - in place of the arguments"};
     }
-    if (equals == std::string_view::npos || key.empty() || !config::is_utf8(key)) {
+    if (equals == std::string_view::npos || key.empty() || !is_utf8(key)) {
       return Error{fmt::format("argument {} must be key=text, key:=json or key=@file", number)};
     }
 
@@ -54,7 +53,7 @@ class Reader {
     } else if (pair.value.starts_with("\\@")) {
       pair.value.erase(0, 1);
     }
-    if (!config::is_utf8(pair.value)) {
+    if (!is_utf8(pair.value)) {
       return Error{what + " is not UTF-8 text; encode it as the tool expects, such as in base64"};
     }
     if (!is_json) return pair;

@@ -67,13 +67,10 @@ std::string account_for(const std::string& digest) {
 }  // namespace
 
 std::string problem_with_key_name(std::string_view name) {
-  const auto is_plain = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9');
+  const auto is_allowed = [](char c) {
+    return is_alphanumeric(c) || c == '-' || c == '_' || c == '.' || c == '@';
   };
-  const auto is_allowed = [&](char c) {
-    return is_plain(c) || c == '-' || c == '_' || c == '.' || c == '@';
-  };
-  if (name.empty() || name.size() > longest_key_name || !is_plain(name.front()) ||
+  if (name.empty() || name.size() > longest_key_name || !is_alphanumeric(name.front()) ||
       !std::ranges::all_of(name, is_allowed)) {
     return fmt::format(
         "a key's name is up to {} letters, digits and `-_.@`, and begins with a letter or a digit",

@@ -1,18 +1,13 @@
 #include "auth/key_store.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <thread>
 
 #include "base/text.hpp"
 #include "config/entry/side_files.hpp"
-#include "config/paths.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
 #include "os/folders.hpp"
 
 namespace mcpkeep::auth {
@@ -27,15 +22,15 @@ KeyStore::KeyStore(const Environment& environment)
       path_(config_folder_.empty() ? "" : config_folder_ + "/keys/keys.json") {}
 
 std::string KeyStore::stamp() const {
-  return config::stamp_of_file(path_);
+  return stamp_of_file(path_);
 }
 
 Result<NamedKeys> KeyStore::read() const {
-  struct stat status{};
-  if (::lstat(path_.c_str(), &status) != 0) {
-    if (errno == ENOENT || errno == ENOTDIR) return NamedKeys();
-    // A home that is another user's, as in many containers.
-    if (errno == EACCES && ::lstat(config_folder_.c_str(), &status) != 0) return NamedKeys();
+  if (const auto status = link_status(path_); !status) {
+    const int error = status.error().number;
+    if (error == ENOENT || error == ENOTDIR) return NamedKeys();
+    // In many containers, the home folder belongs to another user.
+    if (error == EACCES && !link_status(config_folder_)) return NamedKeys();
   }
   const auto text = config::read_side_file(path_, largest_key_store);
   auto keys = text ? parse_named_keys(*text) : Result<NamedKeys>(text.error());
@@ -53,8 +48,8 @@ std::optional<Error> KeyStore::change(
   };
   const std::string folder = config_folder_ + "/keys";
   if (const int error = make_private_folder(folder)) return cannot_write(error);
-  Fd lock(::open((folder + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!lock || ::flock(lock.get(), LOCK_EX) != 0) return cannot_write(errno);
+  auto lock = lock_file(folder + "/lock", IfLocked::wait);
+  if (!lock) return cannot_write(lock.error().number);
 
   auto keys = read();
   if (!keys) return keys.error();
@@ -63,7 +58,7 @@ std::optional<Error> KeyStore::change(
   // A key that was removed must not be back after a loss of power.
   const int error = text.size() > largest_key_store ? EFBIG : write_file_durably(path_, text, 0600);
   if (error != 0) return cannot_write(error);
-  lock.reset();
+  lock->reset();
   std::this_thread::sleep_for(key_lease);
   return std::nullopt;
 }

@@ -1,13 +1,8 @@
 #include "config/build.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <climits>
 #include <filesystem>
 #include <iterator>
 #include <utility>
@@ -15,15 +10,17 @@
 #include "base/digest.hpp"
 #include "base/login_file.hpp"
 #include "base/text.hpp"
-#include "config/paths.hpp"
 #include "json/scan.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
 
 constexpr std::size_t max_watched_files = 100'000;
+constexpr std::size_t longest_shebang = 256;
 // Such as `uv --directory DIR run server.py` names.
 constexpr std::size_t most_script_folders = 4;
 
@@ -37,9 +34,10 @@ constexpr std::string_view interpreters[] = {"sh",   "bash", "dash", "zsh",  "py
 constexpr std::string_view unwatched_folders[] = {".git", "node_modules", "__pycache__", ".venv"};
 
 // Not the change time, which a package manager's hard links move.
-std::string stamp_of(const struct stat& status) {
-  return fmt::format("{} {} {}.{};", status.st_ino, status.st_size, status.st_mtim.tv_sec,
-                     status.st_mtim.tv_nsec);
+std::string stamp_of(const FileStatus& status) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(status.modified);
+  return fmt::format("{} {} {}.{};", status.id.inode, status.size, seconds.count(),
+                     (status.modified - seconds).count());
 }
 
 bool is_interpreter(std::string_view command) {
@@ -53,21 +51,14 @@ bool gives_program_otherwise(std::string_view word) {
          (word.starts_with("-m") && word.find('=') == std::string_view::npos);
 }
 
-std::string start_of_file(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  std::array<char, 256> bytes{};
-  const ssize_t count = file ? ::read(file.get(), bytes.data(), bytes.size()) : 0;
-  return {bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
-}
-
 bool starts_as_program(const std::string& path) {
-  const std::string start = start_of_file(path);
+  const std::string start = read_part(path, 0, longest_shebang);
   return start.starts_with("#!") || start.starts_with("\177ELF");
 }
 
 // `node`, for a script that starts with `#!/usr/bin/env -S node`. Empty for any other file.
 std::string interpreter_on_path(const std::string& path) {
-  const std::string start = start_of_file(path);
+  const std::string start = read_part(path, 0, longest_shebang);
   if (!start.starts_with("#!")) return {};
   const auto words = split(trimmed(std::string_view(start).substr(2, start.find('\n') - 2)), ' ');
   if (words.empty() || base_name(words.front()) != "env") return {};
@@ -94,10 +85,8 @@ bool may_name_program(std::string_view word) {
 // Links lead to one program from many folders, such as fnm's for each shell. But the Python of a
 // virtual environment is a link too, and takes its packages from the folder that it was found in.
 std::string program_identity(const std::string& path) {
-  std::error_code ignored;
-  const bool is_virtual = exists(fmt::format("{}/../pyvenv.cfg", folder_of(path)));
-  const std::string real = std::filesystem::canonical(is_virtual ? folder_of(path) : path, ignored);
-  return real + '\0';
+  const bool is_virtual = exists(folder_of(path) + "/../pyvenv.cfg");
+  return real_path(is_virtual ? folder_of(path) : path) + '\0';
 }
 
 // The arguments, with the words of a shell's script in the place of that.
@@ -111,7 +100,7 @@ std::vector<std::string> words_given_to(const Launch& launch) {
     while (!text.empty()) {
       const std::string_view word =
           text.substr(0, is_script ? text.find_first_of(separators) : text.size());
-      if (!word.empty() && word.size() < PATH_MAX) words.emplace_back(word);
+      if (!word.empty() && word.size() < longest_path) words.emplace_back(word);
       text.remove_prefix(std::min(word.size() + 1, text.size()));
     }
   }
@@ -142,9 +131,8 @@ Result<std::string> tree_stamp(const std::string& folder) {
     }
     if (std::ranges::count(unwatched_folders, at->path().filename().native()) > 0)
       at.disable_recursion_pending();
-    struct stat status{};
-    if (::stat(at->path().c_str(), &status) == 0 && S_ISREG(status.st_mode))
-      stamps.push_back(at->path().native() + stamp_of(status));
+    if (const auto status = file_status(at->path().string()); status && status->is_regular())
+      stamps.push_back(at->path().string() + stamp_of(*status));
   }
   std::ranges::sort(stamps);
   std::string all;
@@ -158,15 +146,15 @@ Result<std::string> Builds::of(const Server& server) {
   std::string stamps;
   if (!server.remote) {
     // A process whose folder has been removed and made again is still in the old one.
-    stamps = fmt::format("{};{}{}", look(server.launch.directory).inode,
+    stamps = fmt::format("{};{}{}", facts_of(server.launch.directory).inode,
                          program_stamp(server.launch.command, server.launch),
                          script_stamps(server.launch));
   } else {
     stamps = login_id(*server.remote);
   }
   for (const std::string& path : server.watch) {
-    if (!look(path).is_folder) {
-      stamps += look(path).stamp + ';';
+    if (!facts_of(path).is_folder) {
+      stamps += facts_of(path).stamp + ';';
       continue;
     }
     auto tree = trees_.find(path);
@@ -177,41 +165,25 @@ Result<std::string> Builds::of(const Server& server) {
   return to_hex(sha256(stamps).substr(0, 7));
 }
 
-const Builds::Sight& Builds::look(const std::string& path) {
-  const auto [known, is_new] = sights_.try_emplace(path);
-  struct stat status{};
-  if (is_new && ::stat(path.c_str(), &status) == 0) {
-    const bool is_file = S_ISREG(status.st_mode);
-    known->second = {is_file ? stamp_of(status) : "", S_ISDIR(status.st_mode),
-                     is_file && (status.st_mode & 0111U) != 0, status.st_ino};
+const Builds::FileFacts& Builds::facts_of(const std::string& path) {
+  const auto [known, is_new] = files_.try_emplace(path);
+  if (!is_new) return known->second;
+  if (const auto status = file_status(path)) {
+    known->second = {status->is_regular() ? stamp_of(*status) : "", status->is_folder(),
+                     status->is_regular() && (status->permissions & 0111U) != 0, status->id.inode};
   }
   return known->second;
 }
 
 const std::string& Builds::program_path(const std::string& command, const Launch& launch) {
-  const std::string_view search_path = value_of(launch.environment, "PATH");
-  const auto [known, is_new] =
-      programs_.try_emplace((command + '\0' + launch.directory + '\0').append(search_path));
-  if (is_new) known->second = find_on_path(command, launch.directory, search_path);
+  const auto [known, is_new] = programs_.try_emplace(
+      (command + '\0' + launch.directory + '\0').append(search_path(launch.environment)));
+  if (is_new) known->second = find_program(command, launch.directory, launch.environment);
   return known->second;
 }
 
-std::string Builds::find_on_path(const std::string& command, const std::string& directory,
-                                 std::string_view search_path) {
-  const auto in = [&](std::string_view folder) {
-    return fmt::format("{}{}/{}", folder.starts_with('/') ? "" : directory + "/", folder, command);
-  };
-  if (command.starts_with('/')) return look(command).is_executable ? command : "";
-  if (command.find('/') != std::string::npos) search_path = ".";
-  if (search_path.empty()) search_path = "/bin:/usr/bin";
-  for (const std::string_view folder : split(search_path, ':')) {
-    if (look(in(folder)).is_executable) return in(folder);
-  }
-  return {};
-}
-
 const std::string& Builds::program_stamp(const std::string& command, const Launch& launch) {
-  return look(program_path(command, launch)).stamp;
+  return facts_of(program_path(command, launch)).stamp;
 }
 
 std::string Builds::found_programs(const Server& server) {
@@ -252,9 +224,9 @@ std::string Builds::script_stamps(const Launch& launch) {
         std::ranges::any_of(script_extensions, [&](auto end) { return word.ends_with(end); });
     for (std::size_t i = word.starts_with('/') ? 1 : folders.size(); i-- > 0;) {
       const std::string path = word.starts_with('/') ? word : folders[i] + "/" + word;
-      const Sight& sight = look(path);
-      if (sight.is_folder && folders.size() <= most_script_folders) folders.push_back(path);
-      if (is_script || (sight.is_executable && starts_as_program(path))) stamps += sight.stamp;
+      const FileFacts& facts = facts_of(path);
+      if (facts.is_folder && folders.size() <= most_script_folders) folders.push_back(path);
+      if (is_script || (facts.is_executable && starts_as_program(path))) stamps += facts.stamp;
     }
   }
   return stamps;

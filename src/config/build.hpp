@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 
 #include "base/result.hpp"
@@ -23,22 +22,20 @@ class Builds {
   std::string found_programs(const Server& server);
 
  private:
-  struct Sight {
+  struct FileFacts {
     std::string stamp;  // empty if there is no such thing
     bool is_folder = false;
     bool is_executable = false;
     std::uint64_t inode = 0;
   };
 
-  const Sight& look(const std::string& path);
+  const FileFacts& facts_of(const std::string& path);
   // Where the launch would find a command, or empty.
   const std::string& program_path(const std::string& command, const Launch& launch);
-  std::string find_on_path(const std::string& command, const std::string& directory,
-                           std::string_view search_path);
   const std::string& program_stamp(const std::string& command, const Launch& launch);
   std::string script_stamps(const Launch& launch);
 
-  std::unordered_map<std::string, Sight> sights_;
+  std::unordered_map<std::string, FileFacts> files_;
   std::unordered_map<std::string, std::string> programs_;  // by command, directory and PATH
   std::map<std::string, Result<std::string>> trees_;
 };

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "config/paths.hpp"
 #include "config/variable_kinds.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

@@ -1,21 +1,21 @@
 #include "config/pins.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
-#include "config/paths.hpp"
 #include "config/source.hpp"
 #include "config/words.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
 #include "os/folders.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -63,9 +63,10 @@ std::string config_path_of(const Server& server, const std::vector<Source>& sour
 
 // A pin that could not be saved would begin afresh at each start, and so hold nothing.
 std::string why_unsavable(std::string folder) {
-  while (!exists(folder) && folder.size() > 1) folder = std::string(folder_of(folder));
-  if (::access((folder + "/.").c_str(), W_OK) == 0) return {};
-  return fmt::format("its pin cannot be saved in {}: {}", quote(folder), errno_text(errno));
+  while (!exists(folder) && folder.size() > 1) folder = folder_of(folder);
+  const int error = check_permission(folder + "/.", Permission::write);
+  if (error == 0) return {};
+  return fmt::format("its pin cannot be saved in {}: {}", quote(folder), errno_text(error));
 }
 
 Pin read_pin(const std::string& server, const std::string& config, const std::string& state) {

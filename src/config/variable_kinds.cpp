@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "config/glob.hpp"
-#include "config/words.hpp"
 
 namespace mcpkeep::config {
 namespace {

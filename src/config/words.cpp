@@ -12,15 +12,7 @@ bool is_digit(char c) {
 }
 
 bool is_name_character(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || is_digit(c) || c == '_';
-}
-
-std::string with_case(std::string_view text, char from, char to) {
-  std::string changed(text);
-  for (char& c : changed) {
-    if (c >= from && c < from + 26) c = static_cast<char>(c - from + to);
-  }
-  return changed;
+  return is_alphanumeric(c) || c == '_';
 }
 
 std::string folded(std::string_view word) {
@@ -53,12 +45,12 @@ std::string shell_word(std::string_view word) {
   return out + "'";
 }
 
-std::string lowered(std::string_view text) {
-  return with_case(text, 'A', 'a');
-}
-
-std::string uppered(std::string_view text) {
-  return with_case(text, 'a', 'A');
+bool is_windows_path(std::string_view path) {
+  if (path.size() < 3) return false;
+  const bool has_drive = name_length(path) == 1 && path[1] == ':';
+  // A lower-case `a:/b` is more likely a host or a volume, and `.\.` a pattern.
+  if (has_drive) return path[2] == '\\' || (path[2] == '/' && path[0] >= 'A' && path[0] <= 'Z');
+  return path.starts_with(".\\") && name_length(path.substr(2)) > 1;
 }
 
 NearMisses::NearMisses(std::vector<std::string_view> names) : names_(std::move(names)) {

@@ -18,9 +18,8 @@ std::string plain_word(std::string_view text, std::string_view kept = "");
 // In single quotes, unless a shell takes it as it is.
 std::string shell_word(std::string_view word);
 
-// These change ASCII only.
-std::string lowered(std::string_view text);
-std::string uppered(std::string_view text);
+// Whether the text starts as `C:\`, `C:/` or `.\name` do.
+bool is_windows_path(std::string_view path);
 
 // Finds the name that a word is a slip for. Case, `_` and `-` count for nothing.
 class NearMisses {

@@ -1,15 +1,14 @@
 #include "library/load_config.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "base/text.hpp"
 #include "config/load/load.hpp"
-#include "config/paths.hpp"
 #include "json/write.hpp"
 #include "library/values.hpp"
+#include "os/path.hpp"
+#include "os/this_process.hpp"
 
 namespace mcpkeep::library {
 namespace {
@@ -82,14 +81,7 @@ void restore_bytes(const std::vector<v1::ServerConfig>& given, config::Config& c
 
 Environment environment_of(const v1::Config& given) {
   if (given.environment) return {given.environment->begin(), given.environment->end()};
-  Environment environment;
-  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
-    const std::string_view text = *variable;
-    const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos)
-      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return environment;
+  return own_environment();
 }
 
 v1::Result<config::Config> read_config(const v1::Config& given) {
@@ -109,8 +101,7 @@ v1::Result<config::Config> read_config(const v1::Config& given) {
     if (!text) return text.error();
     sources.push_back({Kind::own_text, "Config::servers", std::move(*text)});
   }
-  auto config =
-      config::load(sources, {config::resolved("/", directory), environment_of(given)}, {});
+  auto config = config::load(sources, {resolved("/", directory), environment_of(given)}, {});
   if (!config) return bad_config(config.error().message);
   restore_bytes(given.servers, *config);
   return std::move(*config);

@@ -36,7 +36,7 @@ bool Account::is_current() const {
   return !is_updating() && client_.clock().now() < current_until_;
 }
 
-void Account::update(const Route& route, std::function<void()> done) {
+void Account::update(const Route& route, Once<> done) {
   waiting_.push_back(std::move(done));
   if (waiting_.size() > 1) return;
   route_ = route;
@@ -159,7 +159,7 @@ void Account::finish() {
   if (login_ && login_->access_token == rejected_ && !trouble_) return look();
   rejected_.reset();
   current_until_ = client_.clock().now() + trust_in_memory;
-  for (const auto& done : std::exchange(waiting_, {})) done();
+  for (auto& done : std::exchange(waiting_, {})) done();
 }
 
 }  // namespace mcpkeep::oauth

@@ -2,13 +2,13 @@
 // lets one refresh serve every mcpkeep process. Loop thread only.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/alive.hpp"
+#include "base/once.hpp"
 #include "oauth/fetch.hpp"
 #include "oauth/store.hpp"
 #include "os/io/worker.hpp"
@@ -22,7 +22,7 @@ class Account : Pinned {
   // Whether `login` can be used as it is. If not, `update` makes it so.
   bool is_current() const;
   // Calls `done` later, from the loop. A refresh goes by `route`, if this call starts the work.
-  void update(const Route& route, std::function<void()> done);
+  void update(const Route& route, Once<> done);
   bool is_updating() const { return !waiting_.empty(); }
 
   const std::optional<Login>& login() const { return login_; }
@@ -55,7 +55,7 @@ class Account : Pinned {
   Time current_until_ = Time::min();
   Time no_refresh_until_ = Time::min();
   Time began_;
-  std::vector<std::function<void()>> waiting_;
+  std::vector<Once<>> waiting_;
   std::shared_ptr<Fd> lock_;  // shared with the job that saves, which may outlive us
   std::optional<Fetch> fetch_;
   Timer look_again_;

@@ -89,7 +89,7 @@ void Fetch::fail(FailureKind kind, std::string reason) {
 void Fetch::finish(Fetched fetched) {
   deadline_.stop();
   transfer_.reset();
-  std::exchange(done_, nullptr)(std::move(fetched));
+  done_(std::move(fetched));
 }
 
 }  // namespace mcpkeep::oauth

@@ -2,10 +2,10 @@
 // only.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
+#include "base/once.hpp"
 #include "http/client/client.hpp"
 #include "json/view.hpp"
 
@@ -26,7 +26,7 @@ using Fetched = Result<Answer, Failure>;
 
 class Fetch final : http::Transfer::Receiver, Pinned {
  public:
-  using Done = std::function<void(Fetched)>;  // may destroy the fetch
+  using Done = Once<Fetched>;  // may destroy the fetch
 
   // It copies the request's body. A redirect to another origin is followed only by a GET, without
   // its headers, and only to where a discovered URL may lead. `route` must outlive the fetch.

@@ -1,9 +1,6 @@
 #include "oauth/store.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 #include <cerrno>
 
@@ -77,13 +74,11 @@ Result<std::optional<Login>> Store::load() const {
 
 Result<Fd> Store::try_lock() const {
   if (const int error = make_private_folder(folder_)) return cannot("create", folder_, error);
-  // It is never removed, or two could each hold a file of that name.
   const std::string path = stem_ + ".lock";
-  Fd lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (!lock) return cannot("open", path, errno);
-  if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (errno == EWOULDBLOCK) return Fd();
-  return cannot("lock", path, errno);
+  auto lock = lock_file(path, IfLocked::fail);
+  if (lock) return std::move(*lock);
+  if (lock.error().number == EWOULDBLOCK) return Fd();
+  return cannot("open", path, lock.error().number);
 }
 
 std::optional<Error> Store::save(const Login& login) const {
@@ -95,9 +90,9 @@ std::optional<Error> Store::save(const Login& login) const {
 
 Result<bool> Store::erase() const {
   erase_note();
-  if (::unlink(path_.c_str()) == 0) return true;
-  if (errno == ENOENT) return false;
-  return cannot("remove", path_, errno);
+  const int error = remove_file(path_);
+  if (error == 0 || error == ENOENT) return error == 0;
+  return cannot("remove", path_, error);
 }
 
 void Store::note(const Challenge& challenge) const {
@@ -123,7 +118,7 @@ Challenge Store::noted() const {
 }
 
 void Store::erase_note() const {
-  ::unlink((stem_ + ".asked").c_str());
+  remove_file(stem_ + ".asked");
 }
 
 }  // namespace mcpkeep::oauth

@@ -2,6 +2,7 @@
 // always given, never taken from our own process: the daemon resolves paths for its clients.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "base/launch.hpp"
 
 namespace mcpkeep {
+
+// No longer text can name a file.
+inline constexpr std::size_t longest_path = 4096;
 
 // `path` as seen from the absolute `base`, without `.` and doubled slashes. A `..` is resolved
 // only if the path exists, since its meaning depends on the links before it.

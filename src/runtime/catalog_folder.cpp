@@ -4,46 +4,48 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
+#include <chrono>
+#include <utility>
 
 #include "base/digest.hpp"
 #include "base/limits.hpp"
 #include "oauth/store.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
 #include "runtime/catalog_format.hpp"
 
 namespace mcpkeep::runtime {
 namespace {
-
-namespace fs = std::filesystem;
 
 constexpr std::string_view key_header = "mcpkeep cache key 1\n";
 constexpr std::size_t key_length = 64;  // hexadecimal digits, used as they stand
 constexpr std::size_t largest_catalog = 1024 * mebibyte;
 constexpr auto unused_after = std::chrono::days(90);
 
+Duration age_of(const FileStatus& file) {
+  return std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()) -
+         std::chrono::floor<Duration>(file.modified);
+}
+
 }  // namespace
 
 std::optional<pool::StoredCatalog> CatalogFolder::load(const pool::CatalogKey& key) {
   if (!read_secret()) return std::nullopt;
   const std::string file = file_of(key);
-  std::error_code error;
-  const auto written = fs::last_write_time(file, error);
-  if (error || !fs::is_regular_file(file, error)) return std::nullopt;
+  const auto status = file_status(file);
+  if (!status || !status->is_regular()) return std::nullopt;
   const auto text = read_file(file, largest_catalog);
   auto catalog = text ? decode_catalog(*text) : std::nullopt;
   if (!catalog) return std::nullopt;
   // A time in the future is as doubtful as an old one.
-  const auto age = std::chrono::abs(fs::file_time_type::clock::now() - written);
-  return pool::StoredCatalog{std::move(*catalog),
-                             std::min<Duration>(std::chrono::floor<Duration>(age), unused_after)};
+  const auto age = std::chrono::abs(age_of(*status));
+  return pool::StoredCatalog{std::move(*catalog), std::min<Duration>(age, unused_after)};
 }
 
 pool::ObservedBehavior CatalogFolder::load_observed(const pool::CatalogKey& key) {
   if (!read_secret()) return {};
   const std::string file = file_of_observed(key);
-  std::error_code error;
-  if (!fs::is_regular_file(file, error)) return {};
+  if (!is_regular_file(file)) return {};
   const auto text = read_file(file, mebibyte);
   return text ? decode_observed(*text) : pool::ObservedBehavior();
 }
@@ -67,15 +69,13 @@ int CatalogFolder::prepare() {
 }
 
 void CatalogFolder::erase(const pool::CatalogKey& key) {
-  std::error_code ignored;
-  if (read_secret()) fs::remove(file_of(key), ignored);
+  if (read_secret()) remove_file(file_of(key));
 }
 
 // Read each time, since the folder may be deleted at any moment.
 bool CatalogFolder::read_secret() {
   const std::string file = path_ + "/key";
-  std::error_code error;
-  if (!fs::is_regular_file(file, error)) return false;
+  if (!is_regular_file(file)) return false;
   const auto text = read_file(file, kibibyte);
   if (!text || !text->starts_with(key_header) || text->size() != key_header.size() + key_length) {
     return false;
@@ -111,16 +111,11 @@ std::string CatalogFolder::file_of_observed(pool::CatalogKey key) const {
 
 // Each change to a launch leaves its old file behind.
 void CatalogFolder::prune() const {
-  const auto oldest = fs::file_time_type::clock::now() - unused_after;
-  std::error_code error;
-  for (fs::directory_iterator file(path_, error), end; !error && file != end;
-       file.increment(error)) {
-    const fs::path extension = file->path().extension();
-    std::error_code gone;
-    if ((extension == ".json" || extension == ".observed" || extension == ".tmp") &&
-        file->last_write_time(gone) < oldest && !gone) {
-      fs::remove(file->path(), gone);
-    }
+  for (const std::string& file : list_folder(path_)) {
+    if (!file.ends_with(".json") && !file.ends_with(".observed") && !file.ends_with(".tmp"))
+      continue;
+    if (const auto status = file_status(file); status && age_of(*status) > unused_after)
+      remove_file(file);
   }
 }
 

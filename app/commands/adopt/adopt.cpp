@@ -1,10 +1,8 @@
 // mcpkeep adopt: puts `mcpkeep stdio` in front of the servers in the clients' own files, and takes
 // it out again.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <optional>
 #include <set>
 #include <span>
@@ -17,6 +15,9 @@
 #include "commands/adopt/diff.hpp"
 #include "commands/adopt/proposal_report.hpp"
 #include "config/words.hpp"
+#include "os/path.hpp"
+#include "os/terminal.hpp"
+#include "os/this_process.hpp"
 
 namespace mcpkeep::app::adopt {
 namespace {
@@ -78,8 +79,8 @@ class Adopt final : public Command {
     const auto options = named_.load_options();
     if (!options) return complain_of_usage("adopt", options.error().message);
     if (const auto misuse = check_usage()) return complain_of_usage("adopt", *misuse);
-    static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-    static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+    ignore_broken_pipes();
+    ignore_file_size_signal();
     config::ProcessContext caller = invocation.caller;
     // Claude Code's limits in this shell are not to be written into its file.
     caller.environment.erase("MCP_TIMEOUT");
@@ -134,7 +135,7 @@ class Adopt final : public Command {
     if (!work.has_changes() || dry_run_ || yes_) return 0;
     const bool starts_servers = work.proposal && !work.proposal->comparisons().empty();
     const auto answer = ask_yes_or_no(
-        STDERR_FILENO,
+        standard_error,
         fmt::format("{} {}{}?", undo_ ? "Restore" : "Adopt",
                     extent_of(work.plans, Plan::Outcome::pending),
                     starts_servers ? ", and start those to be shared to check them" : ""));
@@ -144,7 +145,7 @@ class Adopt final : public Command {
 
   int offer_sharing(Work& work) const {
     if (share_ || undo_ || yes_ || dry_run_) return 0;
-    if (::isatty(STDIN_FILENO) == 0 || ::isatty(STDOUT_FILENO) == 0) return 0;
+    if (!is_terminal(standard_input) || !is_terminal(standard_output)) return 0;
     auto proposal = Proposal::of(work.files, work.plans, work.terms, {});
     if (!proposal || proposal->comparisons().empty()) return 0;
     const Style style = style_of_stdout(work.terms.caller.environment);
@@ -154,7 +155,7 @@ class Adopt final : public Command {
     }
     const std::string question =
         fmt::format("Share {}? Each is started to check it.", extent_of(*proposal));
-    if (ask_yes_or_no(STDERR_FILENO, question).value_or(false)) follow(std::move(*proposal), work);
+    if (ask_yes_or_no(standard_error, question).value_or(false)) follow(std::move(*proposal), work);
     return 0;
   }
 
@@ -241,7 +242,7 @@ class Adopt final : public Command {
       if (!file) return file.error();
       plan.backup_file = std::move(*file);
     }
-    auto error = replace_file(config::real_path(plan.path), plan.old_bytes, plan.new_bytes);
+    auto error = replace_client_file(real_path(plan.path), plan.old_bytes, plan.new_bytes);
     if (!error && plan.spends_backup) backups.remove(plan.path);
     return error;
   }

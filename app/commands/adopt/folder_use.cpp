@@ -7,9 +7,9 @@
 
 #include "base/text.hpp"
 #include "client_files/signature.hpp"
-#include "config/load/client_files.hpp"
-#include "config/paths.hpp"
 #include "config/variable_kinds.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::app::adopt {
 namespace {
@@ -32,8 +32,7 @@ constexpr std::string_view project_variables[] = {
 bool is_package(const Subject& subject, const std::string& file, std::string_view package) {
   if (file.find(fmt::format("/node_modules/{}/", package)) != std::string::npos) return true;
   if (subject.kind == Subject::Kind::script) return false;
-  std::string name(subject.kind == Subject::Kind::program ? config::base_name(subject.name)
-                                                          : subject.name);
+  std::string name(subject.kind == Subject::Kind::program ? base_name(subject.name) : subject.name);
   if (subject.kind == Subject::Kind::module) std::ranges::replace(name, '_', '-');
   return name == package;
 }
@@ -57,9 +56,8 @@ bool is_relative_path(std::string_view word, const std::set<std::string>& projec
   }
   if (word == "." || word == ".." || word.starts_with("./") || word.starts_with("../")) return true;
   const bool is_path_like = word.find('/') != std::string_view::npos || has_extension(word);
-  const bool is_there = std::ranges::any_of(projects, [&](const std::string& project) {
-    return config::exists(config::resolved(project, word));
-  });
+  const bool is_there = std::ranges::any_of(
+      projects, [&](const std::string& project) { return exists(resolved(project, word)); });
   // A subcommand such as `server` may well be named like a folder of the project.
   return evidence == Evidence::certain ? is_path_like && is_there : is_path_like || is_there;
 }
@@ -91,20 +89,19 @@ std::string tie_by_relative_path(const config::Item& item, const std::set<std::s
   }
   for (const std::string& name : item.variables) {
     const Evidence needed = config::looks_like_credential(name) ? Evidence::certain : evidence;
-    if (holds_relative_path(config::value_of(launch.environment, name), projects, needed))
+    if (holds_relative_path(value_of(launch.environment, name), projects, needed))
       return fmt::format("its variable {} holds a relative path", name);
   }
   return {};
 }
 
 // A runner prefers the package that is installed in its folder or above it.
-bool is_installed_in(std::string_view folder, const Subject& subject, std::string_view home) {
-  for (; folder != "/" && folder != home; folder = config::folder_of(folder)) {
-    const std::string modules = config::resolved(folder, "node_modules") + "/";
-    if (subject.kind == Subject::Kind::package && config::exists(modules + subject.name))
-      return true;
+bool is_installed_in(std::string folder, const Subject& subject, std::string_view home) {
+  for (; folder != "/" && folder != home; folder = folder_of(folder)) {
+    const std::string modules = resolved(folder, "node_modules") + "/";
+    if (subject.kind == Subject::Kind::package && exists(modules + subject.name)) return true;
     if (subject.name.starts_with(modules) ||
-        subject.name.starts_with(config::resolved(folder, ".venv") + "/")) {
+        subject.name.starts_with(resolved(folder, ".venv") + "/")) {
       return true;
     }
   }
@@ -118,7 +115,7 @@ bool runs_independent_package(const config::Item& item) {
   const Subject subject = subject_of(words);
   // With `--from` or `--package`, the program may come from any other package.
   if (version_words(words).size() > 1) return false;
-  const std::string file = subject.name.starts_with('/') ? config::real_path(subject.name) : "";
+  const std::string file = subject.name.starts_with('/') ? real_path(subject.name) : "";
   return std::ranges::any_of(independent_packages, [&](std::string_view package) {
     return is_package(subject, file, package);
   });
@@ -139,7 +136,7 @@ std::string tie_to_project(const config::Item& item, const std::set<std::string>
   // An absolute path leads to the same files from any folder, so the user's word is enough.
   if (subject.kind != Subject::Kind::package && evidence == Evidence::certain) return {};
   for (const std::string& project : projects) {
-    if (is_installed_in(project, subject, config::value_of(launch.environment, "HOME")))
+    if (is_installed_in(project, subject, value_of(launch.environment, "HOME")))
       return "its package is installed in " + project;
   }
   return {};

@@ -12,6 +12,8 @@
 #include "client_files/replace.hpp"
 #include "client_files/surroundings.hpp"
 #include "config/dialects/rewrite.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "os/process/diagnose.hpp"
 
 namespace mcpkeep::app::adopt {
@@ -216,8 +218,7 @@ Plan plan_wrapping(Plan plan, const Inventory& inventory, const std::string& pro
 }
 
 std::string obstacle_at(const std::string& path) {
-  return config::is_utf8(path) ? obstacle_to_replacing(config::real_path(path))
-                               : "its path is not UTF-8";
+  return is_utf8(path) ? obstacle_to_replacing(real_path(path)) : "its path is not UTF-8";
 }
 
 Plan unless_obstructed(Plan plan, Outcome otherwise) {

@@ -13,7 +13,6 @@
 #include "commands/adopt/folder_use.hpp"
 #include "config/identity.hpp"
 #include "config/load/behind_wrapper.hpp"
-#include "config/paths.hpp"
 #include "config/variable_kinds.hpp"
 
 namespace mcpkeep::app::adopt {
@@ -221,8 +220,7 @@ class Proposing {
   bool inherits_or_lacks(const Member& member, std::string_view variable) const {
     const Environment& environment = member.shared->launch.environment;
     return !environment.contains(variable) ||
-           config::value_of(environment, variable) ==
-               config::value_of(terms_.caller.environment, variable);
+           value_of(environment, variable) == value_of(terms_.caller.environment, variable);
   }
 
   bool is_identical(const Member& member, const Member& other) const {
@@ -255,7 +253,7 @@ class Proposing {
     member.comparison = {*twin->today, *twin->shared};
     // The entry's own client may pass on more of the user's variables than that of the twin.
     for (const auto& [name, value] : member.today->launch.environment) {
-      if (config::value_of(terms_.caller.environment, name) != value) continue;
+      if (value_of(terms_.caller.environment, name) != value) continue;
       member.comparison->today.launch.environment.emplace(name, value);
       if (member.shared->launch.environment.contains(name))
         member.comparison->shared.launch.environment.emplace(name, value);

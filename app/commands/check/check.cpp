@@ -9,7 +9,8 @@
 #include "cli/failure_report.hpp"
 #include "cli/option_values.hpp"
 #include "commands/check/run.hpp"
-#include "config/paths.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "tool_schema/arguments.hpp"
 
 namespace mcpkeep::app {
@@ -154,7 +155,7 @@ class Check final : public Command {
     config::Server server = config::server_for_command(*invocation.after_dashes, invocation.caller);
     // Text after a space is arguments, which may be secret.
     const std::string_view command = server.launch.command;
-    const std::string_view program = config::base_name(command.substr(0, command.find(' ')));
+    const std::string_view program = base_name(command.substr(0, command.find(' ')));
     if (!program.empty()) server.name = program;
     plan_.config.servers.push_back(std::move(server));
   }
@@ -182,17 +183,17 @@ class Check final : public Command {
 
   // False if a lone word is to be read as a config.
   bool take_as_server(const std::string& word, const config::ProcessContext& caller) {
-    const std::string path = config::resolved(caller.directory, word);
+    const std::string path = resolved(caller.directory, word);
     // A server often shares its name with the folder of its source.
-    const bool is_folder = config::exists(path + "/.");
-    if (config::exists(path) && !is_folder) return false;
+    const bool names_folder = is_folder(path);
+    if (exists(path) && !names_folder) return false;
     auto loaded = config_.load(caller, load_options_);
     if (loaded && has_server(loaded->config, word)) {
       plan_.config = std::move(loaded->config);
       choose(plan_, word);
       return true;
     }
-    if (is_folder || word.find_first_of("/.") != std::string::npos) return false;
+    if (names_folder || word.find_first_of("/.") != std::string::npos) return false;
     if (!loaded && loaded.error().kind == config::LoadError::Kind::missing) return false;
     plan_.refusal =
         !loaded ? refusal_for(loaded.error())

@@ -1,7 +1,6 @@
 #include "commands/check/examination.hpp"
 
 #include <algorithm>
-#include <csignal>
 #include <random>
 #include <utility>
 
@@ -35,8 +34,7 @@ client::Opening opening_for(config::Protocol protocol) {
 }  // namespace
 
 Examination::Examination(runtime::Runtime& host, config::Server server,
-                         const Expectations& expected, Allowance allowance,
-                         std::function<void()> done)
+                         const Expectations& expected, Allowance allowance, Once<> done)
     : host_(host),
       context_(host.context().about(server.name)),
       server_(std::move(server)),
@@ -53,7 +51,7 @@ Examination::Examination(runtime::Runtime& host, config::Server server,
 void Examination::interrupt(int signal) {
   if (state_ == State::stopping || state_ == State::finished) return;
   Fault fault{
-      signal == SIGINT ? Code::sigint : Code::sigterm,
+      signal == sigint ? Code::sigint : Code::sigterm,
       {FailureKind::cancelled, "was not checked to the end: mcpkeep got " + signal_name(signal)}};
   if (client_) return stop(std::move(fault));
   fault_ = std::move(fault);

@@ -1,10 +1,10 @@
 // The check of one server, from a fresh process to its end. Loop thread only.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <unordered_set>
 
+#include "base/once.hpp"
 #include "client/client.hpp"
 #include "commands/check/verdict.hpp"
 #include "runtime/runtime.hpp"
@@ -21,7 +21,7 @@ class Examination final : client::Client::Listener, Pinned {
 
   // `done` is called from the loop, once the verdict is final. `expected` must outlive this.
   Examination(runtime::Runtime& host, config::Server server, const Expectations& expected,
-              Allowance allowance, std::function<void()> done);
+              Allowance allowance, Once<> done);
 
   // Fails it, unless all that is left is its server's end.
   void interrupt(int signal);
@@ -59,7 +59,7 @@ class Examination final : client::Client::Listener, Pinned {
   config::Server server_;
   const Expectations& expected_;
   Allowance allowance_;
-  std::function<void()> done_;
+  Once<> done_;
   State state_ = State::waiting;
   Time started_;
   std::optional<mcp::Catalog> catalog_;

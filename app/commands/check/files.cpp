@@ -1,18 +1,15 @@
 #include "commands/check/files.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
-#include <cerrno>
 #include <filesystem>
 
 #include "base/text.hpp"
 #include "commands/check/snapshot.hpp"
-#include "config/paths.hpp"
 #include "json/write.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
 #include "tool_schema/arguments.hpp"
 
 namespace mcpkeep::app {
@@ -35,8 +32,8 @@ bool is_snapshot(const json::Text& file) {
 }
 
 int write_in_place(const std::string& path, std::string_view bytes) {
-  const Fd file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666));
-  return file ? write_all(file.get(), bytes) : errno;
+  const auto file = open_file(path, OpenMode::overwrite, 0666);
+  return file ? write_all(file->get(), bytes) : file.error().number;
 }
 
 }  // namespace
@@ -45,8 +42,8 @@ std::optional<Error> write_report(const std::string& path, std::string_view byte
   std::error_code ignored;  // the write says what is wrong
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
   // A link or a device, such as /dev/stdout, is written through and never replaced.
-  struct stat status{};
-  const bool is_special = ::lstat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
+  const auto status = link_status(path);
+  const bool is_special = status && !status->is_regular();
   const int error = is_special ? write_in_place(path, bytes) : write_file(path, bytes, 0666);
   if (error == 0) return std::nullopt;
   return Error{fmt::format("cannot write {}: {}", quote(path), errno_text(error))};
@@ -75,7 +72,7 @@ Result<bool> update_snapshot(const std::string& path, const std::vector<mcp::Too
                              const Limits& limits) {
   const json::Text current = snapshot_of(tools);
   // One that does not parse is replaced: a merge conflict is the usual reason.
-  if (config::is_regular_file(path)) {
+  if (is_regular_file(path)) {
     const auto recorded = read_json(path, limits);
     if (recorded && !is_snapshot(*recorded)) {
       return Error{quote(path) + " holds other JSON than a snapshot; remove it or name another"};

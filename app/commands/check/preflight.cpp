@@ -1,12 +1,10 @@
 #include "commands/check/preflight.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <algorithm>
 
 #include "base/text.hpp"
-#include "config/paths.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "os/process/diagnose.hpp"
 
 namespace mcpkeep::app {
@@ -15,21 +13,6 @@ namespace {
 // `..` is left to the system: through a folder that is missing, it leads nowhere.
 std::string seen_from(const Launch& launch, std::string_view path) {
   return path.starts_with('/') ? std::string(path) : fmt::format("{}/{}", launch.directory, path);
-}
-
-// A diagnosis has the same kinds for the program, its interpreter and its directory.
-bool has_program(const Launch& launch) {
-  const auto runs = [&](std::string_view path) {
-    const std::string file = seen_from(launch, path);
-    return config::is_regular_file(file) && ::access(file.c_str(), X_OK) == 0;
-  };
-  if (launch.command.find('/') != std::string::npos) return runs(launch.command);
-  const std::string_view folders = launch.environment.contains("PATH")
-                                       ? config::value_of(launch.environment, "PATH")
-                                       : "/bin:/usr/bin";
-  return std::ranges::any_of(split(folders, ':'), [&](std::string_view folder) {
-    return runs(fmt::format("{}/{}", folder.empty() ? "." : folder, launch.command));
-  });
 }
 
 std::optional<Fault> check_projects(const Launch& launch, bool has_directory) {
@@ -43,7 +26,7 @@ std::optional<Fault> check_projects(const Launch& launch, bool has_directory) {
       path = *++word;
     }
     if (!has_directory && !path.starts_with('/')) continue;
-    if (!path.empty() && config::exists(seen_from(launch, path))) continue;
+    if (!path.empty() && exists(seen_from(launch, path))) continue;
     Failure failure{FailureKind::bad_config,
                     fmt::format("is given --project {}, which names nothing, seen from {}",
                                 quote(path), quote(launch.directory))};
@@ -65,8 +48,9 @@ std::optional<Fault> preflight(const config::Server& server, const Expectations&
   if (server.remote) return std::nullopt;
   const Launch& launch = server.launch;
   const std::optional<Failure> obstacle = process::diagnose(launch);
-  const bool has_directory = config::exists(launch.directory + "/.");
-  if (obstacle && !has_program(launch)) {
+  const bool has_directory = exists(launch.directory + "/.");
+  // The kind of a diagnosis does not tell a missing program from a missing interpreter.
+  if (obstacle && find_program(launch.command, launch.directory, launch.environment).empty()) {
     if (has_directory) return Fault{Code::no_program, *obstacle};
     // A relative program may be missing only because its directory is.
     if (launch.command.starts_with('/') || launch.command.find('/') == std::string::npos) {

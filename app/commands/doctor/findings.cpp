@@ -12,7 +12,8 @@
 #include "config/glob.hpp"
 #include "config/identity.hpp"
 #include "config/load/behind_wrapper.hpp"
-#include "config/paths.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "os/process/diagnose.hpp"
 
 namespace mcpkeep::app::doctor {
@@ -48,12 +49,12 @@ std::string obstacle_of(const Launch& launch) {
                        fmt::join(failure->hints, " "));
   }
   const Subject subject = subject_of(words_of(launch));
-  const std::string script = config::resolved(launch.directory, subject.name);
+  const std::string script = resolved(launch.directory, subject.name);
   // Node adds an extension that is left out, and other words may be a runner's own commands.
   const bool names_file = subject.kind == Subject::Kind::script &&
-                          config::base_name(subject.name).find('.') != std::string_view::npos &&
+                          base_name(subject.name).find('.') != std::string_view::npos &&
                           subject.name.find(':') == std::string::npos;
-  if (!names_file || config::exists(script)) return {};
+  if (!names_file || exists(script)) return {};
   return fmt::format("its script {} does not exist; correct the path", quote(script));
 }
 
@@ -158,7 +159,7 @@ bool is_set_by_entry(std::string_view variable, const config::Server& server,
                      const config::ProcessContext& caller) {
   const auto found = server.launch.environment.find(variable);
   return found != server.launch.environment.end() && variable != "CLAUDE_PROJECT_DIR" &&
-         found->second != config::value_of(caller.environment, variable);
+         found->second != value_of(caller.environment, variable);
 }
 
 std::vector<std::string> differences_among(const std::vector<const config::Server*>& servers,

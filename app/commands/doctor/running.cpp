@@ -7,22 +7,22 @@
 
 #include "base/text.hpp"
 #include "config/glob.hpp"
-#include "config/paths.hpp"
+#include "os/path.hpp"
 #include "os/process/process_table.hpp"
 
 namespace mcpkeep::app::doctor {
 namespace {
 
 using process::ProcessInfo;
-using Census = std::map<int, ProcessInfo>;
+using ProcessTable = std::map<int, ProcessInfo>;
 
 // Besides process 1, these inherit a process whose parent has died.
 constexpr std::string_view reapers[] = {"systemd",   "init",      "tini",   "docker-init",
                                         "dumb-init", "catatonit", "upstart"};
 
 // npm puts its whole command line in the place of the first word, and pads the others.
-std::vector<std::string> words_seen(const ProcessInfo& sighting) {
-  std::vector<std::string> words = sighting.words;
+std::vector<std::string> words_seen(const ProcessInfo& info) {
+  std::vector<std::string> words = info.words;
   if (!words.front().starts_with("npm exec ")) return words;
   const std::string title = std::move(words.front());
   words.clear();
@@ -30,12 +30,11 @@ std::vector<std::string> words_seen(const ProcessInfo& sighting) {
   return words;
 }
 
-const EntryFinding* entry_of(const ProcessInfo& sighting,
-                             const std::vector<FileFinding>& findings) {
-  if (sighting.words.empty() || sighting.input == ProcessInfo::Input::terminal) return nullptr;
-  const Signature seen = signature_of(words_seen(sighting), sighting.directory);
+const EntryFinding* entry_of(const ProcessInfo& info, const std::vector<FileFinding>& findings) {
+  if (info.words.empty() || info.input == ProcessInfo::Input::terminal) return nullptr;
+  const Signature seen = signature_of(words_seen(info), info.directory);
   // What npx starts is a link into the package's folder, under a name of the package's choosing.
-  const std::string file = seen.name.starts_with('/') ? config::real_path(seen.name) : "";
+  const std::string file = seen.name.starts_with('/') ? real_path(seen.name) : "";
   for (const FileFinding& finding : findings) {
     for (const EntryFinding& entry : finding.entries) {
       if (!entry.signature) continue;
@@ -50,13 +49,13 @@ const EntryFinding* entry_of(const ProcessInfo& sighting,
 }
 
 // Launchers such as npm and `sh -c` hand their own stdin down, and a client does not.
-int top_of(int pid, const Census& census) {
-  const ProcessInfo& start = census.at(pid);
+int top_of(int pid, const ProcessTable& table) {
+  const ProcessInfo& start = table.at(pid);
   if (start.input == ProcessInfo::Input::other) return pid;
-  // A census is not taken in one instant, so its parents could form a ring.
-  for (std::size_t steps = 0; steps < census.size(); ++steps) {
-    const auto parent = census.find(census.at(pid).parent);
-    if (parent == census.end() || parent->second.input_id != start.input_id) break;
+  // A table is not taken in one instant, so its parents could form a ring.
+  for (std::size_t steps = 0; steps < table.size(); ++steps) {
+    const auto parent = table.find(table.at(pid).parent);
+    if (parent == table.end() || parent->second.input_id != start.input_id) break;
     pid = parent->first;
   }
   return pid;
@@ -64,7 +63,7 @@ int top_of(int pid, const Census& census) {
 
 class Holders {
  public:
-  explicit Holders(const Census& census) : census_(census) {}
+  explicit Holders(const ProcessTable& table) : table_(table) {}
 
   Running::Holder of(const ProcessInfo& top, std::string_view parent_name) {
     using enum Running::Holder;
@@ -83,23 +82,23 @@ class Holders {
   const std::set<std::string>& written_pipes() {
     if (written_pipes_) return *written_pipes_;
     written_pipes_.emplace();
-    for (const auto& [pid, sighting] : census_) {
-      if (!sighting.is_ours) continue;
+    for (const auto& [pid, info] : table_) {
+      if (!info.is_ours) continue;
       if (auto pipes = process::pipes_written_by(pid)) written_pipes_->merge(*pipes);
     }
     return *written_pipes_;
   }
 
-  const Census& census_;
+  const ProcessTable& table_;
   std::optional<std::set<std::string>> written_pipes_;
 };
 
 // The highest of the process and its ancestors that is one of the servers.
-Running* server_above(int pid, const Census& census, std::map<int, Running>& servers) {
+Running* server_above(int pid, const ProcessTable& table, std::map<int, Running>& servers) {
   Running* highest = nullptr;
-  for (std::size_t steps = 0; steps < census.size() && census.contains(pid); ++steps) {
+  for (std::size_t steps = 0; steps < table.size() && table.contains(pid); ++steps) {
     if (const auto server = servers.find(pid); server != servers.end()) highest = &server->second;
-    pid = census.at(pid).parent;
+    pid = table.at(pid).parent;
   }
   return highest;
 }
@@ -107,27 +106,27 @@ Running* server_above(int pid, const Census& census, std::map<int, Running>& ser
 }  // namespace
 
 std::vector<Running> find_running(const std::vector<FileFinding>& findings) {
-  const Census census = process::read_process_table();
+  const ProcessTable table = process::read_process_table();
   std::map<int, Running> servers;
-  for (const auto& [pid, sighting] : census) {
-    if (const EntryFinding* const entry = entry_of(sighting, findings)) {
-      const int top = top_of(pid, census);
+  for (const auto& [pid, info] : table) {
+    if (const EntryFinding* const entry = entry_of(info, findings)) {
+      const int top = top_of(pid, table);
       servers.try_emplace(top, Running{top, entry->where});
     }
   }
-  for (const auto& [pid, sighting] : census) {
-    if (Running* const server = server_above(pid, census, servers)) {
+  for (const auto& [pid, info] : table) {
+    if (Running* const server = server_above(pid, table, servers)) {
       ++server->processes;
-      server->resident_bytes += sighting.resident_bytes;
+      server->resident_bytes += info.resident_bytes;
     }
   }
-  Holders holders(census);
+  Holders holders(table);
   std::vector<Running> running;
   for (auto& [pid, server] : servers) {
     if (server.processes == 0) continue;
-    const ProcessInfo& top = census.at(pid);
+    const ProcessInfo& top = table.at(pid);
     server.parent = top.parent;
-    if (census.contains(top.parent)) server.parent_name = census.at(top.parent).name;
+    if (table.contains(top.parent)) server.parent_name = table.at(top.parent).name;
     server.holder = holders.of(top, server.parent_name);
     running.push_back(std::move(server));
   }

@@ -1,7 +1,7 @@
 #include "commands/login/browser.hpp"
 
 #include "base/text.hpp"
-#include "config/paths.hpp"
+#include "os/file_status.hpp"
 #include "os/process/start.hpp"
 
 namespace mcpkeep::app {
@@ -11,7 +11,7 @@ namespace {
 bool start_browser(std::string_view command, const std::string& url,
                    const Environment& environment) {
   std::vector<std::string> words;
-  if (config::is_regular_file(std::string(command))) {
+  if (is_regular_file(std::string(command))) {
     words.emplace_back(command);
   } else {
     for (const std::string_view word : split(command, ' ')) {
@@ -27,10 +27,8 @@ bool start_browser(std::string_view command, const std::string& url,
 }  // namespace
 
 bool open_browser(const std::string& url, const Environment& environment) {
-  const auto has = [&](std::string_view name) {
-    return !config::value_of(environment, name).empty();
-  };
-  for (const std::string_view command : split(config::value_of(environment, "BROWSER"), ':')) {
+  const auto has = [&](std::string_view name) { return !value_of(environment, name).empty(); };
+  for (const std::string_view command : split(value_of(environment, "BROWSER"), ':')) {
     if (start_browser(command, url, environment)) return true;
   }
   const bool has_desktop = has("DISPLAY") || has("WAYLAND_DISPLAY");

@@ -1,6 +1,5 @@
 // mcpkeep login: gets a remote server's tokens, with the user's browser, and stores them.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "base/text.hpp"
 #include "cli/config_options.hpp"
@@ -9,6 +8,7 @@
 #include "commands/login/redirect.hpp"
 #include "oauth/token.hpp"
 #include "os/file.hpp"
+#include "os/terminal.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -47,9 +47,9 @@ class LoggingIn : Pinned {
     if (!authorization) return authorization.error();
 
     const bool is_open = may_open_browser && open_browser(authorization->url, environment);
-    say(STDERR_FILENO, is_open ? "Your browser is opening this page:" : "Open this page:");
-    say(STDOUT_FILENO, authorization->url);
-    say(STDERR_FILENO,
+    say(standard_error, is_open ? "Your browser is opening this page:" : "Open this page:");
+    say(standard_output, authorization->url);
+    say(standard_error,
         "If the browser is on another machine, it will end at a page that does not load. Paste "
         "that page's URL here.");
     const auto query = await_redirect(loop_, context_, std::move(*bound), *authorization, patience);
@@ -116,7 +116,7 @@ class LogIn final : public Command {
     LoggingIn logging_in(std::move(*remote), loaded->config.limits);
     if (const auto error = logging_in.run(invocation.caller.environment, !no_browser_))
       return complain(fmt::format("Server {} {}.", quote(*server_), error->message), exit_failure);
-    LoggingIn::say(STDERR_FILENO, fmt::format("Logged in to {}.", quote(*server_)));
+    LoggingIn::say(standard_error, fmt::format("Logged in to {}.", quote(*server_)));
     return 0;
   }
 

@@ -1,11 +1,11 @@
 // mcpkeep logout: forgets a remote server's tokens.
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "base/text.hpp"
 #include "cli/config_options.hpp"
 #include "commands/login/account.hpp"
 #include "os/file.hpp"
+#include "os/terminal.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -35,7 +35,7 @@ class LogOut final : public Command {
     if (!erased) return complain(erased.error().message, exit_failure);
     const std::string line = fmt::format(
         "{} {}.\n", *erased ? "Logged out of" : "There was no login to", quote(*server_));
-    static_cast<void>(write_patiently(STDERR_FILENO, line));
+    static_cast<void>(write_patiently(standard_error, line));
     return 0;
   }
 

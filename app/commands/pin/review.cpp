@@ -27,12 +27,11 @@ std::string all_visible(std::string_view line) {
   std::string text;
   while (!line.empty()) {
     const std::size_t length = std::max<std::size_t>(utf8_length(line), 1);
-    char32_t code = static_cast<unsigned char>(line[0]) & (0xFFU >> (length + 1));
-    for (const char byte : line.substr(1, length - 1))
-      code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
-    const bool is_invisible = std::ranges::any_of(invisible_ranges, [&](const auto& range) {
-      return code >= range.first && code <= range.second;
-    });
+    const char32_t code = code_point_of(line.substr(0, length));
+    const bool is_invisible =
+        length > 1 && std::ranges::any_of(invisible_ranges, [&](const auto& range) {
+          return code >= range.first && code <= range.second;
+        });
     text += is_invisible ? fmt::format("\\u{{{:x}}}", static_cast<std::uint32_t>(code))
                          : std::string(line.substr(0, length));
     line.remove_prefix(length);

@@ -1,7 +1,6 @@
 #include "config/dialects/file.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -9,12 +8,12 @@
 #include "base/text.hpp"
 #include "config/dialects/server_map.hpp"
 #include "config/dialects/wrapper.hpp"
-#include "config/paths.hpp"
 #include "config/syntax/encoding.hpp"
 #include "config/syntax/toml.hpp"
 #include "config/words.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/terminal.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -86,7 +85,7 @@ Result<std::string, FileError> bytes_of(const Source& source, const std::string&
     return source.text;
   }
   // Node gives its children sockets, which cannot be opened again by name.
-  return path == "/dev/stdin" ? read_all(STDIN_FILENO, limit) : read_file(path, limit);
+  return path == "/dev/stdin" ? read_all(standard_input, limit) : read_file(path, limit);
 }
 
 LoadError read_error(std::string_view name, int number, std::size_t limit) {

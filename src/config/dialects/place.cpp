@@ -1,10 +1,9 @@
 #include "config/dialects/place.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-
-#include "config/paths.hpp"
+#include "os/file_status.hpp"
+#include "os/folders.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -63,21 +62,14 @@ constexpr std::string_view config_folders[] = {
     "Windsurf", "Cursor", "opencode", "devin",           "zed",
 };
 
-bool is_same_folder(const std::string& a, const std::string& b) {
-  struct stat first{};
-  struct stat second{};
-  return ::stat(a.c_str(), &first) == 0 && ::stat(b.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 // By identity, not by name: a home is often reached through a link.
 bool is_inside(std::string_view path, std::string_view base, std::string_view name) {
   if (base.empty()) return false;
   const std::string folder = resolved(base, name);
   if (!exists(folder)) return false;
-  while (path != "/") {
-    path = folder_of(path);
-    if (is_same_folder(std::string(path), folder)) return true;
+  for (std::string above(path); above != "/";) {
+    above = folder_of(above);
+    if (is_same_file(above, folder)) return true;
   }
   return false;
 }
@@ -100,13 +92,13 @@ bool is_in_usual_place(const std::string& path, const Environment& environment) 
 Place place_of(const std::string& path, const ProcessContext& caller) {
   if (is_descriptor(path) || !is_regular_file(path))
     return {.folder = caller.directory, .root = caller.directory};
-  Place place{.folder = std::string(folder_of(path))};
+  Place place{.folder = folder_of(path)};
   for (const auto& [ending, client] : endings) {
     if (path.ends_with(ending)) place.client = client;
   }
   if (folder_of(place.folder).ends_with("/User/profiles")) place.client = vscode;
   const auto is_moved_home = [&](std::string_view variable) {
-    return is_same_folder(place.folder, std::string(value_of(caller.environment, variable)));
+    return is_same_file(place.folder, std::string(value_of(caller.environment, variable)));
   };
   const bool is_codex_home = path.ends_with("/config.toml") && is_moved_home("CODEX_HOME");
   const bool is_copilot_home = path.ends_with("/mcp-config.json") && is_moved_home("COPILOT_HOME");

@@ -3,8 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
-#include "config/paths.hpp"
 #include "config/words.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -147,7 +148,7 @@ std::vector<json::Member> entries_in(const File& file, json::View map) {
 json::View project_section(json::View projects, const std::string& directory) {
   if (!projects.is_object()) return {};
   if (const json::View section = projects[directory]) return section;
-  for (std::string_view folder = directory; folder != "/"; folder = folder_of(folder)) {
+  for (std::string folder = directory; folder != "/"; folder = folder_of(folder)) {
     if (exists(resolved(folder, ".git"))) return projects[folder];
   }
   return {};

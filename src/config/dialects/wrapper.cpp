@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <span>
-
-#include "config/paths.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

@@ -1,14 +1,14 @@
 #include "config/entry/confine.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <set>
 
 #include "base/text.hpp"
-#include "config/paths.hpp"
+#include "os/file_status.hpp"
 #include "os/folders.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -70,7 +70,7 @@ Confinement own_files(const Config& config, const LoadOptions& options,
   // A client that passes on no XDG variable has its mcpkeep use the usual places.
   own.hidden = our_folders({{"HOME", std::string(value_of(caller.environment, "HOME"))}});
   own.hidden.push_back(recorded_socket_folder(caller.environment));
-  const std::string runtime = fmt::format("/run/user/{}", ::geteuid());
+  const std::string runtime = usual_runtime_folder();
   // A later login would mount a new runtime folder over anything that we put there.
   if (exists(runtime)) {
     own.own_folders.push_back(runtime + "/mcpkeep");

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <climits>
 #include <cstdint>
 
 #include "base/text.hpp"
 #include "config/dialects/keys.hpp"
-#include "config/paths.hpp"
-#include "config/syntax/encoding.hpp"
+#include "config/words.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -117,7 +116,7 @@ Scope Entry::scope_of(const Field& field) const {
   const auto read = [this, &file](std::string_view path) -> Result<std::string> {
     if (loading_.is_exhausted()) return Error{"it takes too much memory"};
     const auto& content = loading_.side_files.text(
-        resolved(file.place.folder, with_home(path, caller().environment)));
+        resolved(file.place.folder, with_home(path, value_of(caller().environment, "HOME"))));
     if (content) loading_.charge(content->size());
     return content;
   };
@@ -126,7 +125,7 @@ Scope Entry::scope_of(const Field& field) const {
 }
 
 std::optional<std::string> Entry::tried(const Field& field, std::string_view text) const {
-  if (text.size() > PATH_MAX) return std::nullopt;
+  if (text.size() > longest_path) return std::nullopt;
   auto result = expand(text, scope_of(field));
   if (!result) return std::nullopt;
   return std::move(result->text);

@@ -7,9 +7,7 @@
 #include "base/text.hpp"
 #include "config/entry/variables.hpp"
 #include "config/glob.hpp"
-#include "config/paths.hpp"
-#include "config/syntax/encoding.hpp"
-#include "config/words.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

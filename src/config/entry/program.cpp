@@ -4,9 +4,10 @@
 
 #include "base/text.hpp"
 #include "config/entry/environment.hpp"
-#include "config/paths.hpp"
 #include "config/syntax/command_line.hpp"
 #include "config/words.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -20,13 +21,9 @@ bool is_path(std::string_view command) {
 }
 
 bool is_found(const std::string& command, const Launch& launch, const std::string& root) {
-  if (is_path(command)) {
-    return is_regular_file(resolved(launch.directory, command)) ||
-           is_regular_file(resolved(root, command));
-  }
-  return std::ranges::any_of(split(value_of(launch.environment, "PATH"), ':'), [&](auto folder) {
-    return is_regular_file(resolved(resolved(launch.directory, folder), command));
-  });
+  return std::ranges::any_of(program_candidates(command, launch.directory, launch.environment),
+                             is_regular_file) ||
+         (is_path(command) && is_regular_file(resolved(root, command)));
 }
 
 // The length of the longest start of the line that is a program as it stands, or 0.

@@ -8,9 +8,10 @@
 #include "base/text.hpp"
 #include "base/url.hpp"
 #include "config/entry/environment.hpp"
-#include "config/paths.hpp"
 #include "config/words.hpp"
+#include "os/file_status.hpp"
 #include "os/folders.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

@@ -11,9 +11,8 @@
 #include "config/entry/remote.hpp"
 #include "config/entry/timeouts.hpp"
 #include "config/glob.hpp"
-#include "config/paths.hpp"
 #include "config/pins.hpp"
-#include "config/words.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
-#include "config/paths.hpp"
 #include "config/syntax/encoding.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
 
 namespace mcpkeep::config {
 namespace {

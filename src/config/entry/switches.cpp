@@ -5,8 +5,9 @@
 #include "base/text.hpp"
 #include "config/dialects/server_map.hpp"
 #include "config/glob.hpp"
-#include "config/paths.hpp"
 #include "config/words.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

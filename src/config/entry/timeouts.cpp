@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "config/dialects/settings.hpp"
-#include "config/paths.hpp"
 
 namespace mcpkeep::config {
 namespace {

@@ -8,8 +8,8 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "config/entry/environment.hpp"
-#include "config/paths.hpp"
 #include "config/words.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

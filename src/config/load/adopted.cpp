@@ -1,8 +1,6 @@
 #include "config/load/adopted.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -12,7 +10,8 @@
 #include "config/dialects/server_map.hpp"
 #include "config/load/behind_wrapper.hpp"
 #include "config/load/client_files.hpp"
-#include "config/paths.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -22,8 +21,8 @@ constexpr std::string_view restricting_keys[] = {"network", "confine", "inherit_
 
 // A folder above the caller's, such as /tmp, may hold a file that someone else has put there.
 bool is_another_users(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 && status.st_uid != ::geteuid() && status.st_uid != 0;
+  const auto status = file_status(path);
+  return status && status->owner == FileStatus::Owner::other;
 }
 
 bool stands_in(json::View section, const Item& item) {

@@ -1,13 +1,14 @@
 #include "config/load/client_files.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 #include <utility>
 
 #include "base/text.hpp"
 #include "config/entry/side_files.hpp"
-#include "config/paths.hpp"
+#include "os/file_status.hpp"
+#include "os/folders.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -67,16 +68,6 @@ constexpr std::string_view files_in_project[] = {
     "opencode.jsonc",
 };
 
-void add_profiles(const std::string& user_folder, std::vector<std::string>& paths) {
-  std::set<std::string> sorted;
-  std::error_code error;
-  for (std::filesystem::directory_iterator profile(user_folder + "/profiles", error), end;
-       !error && profile != end; profile.increment(error)) {
-    sorted.insert(profile->path() / "mcp.json");
-  }
-  paths.insert(paths.end(), sorted.begin(), sorted.end());
-}
-
 std::vector<std::string> paths_of_user(const ProcessContext& caller) {
   std::vector<std::string> paths;
   for (const auto& [variable, name] : moved_files) {
@@ -92,7 +83,8 @@ std::vector<std::string> paths_of_user(const ProcessContext& caller) {
   for (const std::string_view editor : editor_names) {
     const std::string folder = resolved(configs, editor) + "/User";
     for (const std::string_view name : files_in_editor) paths.push_back(resolved(folder, name));
-    add_profiles(folder, paths);
+    for (const std::string& profile : list_folder(folder + "/profiles"))
+      paths.push_back(profile + "/mcp.json");
   }
   return paths;
 }
@@ -102,8 +94,7 @@ std::vector<std::string> folders_of_project(const std::string& directory) {
   std::vector<std::string> folders = {directory};
   while (!exists(resolved(folders.back(), ".git"))) {
     if (folders.back() == "/") return {directory};
-    std::string parent(folder_of(folders.back()));
-    folders.push_back(std::move(parent));
+    folders.push_back(folder_of(folders.back()));
   }
   return folders;
 }
@@ -157,12 +148,6 @@ class FileSearch {
 };
 
 }  // namespace
-
-std::string real_path(const std::string& path) {
-  std::error_code error;
-  const std::filesystem::path real = std::filesystem::canonical(path, error);
-  return error ? path : real.string();
-}
 
 std::vector<ClientFile> current_client_files(const ProcessContext& caller,
                                              const LoadOptions& options) {

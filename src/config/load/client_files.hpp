@@ -28,7 +28,4 @@ std::vector<ClientFile> named_client_files(const std::vector<std::string>& names
                                            const ProcessContext& caller,
                                            const LoadOptions& options);
 
-// With every link resolved, or as it is if it does not exist.
-std::string real_path(const std::string& path);
-
 }  // namespace mcpkeep::config

@@ -11,8 +11,9 @@
 #include "config/entry/program.hpp"
 #include "config/entry/server.hpp"
 #include "config/entry/switches.hpp"
-#include "config/paths.hpp"
 #include "config/syntax/encoding.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

@@ -13,8 +13,10 @@
 #include "config/entry/environment.hpp"
 #include "config/entry/server.hpp"
 #include "config/entry/switches.hpp"
-#include "config/paths.hpp"
 #include "config/pins.hpp"
+#include "os/file_status.hpp"
+#include "os/folders.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

@@ -5,8 +5,9 @@
 #include "config/build.hpp"
 #include "config/dialects/wrapper.hpp"
 #include "config/load/adopted.hpp"
-#include "config/paths.hpp"
 #include "json/write.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {

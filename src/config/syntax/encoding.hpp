@@ -27,6 +27,4 @@ std::string edited(std::string_view bytes, std::vector<Edit> edits);
 // length of the one that `text`, which is not empty, starts with, or 0.
 std::size_t invisible_length(std::string_view text);
 
-bool is_utf8(std::string_view text);
-
 }  // namespace mcpkeep::config

@@ -4,9 +4,8 @@
 #include <optional>
 
 #include "base/text.hpp"
-#include "config/paths.hpp"
-#include "config/syntax/encoding.hpp"
 #include "config/words.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::config {
 namespace {
@@ -73,8 +72,7 @@ Result<std::string, std::string_view> take_value(std::string_view& text, std::st
     if (value.starts_with("“") || value.starts_with("‘")) {
       return "the quotes are curly; use straight ones"sv;
     }
-    if (home.empty() || !starts_at_home(value)) return std::string(value);
-    return std::string(home).append(value.substr(1));
+    return with_home(value, home);
   }
   text = start;
   auto value = take_quoted(text);

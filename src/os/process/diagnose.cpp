@@ -1,16 +1,15 @@
 #include "os/process/diagnose.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <array>
 #include <cerrno>
 
 #include "base/result.hpp"
 #include "base/text.hpp"
 #include "os/fd.hpp"
+#include "os/file.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "os/sandbox/mount_plan.hpp"
 #include "os/sandbox/path_walk.hpp"
 
@@ -23,69 +22,54 @@ Failure cannot_start(FailureKind kind, const std::string& why, std::string hint 
   return failure;
 }
 
-std::string search_path(const Launch& launch) {
-  const auto found = launch.environment.find("PATH");
-  return found != launch.environment.end() ? found->second : "/bin:/usr/bin";  // as execvp has it
-}
-
 std::string path_hint(const Launch& launch) {
   return fmt::format(
       R"(Install it, or add its folder to PATH in the entry's "env". The server's PATH is {}.)",
-      shortened(search_path(launch), 2000));
+      shortened(search_path(launch.environment), 2000));
 }
 
 std::optional<Failure> check_directory(const std::string& directory) {
   const std::string what = "its working directory " + quote(directory);
   constexpr const char* hint = R"(Correct "cwd" in its entry.)";
-  struct stat status{};
-  const bool exists = ::stat(directory.c_str(), &status) == 0;
-  if (!exists && errno != EACCES) {
+  const auto status = file_status(directory);
+  if (!status && status.error().number != EACCES) {
     return cannot_start(FailureKind::directory_not_found, what + " does not exist", hint);
   }
-  if (exists && !S_ISDIR(status.st_mode)) {
+  if (status && !status->is_folder()) {
     return cannot_start(FailureKind::directory_not_found, what + " is not a directory", hint);
   }
-  if (::access(directory.c_str(), X_OK) == 0) return std::nullopt;
+  if (check_permission(directory, Permission::execute) == 0) return std::nullopt;
   return cannot_start(FailureKind::permission_denied, "no permission to enter " + what, hint);
 }
 
 std::optional<Failure> check_program(const std::string& path) {
   const std::string what = "the program " + quote(path);
-  struct stat status{};
-  if (::stat(path.c_str(), &status) != 0) {
-    if (errno == EACCES) {
+  const auto status = file_status(path);
+  if (!status) {
+    if (status.error().number == EACCES) {
       return cannot_start(FailureKind::permission_denied, "no permission to reach " + what);
     }
     return cannot_start(FailureKind::program_not_found, what + " was not found",
                         R"(Correct "command" in its entry.)");
   }
-  if (!S_ISREG(status.st_mode)) {
+  if (!status->is_regular()) {
     return cannot_start(
         FailureKind::not_a_program,
-        quote(path) + (S_ISDIR(status.st_mode) ? " is a directory" : " is not a regular file"),
+        quote(path) + (status->is_folder() ? " is a directory" : " is not a regular file"),
         R"("command" must name a program.)");
   }
-  if (::access(path.c_str(), X_OK) == 0) return std::nullopt;
+  if (check_permission(path, Permission::execute) == 0) return std::nullopt;
   return cannot_start(FailureKind::permission_denied, "no permission to execute " + what,
                       R"(Make it executable with chmod +x, or give its interpreter as "command".)");
 }
 
-// Searches as execvp does.
+// The program's path, or why the system will not find or run it.
 Result<std::string, Failure> locate(std::string_view program, const Launch& launch) {
-  const auto absolute = [&](std::string path) {
-    if (path.starts_with("./")) path.erase(0, 2);
-    return path.starts_with('/') ? path : launch.directory + "/" + path;
-  };
-  if (program.find('/') != std::string_view::npos) {
-    std::string path = absolute(std::string(program));
-    if (auto failure = check_program(path)) return *failure;
-    return path;
-  }
+  const bool is_path = program.find('/') != std::string_view::npos;
   std::optional<Failure> unusable;
-  const std::string folders = search_path(launch);
-  for (const std::string_view folder : split(folders, ':')) {
-    std::string path = absolute(fmt::format("{}/{}", folder.empty() ? "." : folder, program));
-    if (::access(path.c_str(), F_OK) != 0) continue;
+  for (const std::string& path :
+       program_candidates(program, launch.directory, launch.environment)) {
+    if (!is_path && !exists(path)) continue;
     auto failure = check_program(path);
     if (!failure) return path;
     if (!unusable) unusable = std::move(failure);
@@ -98,7 +82,7 @@ Result<std::string, Failure> locate(std::string_view program, const Launch& laun
       fmt::format("the program {} was not found on PATH",
                   quote(shown == program ? std::string(program) : std::string(shown) + " …")),
       path_hint(launch));
-  if (!program.empty() && ::access(absolute(std::string(program)).c_str(), F_OK) == 0) {
+  if (!program.empty() && exists(fmt::format("{}/{}", launch.directory, program))) {
     failure.hints.push_back(fmt::format("For the file in its working directory, write {}.",
                                         quote(fmt::format("./{}", program))));
   }
@@ -106,10 +90,7 @@ Result<std::string, Failure> locate(std::string_view program, const Launch& laun
 }
 
 std::string start_of(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  std::array<char, 256> start{};
-  const ssize_t count = file ? ::read(file.get(), start.data(), start.size()) : 0;
-  return {start.data(), count > 0 ? static_cast<std::size_t>(count) : 0};
+  return read_part(path, 0, 256);
 }
 
 // The system hands a file that it cannot run to the shell, which then reports a syntax error.
@@ -164,13 +145,13 @@ std::optional<Failure> check_interpreter(const std::string& script, const Launch
 }
 
 // The program is there, but perhaps not for the server.
-std::optional<Failure> check_view(const Launch& launch) {
+std::optional<Failure> check_confinement(const Launch& launch) {
   if (!launch.confinement.is_asked_for()) return std::nullopt;
-  const auto view = view_for(launch);
-  if (!view) return std::nullopt;
+  const auto plan = plan_mounts(launch);
+  if (!plan) return std::nullopt;
   const auto hidden = [&](std::string_view what, const std::string& path) {
     const std::string end = walk(path).end;
-    const bool is_ours = view->cover_of(end) == MountPlan::Cover::no_folder;
+    const bool is_ours = plan->cover_of(end) == MountPlan::Cover::no_folder;
     return cannot_start(
         FailureKind::permission_denied,
         fmt::format("its confinement hides {} {}{}", what, quote(path),
@@ -179,22 +160,21 @@ std::optional<Failure> check_view(const Launch& launch) {
                 : R"(Add the folder that it is installed in to "read" under "confine".)");
   };
   const std::string directory = walk(launch.directory).end;
-  if (view->cover_of(directory) == MountPlan::Cover::no_folder)
+  if (plan->cover_of(directory) == MountPlan::Cover::no_folder)
     return hidden("its working directory", launch.directory);
 
   // Inside, the search goes on past a hidden one.
   Launch inside = launch;
-  const std::string folders = search_path(launch);
   std::string& shown = inside.environment["PATH"] = "/dev/null";
-  for (const std::string_view folder : split(folders, ':')) {
-    if (!folder.starts_with('/') || view->shows(std::string(folder))) shown.append(":") += folder;
+  for (const std::string_view folder : split(search_path(launch.environment), ':')) {
+    if (!folder.starts_with('/') || plan->shows(std::string(folder))) shown.append(":") += folder;
   }
   auto program = locate(launch.command, inside);
   if (!program) program = locate(launch.command, launch);
   if (!program) return std::nullopt;
-  if (!view->shows(*program)) return hidden("the program", *program);
+  if (!plan->shows(*program)) return hidden("the program", *program);
   const std::vector<std::string> words = first_line(*program);
-  if (!words.empty() && words[0].starts_with('/') && !view->shows(words[0]))
+  if (!words.empty() && words[0].starts_with('/') && !plan->shows(words[0]))
     return hidden("the interpreter", words[0]);
   return std::nullopt;
 }
@@ -219,7 +199,7 @@ std::optional<Failure> diagnose_exit(const Launch& launch) {
 
 Failure diagnose_refusal(const Launch& launch, int error) {
   if (auto failure = diagnose(launch)) return *failure;
-  if (auto failure = check_view(launch)) return *failure;
+  if (auto failure = check_confinement(launch)) return *failure;
   switch (error) {
     case ENOENT:
       return cannot_start(

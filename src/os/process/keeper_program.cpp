@@ -5,11 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <array>
-#include <climits>
-
 #include "keeper/protocol.h"
 #include "os/file.hpp"
+#include "os/path.hpp"
+#include "os/this_process.hpp"
 
 // The build passes the assembler the keeper's folder.
 asm(R"(
@@ -45,10 +44,8 @@ KeeperProgram keeper_program() {
   if (program.memory)
     program.paths.push_back("/proc/self/fd/" + std::to_string(program.memory.get()));
 
-  std::array<char, PATH_MAX> own{};
-  if (::readlink("/proc/self/exe", own.data(), own.size() - 1) > 0) {
-    const std::string path = own.data();
-    const std::string folder = path.substr(0, path.rfind('/'));
+  if (const std::string own = own_executable(); !own.empty()) {
+    const std::string folder = folder_of(own);
     program.paths.push_back(folder + "/mcp-keeper");
     program.paths.push_back(folder + "/../libexec/mcpkeep/mcp-keeper");
   }

@@ -1,11 +1,11 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <filesystem>
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
 #include "os/process/memory.hpp"
 
 namespace mcpkeep::process {
@@ -29,11 +29,9 @@ std::optional<std::size_t> resident_bytes(int server) {
     if (!bytes) continue;
     total = total.value_or(0) + *bytes;
 
-    std::error_code gone;
-    for (std::filesystem::directory_iterator task(folder + "/task", gone), end;
-         !gone && task != end; task.increment(gone)) {
+    for (const std::string& task : list_folder(folder + "/task")) {
       // A kernel without CONFIG_PROC_CHILDREN lacks the file.
-      const auto children = read_file(task->path() / "children", mebibyte);
+      const auto children = read_file(task + "/children", mebibyte);
       if (!children) continue;
       for (const std::string_view child : split(*children, ' ')) {
         if (!child.empty()) open.emplace_back(child);

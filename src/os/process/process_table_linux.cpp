@@ -1,12 +1,12 @@
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <charconv>
-#include <filesystem>
 
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "os/process/process_table.hpp"
 
 namespace mcpkeep::process {
@@ -22,11 +22,6 @@ Number leading_number(std::string_view text) {
   return number;
 }
 
-std::string link_target(const std::filesystem::path& link) {
-  std::error_code gone;
-  return std::filesystem::read_symlink(link, gone);
-}
-
 ProcessInfo::Input input_named(std::string_view target) {
   if (target.starts_with("pipe:")) return ProcessInfo::Input::pipe;
   if (target.starts_with("socket:")) return ProcessInfo::Input::socket;
@@ -34,12 +29,12 @@ ProcessInfo::Input input_named(std::string_view target) {
   return is_terminal ? ProcessInfo::Input::terminal : ProcessInfo::Input::other;
 }
 
-std::optional<ProcessInfo> sight(const std::filesystem::path& folder) {
+std::optional<ProcessInfo> read_process(const std::string& folder) {
   // proc_pid_stat(5), counted from the field after the name, which may hold any character.
   constexpr std::size_t state = 0;
   constexpr std::size_t parent = 1;
   constexpr std::size_t resident_pages = 21;
-  const auto line = read_file(folder / "stat", longest_proc_file);
+  const auto line = read_file(folder + "/stat", longest_proc_file);
   if (!line) return std::nullopt;
   const std::size_t open = line->find('(');
   const std::size_t close = line->rfind(") ");
@@ -47,35 +42,32 @@ std::optional<ProcessInfo> sight(const std::filesystem::path& folder) {
   const auto fields = split(std::string_view(*line).substr(close + 2), ' ');
   if (fields.size() <= resident_pages || fields[state] == "Z") return std::nullopt;
 
-  ProcessInfo sighting{leading_number<int>(fields[parent]),
-                       line->substr(open + 1, close - open - 1)};
-  struct stat status{};
-  sighting.is_ours = ::stat(folder.c_str(), &status) == 0 && status.st_uid == ::geteuid();
-  if (!sighting.is_ours) return sighting;
-  sighting.resident_bytes =
+  ProcessInfo info{leading_number<int>(fields[parent]), line->substr(open + 1, close - open - 1)};
+  const auto status = file_status(folder);
+  info.is_ours = status && status->owner == FileStatus::Owner::us;
+  if (!info.is_ours) return info;
+  info.resident_bytes =
       leading_number<std::size_t>(fields[resident_pages]) * ::sysconf(_SC_PAGESIZE);
-  if (auto words = read_file(folder / "cmdline", longest_proc_file); words && !words->empty()) {
+  if (auto words = read_file(folder + "/cmdline", longest_proc_file); words && !words->empty()) {
     if (words->back() == '\0') words->pop_back();
-    for (const std::string_view word : split(*words, '\0')) sighting.words.emplace_back(word);
+    for (const std::string_view word : split(*words, '\0')) info.words.emplace_back(word);
   }
-  sighting.directory = link_target(folder / "cwd");
-  sighting.input_id = link_target(folder / "fd/0");
-  sighting.input = input_named(sighting.input_id);
-  return sighting;
+  info.directory = link_target(folder + "/cwd");
+  info.input_id = link_target(folder + "/fd/0");
+  info.input = input_named(info.input_id);
+  return info;
 }
 
 }  // namespace
 
 std::map<int, ProcessInfo> read_process_table() {
-  std::map<int, ProcessInfo> census;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry("/proc", error), end; !error && entry != end;
-       entry.increment(error)) {
-    const int pid = leading_number<int>(entry->path().filename().native());
+  std::map<int, ProcessInfo> table;
+  for (const std::string& folder : list_folder("/proc")) {
+    const int pid = leading_number<int>(base_name(folder));
     if (pid == 0) continue;
-    if (auto sighting = sight(entry->path())) census.emplace(pid, std::move(*sighting));
+    if (auto info = read_process(folder)) table.emplace(pid, std::move(*info));
   }
-  return census;
+  return table;
 }
 
 std::optional<std::set<std::string>> pipes_written_by(int pid) {
@@ -83,18 +75,13 @@ std::optional<std::set<std::string>> pipes_written_by(int pid) {
   // A list of descriptors can be open to one who may not follow its links.
   if (link_target(folder + "/cwd").empty()) return std::nullopt;
   std::set<std::string> pipes;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder + "/fd", error), end;
-       !error && entry != end; entry.increment(error)) {
-    std::string target = link_target(entry->path());
-    // The link's own mode says how the descriptor was opened.
-    struct stat status{};
-    if (target.starts_with("pipe:") && ::lstat(entry->path().c_str(), &status) == 0 &&
-        (status.st_mode & S_IWUSR) != 0) {
-      pipes.insert(std::move(target));
-    }
+  for (const std::string& link : list_folder(folder + "/fd")) {
+    std::string target = link_target(link);
+    if (!target.starts_with("pipe:")) continue;
+    // The link's own permissions say whether the descriptor was opened for writing.
+    const auto status = link_status(link);
+    if (status && (status->permissions & 0200U) != 0) pipes.insert(std::move(target));
   }
-  if (error) return std::nullopt;
   return pipes;
 }
 

@@ -1,10 +1,10 @@
 #include "os/sandbox/bubblewrap.hpp"
 
-#include <unistd.h>
-
 #include <ranges>
 
 #include "base/text.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "os/sandbox/container.hpp"
 #include "os/sandbox/mount_plan.hpp"
 #include "os/sandbox/path_walk.hpp"
@@ -29,10 +29,10 @@ void add_options(Options& options, std::initializer_list<std::string_view> more)
 // view of the files, which the new /proc then covers.
 void fix_folders(Options& options, const std::set<std::string>& folders) {
   if (folders.empty()) return;
-  const std::string second_view = "/proc/.fixed";
-  add_options(options, {"--tmpfs", "/proc", "--ro-bind", "/", second_view});
+  const std::string second_root = "/proc/.fixed";
+  add_options(options, {"--tmpfs", "/proc", "--ro-bind", "/", second_root});
   for (const std::string& folder : std::views::reverse(folders))
-    add_options(options, {"--tmpfs", second_view + folder});
+    add_options(options, {"--tmpfs", second_root + folder});
 }
 
 void add_cover(Options& options, const MountPlan& plan, const std::string& path,
@@ -78,8 +78,8 @@ Result<Bubblewrap, Failure> bubblewrap_for(const Launch& launch) {
                           "such as --network none and --read-only.");
   }
   for (const char* program : bubblewrap_places) {
-    if (::access(program, X_OK) != 0) continue;
-    auto plan = view_for(launch);
+    if (check_permission(program, Permission::execute) != 0) continue;
+    auto plan = plan_mounts(launch);
     if (!plan) return std::move(plan.error());
     return Bubblewrap{program,
                       options_for(launch.confinement, *plan),

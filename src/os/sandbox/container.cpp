@@ -4,13 +4,10 @@
 #include <string_view>
 
 #include "os/file.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep::process {
 namespace {
-
-std::string_view program_of(std::string_view path) {
-  return path.substr(path.rfind('/') + 1);
-}
 
 // The index of the engine's name. `env` may come first, and then runs the kill as well. `sudo` may
 // not: its rules can allow one exact command line.
@@ -18,7 +15,7 @@ std::optional<std::size_t> find_engine(const std::vector<std::string>& command) 
   for (std::size_t i = 0; i < command.size(); ++i) {
     const std::string& word = command[i];
     if (i > 0 && (word.starts_with('-') || word.find('=') != std::string::npos)) continue;
-    const std::string_view program = program_of(word);
+    const std::string_view program = base_name(word);
     if (program == "docker" || program == "podman" || program == "nerdctl") return i;
     if (program != "env") break;
   }

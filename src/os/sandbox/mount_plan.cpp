@@ -1,9 +1,6 @@
 #include "os/sandbox/mount_plan.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -13,6 +10,8 @@
 #include "base/text.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "os/sandbox/path_walk.hpp"
 
 namespace mcpkeep::process {
@@ -34,9 +33,9 @@ bool is_real(Cover cover) {
 
 // An owner can give itself the permission.
 bool is_ours_to_change(const std::string& folder) {
-  struct stat status{};
-  return ::access(folder.c_str(), W_OK) == 0 ||
-         (::stat(folder.c_str(), &status) == 0 && status.st_uid == ::geteuid());
+  const auto status = file_status(folder);
+  return check_permission(folder, Permission::write) == 0 ||
+         (status && status->owner == FileStatus::Owner::us);
 }
 
 class Planner {
@@ -71,62 +70,62 @@ class Planner {
     for (const char* folder : emptied_folders) empty(folder);
     for (const std::string& folder : asked_.emptied) empty(folder);
 
-    for (const auto& [path, way] : grants_) {
-      refuse_changeable_link(path, way);
-      lead_to(way);
+    for (const auto& [path, route] : grants_) {
+      refuse_changeable_link(path, route);
+      recreate_route(route);
     }
-    for (const std::string& folder : asked_.emptied) lead_to(walk(folder));
-    lead_to(walk(launch_.directory));
+    for (const std::string& folder : asked_.emptied) recreate_route(walk(folder));
+    recreate_route(walk(launch_.directory));
     // It is often a link into /run.
     const Walk resolver = walk("/etc/resolv.conf");
     if (asked_.network && resolver.error == 0 && plan_.cover_of(resolver.end) == Cover::scratch) {
       plan_.covers[resolver.end] = Cover::read;
-      lead_to(resolver);
+      recreate_route(resolver);
     }
   }
 
   void grant(const std::string& path, Cover cover) {
-    Walk way = walk(path);
-    if (way.error != 0) {
+    Walk route = walk(path);
+    if (route.error != 0) {
       return fail(
-          fmt::format("\"confine\" names {}: {}", quote(path), errno_text(way.error)),
+          fmt::format("\"confine\" names {}: {}", quote(path), errno_text(route.error)),
           "Create it or correct the path. For a file that is yet to be made, name its folder.");
     }
-    if (is_within(way.end, "/proc")) return refuse_hidden_grant(path);
-    plan_.covers[way.end] = cover;
-    grants_.emplace_back(path, std::move(way));
+    if (is_within(route.end, "/proc")) return refuse_hidden_grant(path);
+    plan_.covers[route.end] = cover;
+    grants_.emplace_back(path, std::move(route));
   }
 
   void empty(const std::string& folder) {
-    const Walk way = walk(folder);
+    const Walk route = walk(folder);
     // An account with no home of its own may have "/", or /dev/null.
-    if (!way.is_folder || way.end == "/") return;
+    if (!route.is_folder || route.end == "/") return;
     const auto holds_it = [&](const auto& granted) {
-      return is_within(way.end, granted.second.end);
+      return is_within(route.end, granted.second.end);
     };
-    if (std::ranges::none_of(grants_, holds_it)) plan_.covers[way.end] = Cover::scratch;
+    if (std::ranges::none_of(grants_, holds_it)) plan_.covers[route.end] = Cover::scratch;
   }
 
-  void lead_to(const Walk& way) {
+  void recreate_route(const Walk& route) {
     const auto is_to_be_made = [&](const std::string& path) {
       const Cover cover = plan_.cover_of(path);
       return cover == Cover::scratch || (cover == Cover::devices && is_within(path, "/dev/shm"));
     };
-    for (const auto& [path, target] : way.steps) {
+    for (const auto& [path, target] : route.steps) {
       if (!is_to_be_made(path)) continue;
       if (target.empty()) plan_.folders.insert(path);
       if (!target.empty()) plan_.links[path] = target;
     }
-    if (way.is_folder && is_to_be_made(way.end)) plan_.folders.insert(way.end);
+    if (route.is_folder && is_to_be_made(route.end)) plan_.folders.insert(route.end);
   }
 
   // The server could have put it there in an earlier run, to be given whatever it leads to.
-  void refuse_changeable_link(const std::string& path, const Walk& way) {
-    for (const auto& [link, target] : way.steps) {
-      if (target.empty() || !can_change(parent_of(link))) continue;
+  void refuse_changeable_link(const std::string& path, const Walk& route) {
+    for (const auto& [link, target] : route.steps) {
+      if (target.empty() || !can_change(folder_of(link))) continue;
       fail(fmt::format("\"confine\" names {}, but the server may change the link {}", quote(path),
                        quote(link)),
-           fmt::format("If {} is what you mean, name that.", quote(way.end)));
+           fmt::format("If {} is what you mean, name that.", quote(route.end)));
     }
   }
 
@@ -137,70 +136,70 @@ class Planner {
   }
 
   void hide(const std::string& path) {
-    const Walk way = secured_way(path);
+    const Walk route = secure_route(path);
     for (const auto& [name, granted] : grants_) {
-      if (is_within(granted.end, way.end)) refuse_hidden_grant(name);
+      if (is_within(granted.end, route.end)) refuse_hidden_grant(name);
     }
-    if (!is_real(plan_.cover_of(way.end))) return;
-    plan_.guarded.insert(way.end);
-    if (way.error != 0) return;
+    if (!is_real(plan_.cover_of(route.end))) return;
+    plan_.guarded.insert(route.end);
+    if (route.error != 0) return;
     const auto is_inside = [&](const std::string& other) {
-      return other != way.end && is_within(other, way.end);
+      return other != route.end && is_within(other, route.end);
     };
     std::erase_if(plan_.covers, [&](const auto& cover) { return is_inside(cover.first); });
     std::erase_if(plan_.guarded, is_inside);
-    plan_.covers[way.end] = way.is_folder ? Cover::no_folder : Cover::no_file;
+    plan_.covers[route.end] = route.is_folder ? Cover::no_folder : Cover::no_file;
   }
 
   void hide_resolvers() {
     for (const char* folder : resolver_folders) {
-      const Walk way = walk(folder);
-      if (way.is_folder && is_real(plan_.cover_of(way.end)))
-        plan_.covers.try_emplace(way.end, Cover::no_folder);
+      const Walk route = walk(folder);
+      if (route.is_folder && is_real(plan_.cover_of(route.end)))
+        plan_.covers.try_emplace(route.end, Cover::no_folder);
     }
   }
 
   void keep_unchanged(const std::string& path) {
-    const Walk way = secured_way(path);
-    if (way.error != 0) {
-      if (!can_change(way.last_folder)) return;
-      sealed_.insert(way.last_folder);
-      plan_.guarded.insert(way.end);
+    const Walk route = secure_route(path);
+    if (route.error != 0) {
+      if (!can_change(route.last_folder)) return;
+      sealed_.insert(route.last_folder);
+      plan_.guarded.insert(route.end);
       return;
     }
     const bool is_replaceable =
-        way.end != "/" && plan_.cover_of(parent_of(way.end)) == Cover::write;
-    const Cover cover = plan_.cover_of(way.end);
+        route.end != "/" && plan_.cover_of(folder_of(route.end)) == Cover::write;
+    const Cover cover = plan_.cover_of(route.end);
     if (!is_real(cover) || (cover == Cover::read && !is_replaceable)) return;
-    plan_.covers[way.end] = Cover::read;
-    if (is_replaceable) plan_.guarded.insert(way.end);
+    plan_.covers[route.end] = Cover::read;
+    if (is_replaceable) plan_.guarded.insert(route.end);
   }
 
   // We write to it on the server's behalf, so the server must not make it a link to another file.
   void protect_stderr_file() {
     const std::string& path = launch_.stderr_file;
     if (walk(path).error == ENOENT) {
-      static_cast<void>(make_private_folder(parent_of(path)));
-      const Fd made(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+      static_cast<void>(make_private_folder(folder_of(path)));
+      static_cast<void>(open_file(path, OpenMode::create));
     }
     if (!is_within(path, "/dev") && !is_within(path, "/proc")) keep_unchanged(path);
   }
 
   // Sees to it that the server cannot make `path` lead elsewhere.
-  Walk secured_way(const std::string& path) {
-    Walk way = walk(path);
-    if (way.error == EACCES && can_change(way.last_folder)) {
+  Walk secure_route(const std::string& path) {
+    Walk route = walk(path);
+    if (route.error == EACCES && can_change(route.last_folder)) {
       fail(fmt::format("{} cannot be reached to protect it: {}", quote(path), errno_text(EACCES)),
-           fmt::format("Correct the permissions of {}.", quote(way.last_folder)));
+           fmt::format("Correct the permissions of {}.", quote(route.last_folder)));
     }
-    for (const auto& [step, target] : way.steps) {
-      const std::string folder = parent_of(step);
+    for (const auto& [step, target] : route.steps) {
+      const std::string folder = folder_of(step);
       if (!target.empty() && is_real(plan_.cover_of(folder))) plan_.guarded.insert(step);
       if (!can_change(folder)) continue;
       // Nothing can be mounted on a link, so it takes its whole folder to hold one in place.
       target.empty() ? plan_.fixed.insert(step) : sealed_.insert(folder);
     }
-    return way;
+    return route;
   }
 
   // What is in the folder stays writable, but no name can be added, removed or replaced.
@@ -241,18 +240,19 @@ class Planner {
 }  // namespace
 
 MountPlan::Cover MountPlan::cover_of(std::string path) const {
-  while (!covers.contains(path)) path = parent_of(path);
+  while (!covers.contains(path)) path = folder_of(path);
   return covers.at(path);
 }
 
 bool MountPlan::shows(const std::string& path) const {
-  const Walk way = walk(path);
-  return is_real(cover_of(way.end)) && std::ranges::all_of(way.steps, [&](const Walk::Step& step) {
+  const Walk route = walk(path);
+  return is_real(cover_of(route.end)) &&
+         std::ranges::all_of(route.steps, [&](const Walk::Step& step) {
            return step.target.empty() || is_real(cover_of(step.path)) || links.contains(step.path);
          });
 }
 
-Result<MountPlan, Failure> view_for(const Launch& launch) {
+Result<MountPlan, Failure> plan_mounts(const Launch& launch) {
   return Planner(launch).run();
 }
 

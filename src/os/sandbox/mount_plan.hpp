@@ -39,7 +39,7 @@ struct MountPlan {
 };
 
 // It makes those of our own folders that the server could otherwise see being made.
-Result<MountPlan, Failure> view_for(const Launch& launch);
+Result<MountPlan, Failure> plan_mounts(const Launch& launch);
 
 Failure cannot_confine(const std::string& why, std::string hint);
 

@@ -23,9 +23,4 @@ struct Walk {
 // `path` is absolute.
 Walk walk(const std::string& path);
 
-std::string parent_of(const std::string& path);
-
-// Whether `path` is `folder`, or below it.
-bool is_within(const std::string& path, const std::string& folder);
-
 }  // namespace mcpkeep::process

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/text.hpp"
 #include "config/entry/variables.hpp"
 #include "config/glob.hpp"
 #include "config/scratch.hpp"
