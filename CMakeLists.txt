@@ -26,6 +26,7 @@ find_package(tomlplusplus 3.3 REQUIRED)
 add_subdirectory(keeper)
 # Only the layers that a target needs are built.
 add_subdirectory(src EXCLUDE_FROM_ALL)
+include(cmake/BoostUrl.cmake)
 if(MCPKEEP_LIBRARY)
   include(cmake/Library.cmake)
 endif()

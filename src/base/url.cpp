@@ -1,9 +1,12 @@
+// Boost.URL parses addresses and encodes. A URL is cut into its parts here, because Boost 1.81 ends
+// the host of "http://10.0.0.1.example/" after the address, and its `resolve` garbles paths.
 #include "base/url.hpp"
 
-#include <arpa/inet.h>
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <boost/url/encode.hpp>
+#include <boost/url/ipv6_address.hpp>
+#include <boost/url/rfc/pchars.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <charconv>
 
 #include "base/text.hpp"
@@ -11,20 +14,26 @@
 namespace mcpkeep {
 namespace {
 
+namespace urls = boost::urls;
+
 bool is_control_byte(char c) {
   return static_cast<unsigned char>(c) < 0x20 || c == 0x7f;
 }
 
-std::string encoded_but_for(std::string_view text, std::string_view kept) {
-  std::string out;
-  for (const char c : text) {
-    if (is_alphanumeric(c) || kept.find(c) != std::string_view::npos) {
-      out += c;
-    } else {
-      out += fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-  }
-  return out;
+// RFC 3986 allows escapes and punctuation in a host too, but resolvers and proxies disagree on
+// them.
+bool is_host_character(char c) {
+  return is_alphanumeric(c) || c == '-' || c == '.' || c == '_';
+}
+
+// Encodes what a request line cannot hold. Percent signs and brackets are sent as they were
+// written.
+std::string encoded_target(std::string_view written) {
+  std::string text;
+  for (const std::string_view piece : split(written, '%'))
+    text.append(urls::encode(piece, urls::pchars + "/?[]")) += '%';
+  text.pop_back();
+  return text;
 }
 
 bool read_authority(std::string_view text, Url& url) {
@@ -37,14 +46,13 @@ bool read_authority(std::string_view text, Url& url) {
     if (end == std::string_view::npos) return false;
     url.host = text.substr(1, end - 1);
     text.remove_prefix(end + 1);
-    in6_addr address{};
-    if (::inet_pton(AF_INET6, url.host.c_str(), &address) != 1) return false;
+    if (!urls::parse_ipv6_address(url.host)) return false;
   } else {
     url.host = text.substr(0, text.find(':'));
     text.remove_prefix(url.host.size());
-    if (url.host.empty() || encoded_but_for(url.host, "-._") != url.host) return false;
+    if (url.host.empty() || !std::ranges::all_of(url.host, is_host_character)) return false;
   }
-  for (char& c : url.host) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c + 'a' - 'A') : c;
+  url.host = lowered(url.host);
   url.port = url.is_secure ? 443 : 80;
   if (text.empty() || text == ":") return true;
   const char* const last = text.data() + text.size();
@@ -73,9 +81,8 @@ Result<Url> parse_url(std::string_view text) {
     return Error{"has no valid host and port"};
   text.remove_prefix(authority.size());
   const std::size_t question = std::min(text.find('?'), text.size());
-  constexpr std::string_view kept = "-._~%!$&'()*+,;=:@/?[]";
-  url.path = encoded_but_for(text.substr(0, question), kept);
-  url.query = encoded_but_for(text.substr(question), kept);
+  url.path = encoded_target(text.substr(0, question));
+  url.query = encoded_target(text.substr(question));
   return url;
 }
 
@@ -98,9 +105,10 @@ Result<Url> resolve_url(const Url& base, std::string_view reference) {
 }
 
 std::string percent_encoded(std::string_view text) {
-  return encoded_but_for(text, "-._~");
+  return urls::encode(text, urls::unreserved_chars);
 }
 
+// Boost.URL refuses a text with a lone percent sign, which a password may well hold.
 std::string percent_decoded(std::string_view text) {
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {

@@ -18,10 +18,16 @@ TEST(Url, IsWrittenOutInOneWay) {
   EXPECT_EQ(parse_url("http://a.test@b.test@c.test/@d.test")->host, "c.test");
 }
 
+TEST(Url, AHostMayStartLikeAnAddress) {
+  EXPECT_EQ(parse_url("http://10.0.0.1.example/a")->host, "10.0.0.1.example");
+  EXPECT_EQ(shown(parse_url("http://[::FFFF:1.2.3.4]/%2f%[]")), "http://[::ffff:1.2.3.4]/%2f%[]");
+}
+
 TEST(Url, WhatReadersDisagreeOnIsRefused) {
-  for (const char* text : {"http://", "http://a.test\\@b.test/", "http://a%2etest/", "http://a:0",
-                           "http://a:65536", "http://a:8x", "http://[::1", "http://[::1]x",
-                           "http://[fe80::1%25eth0]", "http://a b/", "http://é.test"}) {
+  for (const char* text :
+       {"http://", "http://a.test\\@b.test/", "http://a%2etest/", "http://a:0", "http://a:65536",
+        "http://a:8x", "http://[::1", "http://[::1]x", "http://[fe80::1%25eth0]", "http://a b/",
+        "http://[1::2::3]", "http://[]", "http://a::1", "http://é.test"}) {
     EXPECT_EQ(shown(parse_url(text)), "has no valid host and port") << text;
   }
   EXPECT_EQ(shown(parse_url("http://a/\r\nb")), "holds a control character");
