@@ -9,6 +9,8 @@
 #define TOML_ASSERT(condition) static_cast<void>(0)
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_ENABLE_UNRELEASED_FEATURES 1
+// A value inside 32 arrays or inline tables is the 33rd.
+#define TOML_MAX_NESTED_VALUES 33
 
 #include <fmt/core.h>
 #include <toml++/toml.h>
@@ -129,6 +131,7 @@ std::string without_quotations(std::string_view description) {
   if (description.starts_with("unknown escape") || description.starts_with("expected hex")) {
     return "an escape is not valid; double each backslash, or use single quotes";
   }
+  if (description.starts_with("exceeded maximum nested")) return "it is nested more than 32 deep";
   if (description.starts_with("cannot ")) return "a key or a table is defined twice";
   description = description.substr(0, description.find(", saw"));
   if (!description.starts_with("expected") && description.find('\'') != std::string_view::npos) {

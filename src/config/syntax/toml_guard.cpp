@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.hpp"
 #include "config/syntax/encoding.hpp"
 #include "json/lexical.hpp"
 
 namespace mcpkeep::config {
 namespace {
 
-constexpr std::size_t max_toml_depth = 32;
 constexpr std::size_t max_key_parts = 16;
 constexpr std::size_t max_listed_tables = 20'000;
 
@@ -61,9 +59,6 @@ class Guard {
       if (open_.empty() && part_ == Part::key) header_start_ = at_;
       if (c == '{') part_ = Part::key;
       open_ += c;
-      if (open_.size() > max_toml_depth) {
-        problem_ = fmt::format("it is nested more than {} deep", max_toml_depth);
-      }
     } else if (part_ == Part::value) {
       part_ = Part::bare_value;
     } else if (c == '.' && ++dots_ >= max_key_parts) {
@@ -117,10 +112,8 @@ class Guard {
         const std::string_view quotes = std::string_view(text_).substr(at_, 5);
         at_ += std::min(quotes.find_first_not_of(quote), quotes.size());
         return;
-      } else if (const std::size_t length = utf8_length(std::string_view(text_).substr(at_))) {
-        at_ += length;
       } else {
-        problem_ = "the text is not UTF-8; save the file as UTF-8";
+        ++at_;
       }
     }
   }
