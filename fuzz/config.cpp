@@ -92,7 +92,12 @@ void check_glob(std::string_view text) {
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string text = decoded(std::string(fuzz::text_of(data, size)));
+  const std::string bytes(fuzz::text_of(data, size));
+  const auto result = decoded(bytes);
+  if (!result) return 0;
+  const std::string& text = *result;
+  require(is_utf8(text), "a decoded text is UTF-8");
+  require(edited(bytes, {}) == bytes, "a file is written back in its own encoding");
   check_document(parse_jsonc(text), text);
   check_strict_json_is_untouched(text);
   check_document(parse_toml(text), text);

@@ -1,13 +1,11 @@
 // Wraps every entry of a config, and unwraps it again. The bytes are tried as a backup too.
 #include "config/dialects/rewrite.hpp"
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "base/text.hpp"
 #include "client_files/backups.hpp"
 #include "client_files/subject.hpp"
 #include "config/load/inventory.hpp"
@@ -48,7 +46,7 @@ std::string rest_of(const Inventory& inventory) {
 }
 
 bool is_wrappable(const Item& item) {
-  return item.spelling && !item.wrapper && std::ranges::all_of(item.spelling->texts(), is_utf8);
+  return item.spelling && !item.wrapper;
 }
 
 Inventory reread(const Rewrite& rewrite, const Inventory& before) {
@@ -103,7 +101,7 @@ void check_new_settings(const Inventory& inventory) {
   Rewrite rewrite(inventory.text, inventory.file->document);
   std::vector<Words> expected;
   for (const Item& item : inventory.items) {
-    if (!item.wrapper || !std::ranges::all_of(item.spelling->texts(), is_utf8)) {
+    if (!item.wrapper) {
       expected.emplace_back();
       continue;
     }

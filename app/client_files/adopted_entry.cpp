@@ -126,7 +126,6 @@ std::string reason_to_leave(const Item& item, const config::File& file, const st
   if (!item.spelling || (item.spelling->command.value.is_string() && item.line.empty())) {
     return R"(it must have one "command", and its "args" beside that)";
   }
-  if (!std::ranges::all_of(item.spelling->texts(), is_utf8)) return "it is not UTF-8";
   if (item.member.value["dev"]["debug"]) return "VS Code attaches a debugger to its process";
   if (item.line.size() > 1 && std::ranges::any_of(item.line, needs_shell)) {
     return R"(its "command" is a whole line that may be meant for a shell; move its words to "args")";

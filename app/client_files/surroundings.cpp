@@ -26,8 +26,8 @@ bool is_in_repository(std::string path) {
 }
 
 bool mentions(const std::string& path, std::string_view word) {
-  const auto text = config::read_side_file(path, config::LoadOptions().max_config_bytes);
-  return text && text->find(word) != std::string::npos;
+  auto bytes = config::read_regular_file(path, config::LoadOptions().max_config_bytes);
+  return bytes && config::holds_word(std::move(*bytes), word);
 }
 
 std::string file_with_command_rules(const config::File& file, const std::string& project,

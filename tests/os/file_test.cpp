@@ -7,7 +7,8 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "os/fd.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 
 namespace mcpkeep {
 namespace {
@@ -31,6 +32,44 @@ TEST_F(Files, AWriteReplacesTheFileAndLeavesNoDraft) {
   EXPECT_EQ(*read_file(path, 3), "new");
   EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_EQ(entries(), 1);
+}
+
+TEST_F(Files, AReplacementKeepsThePermissionsAndNeedsTheExpectedBytes) {
+  ASSERT_EQ(write_file(path, "old", 0640), 0);
+  EXPECT_EQ(replace_file(path, "new", {.expected = "odd"}), ECANCELED);
+  EXPECT_EQ(*read_file(path, 100), "old");
+  const unsigned permissions = file_status(path)->permissions;
+  ASSERT_EQ(write_file(path + ".draft", "left by a kill", 0600), 0);
+  EXPECT_EQ(replace_file(path, "new",
+                         {.keeps_access = true, .draft = path + ".draft", .expected = "old"}),
+            0);
+  EXPECT_EQ(*read_file(path, 100), "new");
+  EXPECT_EQ(file_status(path)->permissions, permissions);
+  EXPECT_EQ(list_folder(folder), std::vector{path});
+}
+
+TEST_F(Files, ALockIsHeldUntilItsDescriptorIsClosed) {
+  auto first = lock_file(path, IfLocked::fail);
+  EXPECT_EQ(lock_file(path, IfLocked::fail).error().number, EWOULDBLOCK);
+  first->reset();
+  EXPECT_TRUE(lock_file(path, IfLocked::fail));
+}
+
+TEST_F(Files, TheSearchForAProgramPassesOverWhatCannotBeRun) {
+  ASSERT_EQ(make_private_folder(folder + "/a/tool"), 0);
+  ASSERT_EQ(write_file(folder + "/tool", "", 0600), 0);
+  ASSERT_EQ(make_private_folder(folder + "/b"), 0);
+  ASSERT_EQ(write_file(folder + "/b/tool", "", 0700), 0);
+  EXPECT_EQ(find_program("tool", folder, {{"PATH", "a::b"}}), folder + "/b/tool");
+  EXPECT_EQ(find_program("tool", folder, {{"PATH", "a:"}}), "");
+}
+
+TEST(ProgramCandidates, FollowTheRulesOfExecvp) {
+  using Paths = std::vector<std::string>;
+  EXPECT_EQ(program_candidates("x", "/d", {{"PATH", "/a::b"}}), (Paths{"/a/x", "/d/x", "/d/b/x"}));
+  EXPECT_EQ(program_candidates("x", "/d", {}), (Paths{"/bin/x", "/usr/bin/x"}));
+  EXPECT_EQ(program_candidates("x", "/d", {{"PATH", ""}}), Paths{"/d/x"});
+  EXPECT_EQ(program_candidates("../x", "/d", {{"PATH", "/a"}}), Paths{"/d/../x"});
 }
 
 TEST_F(Files, KeepLeavesAnOldFileAlone) {

@@ -26,8 +26,9 @@ namespace {
 std::string extent_of(const std::vector<Plan>& plans, Plan::Outcome outcome) {
   std::size_t servers = 0;
   for (const Plan& plan : plans) servers += plan.outcome == outcome ? plan.changes.size() : 0;
-  return fmt::format("{} in {}", counted(servers, "server"),
-                     counted(std::ranges::count(plans, outcome, &Plan::outcome), "file"));
+  const std::string files = counted(std::ranges::count(plans, outcome, &Plan::outcome), "file");
+  // The servers of a file that is restored without being read are not known.
+  return servers == 0 ? files : fmt::format("{} in {}", counted(servers, "server"), files);
 }
 
 bool any_plan_is(const std::vector<Plan>& plans, Plan::Outcome outcome) {

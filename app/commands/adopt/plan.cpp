@@ -12,6 +12,8 @@
 #include "client_files/replace.hpp"
 #include "client_files/surroundings.hpp"
 #include "config/dialects/rewrite.hpp"
+#include "config/entry/side_files.hpp"
+#include "config/syntax/encoding.hpp"
 #include "os/file_status.hpp"
 #include "os/path.hpp"
 #include "os/process/diagnose.hpp"
@@ -128,6 +130,9 @@ Plan plan_from_backup(Plan plan, const Inventory& inventory, const Backup& backu
                       const Terms& terms) {
   const auto earlier =
       config::take_inventory(plan.path, backup.original, terms.caller, terms.options);
+  // Earlier releases adopted files in encodings that are no longer read.
+  if (!earlier && !config::decoded(backup.original))
+    return plan_unwrapping(std::move(plan), inventory, nullptr, terms);
   if (!earlier) {
     return ended(std::move(plan), Outcome::failed,
                  fmt::format("its backup {} holds no config", printable_line(backup.file)));
@@ -144,6 +149,20 @@ Plan plan_from_backup(Plan plan, const Inventory& inventory, const Backup& backu
   }
   plan.new_bytes = backup.original;
   return concluded(std::move(plan), inventory, meant, terms);
+}
+
+// A file that cannot be read as a config is restored whole, if it has not changed since adoption.
+Plan plan_restoring(const config::ClientFile& file, const Backup& backup, const Terms& terms) {
+  auto bytes = config::read_regular_file(file.path, terms.options.max_config_bytes);
+  if (!bytes || !backup.undoes(*bytes))
+    return {file.path, Outcome::failed, file.inventory.error().message};
+  if (*bytes == backup.original) return {.path = file.path, .spends_backup = true};
+  return {.path = file.path,
+          .outcome = Outcome::pending,
+          .reason = "it cannot be read, but is as `adopt` left it, so its backup replaces it",
+          .old_bytes = std::move(*bytes),
+          .new_bytes = backup.original,
+          .spends_backup = true};
 }
 
 bool has_moved(const std::string& written, const std::string& program) {
@@ -267,7 +286,9 @@ Plan plan_undoing(const config::ClientFile& file, const Terms& terms) {
   const Backup* const backup = terms.backups.of(file.path);
   Plan plan{.path = file.path, .old_bytes = file.inventory ? file.inventory->bytes : ""};
   if (!file.inventory) {
-    if (backup != nullptr || terms.is_named) {
+    if (backup != nullptr) {
+      plan = plan_restoring(file, *backup, terms);
+    } else if (terms.is_named) {
       plan = {file.path, Outcome::failed, file.inventory.error().message};
     }
   } else if (backup != nullptr) {

@@ -137,6 +137,10 @@ LoadError File::error(json::View at, std::string_view text, LoadError::Kind kind
   return {kind, positioned(name, document.position_of(at), text)};
 }
 
+LoadError load_error(std::string_view name, const SyntaxError& error) {
+  return {LoadError::Kind::unreadable, positioned(name, error.position, error.problem)};
+}
+
 Result<std::string, LoadError> read_bytes(const Source& source, const ProcessContext& caller,
                                           const LoadOptions& options) {
   auto bytes = bytes_of(source, path_of(source, caller), options.max_config_bytes);
@@ -149,10 +153,7 @@ Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std:
                                                       const LoadOptions& options) {
   using enum Source::Kind;
   auto document = parse(source.name, text);
-  if (!document) {
-    const auto& [at, problem] = document.error();
-    return LoadError{LoadError::Kind::unreadable, positioned(source.name, at, problem)};
-  }
+  if (!document) return load_error(source.name, document.error());
   auto file = std::make_unique<File>(source.name, std::move(*document));
   file->path = path_of(source, caller);
   file->place = source.is_text() ? Place{.folder = caller.directory} : place_of(file->path, caller);
@@ -171,7 +172,9 @@ Result<std::unique_ptr<File>, LoadError> read_source(const Source& source,
                                                      const LoadOptions& options) {
   auto bytes = read_bytes(source, caller, options);
   if (!bytes) return std::move(bytes.error());
-  auto file = parse_source(source, decoded(std::move(*bytes)), caller, options);
+  const auto text = decoded(std::move(*bytes));
+  if (!text) return load_error(source.name, text.error());
+  auto file = parse_source(source, *text, caller, options);
   if (!file) return file;
   if (auto error = find_servers(**file, caller)) return std::move(*error);
   for (json::Member& entry : (*file)->entries) {

@@ -47,6 +47,9 @@ struct File : Pinned {
   std::map<std::string, json::View, std::less<>> top_;
 };
 
+// `FILE:LINE:COLUMN: problem`, for a file that cannot be decoded or parsed.
+LoadError load_error(std::string_view name, const SyntaxError& error);
+
 // The two steps of read_source before it looks for servers.
 Result<std::string, LoadError> read_bytes(const Source& source, const ProcessContext& caller,
                                           const LoadOptions& options);

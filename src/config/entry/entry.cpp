@@ -28,7 +28,6 @@ Entry::Entry(std::span<const Mention> mentions, Loading& loading)
       name_(mentions.back().member.key.string()),
       whole_{"", mentions.back().member.key, mentions.back().file} {
   if (trimmed(name_).empty()) fail(whole_, "the server's name is empty; give it one");
-  if (!is_utf8(name_)) fail(whole_, "the server's name is not UTF-8; save the file as UTF-8");
   for (const auto& [file, member] : mentions) {
     if (!member.value.is_object()) {
       fail(whole_, R"(the entry must be an object, such as {"command": "PROGRAM"})");
@@ -85,14 +84,8 @@ std::optional<bool> Entry::boolean(const Field& field) {
 
 std::optional<std::string> Entry::text(const Field& field) {
   if (!field) return std::nullopt;
-  std::string value = field.value.string();
-  if (!field.value.is_string()) {
-    fail_key(field, "must be a string");
-  } else if (!is_utf8(value)) {
-    fail_key(field, "is not UTF-8; save the file as UTF-8");
-  } else {
-    return value;
-  }
+  if (field.value.is_string()) return field.value.string();
+  fail_key(field, "must be a string");
   return std::nullopt;
 }
 

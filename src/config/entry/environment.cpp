@@ -140,8 +140,7 @@ void add_env_file(Entry& entry, Server& server) {
 
 void add_variable(Entry& entry, const Field& field, const std::string& name,
                   Environment& environment) {
-  if (name.empty() || name.find_first_of(std::string_view("=\0", 2)) != std::string::npos ||
-      !is_utf8(name)) {
+  if (name.empty() || name.find_first_of(std::string_view("=\0", 2)) != std::string::npos) {
     // The name is not shown: with "=" in it, it holds the value.
     entry.fail_key(field, R"(has a name that no variable can have; write "NAME": "VALUE")");
   } else if (!field) {

@@ -12,9 +12,14 @@
 
 namespace mcpkeep::config {
 
-// Decoded text. Only a regular file is read: a pipe with no writer would hold up every server.
-// The error is the cause alone.
+// Refuses anything but a regular file, since a pipe with no writer would hold up every server. The
+// error gives the cause without the file's name.
+Result<std::string> read_regular_file(const std::string& path, std::size_t limit);
+// The same, and decodes the bytes.
 Result<std::string> read_side_file(const std::string& path, std::size_t limit);
+
+// Whether a file's bytes hold an ASCII word, even if they cannot be decoded.
+bool holds_word(std::string bytes, std::string_view word);
 
 class SideFiles {
  public:

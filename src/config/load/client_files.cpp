@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "config/entry/side_files.hpp"
+#include "config/syntax/encoding.hpp"
 #include "os/file_status.hpp"
 #include "os/folders.hpp"
 #include "os/path.hpp"
@@ -101,11 +102,12 @@ std::vector<std::string> folders_of_project(const std::string& directory) {
 
 // Editors create their settings empty, and a fault in general ones is not about servers.
 bool is_about_servers(const std::string& path, const LoadOptions& options) {
-  const auto text = read_side_file(path, options.max_config_bytes);
-  if (!text) return true;
-  if (base_name(path) != "settings.json") return !trimmed(*text).empty();
-  return text->find("\"mcp") != std::string::npos ||
-         text->find("context_servers") != std::string::npos;
+  const auto bytes = read_regular_file(path, options.max_config_bytes);
+  if (!bytes) return true;
+  if (base_name(path) == "settings.json")
+    return holds_word(*bytes, "\"mcp") || holds_word(*bytes, "context_servers");
+  const auto text = decoded(*bytes);
+  return !text || !trimmed(*text).empty();
 }
 
 class FileSearch {

@@ -82,7 +82,7 @@ void read_own_variables(Item& item, const File& file, Loading& loading) {
   }
   // mcpkeep sets PWD itself.
   std::erase_if(names, [](const std::string& name) {
-    return name.empty() || name == "PWD" || !is_utf8(name) || name.find('=') != std::string::npos;
+    return name.empty() || name == "PWD" || name.find('=') != std::string::npos;
   });
   for (const std::string& name : names) loading.charge(name.size());
   item.variables = {names.begin(), names.end()};
@@ -174,8 +174,9 @@ std::vector<std::string> Inventory::projects() const {
 Result<Inventory, LoadError> take_inventory(const std::string& path, std::string bytes,
                                             const ProcessContext& caller,
                                             const LoadOptions& options) {
-  Inventory inventory{.text = decoded(bytes)};
-  inventory.bytes = std::move(bytes);
+  auto text = decoded(bytes);
+  if (!text) return load_error(path, text.error());
+  Inventory inventory{std::move(bytes), std::move(*text)};
   auto parsed = parse_source({Source::Kind::named, path}, inventory.text, caller, options);
   if (!parsed) return std::move(parsed.error());
   File& file = *(inventory.file = std::move(*parsed));

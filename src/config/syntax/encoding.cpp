@@ -1,59 +1,38 @@
 #include "config/syntax/encoding.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <cstddef>
+#include <utility>
 
 #include "base/text.hpp"
+#include "os/charset.hpp"
 
 namespace mcpkeep::config {
 namespace {
 
 using namespace std::string_view_literals;
 
-struct Units {
-  std::size_t width;
-  bool big_endian = false;
-};
+// The mark of UTF-32LE starts with that of UTF-16LE, so it comes first.
+constexpr std::pair<std::string_view, const char*> marked_encodings[] = {
+    {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+    {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+    {"\xFF\xFE", "UTF-16LE"},
+    {"\xFE\xFF", "UTF-16BE"}};
 
-// Without a mark, the zero bytes of the first character tell: every format here opens with ASCII.
-Units units_of(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv)) return {4};
-  if (bytes.starts_with("\xFF\xFE")) return {2};
-  if (bytes.starts_with("\xFE\xFF")) return {2, true};
-  if (bytes.size() < 2) return {1};
-  if (bytes[0] == '\0') return {bytes[1] == '\0' ? 4U : 2U, true};
-  if (bytes[1] == '\0') return {bytes.substr(2).starts_with("\0\0"sv) ? 4U : 2U};
-  return {1};
+// Null stands for UTF-8.
+const char* encoding_of(std::string_view bytes) {
+  for (const auto& [mark, encoding] : marked_encodings) {
+    if (bytes.starts_with(mark)) return encoding;
+  }
+  return nullptr;
 }
 
-char32_t unit_at(std::string_view bytes, std::size_t at, Units units) {
-  char32_t value = 0;
-  for (std::size_t i = 0; i < units.width; ++i) {
-    const std::size_t place = units.big_endian ? i : units.width - 1 - i;
-    value = value << 8 | static_cast<unsigned char>(bytes[at + place]);
-  }
-  return value;
-}
-
-std::string from_units(std::string_view bytes, Units units) {
-  std::string text;
-  text.reserve(bytes.size() / units.width);
-  for (std::size_t at = 0; at + units.width <= bytes.size(); at += units.width) {
-    char32_t c = unit_at(bytes, at, units);
-    if (units.width == 2 && c >= 0xD800 && c < 0xDC00 && at + 4 <= bytes.size()) {
-      if (const char32_t low = unit_at(bytes, at + 2, units); low >= 0xDC00 && low <= 0xDFFF) {
-        c = 0x10000 + ((c - 0xD800) << 10) + (low - 0xDC00);
-        at += 2;
-      }
-    }
-    if (c > 0x10FFFF || (c >= 0xD800 && c <= 0xDFFF)) {
-      text += '\xFF';  // not UTF-8 either, so the damage is reported where it matters
-    } else {
-      append_utf8(text, c);
-    }
-  }
-  if (bytes.size() % units.width != 0) text += '\xFF';
-  return text;
+// An editor that does not know the byte order mark can add a second one.
+std::size_t length_of_marks(std::string_view text) {
+  std::size_t length = 0;
+  while (text.substr(length).starts_with(byte_order_mark)) length += byte_order_mark.size();
+  return length;
 }
 
 void unify_line_ends(std::string& text) {
@@ -69,105 +48,60 @@ void unify_line_ends(std::string& text) {
   text.resize(end);
 }
 
-void append_unit(std::string& bytes, char32_t unit, Units units) {
-  for (std::size_t i = 0; i < units.width; ++i) {
-    bytes += static_cast<char>(unit >> 8 * (units.big_endian ? units.width - 1 - i : i));
-  }
+std::string_view first_line_end(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+  return text.starts_with("\r\n") ? "\r\n" : text.starts_with('\r') ? "\r" : "\n";
 }
 
-void append_encoded(std::string& bytes, std::string_view text, Units units) {
-  if (units.width == 1) {
-    bytes += text;
-    return;
-  }
-  while (!text.empty()) {
-    const std::size_t length = std::max<std::size_t>(utf8_length(text), 1);
-    char32_t c = static_cast<unsigned char>(text.front()) & (length == 1 ? 0xFF : 0x7F >> length);
-    for (const char more : text.substr(1, length - 1)) c = c << 6 | (more & 0x3F);
-    text.remove_prefix(length);
-    if (units.width == 2 && c >= 0x10000) {
-      append_unit(bytes, 0xD800 + ((c - 0x10000) >> 10), units);
-      c = 0xDC00 + (c & 0x3FF);
-    }
-    append_unit(bytes, c, units);
-  }
-}
-
-// Walks the bytes and their decoded text side by side.
-class EncodedCursor {
- public:
-  explicit EncodedCursor(std::string_view bytes) : bytes_(bytes), units_(units_of(bytes)) {
-    std::string mark;
-    append_encoded(mark, byte_order_mark, units_);
-    while (bytes_.substr(at_).starts_with(mark)) at_ += mark.size();
-  }
-
-  // The place in the bytes of an offset in the text. Offsets must not fall from call to call.
-  std::size_t seek(std::size_t offset) {
-    while (offset_ < offset && at_ + units_.width <= bytes_.size()) {
-      const char32_t c = unit(at_);
-      const char32_t next = unit(at_ + units_.width);
-      const bool is_pair = units_.width == 2 && c >> 10 == 0x36 && next >> 10 == 0x37;
-      at_ += (is_pair || (c == '\r' && next == '\n') ? 2 : 1) * units_.width;
-      offset_ += is_pair ? 4 : decoded_length(c);
-    }
-    return at_;
-  }
-
-  std::string_view line_end() const {
-    for (std::size_t at = 0; at < bytes_.size() && unit(at) != '\n'; at += units_.width) {
-      if (unit(at) == '\r') return unit(at + units_.width) == '\n' ? "\r\n" : "\r";
-    }
-    return "\n";
-  }
-
- private:
-  char32_t unit(std::size_t at) const {
-    return at + units_.width <= bytes_.size() ? unit_at(bytes_, at, units_) : 0;
-  }
-
-  std::size_t decoded_length(char32_t c) const {
-    if (units_.width == 1 || c < 0x80 || c > 0x10FFFF || (c >= 0xD800 && c <= 0xDFFF)) return 1;
-    return c < 0x800 ? 2 : c < 0x10000 ? 3 : 4;
-  }
-
-  std::string_view bytes_;
-  Units units_;
-  std::size_t at_ = 0;
-  std::size_t offset_ = 0;
-};
-
-}  // namespace
-
-std::string edited(std::string_view bytes, std::vector<Edit> edits) {
+std::string edited_utf8(std::string_view text, std::vector<Edit> edits) {
   std::ranges::sort(edits, {}, [](const Edit& edit) { return std::pair(edit.from, edit.to); });
-  const Units units = units_of(bytes);
-  EncodedCursor cursor(bytes);
-  const std::string_view line_end = cursor.line_end();
+  // The edits count neither the marks nor the CR of a CR LF.
+  auto position_of = [text, at = length_of_marks(text),
+                      counted = std::size_t{0}](std::size_t offset) mutable {
+    for (; counted < offset && at < text.size(); ++counted)
+      at += text.substr(at).starts_with("\r\n") ? 2 : 1;
+    return at;
+  };
+  const std::string_view line_end = first_line_end(text);
   std::string result;
   std::size_t copied = 0;
   for (const Edit& edit : edits) {
-    result += bytes.substr(copied, cursor.seek(edit.from) - copied);
-    std::string text;
-    for (const char& c : edit.text) text += c == '\n' ? line_end : std::string_view(&c, 1);
-    append_encoded(result, text, units);
-    copied = cursor.seek(edit.to);
+    result += text.substr(copied, position_of(edit.from) - copied);
+    for (const char& c : edit.text) result += c == '\n' ? line_end : std::string_view(&c, 1);
+    copied = position_of(edit.to);
   }
-  return result.append(bytes.substr(copied));
+  return result.append(text.substr(copied));
 }
 
-std::string decoded(std::string bytes) {
-  if (const Units units = units_of(bytes); units.width > 1) bytes = from_units(bytes, units);
-  // A tool that does not know the mark can add a second one.
-  std::size_t start = 0;
-  while (std::string_view(bytes).substr(start).starts_with(byte_order_mark)) {
-    start += byte_order_mark.size();
-  }
-  bytes.erase(0, start);
+}  // namespace
+
+Result<std::string, SyntaxError> decoded(std::string bytes) {
+  const char* const encoding = encoding_of(bytes);
+  auto [text, is_whole] = encoding != nullptr ? convert_text(bytes, encoding, "UTF-8")
+                                              : Converted{std::move(bytes), true};
+  text.erase(0, length_of_marks(text));
   // DOS editors end a file with Ctrl-Z, and an interrupted write can leave it padded with NULs.
-  bytes.resize(bytes.find_last_not_of("\x1A\0"sv) + 1);
-  unify_line_ends(bytes);
-  return bytes;
+  text.resize(text.find_last_not_of("\x1A\0"sv) + 1);
+  unify_line_ends(text);
+  std::size_t valid = 0;
+  while (text[valid] != '\0') {
+    const std::size_t length = utf8_length(std::string_view(text).substr(valid));
+    if (length == 0) break;
+    valid += length;
+  }
+  if (is_whole && valid == text.size()) return std::move(text);
+  const std::string cause =
+      !is_whole ? fmt::format("the text is not the {} that its byte order mark says", encoding)
+      : text[valid] == '\0' ? "the text holds a NUL, as UTF-16 without a byte order mark does"
+                            : "the text is not UTF-8";
+  return SyntaxError{json::position_of(text, valid), cause + "; save the file as UTF-8"};
+}
+
+std::string edited(std::string_view bytes, std::vector<Edit> edits) {
+  const char* const encoding = encoding_of(bytes);
+  if (encoding == nullptr) return edited_utf8(bytes, std::move(edits));
+  const std::string text = convert_text(bytes, encoding, "UTF-8").bytes;
+  return convert_text(edited_utf8(text, std::move(edits)), "UTF-8", encoding).bytes;
 }
 
 std::size_t invisible_length(std::string_view text) {

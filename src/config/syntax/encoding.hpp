@@ -1,4 +1,4 @@
-// From the bytes that an editor saved to UTF-8 text, and changes to that text back to bytes.
+// From the bytes of a file to UTF-8 text, and from changes of that text back to bytes.
 #pragma once
 
 #include <cstddef>
@@ -6,11 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "base/result.hpp"
+#include "config/syntax/document.hpp"
+
 namespace mcpkeep::config {
 
-// Converts UTF-16 and UTF-32, with or without a byte order mark, drops the mark, and ends every
-// line with a line feed alone. Any other bytes stay as they are: see is_utf8.
-std::string decoded(std::string bytes);
+// The bytes must be UTF-8, or the UTF-16 or UTF-32 that their byte order mark names. The text has
+// no such mark, and each of its lines ends in a line feed alone.
+Result<std::string, SyntaxError> decoded(std::string bytes);
 
 // Replaces the part of a decoded text between two offsets.
 struct Edit {
@@ -19,12 +22,12 @@ struct Edit {
   std::string text;
 };
 
-// Makes edits of `decoded(bytes)`, which must not overlap, in the bytes themselves. New text gets
-// their encoding and their first line's end, and no other byte changes.
+// Applies edits of `decoded(bytes)`, which must not overlap, to the bytes. New text gets the file's
+// encoding and the ending of its first line, and no other byte changes.
 std::string edited(std::string_view bytes, std::vector<Edit> edits);
 
-// Text that is copied from a web page brings no-break and zero-width spaces along. This is the
-// length of the one that `text`, which is not empty, starts with, or 0.
+// Text that is copied from a web page may hold no-break and zero-width spaces. Returns the length
+// of such a space at the start of `text`, which must not be empty, or 0.
 std::size_t invisible_length(std::string_view text);
 
 }  // namespace mcpkeep::config

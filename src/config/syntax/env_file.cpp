@@ -96,9 +96,6 @@ Result<EnvFile, EnvFileError> parse_env_file(std::string_view text, std::string_
     } else if (const auto name = take_name(text)) {
       auto value = take_value(text, home);
       if (!value) return EnvFileError{line, value.error()};
-      if (!is_utf8(*value) || value->find('\0') != std::string::npos) {
-        return EnvFileError{line, "the value is not UTF-8 text; save the file as UTF-8"};
-      }
       file.variables.insert_or_assign(std::string(*name), std::move(*value));
     } else {
       file.skipped_lines.push_back(line);

@@ -125,12 +125,11 @@ TEST(Rewriting, KeepsCommentsThatWereAddedInsideTheWrapper) {
 
 TEST(Rewriting, EditsBytesInTheirOwnEncoding) {
   const std::vector<Edit> edits = {{6, 7, "😀\n"}, {5, 5, "é"}};
-  EXPECT_EQ(edited("\xEF\xBB\xBFx😀\r\ny\xFF\r\n\x1A", edits),
-            "\xEF\xBB\xBFx😀é\r\n😀\r\n\xFF\r\n\x1A");
+  EXPECT_EQ(edited("\xEF\xBB\xBFx😀\r\nyÿ\r\n\x1A", edits), "\xEF\xBB\xBFx😀é\r\n😀\r\nÿ\r\n\x1A");
   EXPECT_EQ(edited("\xFF\xFEx\0\x3D\xD8\0\xDE\r\0\n\0y\0"s, edits),
             "\xFF\xFEx\0\x3D\xD8\0\xDE\xE9\0\r\0\n\0\x3D\xD8\0\xDE\r\0\n\0"s);
-  EXPECT_EQ(edited("\0\0\0x\0\1\xF6\0\0\0\0\r\0\0\0y"s, edits),
-            "\0\0\0x\0\1\xF6\0\0\0\0\xE9\0\0\0\r\0\1\xF6\0\0\0\0\r"s);
+  EXPECT_EQ(edited("\0\0\xFE\xFF\0\0\0x\0\1\xF6\0\0\0\0\r\0\0\0y"s, edits),
+            "\0\0\xFE\xFF\0\0\0x\0\1\xF6\0\0\0\0\xE9\0\0\0\r\0\1\xF6\0\0\0\0\r"s);
 }
 
 using WrappedEntry = Scratch;

@@ -61,7 +61,6 @@ TEST_F(Keys, AWrongValueFailsTheEntryWithTheWayOut) {
            {R"("args": [1])", R"("args" must hold only strings; put each item in double quotes)"},
            {R"("args": ["a\u0000"])",
             R"("args" holds a NUL character, which no program can be given; remove it)"},
-           {"\"args\": [\"caf\xE9\"]", R"("args" is not UTF-8; save the file as UTF-8)"},
            {R"("cwd": 1)", R"("cwd" must be a string)"},
            {R"("cwd": "C:\\work")", R"("cwd" is a Windows path; give the path on this system)"},
            {R"("env": ["A=1"])", R"("env" must be an object, such as {"NAME": "VALUE"})"},

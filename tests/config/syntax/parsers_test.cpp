@@ -28,11 +28,35 @@ std::string outcome(const Result<Document, SyntaxError>& document) {
   return std::to_string(at.line) + ":" + std::to_string(at.column) + ": " + problem;
 }
 
-TEST(Encoding, SurrogatePairsAreJoinedAndDamageStaysVisible) {
-  EXPECT_EQ(decoded("\xFF\xFE\x3D\xD8\x00\xDE"s), "😀");
-  EXPECT_FALSE(is_utf8(decoded("\xFF\xFE\x3D\xD8x\0"s)));
-  EXPECT_FALSE(is_utf8(decoded("\xFF\xFEx\0y"s)));
-  EXPECT_EQ(decoded("a\r\nb\rc\x1A"), "a\nb\nc");
+// The text, or `LINE:COLUMN: problem`.
+std::string text_of(std::string bytes) {
+  const auto text = decoded(std::move(bytes));
+  return text ? *text : outcome(text.error());
+}
+
+TEST(Encoding, AByteOrderMarkNamesTheEncoding) {
+  EXPECT_EQ(text_of("\xEF\xBB\xBF😀"), "😀");
+  EXPECT_EQ(text_of("\xFF\xFE\x3D\xD8\x00\xDE"s), "😀");
+  EXPECT_EQ(text_of("\xFE\xFF\xD8\x3D\xDE\x00"s), "😀");
+  EXPECT_EQ(text_of("\xFF\xFE\0\0\0\xF6\1\0"s), "😀");
+  EXPECT_EQ(text_of("\0\0\xFE\xFF\0\1\xF6\0"s), "😀");
+  EXPECT_EQ(text_of("a\r\nb\rc\x1A"), "a\nb\nc");
+}
+
+TEST(Encoding, ALongTextIsConvertedWhole) {
+  std::string expected;
+  for (int i = 0; i < 20'000; ++i) expected += "\u4141";
+  EXPECT_EQ(text_of("\xFF\xFE" + std::string(40'000, 'A')), expected);
+}
+
+TEST(Encoding, AnyOtherFileGetsItsCauseAndPlace) {
+  const std::string fix = "; save the file as UTF-8";
+  const std::string damaged = "the text is not the UTF-16LE that its byte order mark says" + fix;
+  EXPECT_EQ(text_of("a\r\ncaf\xE9"), "2:4: the text is not UTF-8" + fix);
+  EXPECT_EQ(text_of("{\0}\0"s),
+            "1:2: the text holds a NUL, as UTF-16 without a byte order mark does" + fix);
+  EXPECT_EQ(text_of("\xFF\xFE\n\0\x3D\xD8x\0"s), "2:1: " + damaged);
+  EXPECT_EQ(text_of("\xFF\xFEx\0y"s), "1:2: " + damaged);
 }
 
 TEST(Jsonc, CommentsAndCommasInsideStringsAreText) {
@@ -64,7 +88,6 @@ TEST(Toml, AnErrorGivesItsPlaceAndNothingOfTheText) {
       {R"(a = "C:\qq")",
        "1:9: an escape is not valid; double each backslash, or use single quotes"},
       {"a = 99999999999999999999", "1:25: a value is not valid"},
-      {"a = 'caf\xE9'", "1:9: the text is not UTF-8; save the file as UTF-8"},
   };
   for (const auto& [text, message] : cases) EXPECT_EQ(outcome(parse_toml(text)), message);
 }
@@ -74,7 +97,7 @@ TEST(Toml, WhatWouldCrashTheLibraryIsAnError) {
   for (int i = 0; i < 100'000; ++i) dotted += ".a";
   EXPECT_EQ(outcome(parse_toml(dotted + " = 1")), "1:32: a key has over 16 parts");
   EXPECT_EQ(outcome(parse_toml("a = " + std::string(100'000, '['))),
-            "1:37: it is nested more than 32 deep");
+            "1:38: it is nested more than 32 deep");
   EXPECT_EQ(outcome(parse_toml("[café]")),
             "1:5: only ASCII may stand outside quotes; put the name in straight double quotes");
   EXPECT_EQ(outcome(parse_toml("a = \"\"\"\\\n é\"\"\"")),
@@ -151,7 +174,7 @@ TEST(EnvFileSyntax, AnAmbiguousValueIsAnError) {
   EXPECT_EQ(parse_env_file("A='a'b", "").error().problem,
             "text follows the closing quote; put the whole value in one pair of quotes");
   EXPECT_EQ(parse_env_file("A=“a”", "").error().problem, "the quotes are curly; use straight ones");
-  EXPECT_EQ(parse_env_file("A='\n'\nB=caf\xE9", "").error().line, 3U);
+  EXPECT_EQ(parse_env_file("A='\n'\nB='", "").error().line, 3U);
 }
 
 // The text, then each warning; or the error.

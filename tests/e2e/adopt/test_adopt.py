@@ -158,7 +158,7 @@ def test_mcpkeep_reads_through_its_own_wrapper(box):
         ("utf-8", "", "\n"),
         ("utf-8", "\ufeff", "\r\n"),
         ("utf-16-le", "\ufeff", "\r\n"),
-        ("utf-16-be", "", "\r"),
+        ("utf-16-be", "\ufeff", "\r"),
         ("utf-32-le", "\ufeff", "\n"),
     ],
 )

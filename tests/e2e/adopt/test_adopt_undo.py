@@ -1,5 +1,6 @@
 """`adopt --undo`, the backups, and runs that are cut short."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -216,3 +217,45 @@ def test_a_full_disk_costs_only_that_file(box):
         )
         assert runs.texts() == expected
         assert list(box.home.rglob("*draft")) == []
+
+
+BEFORE = '// été\n{"mcpServers": {"s": {"command": "x"}}}'
+AFTER = "// été\n" + json.dumps({"mcpServers": {"s": wrapped("s", "x")}})
+
+
+def adopted_by_an_earlier_release(box, encoding):
+    """Leaves the file and its backup as 0.1.0 did, which also read these encodings."""
+    original, adopted = BEFORE.encode(encoding), AFTER.encode(encoding)
+    path = put(box, CURSOR, adopted)
+    name, before, after = (hashlib.sha256(b).hexdigest() for b in (bytes(path), original, adopted))
+    head = {"format": 1, "path": str(path), "original": before, "adopted": [before, after]}
+    folder = box.home / ".local/state/mcpkeep/backups"
+    folder.mkdir(parents=True)
+    (folder / f"{name[:16]}.backup").write_bytes(json.dumps(head).encode() + b"\n" + original)
+    return path
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-32-be", "cp1252"])
+def test_a_file_in_an_encoding_that_is_no_longer_read_is_still_restored(box, encoding):
+    path = adopted_by_an_earlier_release(box, encoding)
+    done = box.run("adopt", "--undo", "--yes")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (
+        0,
+        "Restored 1 file. It takes effect when each client restarts.",
+    )
+    assert (path.read_bytes(), backups(box)) == (BEFORE.encode(encoding), [])
+
+
+def test_such_a_file_that_was_edited_since_is_unwrapped_once_it_is_utf8(box):
+    path = adopted_by_an_earlier_release(box, "cp1252")
+    edited = (AFTER + "\n// later").encode("cp1252")
+    path.write_bytes(edited)
+    done = box.run("adopt", "--undo", "--yes")
+    assert (done.returncode, path.read_bytes()) == (1, edited)
+    assert done.stderr.splitlines() == [
+        f"mcpkeep: {path}:1:4: the text is not UTF-8; save the file as UTF-8",
+        f"Its backup is {backups(box)[0]}",
+    ]
+    path.write_bytes((AFTER + "\n// later").encode())
+    adopt(box, "--undo")
+    assert (path.read_bytes(), backups(box)) == ((BEFORE + "\n// later").encode(), [])

@@ -60,6 +60,18 @@ def test_a_file_as_people_save_it_works_in_every_command(box, name, content):
     assert box.run("call", "-c", path, "hello", "greet", "who=you").stdout == "Hello, you!"
 
 
+@pytest.mark.parametrize("content, cause", [
+    (f"\n// café\n{PLAIN}".encode("cp1252"), "2:7: the text is not UTF-8"),
+    (PLAIN.encode("utf-16-le"),
+     "1:2: the text holds a NUL, as UTF-16 without a byte order mark does"),
+], ids=["windows-1252", "utf-16 without a mark"])
+def test_a_file_in_another_encoding_is_refused_with_its_cause(box, content, cause):
+    path = put(box, "mcp.json", content)
+    done = box.run("tools", "-c", path)
+    message = f"mcpkeep: {path}:{cause}; save the file as UTF-8\n"
+    assert (done.returncode, done.stdout, done.stderr) == (1, "", message)
+
+
 def test_a_config_can_come_through_a_pipe(box):
     assert box.run("check", "/dev/stdin", "hello", input=PLAIN).stdout == OK
 
