@@ -1,5 +1,5 @@
-// The daemons and each `serve` of this user, for the commands that look at them or steer them. What
-// goes wrong is told on stderr as it happens.
+// The connections to this user's daemons and to each `serve`, for the commands that inspect or
+// control them. Problems are printed on stderr as they happen.
 #pragma once
 
 #include <functional>
@@ -18,15 +18,17 @@ class ControlClients {
 
   std::vector<daemon::ControlClient>& lines() { return lines_; }
 
-  // `each` gets the objects before the last. False if the request has failed.
+  // Calls `each` for every object of the reply but the last. Returns false if the request failed.
   bool ask(daemon::ControlClient& line, std::string request,
            const std::function<void(json::View)>& each);
   bool take_last(json::View last);
-  // Has all do that to a server, and returns how many processes it came to.
+  // Sends the request `verb` for a server on every connection, and returns how many processes it
+  // affected.
   std::size_t steer(std::string_view verb, const std::string& server);
 
   bool has_failed() const { return has_failed_; }
-  // The exit code. It complains if nothing is running, or none has the server.
+  // Returns the exit code. It prints an error if nothing is running, or if no process has the
+  // server.
   int conclude(const std::optional<std::string>& server) const;
 
  private:

@@ -11,10 +11,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Beyond the longest stop_grace_ms. Only a process that SIGKILL cannot end takes this long.
+// How long to wait beyond the longest stop_grace_ms. Only a process that SIGKILL cannot end takes
+// this long.
 constexpr Duration stop_margin = 10s;
-// `timeout` and `npm run` deliver one signal twice, so a second one means "go now" only after the
-// usual stop ladder has had its time.
+// `timeout` and `npm run` deliver one signal twice, so a second signal forces an exit only after
+// the servers have had this long to stop.
 constexpr Duration repeats_ignored = 3s;
 // After a signal, how long a reader who has stopped reading is waited for.
 constexpr Duration last_output = 500ms;

@@ -1,6 +1,6 @@
-// The host of a command that starts servers, reports and exits, with its console, its signals, and
-// an end that leaves no process and no unwritten output. Whatever uses the host is made after this
-// and destroyed before it.
+// The runtime of a command that starts servers, reports and exits. It handles the console and
+// signals, and ends with no process left and no output unwritten. Create whatever uses the runtime
+// after this object, and destroy it first.
 #pragma once
 
 #include <functional>
@@ -32,10 +32,10 @@ class OwnRuntime : Pinned {
   Console& console() { return console_; }
 
   // Runs the loop until the end, and returns the exit code. `interrupt` is called for the first
-  // SIGINT or SIGTERM that comes before `finish`, and must lead to it.
+  // SIGINT or SIGTERM that comes before `finish`, and must cause `finish` to be called.
   int run(Once<int> interrupt);
 
-  // Ends the servers. The first code counts, unless a signal comes.
+  // Ends the servers. The code of the first call becomes the exit code, unless a signal comes.
   void finish(int code);
 
  private:

@@ -1,4 +1,4 @@
-// What the hosts of `serve`, `stdio` and `daemon` have in common.
+// What the runtimes of `serve`, `stdio` and `daemon` have in common.
 #pragma once
 
 #include "cli/command.hpp"

@@ -38,7 +38,7 @@ inline Option required(Option positional) {
 struct Invocation {
   config::ProcessContext caller;
   std::optional<std::vector<std::string>> after_dashes;  // the words after `--`, if there was one
-  std::uint64_t open_files = 0;                          // our limit, which we have raised
+  std::uint64_t open_files = 0;  // our limit on open files, after raising it
   std::uint64_t original_open_files = 0;
 };
 

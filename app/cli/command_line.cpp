@@ -31,7 +31,7 @@ class HelpLayout final : public CLI::Formatter {
   std::string synopsis_;
 };
 
-// Whether a user may want the words after `--`. Those of `completion` come from its own scripts.
+// Wraps an option's help at the width of the help text.
 std::string wrapped(std::string_view text) {
   std::string out;
   std::size_t column = help_column;
@@ -68,7 +68,8 @@ void add_option(CLI::App& parser, const Option& option) {
   CLI::Option* const added = parser.add_option(option.names, store, help);
   added->type_name(option.value_name)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (option.words > 1) added->type_size(option.words);
-  // It is there for the help alone. The parser would split a word such as `[a,b]` at its commas.
+  // A positional list is declared only for the help, and filled by take_rest. The parser would
+  // split a word such as `[a,b]` at its commas.
   if (is_positional_list(option)) added->expected(0, CLI::detail::expected_max_vector_size);
 }
 
@@ -99,7 +100,8 @@ std::string_view place_for_stray(std::string_view word, const Command::Descripti
   return {};
 }
 
-// The parser's own words are obscure, and repeat values. They do name the option.
+// The parser's own messages are obscure and repeat values, which may be secret, so only the
+// option's name is taken from them.
 std::string describe_misuse(const CLI::ParseError& error, const std::vector<Option>& options) {
   const std::string_view message = error.what();
   for (const Option& option : options) {

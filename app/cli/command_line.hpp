@@ -13,7 +13,8 @@ namespace mcpkeep::app {
 int dispatch(std::vector<std::unique_ptr<Command>>& commands, std::vector<std::string> arguments,
              Invocation invocation);
 
-// `dispatch` adds these two, which tell of all commands. They read `commands` only when they run.
+// `dispatch` adds these two commands, which describe all the others. They read `commands` only when
+// they run.
 std::unique_ptr<Command> completion_command(const std::vector<Command::Description>& commands);
 std::unique_ptr<Command> manual_command(const std::vector<Command::Description>& commands);
 

@@ -27,12 +27,12 @@ struct ConfigOptions {
   Result<std::vector<config::Source>, config::LoadError> sources(
       const config::ProcessContext& caller, std::vector<config::Source> first = {}) const;
 
-  // Reads those.
+  // Loads the config from `sources`.
   Result<LoadedConfig, config::LoadError> load(const config::ProcessContext& caller,
                                                const config::LoadOptions& options) const;
 
-  // All of the above, for a command that has no more to say about it. The error is the exit code,
-  // and has been explained.
+  // Checks the options and loads the config. On an error it prints the message and returns the exit
+  // code.
   Result<LoadedConfig, int> load_for(std::string_view command,
                                      const config::ProcessContext& caller) const;
 };

@@ -40,12 +40,12 @@ class Console : Pinned {
 
   // These go to stderr, and make their text printable.
   void tell(std::string_view line);
-  // A line that is dropped if stderr is behind.
+  // Like `tell`, but the line is dropped if the reader of stderr is behind.
   void mention(std::string_view line);
   // A line on a terminal that the next output replaces. False if stderr is no terminal.
   bool show_status(std::string_view line);
 
-  // Calls `done`, on any thread, once all has been written. A later call withdraws it.
+  // Calls `done`, on any thread, once everything has been written. A later call replaces `done`.
   void when_written(Once<> done);
   // The errno value with which stdout failed, or 0.
   int output_error() const { return writer_.output_error(); }
@@ -55,7 +55,7 @@ class Console : Pinned {
 
   Style style_;
   std::size_t status_columns_ = 0;  // 0 if stderr can show no status
-  std::size_t status_shown_ = 0;    // no fewer than the columns that it takes
+  std::size_t status_shown_ = 0;    // at least the width of the status line shown
   WriterThread writer_;
 };
 

@@ -1,4 +1,4 @@
-// What the commands make of a server's failure and of its config's warnings.
+// How the commands report a server's failure and its config's warnings.
 #pragma once
 
 #include <string>
@@ -14,7 +14,7 @@ struct FailureReport {
 };
 FailureReport report_of(Failure failure);
 
-// A name that is wrong is a mistake of usage.
+// An unknown tool or an invalid request is a usage error.
 int exit_code_for(const Failure& failure);
 
 // " Did you mean NAME?" if the config has a server with a name near to this one, or else "".

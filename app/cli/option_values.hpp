@@ -21,7 +21,7 @@ Result<Duration> seconds_of(std::string_view option, std::string_view text);
 // The items of all the values, trimmed, without the empty ones.
 std::vector<std::string> comma_separated(const std::vector<std::string>& values);
 
-// One that is empty counts as unset.
+// An environment variable's value. An empty variable counts as unset.
 std::optional<std::string> variable(const config::ProcessContext& caller, std::string_view name);
 
 }  // namespace mcpkeep::app

@@ -1,4 +1,4 @@
-// Output that waits for its reader, for where no loop is running. Beside a loop, use a `Console`.
+// Blocking output, for where no loop is running. While a loop runs, use a `Console`.
 #pragma once
 
 #include <optional>
@@ -23,14 +23,14 @@ int complain(std::string_view message, int code);
 // The same for a mistake in the use of `command`, with a pointer to its help.
 int complain_of_usage(std::string_view command, std::string_view message);
 
-// Prints text that is already printable on stdout, and returns an exit code. A failure has been
-// explained, unless it is only that the reader has gone.
+// Prints text that is already printable on stdout, and returns an exit code. A failure is reported
+// on stderr, unless the reader has merely gone.
 [[nodiscard]] int print(std::string_view text);
 
 // The same for JSON, as `shown_json` lays it out.
 [[nodiscard]] int print_json(std::string_view text);
 
-// Asks on `fd`, and reads one line of stdin. Nothing, if stdin is at its end.
+// Writes the question to `fd`, and reads one line of stdin. Returns nothing if stdin has ended.
 std::optional<bool> ask_yes_or_no(int fd, std::string_view question);
 
 }  // namespace mcpkeep::app

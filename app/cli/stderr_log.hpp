@@ -27,7 +27,7 @@ struct LogOptions {
   Result<LogStyle> style(Level by_default) const;
 };
 
-// Writes at once and without a thread, but drops a record for which stderr has no room.
+// A sink that writes at once and without a thread, and drops what does not fit into stderr.
 Log::Sink impatient_sink(LogStyle style);
 
 class StderrLog : Pinned {

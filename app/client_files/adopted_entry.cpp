@@ -37,7 +37,7 @@ bool names_state(std::string_view text) {
   });
 }
 
-// The folders of a path that tell what is in them: the last few.
+// The last few parts of a path, which are those that say what it holds.
 std::string_view end_of_path(std::string_view word) {
   constexpr int parts = 4;
   std::size_t start = word.size();

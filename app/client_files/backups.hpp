@@ -14,7 +14,7 @@ namespace mcpkeep::app::adopt {
 
 struct Backup {
   std::string path;                  // of the client's file
-  std::vector<std::string> adopted;  // the digests of the texts for which `original` is the undoing
+  std::vector<std::string> adopted;  // the digests of the contents that `original` may replace
   std::string original;
   std::string file;  // where it is kept
 
@@ -25,20 +25,20 @@ Result<Backup> parse_backup(std::string_view bytes);
 
 class Backups {
  public:
-  // Reads them all, and creates nothing.
+  // Reads all backups, and creates nothing.
   explicit Backups(const Environment& environment);
 
   const std::vector<Backup>& all() const { return backups_; }
   // One sentence for each that cannot be read.
   const std::vector<std::string>& problems() const { return problems_; }
   std::vector<std::string> paths() const;
-  // By whichever link.
+  // Finds a file's backup, even if `path` reaches the file through other links.
   const Backup* of(const std::string& path) const;
 
-  // Keeps other runs out from now on, and reads them all again. It must come before any change.
+  // Locks out other runs of `adopt`, and reads the backups again. Call it before any change.
   std::optional<Error> lock();
-  // It is saved before the file is replaced, so it answers for both of the file's texts. Returns
-  // where it is kept.
+  // A backup is saved before the file is replaced, so it must be valid for both the old and the new
+  // contents. Returns the backup's path.
   Result<std::string> save(const std::string& path, std::string_view original,
                            std::string_view before, std::string_view after) const;
   void remove(const std::string& path) const;

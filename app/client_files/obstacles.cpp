@@ -57,7 +57,8 @@ void add_contrasts(const Participant& a, const Participant& b, Contrasts& found)
   }
 }
 
-// Each is compared with the first and with the one before it, which keeps a large group cheap.
+// Each entry is compared only with the first and with the one before it, which keeps a large group
+// cheap.
 Contrasts contrasts_among(const std::vector<const Participant*>& adopted) {
   Contrasts found;
   for (std::size_t at = 1; at < adopted.size(); ++at) {

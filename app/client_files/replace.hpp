@@ -1,6 +1,6 @@
-// Replacing a file so that it is whole, old or new, after a kill or a power cut at any moment.
-// The caller holds the lock of the backups, since a draft's name is fixed: the next write of a file
-// removes the draft that an interrupted one left.
+// Replaces a file so that it is whole, old or new, after a kill or a power cut at any moment. The
+// caller must hold the lock of the backups, because the temporary file's name is fixed. That lets
+// the next write remove a temporary file that an interrupted write has left.
 #pragma once
 
 #include <optional>

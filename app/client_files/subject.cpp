@@ -28,7 +28,7 @@ constexpr std::string_view runner_options_with_value[] = {
 constexpr std::string_view options_about_output[] = {"-y",      "--yes",    "-q",
                                                      "--quiet", "--silent", "--"};
 
-// How many words the first of these runners takes that the command starts with, or 0.
+// If the command starts with one of these runners, returns the runner's number of words, or else 0.
 std::size_t runner_length(std::span<const std::string> words,
                           std::span<const std::string_view> runners) {
   std::string_view program = base_name(words.front());

@@ -23,8 +23,8 @@ struct Subject {
 // `words` is not empty.
 Subject subject_of(std::span<const std::string> words);
 
-// The words that choose a package's version: its own, and the runner's options, such as `--from`.
-// Empty for any other subject.
+// The words that choose a package's version: the package's own word, and the runner's options such
+// as `--from`. Empty if the command runs no package.
 std::vector<std::string> version_words(std::span<const std::string> words);
 
 }  // namespace mcpkeep::app

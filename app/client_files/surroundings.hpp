@@ -1,4 +1,4 @@
-// What, outside a client's file, bears on adopting it. All of these block.
+// What must be checked outside a client's file before adopting it. These functions block.
 #pragma once
 
 #include <string>
@@ -7,7 +7,8 @@
 
 namespace mcpkeep::app::adopt {
 
-// Our absolute path: the one on the PATH if that leads to us, as such a link outlasts upgrades.
+// The absolute path to write for mcpkeep. A link on the PATH is preferred, since it survives
+// upgrades.
 Result<std::string> own_program(const config::ProcessContext& caller);
 
 enum class Tracking { untracked, tracked, unknown };

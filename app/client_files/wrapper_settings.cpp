@@ -45,7 +45,8 @@ void put_setting(Settings& settings, const std::string& key, std::string value) 
   }
 }
 
-// No name is ever removed: one that the entry no longer has looks like one that `--env` gave.
+// A name is never removed, since one that the entry has dropped cannot be told from one that
+// `--env` added.
 void name_variables(Settings& settings, const Names& more) {
   auto names = list_in(settings, "env_vars");
   if (!names) return;

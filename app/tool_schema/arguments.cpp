@@ -113,7 +113,7 @@ class Typing {
     const bool takes_list = (shape.types & Shape::array) != 0;
     if (pairs.size() == 1) {
       if (auto whole = as_shape(first, shape)) return std::move(*whole);
-      // A list with a slip in it must not pass for one item.
+      // A list with a syntax error must not be sent as one item.
       if (!takes_list || trimmed(first.value).starts_with('[')) return mismatch(first, shape, "");
     } else if (!takes_list) {
       return Error{quote(first.key) + " is given more than once, and is no array"};

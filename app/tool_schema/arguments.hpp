@@ -12,12 +12,12 @@
 
 namespace mcpkeep::app {
 
-// The words, with their files read. All that can be found wrong without a server has been.
+// The words, with their files read. Every check that needs no server has been made.
 struct Arguments {
   struct Pair {
     std::string key;
     std::string value;  // UTF-8
-    bool is_json;       // and then valid
+    bool is_json;       // if set, the value is valid JSON
   };
 
   json::Text object;  // from stdin, or absent

@@ -59,7 +59,7 @@ Result<NamedKey> read_named_key(json::View entry) {
   return named;
 }
 
-// Short enough for a string to hold without allocating.
+// The result is short enough for std::string to hold without allocating.
 std::string account_for(const std::string& digest) {
   return to_hex(sha256("mcpkeep account " + digest)).substr(0, 15);
 }

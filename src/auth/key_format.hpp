@@ -24,13 +24,13 @@ using NamedKeys = std::vector<NamedKey>;
 // What is wrong with a name for a key, or nothing.
 std::string problem_with_key_name(std::string_view name);
 
-// Anything that it does not know is an error, as it might be a limit.
+// An unknown member is an error, since it might be a limit that a later release enforces.
 Result<NamedKeys> parse_named_keys(std::string_view text);
 std::string format_named_keys(const NamedKeys& keys);
-// Adds all but the hash to the object that `out` has open.
+// Writes every member except the hash into the object that `out` has open.
 void write_public_part(json::Writer& out, const NamedKey& named);
 
-// One a line, but for empty lines and those that begin with `#`.
+// Returns one key for each line that is not empty and does not begin with `#`.
 std::vector<std::string> keys_in_lines(std::string_view text);
 
 void add_named_keys(Keys& keys, const NamedKeys& named);

@@ -10,8 +10,8 @@
 
 namespace mcpkeep::auth {
 
-// A gateway judges no request by a look at the file that is older than this, and a change is
-// reported only after this long. So a change holds for every request that follows it.
+// A gateway authorizes no request with keys that it read longer ago than this, and `change` returns
+// only after this long. So a change applies to every request that follows it.
 inline constexpr Duration key_lease{50};
 
 class KeyStore {
@@ -22,9 +22,9 @@ class KeyStore {
   const std::string& path() const { return path_; }
   // Differs once the file has been changed, replaced or removed.
   std::string stamp() const;
-  // None, if there is no file. The error names the file and the way out.
+  // Returns no keys if there is no file. An error names the file and the fix.
   Result<NamedKeys> read() const;
-  // Reads, edits and writes them, while others who would do so wait.
+  // Reads, edits and writes the keys under a lock, for which other processes wait.
   std::optional<Error> change(const std::function<std::optional<Error>(NamedKeys&)>& edit) const;
 
  private:

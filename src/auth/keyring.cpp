@@ -16,7 +16,8 @@ http::Response unauthorized() {
   return response;
 }
 
-// It belongs to the exchange that it stands in for, and so goes with the response.
+// Wraps an exchange so that it can be ended when its key is removed. The wrapped exchange owns this
+// object, and destroys it with the response.
 class Keyholder::Tracked final : public http::Exchange, public http::Pending, Pinned {
  public:
   Tracked(Keyholder& holder, http::Exchange& exchange)
@@ -60,7 +61,7 @@ Keyholder::Keyholder(gateway::Gateway& gateway, gateway::SharedKey key)
     : clock_(gateway.context().clock),
       caller_(key ? own_caller_.emplace(gateway, std::move(key)) : gateway.plain_caller()) {}
 
-// A bucket that holds one period's requests, and fills evenly.
+// A token bucket that holds one period's requests and refills evenly.
 std::optional<http::Response> Keyholder::spend(std::size_t requests) {
   if (!key() || !key()->rate || requests == 0) return std::nullopt;
   const gateway::Rate& rate = *key()->rate;

@@ -1,5 +1,5 @@
-// The API keys that a gateway accepts now, and what each has under way. Loop thread only; it must
-// outlive the HTTP server.
+// The API keys that a gateway accepts now, and the open requests of each. Loop thread only. A
+// keyring must outlive the HTTP server.
 #pragma once
 
 #include <functional>
@@ -19,7 +19,7 @@ using Keys = std::map<std::string, gateway::Key, std::less<>>;
 // The answer to a request without a valid key.
 http::Response unauthorized();
 
-// All who have one key, or all who need none.
+// The state shared by all clients that use one key, or by all clients if no key is needed.
 class Keyholder : Pinned {
  public:
   Keyholder(gateway::Gateway& gateway, gateway::SharedKey key);
@@ -27,10 +27,10 @@ class Keyholder : Pinned {
   gateway::Caller& caller() const { return caller_; }
   const gateway::SharedKey& key() const { return caller_.key(); }
 
-  // Counts requests against the key's rate. If they would pass it, none counts, and this is the
-  // 429.
+  // Counts requests against the key's rate. If they would exceed it, none is counted, and the
+  // result is the 429 response.
   std::optional<http::Response> spend(std::size_t requests);
-  // Stands in for the exchange from now on, so that the key's removal can end it.
+  // Returns the exchange to use from now on, which the key's removal can end.
   http::Exchange& track(http::Exchange& exchange);
   void end_exchanges();
 
@@ -40,29 +40,30 @@ class Keyholder : Pinned {
   Clock& clock_;
   std::optional<gateway::Caller> own_caller_;
   gateway::Caller& caller_;
-  Time rested_ = Time::min();  // when all that it has spent will have been made up for
-  Tracked* newest_ = nullptr;  // the head of a list that runs through them
+  Time rested_ = Time::min();  // when the token bucket will be full again
+  Tracked* newest_ = nullptr;  // the head of a linked list of the open exchanges
 };
 
 class Keyring : Pinned {
  public:
-  // It asks for no key until `set` is called, and always from then on.
+  // No key is required until `set` is called. From then on, a key is always required.
   explicit Keyring(gateway::Gateway& gateway);
 
-  // Whatever is under way with another key, with other limits or with no key, ends now.
+  // Replaces the keys. Open requests end at once if their key is gone, has new limits, or was none.
   void set(const Keys& keys);
   bool is_locked() const { return !keyless_; }
 
   // Null if the request needs a key and has no valid one.
   Keyholder* holder_of(const http::Request& request);
-  // For routes that need no key. Once there are keys, it may use no server.
+  // The caller for routes that need no key. Once there are keys, it may use no server.
   gateway::Caller& stranger();
-  // Whose processes to start ahead of demand: by name, the first admin or else the first key.
+  // The caller for whom servers are started in advance: the first admin key by name, or else the
+  // first key.
   gateway::Caller& foremost();
 
-  // Called, if set, before a request is judged. It may call `set`.
+  // Called, if set, before a request's key is checked. It may call `set`.
   std::function<void()> refresh;
-  // The holder's exchanges have ended, and it is about to go.
+  // Called when a key's exchanges have ended, just before its Keyholder is destroyed.
   std::function<void(const Keyholder& holder)> on_removed;
 
  private:

@@ -47,8 +47,9 @@ bool lists(const std::vector<std::string>& allowed, std::string_view value) {
   });
 }
 
-// The status page, at an address or under a name that no other site can have pointed at us. Where
-// there are keys any name will do, as such a site has none.
+// Whether the origin is our own status page, at an IP address or under a name that no other site
+// can have pointed at us. If keys are required, any name is accepted, since another site has no
+// key.
 bool is_own_page(std::string_view origin, std::string_view host,
                  const std::vector<std::string>& hosts, bool has_keys) {
   if (origin != fmt::format("http://{}", host) && origin != fmt::format("https://{}", host))
@@ -76,7 +77,8 @@ http::Handler::Screening OriginCheck::screen(const http::Request& head, bool has
   const auto origin = head.field("origin");
   if (!origin) {
     if (head.field("sec-fetch-site") != "cross-site" || lists(origins, "*")) return {};
-    // A link to the status page, which does nothing by being opened and cannot be framed.
+    // A link to the status page is allowed: opening the page changes nothing, and it cannot be
+    // framed.
     if (head.path() == "/" && head.field("sec-fetch-mode") == "navigate") return {};
     return forbid(
         "A browser's cross-site request without an Origin is not allowed. --cors-origins '*' "

@@ -1,5 +1,5 @@
-// Keeps web pages from using a visitor's mcpkeep: by a cross-site request, or by pointing their own
-// name at loopback.
+// Keeps a web page from using the mcpkeep on its reader's machine, whether by a cross-site request
+// or by DNS rebinding.
 #pragma once
 
 #include <string>
@@ -10,14 +10,14 @@
 namespace mcpkeep::auth {
 
 struct OriginCheck {
-  std::vector<std::string> origins;  // beside pages on localhost; `*` is any
-  std::vector<std::string> hosts;    // beside localhost; `*` is any
-  bool on_loopback = true;           // elsewhere, we cannot know our own names
+  std::vector<std::string> origins;  // allowed in addition to pages on localhost; `*` is any
+  std::vector<std::string> hosts;    // allowed in addition to localhost; `*` is any
+  bool on_loopback = true;           // on another address, we cannot know our own names
 
   http::Handler::Screening screen(const http::Request& head, bool has_keys) const;
 };
 
-// The answer to OPTIONS, from a page that has passed the guard.
+// The answer to OPTIONS from a page that has passed the check.
 http::Response preflight(const http::Request& request);
 
 }  // namespace mcpkeep::auth

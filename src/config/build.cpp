@@ -21,7 +21,8 @@ namespace {
 
 constexpr std::size_t max_watched_files = 100'000;
 constexpr std::size_t longest_shebang = 256;
-// Such as `uv --directory DIR run server.py` names.
+// How many folders among the arguments are searched for scripts, as in `uv --directory DIR run
+// server.py`.
 constexpr std::size_t most_script_folders = 4;
 
 constexpr std::string_view script_extensions[] = {
@@ -33,7 +34,7 @@ constexpr std::string_view interpreters[] = {"sh",   "bash", "dash", "zsh",  "py
 // Running a server, or working on it, changes these.
 constexpr std::string_view unwatched_folders[] = {".git", "node_modules", "__pycache__", ".venv"};
 
-// Not the change time, which a package manager's hard links move.
+// This uses the modification time, since a package manager's hard links alter the change time.
 std::string stamp_of(const FileStatus& status) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(status.modified);
   return fmt::format("{} {} {}.{};", status.id.inode, status.size, seconds.count(),
@@ -82,14 +83,15 @@ bool may_name_program(std::string_view word) {
   return word.find_first_of("/=") == std::string_view::npos;
 }
 
-// Links lead to one program from many folders, such as fnm's for each shell. But the Python of a
-// virtual environment is a link too, and takes its packages from the folder that it was found in.
+// Links can lead to one program from many folders, as fnm's do for each shell, so they are
+// resolved. The Python of a virtual environment is a link too, but it takes its packages from the
+// folder that it was found in, so that folder identifies it.
 std::string program_identity(const std::string& path) {
   const bool is_virtual = exists(folder_of(path) + "/../pyvenv.cfg");
   return real_path(is_virtual ? folder_of(path) : path) + '\0';
 }
 
-// The arguments, with the words of a shell's script in the place of that.
+// The arguments, with the script of `sh -c` split into its words.
 std::vector<std::string> words_given_to(const Launch& launch) {
   constexpr std::string_view separators = " \t\n\"';&|()";
   std::vector<std::string> words;
@@ -107,7 +109,8 @@ std::vector<std::string> words_given_to(const Launch& launch) {
   return words;
 }
 
-// Another account sees another server. The id outlasts the refreshes of its tokens.
+// A server may list other tools for another account. A login's id stays the same when its tokens
+// are refreshed.
 std::string login_id(const Remote& remote) {
   if (remote.oauth.folder.empty()) return {};
   const auto text = read_file(login_stem(remote) + ".json", 4 * mebibyte);
@@ -202,14 +205,15 @@ std::string Builds::found_programs(const Server& server) {
   return programs;
 }
 
-// Any other file among the arguments may be the server's own data.
+// Only scripts and programs count, since any other file among the arguments may be the server's own
+// data.
 std::string Builds::script_stamps(const Launch& launch) {
   std::string stamps;
   std::vector<std::string> folders = {launch.directory};
   bool script_is_due = is_interpreter(launch.command);
   const bool runs_others = runs_other_programs(launch);
   for (std::string& word : words_given_to(launch)) {
-    // A shell knows the home folder.
+    // A shell would expand these.
     for (const std::string_view home : {"~/", "$HOME/", "${HOME}/"}) {
       if (runs_others && word.starts_with(home))
         word.replace(0, home.size() - 1, value_of(launch.environment, "HOME"));

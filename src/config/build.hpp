@@ -1,5 +1,5 @@
-// Tells one build of a server from the next, by the files that it is made of: its executable, the
-// scripts among its arguments, and its `watch` paths. It reads the disk and blocks.
+// Detects a new build of a server from the files that it is made of: its executable, the scripts
+// among its arguments, and its `watch` paths. It reads the disk and blocks.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace mcpkeep::config {
 
-// It looks at each file once, so it serves one moment.
+// An object caches what it finds about each file, so use a new one for each load.
 class Builds {
  public:
   Result<std::string> of(const Server& server);
@@ -23,7 +23,7 @@ class Builds {
 
  private:
   struct FileFacts {
-    std::string stamp;  // empty if there is no such thing
+    std::string stamp;  // empty unless it is a regular file
     bool is_folder = false;
     bool is_executable = false;
     std::uint64_t inode = 0;

@@ -40,7 +40,7 @@ struct ToolFilter {
   };
 
   std::optional<std::vector<std::string>> allow;  // globs; without the list, every tool
-  std::vector<std::string> deny;                  // globs; they win
+  std::vector<std::string> deny;                  // globs; they override `allow`
   // A further test, from OpenCode's files: the last rule to match `rule_prefix` + the name decides.
   std::vector<Rule> rules;
   std::string rule_prefix;
@@ -53,15 +53,16 @@ struct Server {
   std::string name;
   Origin origin;
   bool disabled = false;
-  // Why the entry cannot be used, starting with `FILE:LINE: ` and ending with the way out. Empty
-  // if it can be; otherwise the members below mean nothing.
+  // Why the entry cannot be used, starting with `FILE:LINE: ` and ending with the fix. Empty if it
+  // can be used; otherwise the members below mean nothing.
   std::string problem;
 
-  std::optional<Remote> remote;  // with it, there is no launch
+  std::optional<Remote> remote;  // if set, `launch` is unused
   Launch launch;
   std::vector<std::string>
-      declared_variables;  // those that the entry sets, names or removes, sorted
-  // They are kept out of the launch: only a process that serves one client is given them.
+      // The sorted names of the variables that the entry sets, passes on or removes.
+      declared_variables;
+  // These are kept out of the launch: only a process that serves one client is given them.
   Environment conversation_secrets;
   // The setting of that name. It is shared, as it is the same for all entries of a config.
   std::shared_ptr<const std::vector<std::string>> incidental_env;
@@ -89,7 +90,7 @@ struct Config {
   std::vector<std::string> incidental_env;
   std::vector<std::string> warnings;  // each starts with `FILE:LINE: `
   std::vector<std::string> sources;   // each file that was read, and as which dialect
-  std::vector<std::string> files;  // the absolute paths of those, and of the files that they name
+  std::vector<std::string> files;     // the absolute paths of the sources and the files they name
 };
 
 }  // namespace mcpkeep::config

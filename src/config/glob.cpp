@@ -20,7 +20,8 @@ std::string_view take_literal(std::string_view& glob) {
   return take_character(glob);
 }
 
-// Takes a `[...]` and says whether it holds the character. One that is never closed is not a set.
+// Consumes a `[...]` and returns whether it holds the character. Returns nothing if it is never
+// closed.
 std::optional<bool> take_set(std::string_view& glob, std::string_view character) {
   std::string_view rest = glob.substr(1);
   const bool negated = rest.starts_with('!') || rest.starts_with('^');

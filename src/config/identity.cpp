@@ -58,7 +58,8 @@ void add_variables(Identity& identity, const Server& server, Sameness sameness) 
       identity.emplace_back("$" + name, value);
     }
   }
-  // One that is removed must differ from one that is left out. No value can hold a NUL.
+  // A variable that the entry removes must differ from one that it does not mention. No real value
+  // can hold a NUL.
   for (const std::string& name : server.declared_variables) {
     if (!environment.contains(name) && !counts_if_inherited(name))
       identity.emplace_back("$" + name, std::string(1, '\0'));
@@ -83,7 +84,7 @@ void add_remote(Identity& identity, const Remote& remote, Sameness sameness) {
   identity.emplace_back("url", remote.url);
   for (const auto& [name, value] : remote.headers) identity.emplace_back("headers." + name, value);
   identity.emplace_back("$XDG_STATE_HOME", remote.oauth.folder);
-  // A catalog is as good as the trust that it was fetched with.
+  // A catalog that was fetched with other certificates or proxies must not be reused.
   identity.emplace_back("ca_file", remote.route.ca_file);
   identity.emplace_back("$SSL_CERT_DIR", remote.route.ca_folder);
   identity.emplace_back("$http_proxy", remote.route.http_proxy);

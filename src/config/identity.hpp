@@ -15,10 +15,10 @@ using Identity = std::vector<std::pair<std::string, std::string>>;
 
 enum class Sameness {
   process,
-  catalog,  // which also outlasts a login session
+  catalog,  // a catalog is also shared between login sessions
 };
 
-// Without the server's build, name, policy and timeouts.
+// The identity leaves out the server's build, name, policy and timeouts.
 Identity identity_of(const Server& server, Sameness sameness);
 
 // One text, which differs if the identities do.

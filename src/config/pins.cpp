@@ -61,7 +61,7 @@ std::string config_path_of(const Server& server, const std::vector<Source>& sour
   return is_descriptor(path) ? "" : path;
 }
 
-// A pin that could not be saved would begin afresh at each start, and so hold nothing.
+// A pin that cannot be saved would accept the current tools at each start, and so protect nothing.
 std::string why_unsavable(std::string folder) {
   while (!exists(folder) && folder.size() > 1) folder = folder_of(folder);
   const int error = check_permission(folder + "/.", Permission::write);

@@ -21,25 +21,26 @@ struct Source;
 // differently to different clients.
 using Definitions = std::set<std::pair<std::string, std::string>>;
 
-// A pin is keyed by the server's name and the path of its config, and by nothing that it is started
-// with: a new version, build or token is what a pin must outlast.
+// A pin is keyed by the server's name and the path of its config alone, so that it still applies
+// after the server's version, build or token has changed.
 struct Pin {
   std::string server;
-  std::string config;                   // empty if its entry stands in no file
-  std::string stem;                     // of its files' paths; empty if there is no home
+  std::string config;  // empty if the entry is not from a file
+  std::string stem;    // its files' path without extension; empty if there is no home
   std::optional<Definitions> accepted;  // nothing until its tools have been seen
   std::string problem;                  // why every tool is withheld, if that is so
 
   std::string file() const { return stem + ".json"; }
-  // What a client was last kept from, which a process started only to be reviewed may never list.
+  // Holds the definitions that were last withheld from a client. A process that is started only for
+  // the review may not list the same ones.
   std::string withheld_file() const { return stem + ".withheld.json"; }
   std::string text_with(const Definitions& definitions) const;
   // The command that reviews it, for a shell.
   std::string review_command() const;
 };
 
-// The same for two definitions that differ only in escapes, or in the order of members or of
-// `required`.
+// Returns the same text for two definitions that differ only in escapes, or in the order of members
+// or of `required`.
 std::string canonical(json::View definition);
 
 Result<Definitions> parse_definitions(std::string_view text);

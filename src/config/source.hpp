@@ -12,7 +12,8 @@
 
 namespace mcpkeep::config {
 
-// On whose behalf a config is read. It is never taken from our own process.
+// The process for which a config is read, which in the daemon is a client. The config layer never
+// looks at our own process.
 struct ProcessContext {
   std::string directory;  // absolute
   Environment environment;
@@ -23,9 +24,9 @@ struct Source {
   enum class Kind {
     named,       // --config FILE
     found,       // by find_default
-    llama_file,  // --mcp-servers-config FILE: paths start from the caller's directory
+    llama_file,  // --mcp-servers-config FILE: paths start from the working directory
     llama_text,  // --mcp-servers-json TEXT: likewise
-    own_text,    // likewise, but written by us, so its keys tell no dialect
+    own_text,    // likewise, but written by us, so it has the plain dialect
   };
   Kind kind;
   std::string name;  // the path, or for text the flag or variable that held it
@@ -38,9 +39,9 @@ struct Source {
 std::string path_of(const Source& source, const ProcessContext& caller);
 
 struct LoadOptions {
-  std::string dialect;  // one of dialect_names(), or empty to tell it from each file
+  std::string dialect;  // one of dialect_names(), or empty to detect it for each file
   std::size_t max_config_bytes = 64 * mebibyte;
-  std::vector<std::string> hidden_paths;  // from confined servers, beside our own folders
+  std::vector<std::string> hidden_paths;  // hidden from confined servers, as our own folders are
 };
 
 struct LoadError {

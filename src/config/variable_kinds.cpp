@@ -30,7 +30,7 @@ constexpr std::string_view account_globs[] = {
     // where programs keep their logins
     "XDG_CONFIG_HOME", "XDG_DATA_HOME", "NETRC", "KRB5*"};
 
-// A change to any list below costs the cached catalogs of those who have such a variable.
+// Changing a list below invalidates the cached catalogs of users who have such a variable.
 constexpr std::string_view incidental_names[] = {
     // shells and terminals
     "_", "SHLVL", "PWD", "OLDPWD", "TERM", "COLORTERM", "COLORFGBG", "COLUMNS", "LINES", "NO_COLOR",
@@ -55,7 +55,7 @@ constexpr std::string_view terminal_prefixes[] = {
 constexpr std::string_view agent_prefixes[] = {"CLAUDE_CODE_", "CODEX_",      "COPILOT_",
                                                "CURSOR_",      "GEMINI_CLI_", "OPENCODE_"};
 
-// A variable with an agent's prefix still counts if one of these stands between its underscores.
+// A variable with an agent's prefix is not incidental if one of these words is a part of its name.
 constexpr std::string_view account_words[] = {
     "ACCOUNT", "PROFILE",  "USER",    "USERNAME", "EMAIL",   "LOGIN",   "ORG",       "ORGANIZATION",
     "TEAM",    "TENANT",   "PROJECT", "HOME",     "CONFIG",  "URL",     "HOST",      "ENDPOINT",
@@ -99,14 +99,15 @@ bool selects_account(std::string_view name) {
 
 bool is_incidental(std::string_view name, IncidentalGlobs users) {
   if (std::ranges::count(incidental_names, name) > 0) return true;
-  // VS Code's secret for a window's Git helper is not one that a server lists or acts by.
+  // VS Code's secret for a window's Git helper does not affect what a server lists or does.
   if (has_prefix_of(terminal_prefixes, name))
     return !looks_like_credential(name) || name.starts_with("VSCODE_GIT_");
   return (has_prefix_of(agent_prefixes, name) || matches_any_of(users, name)) &&
          !may_tell_accounts_apart(name);
 }
 
-// Only a name that is given in full can be one: a glob must not take a user's tokens away.
+// Only a name that is given in full can be a conversation secret: a glob must not remove a user's
+// tokens.
 bool is_conversation_secret(std::string_view name, IncidentalGlobs users) {
   return std::ranges::count(conversation_secrets, name) > 0 ||
          (std::ranges::count(users, name) > 0 && may_tell_accounts_apart(name));

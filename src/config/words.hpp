@@ -1,4 +1,4 @@
-// Names of keys and variables: their characters, and slips in their spelling.
+// Names of keys and variables: their characters, and their misspellings.
 #pragma once
 
 #include <cstddef>
@@ -12,16 +12,16 @@ namespace mcpkeep::config {
 // The length of the shell's kind of name that `text` starts with, or 0.
 std::size_t name_length(std::string_view text);
 
-// With `_` for each character that is not an ASCII letter, a digit or one of `kept`.
+// Replaces with `_` each character that is not an ASCII letter, a digit or one of `kept`.
 std::string plain_word(std::string_view text, std::string_view kept = "");
 
-// In single quotes, unless a shell takes it as it is.
+// Puts the word in single quotes, unless a shell would read it unchanged.
 std::string shell_word(std::string_view word);
 
 // Whether the text starts as `C:\`, `C:/` or `.\name` do.
 bool is_windows_path(std::string_view path);
 
-// Finds the name that a word is a slip for. Case, `_` and `-` count for nothing.
+// Finds the name of which a word is a misspelling. Case, `_` and `-` are ignored.
 class NearMisses {
  public:
   explicit NearMisses(std::vector<std::string_view> names);

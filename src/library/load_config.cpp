@@ -63,7 +63,8 @@ v1::Result<std::string> text_of(const std::vector<v1::ServerConfig>& servers) {
   return out.end_object().end_object().take();
 }
 
-// A config has no spelling for a leading ~, or for bytes that are not UTF-8.
+// Puts back the exact arguments and variables, since a config cannot express a literal leading ~ or
+// bytes that are not UTF-8.
 void restore_bytes(const std::vector<v1::ServerConfig>& given, config::Config& config) {
   std::map<std::string_view, const v1::ServerConfig*> by_name;
   for (const v1::ServerConfig& server : given) by_name[server.name] = &server;

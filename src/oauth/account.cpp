@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 // How long a login or a logout by another process can go unnoticed.
 constexpr Duration trust_in_memory = 1s;
 constexpr Duration lock_interval = 25ms;
-// After a refresh that may work another time.
+// How long to wait after a refresh has failed for a reason that may pass.
 constexpr Duration refresh_pause = 5s;
 
 Failure refresh_failure(FailureKind kind, const std::string& why) {
@@ -23,7 +23,7 @@ struct Account::Look {
   std::optional<Login> login;
   std::optional<Error> error;
   bool is_locked_by_other = false;
-  Fd lock;  // with it, the refresh is ours to do
+  Fd lock;  // if we hold the lock, we must do the refresh
 };
 
 Account::Account(io::Worker& worker, http::Client& client, const Remote& remote)
@@ -52,7 +52,7 @@ void Account::reject(const std::string& token) {
 
 void Account::note(const Challenge& challenge) {
   worker_.run([store = store_, challenge] { store.note(challenge); });
-  // The login that is asked for should count at once.
+  // The user is about to be asked to log in, and that login should take effect at once.
   current_until_ = Time::min();
 }
 
@@ -76,7 +76,8 @@ void Account::look() {
     } else if (!*lock) {
       found.is_locked_by_other = true;
     } else if (is_spent() && !found.login->refresh_token.empty()) {
-      // Off the disk before it is sent: whatever becomes of us or of the answer, it is spent once.
+      // Remove the refresh token from the disk before sending it, so that it is used only once even
+      // if we crash or the answer is lost.
       Login without = *found.login;
       without.refresh_token.clear();
       found.error = store.save(without.keeps_refresh_token ? *found.login : without);
@@ -155,7 +156,7 @@ void Account::save(Login login) {
 }
 
 void Account::finish() {
-  // A refusal that came during the look is still to be acted on.
+  // The server may have refused this token while the login was being loaded.
   if (login_ && login_->access_token == rejected_ && !trouble_) return look();
   rejected_.reset();
   current_until_ = client_.clock().now() + trust_in_memory;

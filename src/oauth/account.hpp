@@ -1,5 +1,5 @@
-// One stored login while servers use it: keeps its token at hand, and refreshes it. A lock on disk
-// lets one refresh serve every mcpkeep process. Loop thread only.
+// A stored login that servers are using: caches its token, and refreshes it. A lock on disk lets
+// one refresh serve every mcpkeep process. Loop thread only.
 #pragma once
 
 #include <memory>
@@ -32,7 +32,7 @@ class Account : Pinned {
 
   // The server has refused a request that had this token, or none.
   void reject(const std::string& token);
-  // Keeps it for the next login.
+  // Stores the server's challenge for the next login.
   void note(const Challenge& challenge);
 
  private:
@@ -56,7 +56,7 @@ class Account : Pinned {
   Time no_refresh_until_ = Time::min();
   Time began_;
   std::vector<Once<>> waiting_;
-  std::shared_ptr<Fd> lock_;  // shared with the job that saves, which may outlive us
+  std::shared_ptr<Fd> lock_;  // shared with the worker's task that saves, which may outlive us
   std::optional<Fetch> fetch_;
   Timer look_again_;
   Alive alive_;

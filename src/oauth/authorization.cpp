@@ -49,7 +49,7 @@ Scopes scopes_to_ask(const Discovery& found, const OAuthSettings& settings,
   for (const std::string& scope : settings.scopes) add_scopes(scopes, scope);
   if (scopes.empty()) scopes = found.challenge.scopes;
   if (scopes.empty() && noted.scopes.empty()) scopes = found.resource_scopes;
-  // A step up keeps what has been granted.
+  // A login that asks for more scopes keeps those that were granted.
   if (previous && previous->issuer == found.issuer && !noted.scopes.empty())
     add_scopes(scopes, joined(previous->scopes));
   add_scopes(scopes, joined(noted.scopes));
@@ -59,7 +59,8 @@ Scopes scopes_to_ask(const Discovery& found, const OAuthSettings& settings,
   return scopes;
 }
 
-// Each login registers anew: its port is another, and issuers forget their clients unannounced.
+// Each login registers again, since its port differs and issuers may forget a client without
+// notice.
 Result<Registration> register_client(const Discovery& found, const Authorization& authorization,
                                      const Ask& ask) {
   auto url = endpoint_of(found, "registration_endpoint");
@@ -176,7 +177,7 @@ Result<Authorization> begin_authorization(const Discovery& found, const OAuthSet
 Result<Login> finish_authorization(const Authorization& authorization, std::string_view query,
                                    const Ask& ask) {
   if (!authorization.is_answered_by(query)) return Error{"got the answer to another login"};
-  // Before all else, as not even an error from another issuer is to be shown.
+  // Check the issuer first, since not even an error from another issuer may be shown.
   const std::string& issuer = authorization.login.issuer;
   const bool names_issuer = std::ranges::any_of(
       split(query, '&'), [](std::string_view pair) { return pair.starts_with("iss="); });

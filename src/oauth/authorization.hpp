@@ -1,5 +1,5 @@
-// The code flow with PKCE, from what was discovered to a login. The user's part lies between its
-// two steps. Errors continue `Server "NAME" …`.
+// The authorization code flow with PKCE. The user visits the login page between its two steps.
+// Error messages continue the sentence `Server "NAME" …`.
 #pragma once
 
 #include <optional>
@@ -16,10 +16,10 @@ struct Authorization {
   std::string redirect_uri;
   std::string state;
   std::string verifier;
-  bool needs_issuer = false;  // in the redirect
+  bool needs_issuer = false;  // the redirect must name the issuer
   Login login;                // all of it but the tokens
 
-  // Whether a redirect with this query answers this request, for better or worse.
+  // Whether a redirect with this query answers this request, with a code or with an error.
   bool is_answered_by(std::string_view query) const;
 };
 

@@ -25,7 +25,7 @@ struct Challenge {
 std::optional<Challenge> parse_challenge(std::string_view header);
 std::optional<Challenge> challenge_of(const http::Head& head);
 
-// Adds the scopes in `text`, which spaces part, but for those that are there or are no scopes.
+// Adds the space-separated scopes in `text`, except for duplicates and invalid ones.
 void add_scopes(Scopes& scopes, std::string_view text);
 std::string joined(const Scopes& scopes);
 bool covers(const Scopes& granted, const Scopes& wanted);

@@ -61,12 +61,12 @@ class Discoverer {
     return ask_(std::move(request));
   }
 
-  // Asks without a token, to hear the challenge.
+  // Sends a request without a token, to get the server's challenge.
   std::optional<Error> knock() {
     found_.zone = http::Zone::special;
     auto answer = send(home_, "POST", "application/json, text/event-stream");
     if (!answer) return sentence_of(answer.error(), "");
-    // Not even a server that is there may point us to such an address.
+    // Even a server at a special-purpose address may not send us on to such an address.
     found_.zone = std::min(answer->zone, http::Zone::loopback);
     if (answer->head.status == 404 || answer->head.status == 405)
       answer = send(home_, "GET", "text/event-stream");

@@ -1,4 +1,4 @@
-// Finds the authorization server of a remote server. Every URL on the way comes from a stranger.
+// Finds the authorization server of a remote server. Every URL found on the way is untrusted.
 #pragma once
 
 #include <functional>
@@ -18,7 +18,7 @@ struct Discovery {
   Scopes resource_scopes;
   std::string issuer;
   json::Text metadata;                     // the issuer's
-  http::Zone zone = http::Zone::internet;  // where that came from
+  http::Zone zone = http::Zone::internet;  // the network zone that the metadata came from
 };
 
 // `noted` is what the server has asked for earlier. An error continues `Server "NAME" …`.

@@ -51,7 +51,7 @@ void Fetch::on_head(const http::Head& head) {
   answer_.head = head;
   answer_.zone = transfer_->zone();
   if (head.redirects(request_.method)) return redirect();
-  // It may never end.
+  // An event stream may never end, so its body is not read.
   if (head.has_type("text/event-stream")) finish(std::move(answer_));
 }
 

@@ -1,5 +1,5 @@
-// The logins on disk: a file for each resource URL, which names the issuer that all in it belongs
-// to. It blocks, so a running loop leaves it to its worker.
+// The logins on disk: one file for each resource URL, which also names the issuer of its tokens. It
+// blocks, so a running loop leaves it to its worker.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@
 
 namespace mcpkeep::oauth {
 
-// Who we are to one issuer.
+// Our client's credentials with one issuer.
 struct Registration {
   std::string id;
   std::string secret;
@@ -50,13 +50,14 @@ class Store {
   // Errors are whole sentences without their full stop.
   Result<std::optional<Login>> load() const;
 
-  // Only the holder of the lock saves or erases. No descriptor means that another has it.
+  // Take this lock before saving or erasing. An empty Fd means that another process has it.
   Result<Fd> try_lock() const;
   [[nodiscard]] std::optional<Error> save(const Login& login) const;
   // Whether there was a login.
   Result<bool> erase() const;
 
-  // What the server has asked for in the middle of a session, where a login would not see it.
+  // Stores the scopes that the server asked for during a session, which `login` would not otherwise
+  // learn.
   void note(const Challenge& challenge) const;
   Challenge noted() const;
   void erase_note() const;

@@ -23,7 +23,7 @@ std::int64_t lifetime_of(json::View value) {
 
 std::string without_secrets(std::string text, const Login& login) {
   for (const std::string& secret : {login.refresh_token, login.client.secret}) {
-    // Its start may be all that a shortened text has of it.
+    // A shortened text may hold only the start of the secret.
     if (!secret.empty() && text.find(secret.substr(0, 8)) != std::string::npos)
       text.resize(std::min(text.find(':'), text.find(secret.substr(0, 8))));
   }

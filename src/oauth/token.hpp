@@ -1,4 +1,4 @@
-// What is said at the token endpoint, as plain values.
+// The requests and answers of the token endpoint, as plain values.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace mcpkeep::oauth {
 
-// For any one request to an authorization server.
+// The time limit for one request to an authorization server.
 inline constexpr Duration answer_limit{30'000};
 
 std::int64_t seconds_since_1970();

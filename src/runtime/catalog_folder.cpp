@@ -37,7 +37,7 @@ std::optional<pool::StoredCatalog> CatalogFolder::load(const pool::CatalogKey& k
   const auto text = read_file(file, largest_catalog);
   auto catalog = text ? decode_catalog(*text) : std::nullopt;
   if (!catalog) return std::nullopt;
-  // A time in the future is as doubtful as an old one.
+  // A file from the future is treated like an old one.
   const auto age = std::chrono::abs(age_of(*status));
   return pool::StoredCatalog{std::move(*catalog), std::min<Duration>(age, unused_after)};
 }
@@ -87,7 +87,7 @@ bool CatalogFolder::read_secret() {
 int CatalogFolder::make_secret() {
   const std::string file = path_ + "/key";
   const std::string text = std::string(key_header) + random_hex(key_length / 2);
-  // Of two that start together, one wins. Only a damaged key is replaced.
+  // If two processes start together, the first key written is used. Only a damaged key is replaced.
   if (write_file(file, text, 0600, IfExists::keep) == 0 || read_secret())
     return read_secret() ? 0 : EIO;
   if (const int error = write_file(file, text, 0600)) return error;
@@ -109,7 +109,7 @@ std::string CatalogFolder::file_of_observed(pool::CatalogKey key) const {
   return file_of(key, ".observed");
 }
 
-// Each change to a launch leaves its old file behind.
+// Removes old files, since each change to a launch leaves the earlier launch's file unused.
 void CatalogFolder::prune() const {
   for (const std::string& file : list_folder(path_)) {
     if (!file.ends_with(".json") && !file.ends_with(".observed") && !file.ends_with(".tmp"))

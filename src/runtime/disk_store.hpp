@@ -26,7 +26,7 @@ class DiskStore final : public pool::CatalogStore, Pinned {
 
   io::Worker& worker_;
   const Log& log_;
-  std::shared_ptr<CatalogFolder> folder_;  // shared with the worker's jobs, which alone use it
+  std::shared_ptr<CatalogFolder> folder_;  // shared with the worker's tasks, which alone use it
   bool warned_ = false;
   Alive alive_;
 };

@@ -124,7 +124,7 @@ class ComparingRun : Pinned {
   std::optional<Examination> examination_;
   std::vector<std::string> reasons_;
   bool is_interrupted_ = false;
-  Timer step_;  // leaves an examination's callback before the examination is destroyed
+  Timer step_;  // starts the next step outside a check's callback, since it destroys the check
 };
 
 }  // namespace

@@ -14,9 +14,9 @@ struct Comparison {
   config::Server shared;
 };
 
-// For each, why the server must not be shared, or "". Servers start one at a time, since one may
-// hold a lock, and a launch that several comparisons have starts once. The error is the exit code
-// for a signal.
+// Returns, for each comparison, why the server must not be shared, or "". Servers start one at a
+// time, since one may hold a lock, and a launch that is in several comparisons starts once. The
+// error is the exit code for a signal.
 Result<std::vector<std::string>, int> compare_tools(const std::vector<Comparison>& comparisons,
                                                     const Invocation& invocation);
 

@@ -133,7 +133,7 @@ std::string tie_to_project(const config::Item& item, const std::set<std::string>
   if (std::string tie = tie_by_relative_path(item, projects, evidence); !tie.empty()) return tie;
   const Launch& launch = item.client_launch();
   const Subject subject = subject_of(doctor::words_of(launch));
-  // An absolute path leads to the same files from any folder, so the user's word is enough.
+  // An absolute path leads to the same files from any folder, so the user's claim is accepted.
   if (subject.kind != Subject::Kind::package && evidence == Evidence::certain) return {};
   for (const std::string& project : projects) {
     if (is_installed_in(project, subject, value_of(launch.environment, "HOME")))

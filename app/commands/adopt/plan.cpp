@@ -43,7 +43,8 @@ Plan ended(Plan plan, Outcome outcome, std::string reason) {
   return {.path = std::move(plan.path), .outcome = outcome, .reason = std::move(reason)};
 }
 
-// Whether the words are the expected ones, of which the first may have gone back into one line.
+// Whether the words match the expected ones. The leading words may have been joined into one line
+// again.
 bool says(const Words& words, const Words& expected) {
   return words.size() <= expected.size() &&
          std::equal(words.rbegin(), words.rend() - 1, expected.rbegin());
@@ -79,8 +80,8 @@ Plan concluded(Plan plan, const Inventory& old, const std::map<std::size_t, Word
   return plan;
 }
 
-// Puts back, in a text that has been edited since, the entries that `earlier` has without a
-// wrapper. Without `earlier`, all of them.
+// For a file that was edited after adoption: unwraps the entries that had no wrapper in `earlier`,
+// or all entries if `earlier` is null.
 Plan plan_unwrapping(Plan plan, const Inventory& inventory, const Inventory* earlier,
                      const Terms& terms) {
   std::map<std::pair<std::string, std::string>, const Item*> originals;
@@ -175,7 +176,7 @@ bool is_candidate(const Item& item) {
   if (item.spelling)
     return !config::is_mcpkeep(item.line.empty() ? item.spelling->words.front().string()
                                                  : item.line.front());
-  // What is left only switches a server off, or belongs to its client.
+  // An entry without a command only switches a server off, or is run by its client.
   return item.kind != Item::Kind::clients && !item.server.disabled;
 }
 

@@ -55,7 +55,7 @@ struct Plan {
   std::string old_bytes;
   std::string new_bytes;
   std::string original;        // what the backup is to hold
-  bool spends_backup = false;  // after this undoing, it has no more use
+  bool spends_backup = false;  // the backup is removed once this plan is carried out
   std::string backup_file;
 };
 
@@ -66,7 +66,7 @@ struct Terms {
   const config::ProcessContext& caller;
   const config::LoadOptions& options;
   const Backups& backups;
-  bool is_named;        // the files were, instead of being found
+  bool is_named;        // the user named the files; otherwise they were found
   std::string program;  // our absolute path
   Sharings sharings;    // of the entries that are to be shared
 };
@@ -77,7 +77,7 @@ Plan plan_undoing(const config::ClientFile& file, const Terms& terms);
 // Why adopting would change no entry of a readable file, whatever it holds. Empty if it would.
 std::string reason_to_leave_file(const config::ClientFile& file, const Terms& terms);
 
-// Whether they do the same to the same entries, on whatever lines.
+// Whether two plans make the same changes to the same entries, whatever their line numbers.
 bool has_same_changes(const Plan& a, const Plan& b);
 
 }  // namespace mcpkeep::app::adopt

@@ -132,7 +132,7 @@ class Proposing {
     return is_planned ? "" : "it is not adopted";
   }
 
-  // An entry that is adopted already may still stand where nothing is to be written.
+  // An entry that is already adopted may be in a file that must not be written.
   std::string reason_not_to_rewrite(const Member& member) {
     if (!member.entry.item->wrapper) return {};
     Source& source = sources_.at(member.entry.file);
@@ -174,7 +174,7 @@ class Proposing {
     if (group.tie.empty()) group.sharing.share = Share::user;
   }
 
-  // An entry that no other client runs is not worth a word, unless the user has asked about it.
+  // An entry that no other client runs is not reported, unless the user has asked about it.
   void drop_lone_members(Group& group) const {
     std::vector<Member> kept;
     for (const Member& member : group.members) {
@@ -216,7 +216,8 @@ class Proposing {
     return terms_.is_named || member.entry.file->place.per_user;
   }
 
-  // Clients pass on different parts of the user's environment, which is no matter of their entries.
+  // Clients pass on different parts of the user's environment, and that does not make their entries
+  // differ.
   bool inherits_or_lacks(const Member& member, std::string_view variable) const {
     const Environment& environment = member.shared->launch.environment;
     return !environment.contains(variable) ||

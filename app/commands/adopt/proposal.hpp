@@ -27,7 +27,7 @@ struct Member {
   doctor::Placed entry;
   State state = State::pending;
   std::string reason;  // why it is left
-  // Only for one that is not left from the start.
+  // These are not set for a member that is left from the start.
   std::optional<config::Server> today;
   std::optional<config::Server> shared;
   std::optional<Comparison> comparison;  // for one that is pending
@@ -39,7 +39,7 @@ struct Member {
 // Entries that run the same server.
 struct Group {
   Sharing sharing;
-  bool is_said_independent = false;  // of its folder, by the user
+  bool is_said_independent = false;  // the user says that it does not depend on its folder
   std::string tie;                   // why projects do not share it after all, or empty
   std::vector<Member> members;
 };
@@ -57,7 +57,7 @@ class Proposal {
 
   // One for each pending member.
   std::vector<Comparison> comparisons() const;
-  // Takes the results of those, after which no member is pending.
+  // Takes the results of the comparisons, after which no member is pending.
   void conclude(const std::vector<std::string>& reasons);
 
  private:

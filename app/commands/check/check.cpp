@@ -105,7 +105,7 @@ class Check final : public Command {
   }
 
  private:
-  // The words that an option or a command has made needless are left out, from the left.
+  // Assigns the positional words. With --config or a command, the leading ones are omitted.
   std::optional<Error> read_words(const Invocation& invocation) {
     std::vector<std::optional<std::string>*> meanings = {&file_, &server_, &seconds_};
     if (invocation.after_dashes) {
@@ -161,7 +161,7 @@ class Check final : public Command {
   }
 
   void take_config(const config::ProcessContext& caller) {
-    // As from a variable that a script has not set.
+    // An empty name usually comes from a variable that a script has not set.
     if (file_ == "") {
       plan_.refusal = {.code = Code::config_missing, .reason = "The config's name is empty."};
       return;

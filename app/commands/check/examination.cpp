@@ -71,7 +71,7 @@ void Examination::start() {
   options.opening = opening_for(server_.protocol);
   options.opening.capabilities = expected_.abilities.json();
   options.startup_timeout = time_left();
-  // A server without tools need not know the question.
+  // A server without tools need not implement tools/list.
   options.strict_listing = !expected_.allow_no_tools;
   options.connection.send_cancellations = server_.send_cancellations;
   options.connection.next_id = [this] { return next_id(); };
@@ -160,7 +160,8 @@ void Examination::stop(std::optional<Fault> fault) {
   client_->stop({FailureKind::shutting_down, "was stopped"});
 }
 
-// A death during a call fails that call next, and one while settling leaves the first list.
+// Only a failed start is handled here. An exit during a call fails that call, and an exit while
+// waiting for a new list leaves the first list in use.
 void Examination::on_failed(Failure& failure) {
   if (state_ != State::starting) return;
   state_ = State::stopping;
@@ -208,7 +209,7 @@ void Examination::finish() {
     verdict_.code = fault_->code;
     fault_->failure.server = server_.name;
     verdict_.reason = describe_cause(fault_->failure);
-    // Between the sentence and the last words.
+    // The details go between the first sentence and the server's output.
     if (!fault_->details.empty()) {
       verdict_.reason.insert(std::min(verdict_.reason.find('\n'), verdict_.reason.size()),
                              "\n" + fault_->details);
@@ -217,7 +218,8 @@ void Examination::finish() {
   done_();
 }
 
-// The client was given what was left of the run's time, and names a setting of the config for it.
+// The client's timeout was the rest of the run's time, but its message blames a setting of the
+// config. This corrects the message.
 void Examination::name_allowance(Failure& failure) const {
   if (failure.kind != FailureKind::timeout || context_.clock.now() < allowance_.end) return;
   failure.reason.resize(std::min(failure.reason.rfind(": "), failure.reason.size()));
@@ -229,7 +231,8 @@ Duration Examination::time_left() const {
   return std::max(1ms, std::chrono::ceil<Duration>(allowance_.end - context_.clock.now()));
 }
 
-// No server can have its reply ready before it has read the request.
+// Ids are random, so that a server cannot pass with replies that it sends without reading the
+// requests.
 std::int64_t Examination::next_id() {
   std::random_device source;
   std::uniform_int_distribution<std::int64_t> range(1000, INT32_MAX);

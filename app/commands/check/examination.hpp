@@ -19,11 +19,11 @@ class Examination final : client::Client::Listener, Pinned {
     Time end;
   };
 
-  // `done` is called from the loop, once the verdict is final. `expected` must outlive this.
+  // `done` is called from the loop once the result is final. `expected` must outlive this object.
   Examination(runtime::Runtime& host, config::Server server, const Expectations& expected,
               Allowance allowance, Once<> done);
 
-  // Fails it, unless all that is left is its server's end.
+  // Fails the check, unless it is only waiting for its server to end.
   void interrupt(int signal);
 
   bool finished() const { return state_ == State::finished; }

@@ -16,7 +16,7 @@ namespace mcpkeep::app {
 // Creates missing folders, and replaces a plain file in one step.
 std::optional<Error> write_report(const std::string& path, std::string_view bytes);
 
-// Holds the tools to the snapshot in `path`.
+// Compares the tools with the snapshot in `path`.
 std::optional<Fault> compare_snapshot(const std::string& path, const std::vector<mcp::Tool>& tools,
                                       const Limits& limits);
 

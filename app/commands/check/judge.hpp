@@ -1,4 +1,4 @@
-// From what a server did to faults and warnings. It does no I/O.
+// Turns what a server did into faults and warnings. It does no I/O.
 #pragma once
 
 #include <optional>
@@ -25,7 +25,7 @@ json::View state_to_continue_with(json::View result, mcp::Era era);
 std::optional<Fault> judge_call(const std::string& tool, const client::Outcome& outcome,
                                 mcp::Era era);
 
-// All but its start time and memory.
+// Leaves the start time and the memory unset.
 Profile profile_of(const mcp::Catalog& catalog, const config::ToolFilter& filter);
 
 std::vector<std::string> warnings_on_tools(const mcp::ToolList& list,

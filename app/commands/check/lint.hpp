@@ -8,7 +8,7 @@
 
 namespace mcpkeep::app {
 
-// One printable warning for each kind of trouble, which names the first few tools that have it.
+// One printable warning for each kind of problem, which names the first few tools that have it.
 std::vector<std::string> lint(const std::vector<const mcp::Tool*>& tools);
 
 // About what the tool's name, description and input schema take of a model's context.

@@ -87,7 +87,7 @@ Code code_of(const std::vector<Verdict>& verdicts) {
 
 std::string text_of(const Verdict& verdict, bool is_row, const Style& style) {
   if (failed(verdict)) {
-    // A server's last words must not pass for a verdict at the start of a line.
+    // Indent the server's output, so that it cannot be mistaken for an `OK:` or `FAIL:` line.
     std::string text = style.painted(Style::Ink::red, "FAIL:");
     std::string_view indent = " ";
     for (const std::string_view line : split(verdict.reason, '\n')) {

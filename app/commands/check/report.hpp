@@ -1,4 +1,4 @@
-// Verdicts as text, JSON and JUnit XML.
+// The results of `check` as text, JSON and JUnit XML.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace mcpkeep::app {
 
-// That of the first verdict that failed.
+// The exit code of the first check that failed.
 Code code_of(const std::vector<Verdict>& verdicts);
 
 // `OK: …` or `FAIL: …`, with its line feed. A row of several also has the server's costs.

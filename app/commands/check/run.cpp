@@ -27,7 +27,7 @@ class Run : Pinned {
  public:
   Run(CheckPlan plan, const Invocation& invocation)
       : plan_(std::move(plan)),
-        // A reader who wants only the first line changes no verdict.
+        // A reader who closes the pipe after the first line does not change the exit code.
         own_(invocation, plan_.config,
              {.use_cache = false,
               .verbose = plan_.verbose,

@@ -1,4 +1,4 @@
-// One run of `check`: examines its servers in parallel and reports on them in the config's order.
+// One run of `check`: checks the servers in parallel, and reports on them in the config's order.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@ namespace mcpkeep::app {
 
 struct CheckPlan {
   config::Config config;           // with only the servers to check, and the warnings on those
-  std::optional<Verdict> refusal;  // why there are none
+  std::optional<Verdict> refusal;  // why there are no servers to check
   bool as_rows = false;            // no server was named
   Expectations expected;
   Time begun;

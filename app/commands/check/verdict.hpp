@@ -62,7 +62,7 @@ struct Fault {
   std::string details;  // printable lines that follow the failure's sentence
 };
 
-// What a server that got as far as its tools turned out to be.
+// The facts about a server that has listed its tools.
 struct Profile {
   std::string name;
   std::string version;
@@ -76,7 +76,7 @@ struct Profile {
 struct Verdict {
   std::string server;  // empty for a failure of the run itself, such as its config's
   Code code = Code::held;
-  std::string reason;  // printable; empty if all held
+  std::string reason;  // printable; empty if the check passed
   std::optional<Profile> profile;
   std::vector<std::string> warnings;  // printable
   Duration time{};

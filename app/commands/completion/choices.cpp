@@ -115,7 +115,7 @@ class Place {
     const auto own = config::find_user_default(caller_);
     const auto found = command_.name == "stdio" ? own : config::find_default(caller_);
     std::vector<config::Source> all;
-    // One that takes no config speaks to running hosts, whose servers may be from either.
+    // A command without --config talks to running daemons, whose servers may come from either file.
     if (own && option_named("--config") == nullptr) all.push_back(*own);
     if (found) all.push_back(*found);
     return all;
@@ -149,7 +149,7 @@ class Place {
   const Command::Description& command_;
   const config::ProcessContext& caller_;
   std::vector<std::string> positional_;
-  std::map<std::string, std::string> given_;  // those, by their names
+  std::map<std::string, std::string> given_;  // the positional words, by their names
   std::vector<config::Source> files_;
   config::LoadOptions load_options_;
   const Option* open_ = nullptr;

@@ -10,7 +10,7 @@
 namespace mcpkeep::app {
 
 struct Choice {
-  std::string word;  // all of it, but not yet held against what has been typed
+  std::string word;  // the whole word; it may not match what has been typed
   std::string help;
 };
 

@@ -8,8 +8,8 @@
 namespace mcpkeep::app {
 namespace {
 
-// Names come from configs and servers. One that could steer the terminal, or pass for two, is not
-// offered.
+// Names come from configs and servers. A name that could control the terminal, or be read as two
+// names, is not offered.
 bool can_be_offered(const Choice& choice) {
   return !choice.word.empty() && printable_line(choice.word) == choice.word &&
          choice.word.find('\t') == std::string::npos;
@@ -53,7 +53,7 @@ class Completion final : public Command {
   }
 
  private:
-  // These two shells match and quote by themselves.
+  // zsh and fish do their own matching and quoting.
   std::string answer(const std::vector<std::string>& words,
                      const config::ProcessContext& caller) const {
     const Choices choices = choices_after(words, commands_, caller);
@@ -66,8 +66,8 @@ class Completion final : public Command {
     return text;
   }
 
-  // It gives the line, and the end of it that it will replace: not always a whole word, as it also
-  // breaks at = and : and an open quote.
+  // bash gives the whole line, and the end of it that will be replaced. That end is not always a
+  // whole word, since bash also breaks at = and : and at an open quote.
   std::string answer_bash(const std::vector<std::string>& given,
                           const config::ProcessContext& caller) const {
     if (given.size() != 2 || !given[0].ends_with(given[1])) return "words\n";

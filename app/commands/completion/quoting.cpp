@@ -37,7 +37,8 @@ TypedLine split_typed(std::string_view line) {
 std::string quoted_for_bash(std::string_view text, char open_quote) {
   std::string spelled;
   for (const char c : text) {
-    // Neither can be escaped there, so the quote is left for a moment.
+    // Neither character can be escaped inside those quotes, so the quotes are closed and opened
+    // again.
     if ((open_quote == '\'' && c == '\'') || (open_quote == '"' && c == '!')) {
       spelled += {open_quote, '\\', c, open_quote};
       continue;

@@ -10,7 +10,7 @@
 namespace mcpkeep::app {
 namespace {
 
-// Those that `adopt` never looks for, and those that it was once given by name.
+// The files that `adopt` never looks for, and those that it was once given by name.
 std::vector<std::string> further_files(const config::ProcessContext& caller) {
   std::vector<std::string> paths = adopt::Backups(caller.environment).paths();
   paths.push_back(caller.directory + "/mcp.json");

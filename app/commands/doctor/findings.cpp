@@ -85,7 +85,7 @@ bool depends_on_window(const Item& item, const config::File& file) {
   return is_relative || differs_by_window(words.front()) || differs_by_window(subject.name);
 }
 
-// The report says where the entry is.
+// Removes the `FILE:LINE: ` from a message, since the report gives the entry's place itself.
 std::string without_place(std::string_view text, const config::File& file) {
   const std::string name = printable_line(file.name) + ":";
   if (text.starts_with(name)) text.remove_prefix(text.find(": ", name.size()) + 2);
@@ -154,7 +154,8 @@ EntryFinding examine_item(const Item& item, const config::File& file) {
   return finding;
 }
 
-// Clients pass on different parts of their environment, which is no matter of their entries.
+// Clients pass on different parts of their environment, so only what an entry sets counts as a
+// difference.
 bool is_set_by_entry(std::string_view variable, const config::Server& server,
                      const config::ProcessContext& caller) {
   const auto found = server.launch.environment.find(variable);

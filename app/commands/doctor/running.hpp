@@ -1,4 +1,4 @@
-// Which of the user's processes are the servers of the clients' entries, and who holds each.
+// Finds the processes that run the servers of the clients' entries, and what owns each of them.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ struct Running {
   enum class Holder { client, mcpkeep, nobody };
 
   int pid = 0;      // of the top of its tree, which may be a launcher
-  Reference entry;  // the first that it matches
+  Reference entry;  // the first entry that it matches
   Holder holder = Holder::client;
   int parent = 0;
   std::string parent_name;

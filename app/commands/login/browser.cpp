@@ -20,7 +20,7 @@ bool start_browser(std::string_view command, const std::string& url,
   }
   if (words.empty()) return false;
   words.push_back(url);
-  // It outlives us, so it gets neither our terminal nor its signals.
+  // The browser outlives us, so it gets neither our terminal nor the terminal's signals.
   return process::start_program(words[0], {words, environment}) > 0;
 }
 

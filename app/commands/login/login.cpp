@@ -13,7 +13,7 @@
 namespace mcpkeep::app {
 namespace {
 
-// One step follows the other, and the loop runs only while one is waiting.
+// The steps of a login run in order, and the loop runs only while a step is waiting.
 class LoggingIn : Pinned {
  public:
   LoggingIn(Remote remote, const Limits& limits)
@@ -26,7 +26,7 @@ class LoggingIn : Pinned {
   // The error continues `Server "NAME" …`.
   std::optional<Error> run(const Environment& environment, bool may_open_browser) {
     const oauth::Ask ask = std::bind_front(&LoggingIn::fetch, this);
-    // Found out now, before the user's trouble.
+    // Check that the login can be stored before the user goes through it.
     if (const auto lock = store_.try_lock(); !lock) return unstored(lock.error());
     const oauth::Challenge noted = store_.noted();
     const auto found = oauth::discover(remote_, noted, ask);

@@ -13,10 +13,11 @@ struct ToolChange {
   std::string tool;
   std::string pinned;  // the definition nearest to it that has been accepted, or empty
   std::string seen;
-  bool is_listed = true;  // now; otherwise it was last seen when a client was kept from it
+  // the server lists it now; otherwise it was withheld from a client earlier
+  bool is_listed = true;
 };
 
-// By name. `withheld` is what clients were last kept from.
+// Sorted by name. `withheld` holds the definitions that were last withheld from clients.
 std::vector<ToolChange> changes_from(const config::Definitions& accepted,
                                      const config::Definitions& listed,
                                      const config::Definitions& withheld);

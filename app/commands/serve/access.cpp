@@ -21,7 +21,7 @@ std::string from_directory_of(const config::ProcessContext& caller, const std::s
   return std::filesystem::path(caller.directory) / path;
 }
 
-// Not a pipe, which gives its text once.
+// False for a pipe, which can be read only once.
 bool is_lasting_file(const config::ProcessContext& caller, const std::string& path) {
   return config::can_be_read_again({caller, {}, {{config::Source::Kind::named, path}}});
 }
@@ -66,7 +66,8 @@ Result<Access> AccessOptions::settle(const config::ProcessContext& caller) const
   return access;
 }
 
-// As in llama.cpp, flags and variables add up. One that gives no key must not leave the door open.
+// As in llama.cpp, the keys of flags and variables add up. A source without a key is an error,
+// since `serve` would otherwise run without asking for keys.
 std::optional<Error> AccessOptions::take_admin_keys(const config::ProcessContext& caller,
                                                     Access& access) const {
   std::vector<std::string> values = keys_;

@@ -16,7 +16,7 @@ void blank_keys(std::span<char*> arguments);
 
 struct Access {
   serve::KeySources sources;
-  auth::Keys keys;                 // what those give now
+  auth::Keys keys;                 // the keys that the sources hold now
   std::string session_secret;      // or empty
   std::vector<std::string> files;  // those that were named, as absolute paths
 };

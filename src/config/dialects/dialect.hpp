@@ -26,7 +26,7 @@ enum class Client {
 
 enum class TimeoutUnit { unknown, seconds, milliseconds };
 
-// Where a rule for variables holds.
+// The part of an entry in which a rule for variables applies.
 enum class Reach { nowhere, in_env, everywhere };
 
 struct Dialect {

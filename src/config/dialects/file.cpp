@@ -45,7 +45,7 @@ std::string_view first_statement(std::string_view text) {
   }
 }
 
-// The text counts for more than the name, since a pipe has none.
+// The text takes precedence over the file's name, since a pipe has no useful name.
 Syntax syntax_of(std::string_view name, std::string_view text) {
   const std::string_view line = first_statement(text);
   if (line.starts_with('{')) return Syntax::json;

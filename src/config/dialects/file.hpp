@@ -1,4 +1,4 @@
-// One config source, read and parsed, with its dialect told and its server maps found.
+// One config source, read and parsed, with its dialect detected and its server maps found.
 #pragma once
 
 #include <map>
@@ -21,7 +21,7 @@ namespace mcpkeep::config {
 struct File : Pinned {
   File(std::string file_name, Document parsed);
 
-  // One of the top-level members that mean something here, found without walking the others.
+  // A top-level member that mcpkeep reads. The lookup does not walk the other members.
   json::View top(std::string_view key) const;
   // `FILE:LINE: text`
   std::string located(json::View at, std::string_view text) const;
@@ -38,9 +38,9 @@ struct File : Pinned {
   bool may_set_limits = true;
   const Dialect* dialect = nullptr;
   bool dialect_is_guessed = false;    // from the keys of its entries
-  json::View map;                     // of servers; the root itself, if there is no root key
+  json::View map;                     // the server map; the root itself if there is no root key
   std::vector<json::Member> entries;  // later ones win
-  json::View project;                 // the caller's section of a ~/.claude.json
+  json::View project;                 // the section of a ~/.claude.json for the working directory
   Environment input_defaults;         // by the id in `${input:id}`
 
  private:

@@ -72,7 +72,7 @@ constexpr Key key_table[] = {
     {"settings"},
     {"watchPaths"},
 
-    // These are not read, and would pass for slips.
+    // These are not read. They are listed so that they are not reported as misspellings.
     {"config"},
     {"configs"},
     {"confirm"},
@@ -89,7 +89,7 @@ constexpr Key key_table[] = {
     {"store"},
 };
 
-// Other words for our keys, too far from them in spelling to be found as slips.
+// Other words for our keys, which are too different to be found as misspellings.
 constexpr std::pair<std::string_view, std::string_view> synonyms[] = {
     {"blocked_tools", "deny_tools"},
     {"denied_tools", "deny_tools"},

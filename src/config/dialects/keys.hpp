@@ -1,4 +1,4 @@
-// The keys of a server entry: ours, other clients', and what a slip in one of them costs.
+// The keys of a server entry, ours and other clients', and whether misspelling one is an error.
 #pragma once
 
 #include <span>
@@ -9,12 +9,12 @@ namespace mcpkeep::config {
 struct Key {
   enum class Owner {
     us,
-    others,  // read, or known to be of no concern
+    others,  // another client's: read, or known to be irrelevant
   };
   enum class Effect {
     ordinary,
-    restricts,    // so it must never be ignored by mistake
-    unsupported,  // it restricts too, in a way that cannot be honoured
+    restricts,    // it limits the server, so a misspelling is an error
+    unsupported,  // it limits the server in a way that we cannot enforce
   };
 
   std::string_view name;
@@ -25,7 +25,7 @@ struct Key {
 std::span<const Key> keys();
 const Key* find_key(std::string_view name);
 
-// The key that an unknown one is probably a slip for, or null.
+// The key of which an unknown name is probably a misspelling, or null.
 const Key* key_meant_by(std::string_view name);
 
 }  // namespace mcpkeep::config

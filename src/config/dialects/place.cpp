@@ -15,7 +15,8 @@ struct KnownPath {
   Client client;
 };
 
-// Each is told by the end of its path, so that a copy elsewhere is read in the same way.
+// A client's file is recognised by the end of its path, so that a copy elsewhere is read in the
+// same way.
 constexpr KnownPath endings[] = {
     {"/mcpkeep/mcp.json", plain},
     {"/claude_desktop_config.json", claude_desktop},
@@ -62,7 +63,7 @@ constexpr std::string_view config_folders[] = {
     "Windsurf", "Cursor", "opencode", "devin",           "zed",
 };
 
-// By identity, not by name: a home is often reached through a link.
+// Folders are compared by identity and not by name, since a home is often reached through a link.
 bool is_inside(std::string_view path, std::string_view base, std::string_view name) {
   if (base.empty()) return false;
   const std::string folder = resolved(base, name);

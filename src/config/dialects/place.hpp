@@ -1,4 +1,4 @@
-// What a config's path tells: whose file it is, and where its relative paths start.
+// What a config's path implies: which client it belongs to, and where its relative paths start.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ struct Place {
   std::optional<Client> client;
   bool per_user = false;  // or system-wide: it belongs to no project
   std::string folder;     // that holds the file
-  std::string root;       // the project's, or else the caller's directory
+  std::string root;       // the project's folder, or else the working directory
 };
 
 // `path` is absolute.

@@ -17,7 +17,7 @@ bool is_bare_key_character(char c) {
   return name_length({&c, 1}) == 1 || c == '-' || (c >= '0' && c <= '9');
 }
 
-// The place of the last character before `at` that is no space within a line.
+// The offset of the last character before `at` that is not horizontal space.
 std::size_t last_mark_before(std::string_view text, std::size_t at) {
   const auto ends_with_invisible = [&](std::size_t length) {
     return at >= length && invisible_length(text.substr(at - length)) == length;
@@ -34,7 +34,7 @@ std::size_t last_mark_before(std::string_view text, std::size_t at) {
   return nowhere_in_text;
 }
 
-// How many of `words`, from the first, the line stands for. 0 if it stands for others.
+// How many of the leading `words` the line splits into, or 0 if it splits into different words.
 std::size_t words_in_line(std::string_view line, std::span<const json::View> words) {
   line = trimmed(line);
   // A program's path may hold spaces without quotes.
@@ -87,7 +87,7 @@ std::size_t Rewrite::next_token(std::size_t at) const {
   return at;
 }
 
-// In TOML, with the parts that stand before it in a dotted key.
+// In TOML, this is the start of the whole dotted key.
 std::size_t Rewrite::start_of_key(json::View key) const {
   std::size_t start = start_of(key);
   while (document_.is_toml()) {
@@ -105,7 +105,7 @@ std::size_t Rewrite::start_of_key(json::View key) const {
   return start;
 }
 
-// What goes between two items so that they are laid out like the one that starts there.
+// The space to put between two items, so that they are laid out like the item that starts at `at`.
 std::string Rewrite::separator_before(std::size_t at) const {
   const std::size_t last = last_mark_before(text_, at);
   if (last == nowhere_in_text || text_[last] != '\n') return " ";
@@ -159,7 +159,7 @@ void Rewrite::add_args(const Spelling& spelling, const std::string& items) {
   edits_.push_back({at, at, separator + member});
 }
 
-// Each goes with its comma and the space after that. Comments stay.
+// Removes each item with its comma and the space after the comma. Comments stay.
 void Rewrite::remove_items(std::span<const json::View> items) {
   for (const json::View item : items) {
     replace(item, "");
@@ -169,7 +169,7 @@ void Rewrite::remove_items(std::span<const json::View> items) {
   }
 }
 
-// Only while it stands as add_args left it, but for its spaces.
+// Removes "args" only if it is still as add_args wrote it, apart from spaces.
 bool Rewrite::remove_args(const Spelling& spelling) {
   const auto is_bare = [this](std::size_t from, std::size_t to, std::string_view marks) {
     return from <= to && text_.substr(from, to - from).find_first_not_of(marks) == nowhere_in_text;
@@ -258,7 +258,7 @@ std::vector<std::string> Rewrite::replace_settings(const Spelling& spelling, con
     edits_.push_back({dashes, dashes, literals(added) + "," + separator_before(dashes)});
     words.insert(place(wrapper.length - 1), added.begin(), added.end());
   }
-  // From the last, so that a removal moves no word that is yet to be changed.
+  // Go backwards, so that a removal moves no word that has yet to be changed.
   for (auto old = wrapper.settings.rbegin(); old != wrapper.settings.rend(); ++old) {
     const auto kept = std::ranges::find(settings, old->word, &Wrapper::Setting::word);
     const bool is_one_word = words[old->word] != old->text();  // as in --set=KEY=VALUE

@@ -18,7 +18,7 @@ class Rewrite {
   // `document` was parsed from `text`. Both must outlive this.
   Rewrite(std::string_view text, const Document& document) : text_(text), document_(document) {}
 
-  // Each entry takes one of these at most, but for the last two, which go together.
+  // Call at most one of the next four methods for each entry. Only the last two may be combined.
 
   // Puts `front` before the command. If "command" is a string, it stands for the words of `line`.
   void wrap(const Spelling& spelling, std::span<const std::string> front,

@@ -52,7 +52,7 @@ bool is_map_without_root_key(json::View root) {
   return holds_entry(root);
 }
 
-// Whose servers all come from elsewhere may still want a budget for them.
+// A user whose servers are all in clients' files may still want host-wide settings for them.
 bool holds_only_settings(json::View root) {
   for (const json::Member& member : root.members()) {
     if (!is_beside_servers(member.key)) return false;

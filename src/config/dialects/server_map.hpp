@@ -1,4 +1,4 @@
-// Finding the servers in a document, and telling its dialect where its path did not.
+// Finds the servers in a document, and detects its dialect if its path did not give that.
 #pragma once
 
 #include <optional>

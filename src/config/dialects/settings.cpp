@@ -48,7 +48,7 @@ constexpr Setting setting_table[] = {
 };
 
 constexpr std::string_view incidental_env_key = "incidental_env";
-// Each is compared with each variable of each entry.
+// The list is limited because each glob is matched against each variable of each entry.
 constexpr std::size_t most_incidental_globs = 256;
 
 std::optional<LoadError> read_incidental_env(const File& file, json::View list, Config& config) {

@@ -13,7 +13,7 @@
 
 namespace mcpkeep::config {
 
-// A year: the steady clock counts nanoseconds in 64 bits, and can take hundreds of these.
+// One year. The steady clock counts nanoseconds in 64 bits, which hold hundreds of years.
 inline constexpr std::int64_t max_duration_ms = 365LL * 24 * 60 * 60 * 1000;
 
 struct Setting {

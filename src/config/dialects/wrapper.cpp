@@ -35,7 +35,8 @@ void write_words(json::Writer& out, std::span<const json::View> words) {
   out.end_array();
 }
 
-// The command becomes a list, whose words are never split, as those after `--` are not.
+// The command is written as a list, so that its words are not split, just as the words after `--`
+// are not.
 void write_unwrapped(json::Writer& out, json::View object, const Spelling& spelling,
                      const Wrapper& wrapper) {
   const auto words = std::span(spelling.words).subspan(wrapper.length);
@@ -183,8 +184,7 @@ json::View seen_through(json::View entry, Document& document) {
   const auto spelling = spelling_of(entry);
   auto wrapper = spelling ? wrapper_of(*spelling) : std::nullopt;
   if (!wrapper) return entry;
-  // These only keep the folder and the variables that the client gives the wrapper, and which the
-  // entry itself names.
+  // Drop the settings that only preserve a folder or variables which the entry itself names.
   std::erase_if(wrapper->settings, [&](const Wrapper::Setting& setting) {
     return !is_about_keeping(setting.key) && serves_only_wrapper(setting, entry) &&
            has_key(entry, setting.key);

@@ -21,7 +21,7 @@ struct Spelling {
   std::vector<std::string> texts() const;
 };
 
-// Nothing, if the entry has no command, has two, or has words that are not strings.
+// Returns nothing if the entry has no command, has two, or has words that are not strings.
 std::optional<Spelling> spelling_of(json::View entry);
 
 struct Wrapper {
@@ -39,24 +39,24 @@ struct Wrapper {
   std::size_t length = 0;  // in words, up to and with the `--`; at least one more follows
 };
 
-// The one that counts, which is the last. Null if there is none.
+// The last setting with that key, which is the one that applies. Null if there is none.
 const Wrapper::Setting* find_setting(std::span<const Wrapper::Setting> settings,
                                      std::string_view key);
 
-// As a member of an entry. The value is JSON, or else a string.
+// Writes the setting as a member of an entry. The value is taken as JSON, or else as a string.
 void write_setting(json::Writer& out, const Wrapper::Setting& setting);
 
-// By its name alone, which may have a version after it.
+// Decides by the program's name alone, which may have a version after it.
 bool is_mcpkeep(std::string_view program);
 
-// Nothing for any other use of mcpkeep, such as one with --config.
+// Returns nothing for any other use of mcpkeep, such as one with --config.
 std::optional<Wrapper> wrapper_of(const Spelling& spelling);
 
 // Whether the key only says how mcpkeep keeps a server, and not what the server is or may do.
 bool is_about_keeping(std::string_view key);
 
-// Whether the entry loses nothing with the setting once the wrapper is gone: the setting is about
-// keeping, or it only hands on the folder and the variables that the client gives the wrapper.
+// Whether the setting can be dropped with the wrapper: it only says how mcpkeep keeps the server,
+// or only passes on the folder and the variables that the client gives the wrapper.
 bool serves_only_wrapper(const Wrapper::Setting& setting, json::View entry);
 
 // The entry without its wrapper, and without the keys that choose a server's variables and folder

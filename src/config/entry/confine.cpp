@@ -71,7 +71,7 @@ Confinement own_files(const Config& config, const LoadOptions& options,
   own.hidden = our_folders({{"HOME", std::string(value_of(caller.environment, "HOME"))}});
   own.hidden.push_back(recorded_socket_folder(caller.environment));
   const std::string runtime = usual_runtime_folder();
-  // A later login would mount a new runtime folder over anything that we put there.
+  // A later login would mount a new runtime folder over our mount, so hide its parent instead.
   if (exists(runtime)) {
     own.own_folders.push_back(runtime + "/mcpkeep");
   } else {

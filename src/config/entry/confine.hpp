@@ -1,4 +1,5 @@
-// An entry's "network" and "confine", and what of mcpkeep's own such a server must not touch.
+// Reads an entry's "network" and "confine", and lists mcpkeep's own files that a confined server
+// must not touch.
 #pragma once
 
 #include "base/confinement.hpp"
@@ -8,7 +9,8 @@ namespace mcpkeep::config {
 
 Confinement read_confinement(Entry& entry);
 
-// Completes each confinement. It comes last in a load, when the config lists every file.
+// Adds mcpkeep's own files to each confinement. Call it last in a load, when the config lists every
+// file.
 void protect_own_files(Config& config, const LoadOptions& options, Loading& loading);
 
 }  // namespace mcpkeep::config

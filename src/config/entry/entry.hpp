@@ -33,7 +33,7 @@ struct Loading {
   bool is_exhausted() const { return bytes > max_bytes; }
 };
 
-// An entry as it stands in one file.
+// An entry as it is written in one file.
 struct Mention {
   const File* file;
   json::Member member;
@@ -71,7 +71,7 @@ class Entry {
   std::vector<Field> string_list(const Field& field);
   // The text with its variables and `~` replaced.
   std::string expanded(const Field& field, std::string_view text);
-  // The same, as a trial that reports nothing, for what may be a path.
+  // Expands text that may be a path, and reports no problem or warning.
   std::optional<std::string> tried(const Field& field, std::string_view text) const;
   // Absolute, or empty.
   std::string path(const Field& field);
@@ -84,7 +84,7 @@ class Entry {
 
   const std::string& problem() const { return problem_; }
   std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
-  // For what came from outside the config: a variable, an input or a file.
+  // Records a secret that came from outside the config: from a variable, an input or a file.
   void add_secret(std::string value);
   std::vector<std::string> take_secrets() { return std::exchange(secrets_, {}); }
 

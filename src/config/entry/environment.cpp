@@ -16,7 +16,8 @@ constexpr std::string_view own_variables[] = {
     "LLAMA_API_KEY",   "LLAMA_ARG_MCP_SERVERS_JSON", "LLAMA_ARG_MCP_SERVERS_CONFIG",
     "MCPKEEP_API_KEY", "LLAMA_ARG_API_KEY_FILE",     "MCPKEEP_SESSION_SECRET"};
 
-// What programs need, and what does not vary with the terminal or editor that started a client.
+// The variables that programs need, and that do not vary with the terminal or editor that started a
+// client.
 constexpr std::string_view baseline[] = {"HOME", "LOGNAME", "PATH",   "SHELL", "USER",
                                          "LANG", "LC_ALL",  "TMPDIR", "TZ"};
 
@@ -37,7 +38,8 @@ bool is_in_baseline(std::string_view name) {
   return std::ranges::count(baseline, name) > 0;
 }
 
-// Such a variable changes nothing, and would set the agents that pass it on apart from Codex.
+// An XDG variable with its default value has no effect, but agents that pass it on would not share
+// a process with Codex, which does not.
 bool names_default_folder(const Environment& environment, std::string_view name) {
   if (name != "XDG_CONFIG_HOME" && name != "XDG_DATA_HOME") return false;
   return resolved("/", value_of(environment, name)) ==
@@ -61,7 +63,8 @@ Environment inherited_by_default(const Entry& entry, Share share) {
       return is_in_baseline(name) || (selects_account(name) && !names_default_folder(all, name));
     });
   }
-  // One entry's "trust" is too little reason to take the other entries' tokens away.
+  // A dialect that was only guessed, say from one entry's "trust", must not remove every entry's
+  // tokens.
   if (entry.client() == Client::gemini && !entry.file().dialect_is_guessed) {
     return inherited_if(all, [](std::string_view name) { return !looks_like_credential(name); });
   }

@@ -8,7 +8,7 @@
 
 namespace mcpkeep::config {
 
-// The caller's variables without mcpkeep's own secrets.
+// The given variables without mcpkeep's own secrets.
 Environment inheritable(const Environment& environment);
 
 // Sets the launch's environment (what is inherited, then `env_vars`, `envFile` and `env`), and the

@@ -26,7 +26,7 @@ bool is_found(const std::string& command, const Launch& launch, const std::strin
          (is_path(command) && is_regular_file(resolved(root, command)));
 }
 
-// The length of the longest start of the line that is a program as it stands, or 0.
+// The length of the longest prefix of the line that names an existing program, or 0.
 std::size_t program_length(const Entry& entry, const Field& field, std::string_view line,
                            const Launch& launch) {
   std::vector<std::size_t> ends;
@@ -36,7 +36,7 @@ std::size_t program_length(const Entry& entry, const Field& field, std::string_v
     ends.push_back(end);
   }
   ends.push_back(line.size());
-  // A bare name may hold spaces too, but is not looked for piece by piece.
+  // A bare name may hold spaces too, but only the whole line is tried as one.
   const std::size_t first = is_path(line.substr(0, ends.front())) ? 0 : ends.size() - 1;
   for (std::size_t i = ends.size(); i-- > first;) {
     const auto command = entry.tried(field, line.substr(0, ends[i]));
@@ -88,7 +88,7 @@ void add_list(Entry& entry, const Field& field, Words& words) {
   }
 }
 
-// Under WSL a Windows program does run, so one that is found is left alone.
+// Windows programs do run under WSL, so a program that exists is not refused.
 void refuse_windows(Entry& entry, const Field& field, const Launch& launch) {
   const std::string name = lowered(base_name(launch.command));
   const bool is_cmd = (name == "cmd" || name == "cmd.exe") &&
@@ -113,7 +113,8 @@ void refuse_windows(Entry& entry, const Field& field, const Launch& launch) {
   }
 }
 
-// Clients look for a relative program in its working directory, and people expect the project's.
+// Clients resolve a relative program from the server's working directory, but people often mean the
+// project's root, so that is tried second.
 void anchor(Launch& launch, const std::string& root) {
   if (launch.command.starts_with('/') || !is_path(launch.command)) return;
   if (launch.directory == root || exists(resolved(launch.directory, launch.command))) return;

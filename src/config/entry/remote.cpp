@@ -19,7 +19,7 @@ namespace {
 using Spellings = std::initializer_list<std::string_view>;
 
 constexpr std::size_t most_headers = 256;
-// They frame the request, so a wrong one could make two requests of it.
+// These headers delimit the request, so a wrong value could split it into two.
 constexpr std::string_view framing_headers[] = {
     "content-length", "transfer-encoding", "connection", "upgrade", "expect", "accept-encoding"};
 
@@ -105,7 +105,7 @@ Route read_route(Entry& entry) {
   return route;
 }
 
-// It works in any directory.
+// The command names the config by its absolute path, so it works in any directory.
 std::string login_command(const Entry& entry) {
   const std::string& file = entry.file().path;
   const bool can_be_named = !is_descriptor(file) && is_regular_file(file);

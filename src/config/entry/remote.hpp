@@ -8,7 +8,7 @@
 
 namespace mcpkeep::config {
 
-// Nothing, if the entry is for a local program.
+// Returns nothing if the entry is for a local program.
 std::optional<Remote> read_remote(Entry& entry);
 
 }  // namespace mcpkeep::config

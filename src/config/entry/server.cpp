@@ -56,7 +56,7 @@ std::optional<std::size_t> count_of(Entry& entry, std::string_view key) {
   return std::nullopt;
 }
 
-// Our lists hold globs. Other clients' hold names, but for Copilot's "*".
+// Our lists hold globs. Other clients' lists hold literal names, except for Copilot's "*".
 std::vector<std::string> globs_of(Entry& entry, const Field& field) {
   const bool holds_globs = field.key == "allow_tools" || field.key == "deny_tools";
   std::vector<std::string> globs;

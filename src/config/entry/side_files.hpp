@@ -26,7 +26,7 @@ class SideFiles {
   // The errors name the file.
   const Result<std::string>& text(const std::string& path);
   const Result<EnvFile>& env_file(const std::string& path, std::string_view home);
-  // All that have been asked for, read or not.
+  // Every path that has been asked for, whether or not it could be read.
   std::vector<std::string> paths() const;
 
  private:

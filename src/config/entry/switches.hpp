@@ -14,11 +14,12 @@ namespace mcpkeep::config {
 
 class Switches {
  public:
-  // A file beside it that cannot be read costs a warning.
+  // Adds the file's switches. A related file that cannot be read causes a warning.
   std::optional<LoadError> add(File& file, const ProcessContext& caller,
                                const LoadOptions& options);
 
-  // Returns the other file that switches the server off, if one does: its entry gives no hint.
+  // If another file switches the server off, returns its path, since the entry itself does not show
+  // that.
   std::string apply(Server& server, Loading& loading) const;
 
  private:
@@ -29,7 +30,8 @@ class Switches {
   std::string key_of(std::string_view name) const;
 
   Client client_ = Client::plain;
-  std::map<std::string, std::string> off_;  // to the other file that says so, or to ""
+  // from a server's name to the other file that lists it, or to ""
+  std::map<std::string, std::string> off_;
   std::optional<std::set<std::string>> allowed_;
   std::vector<std::string> excluded_tools_;
   std::vector<ToolFilter::Rule> rules_;

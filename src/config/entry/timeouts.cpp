@@ -77,7 +77,7 @@ std::optional<Duration> in_dialects_unit(Entry& entry) {
       if (*number > most_seconds) advise("is over 3600 seconds, so it is taken as milliseconds");
       break;
     case TimeoutUnit::unknown:
-      // The longer reading cuts no call short.
+      // Taking the number as seconds never ends a call too early.
       if (!is_short && *number <= most_seconds) {
         advise("could be seconds or milliseconds, and is taken as seconds");
       }

@@ -112,13 +112,14 @@ class Expansion {
     } else if (const auto value = variable(whole.substr(1))) {
       put_variable(whole.substr(1), *value);
     } else {
-      // This may well be the middle of a password.
+      // The text after the `$` may be part of a password, so it is shown only if it is in upper
+      // case.
       append_unset(uppered(whole) == whole ? whole.substr(1) : "the name after a $", whole);
     }
     return whole.size();
   }
 
-  // False if this is not a form of ours: it may be meant for a shell.
+  // Returns false for a form that we do not know, which may be meant for a shell.
   bool append_braced(std::string_view inside, std::string_view whole, int depth) {
     if (const auto value = place_variable(inside)) {
       put(*value);

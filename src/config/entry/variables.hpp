@@ -27,10 +27,11 @@ struct Scope {
 struct Expanded {
   std::string text;
   std::set<std::string> warnings;
-  std::vector<std::string> secrets;  // what was put in, and may be one
+  std::vector<std::string> secrets;  // the substituted values that may be secret
 };
 
-// A value that is kept out of the config is taken for a secret, unless it is plainly none.
+// A value that the user keeps outside the config is treated as a secret, unless it clearly is not
+// one.
 bool may_be_secret(std::string_view name, std::string_view value);
 
 // Warnings and errors name variables, and never show a value.

@@ -19,7 +19,8 @@ namespace {
 // A client ignores these keys of an entry, but a command of ours must not.
 constexpr std::string_view restricting_keys[] = {"network", "confine", "inherit_env", "pin"};
 
-// A folder above the caller's, such as /tmp, may hold a file that someone else has put there.
+// A folder above the working directory, such as /tmp, may hold a file that someone else has put
+// there.
 bool is_another_users(const std::string& path) {
   const auto status = file_status(path);
   return status && status->owner == FileStatus::Owner::other;
@@ -73,7 +74,7 @@ std::map<std::string, std::string> settings_that_count(const Item& item) {
   return values;
 }
 
-// What each client passes on of the user's environment is no matter of its entry.
+// Only variables that an entry names are compared, since clients inherit different ones.
 void add_differences(const Item& a, const Item& b, std::set<std::string>& names) {
   const Launch& one = a.client_launch();
   const Launch& other = b.client_launch();
@@ -151,7 +152,7 @@ void add_adopted_servers(Config& config, const ProcessContext& caller, const Loa
 
 bool has_only_settings(const Source& source, const ProcessContext& caller,
                        const LoadOptions& options) {
-  // A pipe has given its text already.
+  // A pipe cannot be read a second time.
   const std::string path = path_of(source, caller);
   if (is_descriptor(path) || !is_regular_file(path)) return false;
   const auto file = read_source(source, caller, options);

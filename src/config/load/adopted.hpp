@@ -9,8 +9,8 @@
 
 namespace mcpkeep::config {
 
-// Adds the enabled, adopted entries of the per-user files and of the caller's project, each as its
-// wrapper would run it. Namesakes come once, and are a broken entry if they differ.
+// Adds the enabled, adopted entries of the per-user files and of the current project, each as its
+// wrapper would run it. Entries with one name become one server, which is broken if they differ.
 void add_adopted_servers(Config& config, const ProcessContext& caller, const LoadOptions& options);
 
 // Whether the source has the key "mcpkeep" and no server map.

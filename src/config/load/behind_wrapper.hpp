@@ -8,9 +8,9 @@
 
 namespace mcpkeep::config {
 
-// The wrapper has `settings`, and the entry need not have been adopted yet. The client is taken to
-// have the caller's variables, and to pass on those that its dialect does. The server has the
-// entry's name and origin.
+// The wrapper is given `settings`, and the entry need not have been adopted yet. The client is
+// assumed to have the context's variables, and to pass on those that its dialect does. The server
+// gets the entry's name and origin.
 Result<Server> server_behind_wrapper(const Item& item, std::span<const Wrapper::Setting> settings,
                                      const ProcessContext& caller);
 

@@ -100,7 +100,8 @@ std::vector<std::string> folders_of_project(const std::string& directory) {
   return folders;
 }
 
-// Editors create their settings empty, and a fault in general ones is not about servers.
+// Whether a file that cannot be parsed is worth reporting. Editors create empty files, and an error
+// in general settings without servers is not our concern.
 bool is_about_servers(const std::string& path, const LoadOptions& options) {
   const auto bytes = read_regular_file(path, options.max_config_bytes);
   if (!bytes) return true;

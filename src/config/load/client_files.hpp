@@ -13,13 +13,13 @@ struct ClientFile {
   Result<Inventory, LoadError> inventory;
 };
 
-// The user's own files, then those of the caller's project and of the projects that Claude Code
-// and Codex remember, then those of `more` that exist. Each file comes once, however many links
-// lead to it. One that has no servers, or is blank, is left out.
+// The user's own files, then those of the current project and of the projects that Claude Code and
+// Codex remember, then those of `more` that exist. Each file is listed once, however many links
+// lead to it. A file that has no servers, or is blank, is left out.
 std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
                                           const ProcessContext& caller, const LoadOptions& options);
 
-// The same, but only the user's own files and those of the caller's project.
+// The same, but only the user's own files and those of the current project.
 std::vector<ClientFile> current_client_files(const ProcessContext& caller,
                                              const LoadOptions& options);
 

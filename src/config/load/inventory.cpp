@@ -25,7 +25,8 @@ void add_items(Inventory& inventory, json::View map, const std::string& project)
   }
 }
 
-// An entry keeps its first problem as a sentence, and nothing else tells these from the others.
+// Whether only the editor can resolve the entry. An entry keeps its problem only as a message, so
+// this goes by the message's text.
 bool waits_for_editor(const Entry& entry) {
   const auto says = [&](std::string_view words) {
     return entry.problem().find(words) != std::string::npos;
@@ -55,7 +56,7 @@ Item::Kind kind_of(const Entry& entry, json::View written) {
   return waits_for_editor(entry) ? Item::Kind::editors : Item::Kind::local;
 }
 
-// It reads the entry as it is written, so the names in a wrapper's "env_vars" do not count.
+// This reads the entry as it is written, so the names in a wrapper's "env_vars" do not count.
 void read_own_variables(Item& item, const File& file, Loading& loading) {
   const Mention mention{&file, item.member};
   Entry entry({&mention, 1}, loading);

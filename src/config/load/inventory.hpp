@@ -1,5 +1,5 @@
-// Every entry of one client's file, each by itself and for every project: as it is written, and as
-// it would run. It reads the disk and blocks.
+// Lists every entry of one client's file, for every project and without layering, both as it is
+// written and as it would run. It reads the disk and blocks.
 #pragma once
 
 #include <cstddef>
@@ -33,8 +33,8 @@ struct Item {
   std::vector<std::string> warnings;
   // The names in its "env", its "envFile" and its own "env_vars", sorted.
   std::vector<std::string> variables;
-  bool has_unread_env_file = false;  // so some of those names are not known
-  // Only if it may differ from the server's launch.
+  bool has_unread_env_file = false;  // if so, some of the names in `variables` are missing
+  // Set only if the client's launch may differ from the server's.
   std::optional<Launch> launch_by_client;
 
   // The server's command, with the folder and the variables that the client gives the entry. It has

@@ -116,8 +116,8 @@ Result<Source, LoadError> first_existing(std::vector<std::string> paths,
                                printable_line(tried))};
 }
 
-// The user's own list holds for every config, as an adopted entry has no other place for it. A
-// mistake in that file is for those to report who read its servers.
+// The `incidental_env` of the user's own config applies to every config, since an adopted entry has
+// no other place for it. Errors in that file are reported only when its servers are loaded.
 void add_own_incidental_env(const ProcessContext& caller, Config& config) {
   const auto source = find_user_default(caller);
   if (!source || std::ranges::count(config.files, source->name) > 0) return;
@@ -174,7 +174,8 @@ Result<Config, LoadError> load(const std::vector<Source>& sources, const Process
   if (auto error = read_servers(layers, switches, loading, config)) return *error;
   append(config.files, loading.side_files.paths());
   protect_own_files(config, options, loading);
-  // After that, or a pin's first saving would change a confined launch.
+  // Pins come after protect_own_files, or saving a pin for the first time would change a confined
+  // launch.
   read_pins(config, sources, caller);
   return config;
 }

@@ -15,7 +15,7 @@ std::vector<std::string> dialect_names();
 // ./.mcp.json, else ./mcp.json, else $XDG_CONFIG_HOME/mcpkeep/mcp.json. The error lists them.
 Result<Source, LoadError> find_default(const ProcessContext& caller);
 
-// The last of those alone, for a command that must not pick up a project's file unasked.
+// Only the last of those files, for a command that must not pick up a project's file unasked.
 Result<Source, LoadError> find_user_default(const ProcessContext& caller);
 
 // Later sources win. A broken entry is no error: see Server::problem.

@@ -12,8 +12,8 @@
 namespace mcpkeep::config {
 namespace {
 
-// The settings are read as a config's keys would be, but the command is taken as it stands: the
-// client that started us has already expanded it.
+// The settings are read as a config's keys would be, but the command is taken literally: the client
+// that started us has already expanded it.
 Result<Config> config_of(const Wrapped& wrapped, const ProcessContext& caller) {
   Server literal = server_for_command(wrapped.command, caller);
   if (!literal.problem.empty()) return Error{literal.problem};

@@ -22,7 +22,7 @@ struct LoadRequest {
   ProcessContext caller;
   LoadOptions options;
   std::vector<Source> sources;
-  std::optional<Wrapped> wrapped;  // in their place
+  std::optional<Wrapped> wrapped;  // if set, it replaces the sources
   bool adds_adopted = false;       // the servers are the clients' adopted entries: see adopted.hpp
 };
 
@@ -37,7 +37,7 @@ struct Reading {
 Result<Reading> read(const LoadRequest& load_request);
 bool are_current(const Stamps& stamps);
 
-// False for a pipe, which gives its text once, and for a path that means something only to us.
+// False for a pipe, which can be read only once, and for a path such as /dev/stdin.
 bool can_be_read_again(const LoadRequest& load_request);
 
 }  // namespace mcpkeep::config

@@ -39,7 +39,7 @@ class Document {
   // Where a key or a value of the root starts in the text that was parsed.
   std::size_t offset_of(json::View value) const;
 
-  // Keeps JSON that stands in for a value. All of it counts as being on that value's line.
+  // Stores JSON text that replaces a value. All of it is reported as being on that value's line.
   json::View stand_in(json::View value, std::string text);
 
  private:

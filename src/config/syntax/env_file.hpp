@@ -13,7 +13,7 @@ namespace mcpkeep::config {
 
 struct EnvFile {
   Environment variables;
-  std::vector<std::size_t> skipped_lines;  // they set nothing, and are no comments
+  std::vector<std::size_t> skipped_lines;  // lines that are neither assignments nor comments
 };
 
 struct EnvFileError {

@@ -9,7 +9,7 @@
 
 namespace mcpkeep::config {
 
-// It also blanks invisible spaces, and comments, whose encoding then does not matter.
+// Also replaces invisible spaces and comments with spaces, since the parser refuses the former.
 std::optional<SyntaxError> guard_toml(std::string& text);
 
 }  // namespace mcpkeep::config

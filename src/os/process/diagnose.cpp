@@ -93,7 +93,7 @@ std::string start_of(const std::string& path) {
   return read_part(path, 0, 256);
 }
 
-// The system hands a file that it cannot run to the shell, which then reports a syntax error.
+// The system passes a file that it cannot run to the shell, which then reports a syntax error.
 bool is_foreign_binary(const std::string& path) {
   const std::string start = start_of(path);
   if (start.starts_with("#!") || start.find('\0') == std::string::npos) return false;
@@ -144,7 +144,7 @@ std::optional<Failure> check_interpreter(const std::string& script, const Launch
   return missing(words[named], path_hint(launch));
 }
 
-// The program is there, but perhaps not for the server.
+// Checks whether the confinement hides a program that exists outside it.
 std::optional<Failure> check_confinement(const Launch& launch) {
   if (!launch.confinement.is_asked_for()) return std::nullopt;
   const auto plan = plan_mounts(launch);
@@ -163,7 +163,7 @@ std::optional<Failure> check_confinement(const Launch& launch) {
   if (plan->cover_of(directory) == MountPlan::Cover::no_folder)
     return hidden("its working directory", launch.directory);
 
-  // Inside, the search goes on past a hidden one.
+  // Inside the confinement, the search skips hidden folders on the PATH.
   Launch inside = launch;
   std::string& shown = inside.environment["PATH"] = "/dev/null";
   for (const std::string_view folder : split(search_path(launch.environment), ':')) {

@@ -1,5 +1,6 @@
-// Why a launch cannot run. The system gives ENOENT alike for a missing program, interpreter, loader
-// and working directory; this looks at the files to tell them apart. It blocks.
+// Explains why a launch cannot run. The system says ENOENT alike for a missing program,
+// interpreter, loader and working directory, so these functions look at the files to tell the cases
+// apart. They block.
 #pragma once
 
 #include <optional>
@@ -9,7 +10,7 @@
 
 namespace mcpkeep::process {
 
-// Nothing, if the files look right.
+// Returns nothing if the files look right.
 std::optional<Failure> diagnose(const Launch& launch);
 
 // For a process that exited as a shell does when it cannot run something.

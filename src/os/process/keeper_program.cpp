@@ -33,7 +33,7 @@ Fd embedded_copy() {
   if (!memory || write_all(memory.get(), {mcpkeep_keeper_begin, mcpkeep_keeper_end}) != 0)
     return {};
   ::fcntl(memory.get(), F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL);
-  // The child's first descriptors are replaced before it runs this one.
+  // Move it above the descriptors that the child replaces before it runs the keeper.
   return Fd(::fcntl(memory.get(), F_DUPFD_CLOEXEC, keeper_socket + 1));
 }
 
@@ -49,7 +49,7 @@ KeeperProgram keeper_program() {
     program.paths.push_back(folder + "/mcp-keeper");
     program.paths.push_back(folder + "/../libexec/mcpkeep/mcp-keeper");
   }
-  // In the library, the program is somebody else's.
+  // In the library, the executable is another project's, so look beside the library too.
   if (Dl_info library{}; ::dladdr(mcpkeep_keeper_begin, &library) != 0) {
     const std::string path = library.dli_fname;
     if (const std::size_t name = path.rfind("/libmcpkeep.so"); name != path.npos && path[0] == '/')

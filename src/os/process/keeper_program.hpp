@@ -9,7 +9,7 @@
 namespace mcpkeep::process {
 
 struct KeeperProgram {
-  Fd memory;                       // the embedded copy, unless the system forbids that
+  Fd memory;                       // the embedded copy, unless the system forbids running it
   std::vector<std::string> paths;  // to try in turn: that copy, then installed ones
 };
 

@@ -6,10 +6,10 @@
 
 namespace mcpkeep::process {
 
-// Of a server and its descendants. Nothing, if it is gone.
+// Counts a server and its descendants. Returns nothing if the server is gone.
 std::optional<std::size_t> resident_bytes(int server);
 
-// Without any descendant's. Zero if the system does not say.
+// Counts our own process alone. Zero if the system does not say.
 std::size_t own_resident_bytes();
 
 }  // namespace mcpkeep::process

@@ -1,4 +1,4 @@
-// This very program: telling it from other builds, and running it again in the background.
+// Our own executable: identifying its build, and running it again in the background.
 #pragma once
 
 #include <string>
@@ -8,19 +8,20 @@
 
 namespace mcpkeep::process {
 
-// A few hexadecimal digits, or "" if the linker has left no mark.
+// A few hexadecimal digits of the build id, or "" if the linker wrote none.
 std::string own_build();
 
 // The descriptor that `run_detached` hands over.
 inline constexpr int handed_descriptor = 3;
 
-// Runs it, even if its file has since been replaced, with no terminal, no standard streams and
-// nothing else of ours but `handed`. It must call `detach` at once. Returns 0 or an errno value.
+// Runs our executable, even if its file has since been replaced. The child gets no terminal, no
+// standard streams and no descriptor but `handed`, and must call `detach` at once. Returns 0 or an
+// errno value.
 int run_detached(const std::vector<std::string>& arguments, const Environment& environment,
                  int handed);
 
-// Leaves the family of whoever started us, since an editor may end a server's whole tree. It is
-// for a process that has no other thread yet.
+// Leaves the process tree of our parent, since an editor may kill a server's whole tree. Call it
+// before any thread is started.
 void detach();
 
 }  // namespace mcpkeep::process

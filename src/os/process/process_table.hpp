@@ -15,7 +15,7 @@ struct ProcessInfo {
 
   int parent = 0;
   std::string name;
-  bool is_ours = false;            // of our user; otherwise nothing below is known
+  bool is_ours = false;            // it runs as our user; otherwise the members below are empty
   std::vector<std::string> words;  // its command line, which may hold secrets
   std::string directory;
   Input input = Input::other;
@@ -26,7 +26,8 @@ struct ProcessInfo {
 // By process id, without zombies.
 std::map<int, ProcessInfo> read_process_table();
 
-// The `input_id` of each pipe that the process can write to. Nothing, if it may not be looked at.
+// The `input_id` of each pipe that the process can write to. Returns nothing if we may not inspect
+// the process.
 std::optional<std::set<std::string>> pipes_written_by(int pid);
 
 }  // namespace mcpkeep::process

@@ -72,7 +72,7 @@ std::map<int, ProcessInfo> read_process_table() {
 
 std::optional<std::set<std::string>> pipes_written_by(int pid) {
   const std::string folder = "/proc/" + std::to_string(pid);
-  // A list of descriptors can be open to one who may not follow its links.
+  // We may be allowed to list a process's descriptors, and yet not to read their links.
   if (link_target(folder + "/cwd").empty()) return std::nullopt;
   std::set<std::string> pipes;
   for (const std::string& link : list_folder(folder + "/fd")) {

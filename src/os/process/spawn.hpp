@@ -1,4 +1,4 @@
-// The system calls behind a kept process. Those that block are for the worker.
+// The system calls that start a server under its keeper. Call those that block on the worker.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@
 
 namespace mcpkeep::process {
 
-// Our ends, all non-blocking.
+// Our ends of the server's standard streams, all non-blocking.
 struct Pipes {
   Fd input;
   Fd output;
@@ -23,10 +23,10 @@ struct Pipes {
 };
 
 struct Spawned {
-  int keeper;  // or its bubblewrap
+  int keeper;  // the id of the keeper, or of the bubblewrap that runs it
   Fd lifeline;
   Pipes pipes;
-  // These two are for a confined one.
+  // The next two are set only for a confined server.
   Fd aside;  // see `read_aside`
   std::vector<std::string> guarded;
 };
@@ -41,18 +41,19 @@ struct SpawnTerms {
   std::uint64_t open_files = 0;  // the server's soft limit, if it is not to inherit ours
 };
 
-// Starts a keeper and hands it the launch. It blocks, but on the server's own files only to plan a
-// confinement: it is the keeper that enters the directory and looks for the program.
+// Starts a keeper and sends it the launch. It blocks, but reads the server's own files only to plan
+// a confinement: the keeper enters the directory and looks for the program.
 Result<Spawned, Failure> spawn(const KeeperProgram& program, const Launch& launch,
                                SpawnTerms terms);
 
-// What has come on `Spawned::aside`: bubblewrap's complaints, and last a byte from the server's
-// process. That tells its id, which the keeper knows only as it is inside.
+// Reads what has arrived on `Spawned::aside`: bubblewrap's error messages, and then one byte from
+// the server's process. That byte's credentials give the server's id, which the keeper knows only
+// within its own namespace.
 Aside read_aside(int socket);
 
 ExitStatus exit_status(int wait_status);
 
-// For a server whose keeper was killed.
+// Kills the process group of a server whose keeper was killed.
 void kill_group(int server);
 
 // How many bytes written to a pipe are still in it.

@@ -35,12 +35,13 @@ bool is_unusable(int error) {
   return error == ENOENT || error == EACCES || error == EPERM;
 }
 
-// A child's descriptors from 0 up. Ours are all above them, so none is replaced before its turn.
+// The descriptors that a child gets, numbered from 0. Our copies all have higher numbers, so that
+// none is overwritten before it has been duplicated.
 class Descriptors {
  public:
   explicit Descriptors(int count) : count_(count), fds_(count) {}
 
-  // It takes the result of a call that opens something, and keeps the first error.
+  // `opened` is the result of a call that opens something. The first error is kept.
   void set(int number, int opened) {
     Fd fd(opened);
     if (fd && opened < count_) fd.reset(::fcntl(opened, F_DUPFD_CLOEXEC, count_));
@@ -48,7 +49,7 @@ class Descriptors {
     fds_[number] = std::move(fd);
   }
 
-  // These return our end.
+  // `pipe` and `socket` return our end.
   Fd pipe(int number, bool child_reads) {
     std::array<int, 2> ends = {-1, -1};
     const bool made = ::pipe2(ends.data(), O_CLOEXEC) == 0;
@@ -111,7 +112,8 @@ Result<Spawned, Failure> run_keeper(const KeeperProgram& program) {
   return spawned;
 }
 
-// The options travel in a file, as a path may hold the value of a variable.
+// The options go in a file and not on the command line, since a path may hold a secret variable's
+// value.
 int file_of_words(const std::vector<std::string>& words) {
   std::string text;
   for (const std::string& word : words) text.append(word) += '\0';
@@ -134,7 +136,7 @@ Result<Spawned, Failure> run_confined_keeper(const KeeperProgram& program, const
   theirs.set(STDIN_FILENO, ::open("/dev/null", O_RDONLY | O_CLOEXEC));
   theirs.set(STDOUT_FILENO, ::open("/dev/null", O_WRONLY | O_CLOEXEC));
   theirs.set(STDERR_FILENO, ::fcntl(theirs.get(keeper_introduction), F_DUPFD_CLOEXEC, 0));
-  // It is run through a descriptor, since its path may be hidden inside.
+  // The keeper is run through a descriptor, since the confinement may hide its path.
   theirs.set(keeper_own_program, ::open(keeper->c_str(), O_RDONLY | O_CLOEXEC));
   theirs.set(keeper_bubblewrap_options, file_of_words(bubblewrap->options));
   if (theirs.error() != 0) return spawn_failure(theirs.error());
@@ -201,7 +203,7 @@ Result<Spawned, Failure> spawn(const KeeperProgram& program, const Launch& launc
   auto spawned = launch.confinement.is_asked_for() ? run_confined_keeper(program, launch)
                                                    : run_keeper(program);
   if (!spawned) return spawned;
-  // If this fails the keeper has died, which the end of the lifeline will tell.
+  // This fails only if the keeper has died, which the closing of the lifeline will report.
   static_cast<void>(write_all(spawned->lifeline.get(), encode(launch, spawned->guarded, terms)));
   const auto& [input, output, errors] = spawned->pipes;
   for (const int fd : {input.get(), output.get(), errors.get(), spawned->lifeline.get()})

@@ -1,4 +1,4 @@
-// Starting a program of any kind. It blocks until the program is loaded.
+// Starting any program. These functions block.
 #pragma once
 
 #include <string>
@@ -13,16 +13,17 @@ struct Start {
 
   std::vector<std::string> words;  // with the program's name
   Environment environment;
-  // The child's from 0 up. None may have the number of an earlier place that is not `nothing`.
+  // The child's descriptors, from 0 up. No value may equal an earlier index, unless that index
+  // holds `nothing`.
   std::vector<int> descriptors = {nothing, nothing, nothing};
-  const char* directory = nullptr;  // or else ours
-  // It starts with all signals blocked, and closes the descriptors that are not for it by itself,
-  // since it may be run through one of them.
+  const char* directory = nullptr;  // null means our own
+  // A keeper starts with all signals blocked. It closes unwanted descriptors by itself, since it
+  // may be run through one of them.
   bool is_keeper = false;
 };
 
-// A `program` without a slash is looked for on our own PATH. It leads a session of its own, and
-// ignores no signal that we do. Returns the process id, or minus an errno value.
+// A `program` without a slash is looked for on our own PATH. The child leads a new session, and its
+// signals have their default actions. Returns the process id, or minus an errno value.
 int start_program(const std::string& program, Start start);
 
 // Blocks until the child is gone.

@@ -1,4 +1,5 @@
-// What the system lets a process see and do. A server that the daemon starts gets the daemon's.
+// The restrictions under which a process runs. A server that the daemon starts inherits the
+// daemon's, so a client must not use a daemon that is less restricted than itself.
 #pragma once
 
 #include <cstdint>
@@ -18,11 +19,12 @@ struct Surroundings {
   bool may_gain_privileges = true;
 };
 
-// Nothing, if we may not look, or the process is gone.
+// Returns nothing if we may not inspect the process, or if it is gone.
 std::optional<Surroundings> surroundings_of(int pid);
 std::optional<Surroundings> own_surroundings();
 
-// What a process in `from` would escape by having one in `to` act for it, or "".
+// Names a restriction that a process under `from` would escape if a process under `to` acted for
+// it, or returns "".
 std::string_view escape_between(const Surroundings& from, const Surroundings& to);
 
 }  // namespace mcpkeep::process

@@ -66,7 +66,7 @@ std::string_view escape_between(const Surroundings& from, const Surroundings& to
   if (from.namespaces != to.namespaces) return "namespaces";
   if (from.profile != to.profile && !from.profile.empty()) return "security profile";
   if (from.system_call_filters > to.system_call_filters) return "system call filters";
-  // Landlock does not show, but an unprivileged process must set this to use it.
+  // /proc does not show Landlock, but an unprivileged process must set no_new_privs to use it.
   if (!from.may_gain_privileges && to.may_gain_privileges) return "no_new_privs";
   if ((to.capabilities & ~from.capabilities) != 0) return "capabilities";
   if (!std::ranges::includes(from.groups, to.groups)) return "groups";

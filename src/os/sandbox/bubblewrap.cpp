@@ -12,7 +12,8 @@
 namespace mcpkeep::process {
 namespace {
 
-// Never a PATH: an entry sets that, and a server may be able to write to a folder on it.
+// bubblewrap is never searched for on a PATH: an entry sets the PATH, and a server may be able to
+// write to a folder on it.
 constexpr const char* bubblewrap_places[] = {"/usr/bin/bwrap", "/usr/local/bin/bwrap",
                                              "/run/current-system/sw/bin/bwrap"};
 constexpr const char* install_hint =
@@ -24,9 +25,9 @@ void add_options(Options& options, std::initializer_list<std::string_view> more)
   options.insert(options.end(), more.begin(), more.end());
 }
 
-// A folder cannot be renamed while anything is mounted on it, through whichever path. Mounts in
-// plain view would break renames and hard links between the folders, so these are made in a second
-// view of the files, which the new /proc then covers.
+// Linux does not let a folder be renamed while anything is mounted on it, through whichever path.
+// Visible mounts would break renames and hard links between the folders, so they are made in a
+// second copy of the root, which the new /proc then hides.
 void fix_folders(Options& options, const std::set<std::string>& folders) {
   if (folders.empty()) return;
   const std::string second_root = "/proc/.fixed";
@@ -55,8 +56,9 @@ void add_cover(Options& options, const MountPlan& plan, const std::string& path,
 }
 
 Options options_for(const Confinement& confinement, const MountPlan& plan) {
-  // In namespaces of its own making, a server could get from under the mounts that fix its files.
-  // As process 1 the keeper cannot be killed from inside, and takes all the rest with it.
+  // A server that could create user namespaces could escape the mounts that protect files. As
+  // process 1, the keeper cannot be killed from inside, and its exit ends every other process
+  // there.
   Options options = {"--unshare-user", "--disable-userns", "--cap-drop", "ALL",
                      "--unshare-pid",  "--as-pid-1",       "--chdir",    "/"};
   if (!confinement.network) options.emplace_back("--unshare-net");
@@ -98,7 +100,7 @@ Failure bubblewrap_failure(std::string_view complaint) {
       "allow them to bwrap, and a container or a systemd unit must not forbid them: see "
       "docs/security.md.";
   if (has("Unknown option")) hint = install_hint;
-  // Its words for a path that it cannot reach differ between releases.
+  // bubblewrap's message for a path that it cannot reach differs between releases.
   if (has("source path") || has("Can't open source") || has("Can't get type of") ||
       has("Can't mkdir") || has("Can't create")) {
     hint = "Check that the path is there, and that this user can reach it without privileges.";

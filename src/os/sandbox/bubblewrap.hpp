@@ -1,4 +1,4 @@
-// How bubblewrap is asked for a confinement, and what its refusal means. It blocks.
+// Turns a confinement into bubblewrap's options, and explains bubblewrap's errors. It blocks.
 #pragma once
 
 #include <string>
@@ -19,7 +19,7 @@ struct Bubblewrap {
 
 Result<Bubblewrap, Failure> bubblewrap_for(const Launch& launch);
 
-// `complaint` is what it wrote to stderr.
+// `complaint` is what bubblewrap wrote to stderr.
 Failure bubblewrap_failure(std::string_view complaint);
 
 }  // namespace mcpkeep::process

@@ -9,8 +9,8 @@
 namespace mcpkeep::process {
 namespace {
 
-// The index of the engine's name. `env` may come first, and then runs the kill as well. `sudo` may
-// not: its rules can allow one exact command line.
+// The index of the engine's name. `env` may precede it, and is then also used for the engine's kill
+// command. `sudo` may not, since its rules can allow just one exact command line.
 std::optional<std::size_t> find_engine(const std::vector<std::string>& command) {
   for (std::size_t i = 0; i < command.size(); ++i) {
     const std::string& word = command[i];
@@ -59,7 +59,7 @@ std::optional<Container> track_container(std::vector<std::string>& command,
     if (file[0] != '/') file.insert(0, directory + '/');
     return Container{file, false, *run};
   }
-  // An engine that cannot create the file runs nothing. /tmp is there even for a confined one.
+  // An engine that cannot create the file runs nothing, and /tmp exists even under confinement.
   Container container{"/tmp/mcpkeep-" + random_hex(16) + ".cid", true, *run};
   command.insert(command.begin() + static_cast<std::ptrdiff_t>(*run) + 1,
                  {"--cidfile", container.id_file});

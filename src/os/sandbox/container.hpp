@@ -1,5 +1,5 @@
-// `docker run` and its likes start a process that is no child of ours. To be able to end it, we
-// have the engine write the container's id to a file.
+// `docker run` and similar commands start a process that is not our descendant. To be able to end
+// it, we have the engine write the container's id to a file.
 #pragma once
 
 #include <cstddef>

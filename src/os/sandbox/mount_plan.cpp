@@ -24,14 +24,14 @@ constexpr const char* emptied_folders[] = {"/home", "/root", "/mnt",    "/media"
 // The sockets in these would look up names on the network for a server that has none.
 constexpr const char* resolver_folders[] = {"/run/systemd/resolve", "/run/nscd",
                                             "/run/avahi-daemon"};
-// Each takes a mount.
+// Each entry of a sealed folder needs a mount.
 constexpr std::size_t max_sealed_entries = 500;
 
 bool is_real(Cover cover) {
   return cover == Cover::read || cover == Cover::write;
 }
 
-// An owner can give itself the permission.
+// The owner of a read-only folder can make it writable.
 bool is_ours_to_change(const std::string& folder) {
   const auto status = file_status(folder);
   return check_permission(folder, Permission::write) == 0 ||
@@ -76,7 +76,7 @@ class Planner {
     }
     for (const std::string& folder : asked_.emptied) recreate_route(walk(folder));
     recreate_route(walk(launch_.directory));
-    // It is often a link into /run.
+    // resolv.conf is often a link into /run.
     const Walk resolver = walk("/etc/resolv.conf");
     if (asked_.network && resolver.error == 0 && plan_.cover_of(resolver.end) == Cover::scratch) {
       plan_.covers[resolver.end] = Cover::read;
@@ -119,7 +119,7 @@ class Planner {
     if (route.is_folder && is_to_be_made(route.end)) plan_.folders.insert(route.end);
   }
 
-  // The server could have put it there in an earlier run, to be given whatever it leads to.
+  // The server could have made the link in an earlier run, to gain access to its target.
   void refuse_changeable_link(const std::string& path, const Walk& route) {
     for (const auto& [link, target] : route.steps) {
       if (target.empty() || !can_change(folder_of(link))) continue;
@@ -175,7 +175,8 @@ class Planner {
     if (is_replaceable) plan_.guarded.insert(route.end);
   }
 
-  // We write to it on the server's behalf, so the server must not make it a link to another file.
+  // We write to this file on the server's behalf, so the server must not be able to replace it with
+  // a link to another file.
   void protect_stderr_file() {
     const std::string& path = launch_.stderr_file;
     if (walk(path).error == ENOENT) {
@@ -185,7 +186,7 @@ class Planner {
     if (!is_within(path, "/dev") && !is_within(path, "/proc")) keep_unchanged(path);
   }
 
-  // Sees to it that the server cannot make `path` lead elsewhere.
+  // Ensures that the server cannot make `path` lead elsewhere.
   Walk secure_route(const std::string& path) {
     Walk route = walk(path);
     if (route.error == EACCES && can_change(route.last_folder)) {
@@ -196,7 +197,7 @@ class Planner {
       const std::string folder = folder_of(step);
       if (!target.empty() && is_real(plan_.cover_of(folder))) plan_.guarded.insert(step);
       if (!can_change(folder)) continue;
-      // Nothing can be mounted on a link, so it takes its whole folder to hold one in place.
+      // Nothing can be mounted on a link, so a link is protected by sealing its folder.
       target.empty() ? plan_.fixed.insert(step) : sealed_.insert(folder);
     }
     return route;

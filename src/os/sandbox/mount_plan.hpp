@@ -1,4 +1,5 @@
-// The files as a confined server is to see them, worked out from the disk at each start. It blocks.
+// The file system that a confined server will see. It is planned from the disk at each start, which
+// blocks.
 #pragma once
 
 #include <map>
@@ -17,15 +18,16 @@ struct MountPlan {
     read,
     write,
     scratch,    // an empty folder of the server's own
-    no_folder,  // an empty one that stays so
+    no_folder,  // an empty, read-only folder
     no_file,
-    devices,    // the few that every program needs
+    devices,    // the few devices that every program needs
     processes,  // its own
   };
 
-  // Each holds below its path, down to the next. A folder sorts before what is in it.
+  // What is mounted where. A cover applies to everything below its path, down to the next cover. A
+  // folder sorts before its contents.
   std::map<std::string, Cover> covers;
-  // What is to be made in scratch folders, for paths to lead where they do outside.
+  // The folders and links to create in scratch folders, so that paths resolve as they do outside.
   std::set<std::string> folders;
   std::map<std::string, std::string> links;
   // Folders that must not be renamed, as a protected path leads through them.
@@ -34,11 +36,12 @@ struct MountPlan {
   std::set<std::string> guarded;
 
   Cover cover_of(std::string path) const;
-  // Whether the server finds at `path`, which may have links, what we do.
+  // Whether `path`, which may hold links, leads to the same file for the server as for us.
   bool shows(const std::string& path) const;
 };
 
-// It makes those of our own folders that the server could otherwise see being made.
+// Also creates those of mcpkeep's own folders that are missing, since only an existing folder can
+// be hidden.
 Result<MountPlan, Failure> plan_mounts(const Launch& launch);
 
 Failure cannot_confine(const std::string& why, std::string hint);

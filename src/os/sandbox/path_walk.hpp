@@ -1,5 +1,5 @@
-// Resolving a path one name at a time, since whoever can change any name on the way decides where
-// it leads. It blocks.
+// Resolves a path one name at a time, since whoever can change any name on the way decides where
+// the path leads. It blocks.
 #pragma once
 
 #include <string>
@@ -14,9 +14,9 @@ struct Walk {
   };
 
   std::vector<Step> steps;  // the folders and links that were passed
-  std::string end;          // without links, as far as it exists
-  std::string last_folder;  // the one in which the last name was looked for
-  int error = 0;            // why the end was not reached
+  std::string end;          // the result, with links resolved as far as the path exists
+  std::string last_folder;  // the folder in which the last name was looked up
+  int error = 0;            // the errno value that stopped the walk, or 0
   bool is_folder = false;
 };
 
