@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "client_files/backups.hpp"
-#include "client_files/subject.hpp"
+#include "client_files/run_target.hpp"
 #include "config/load/inventory.hpp"
 #include "json/write.hpp"
 #include "require.hpp"
@@ -88,7 +88,7 @@ void check_given_wrappers(const Inventory& inventory) {
   for (const Item& item : inventory.items) {
     if (!item.spelling) continue;
     const Words words = item.spelling->texts();
-    require(app::subject_of(words).index < words.size(), "the subject is one of the words");
+    require(app::run_target_of(words).index < words.size(), "the target is one of the words");
     const json::View seen = seen_through(item.member.value, inventory.file->document);
     require(static_cast<bool>(json::scan(seen.text(), 1024)), "what is seen through is JSON");
     if (item.wrapper) rewrite.unwrap(*item.spelling, *item.wrapper, nullptr);

@@ -33,7 +33,7 @@ bool ControlClients::take_last(json::View last) {
   return false;
 }
 
-std::size_t ControlClients::steer(std::string_view verb, const std::string& server) {
+std::size_t ControlClients::send_to_all(std::string_view verb, const std::string& server) {
   json::Writer out;
   out.begin_object().key("request").string(verb).key("server").string(server);
   const std::string request = out.end_object().take();

@@ -24,7 +24,7 @@ class ControlClients {
   bool take_last(json::View last);
   // Sends the request `verb` for a server on every connection, and returns how many processes it
   // affected.
-  std::size_t steer(std::string_view verb, const std::string& server);
+  std::size_t send_to_all(std::string_view verb, const std::string& server);
 
   bool has_failed() const { return has_failed_; }
   // Returns the exit code. It prints an error if nothing is running, or if no process has the

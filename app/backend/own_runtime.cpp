@@ -37,13 +37,14 @@ Log command_log(bool verbose, std::function<void(std::string_view)> mention) {
 OwnRuntime::OwnRuntime(const Invocation& invocation, const config::Config& config, Options options)
     : options_(options),
       console_(invocation.caller.environment),
-      host_({config.limits,
-             command_log(options.verbose, std::bind_front(&Console::mention, &console_)),
-             options.use_cache ? runtime::default_cache_folder(invocation.caller.environment) : "",
-             invocation.original_open_files}),
-      signals_(host_.loop(), [this](int signal) { on_signal(signal); }),
+      runtime_(
+          {config.limits,
+           command_log(options.verbose, std::bind_front(&Console::mention, &console_)),
+           options.use_cache ? runtime::default_cache_folder(invocation.caller.environment) : "",
+           invocation.original_open_files}),
+      signals_(runtime_.loop(), [this](int signal) { on_signal(signal); }),
       servers_deadline_(context().clock, [this] { on_servers_ended(); }),
-      output_deadline_(context().clock, [this] { host_.loop().stop(); }) {
+      output_deadline_(context().clock, [this] { runtime_.loop().stop(); }) {
   for (const config::Server& server : config.servers) {
     longest_stop_ = std::max(longest_stop_, server.stop_grace);
   }
@@ -51,7 +52,7 @@ OwnRuntime::OwnRuntime(const Invocation& invocation, const config::Config& confi
 
 int OwnRuntime::run(Once<int> interrupt) {
   interrupt_ = std::move(interrupt);
-  host_.loop().run();
+  runtime_.loop().run();
   console_.when_written({});
   if (signal_ != 0) return exit_for_signal(signal_);
   const int error = console_.output_error();
@@ -63,13 +64,13 @@ void OwnRuntime::finish(int code) {
   if (code_) return;
   code_ = code;
   servers_deadline_.start(longest_stop_ + stop_margin);
-  host_.close([this] { on_servers_ended(); });
+  runtime_.close([this] { on_servers_ended(); });
 }
 
 void OwnRuntime::on_signal(int signal) {
   const Time now = context().clock.now();
   if (signal_ != 0) {
-    if (now - signalled_at_ >= repeats_ignored) host_.loop().stop();
+    if (now - signalled_at_ >= repeats_ignored) runtime_.loop().stop();
     return;
   }
   signal_ = signal;
@@ -82,16 +83,16 @@ void OwnRuntime::on_signal(int signal) {
 void OwnRuntime::on_servers_ended() {
   if (std::exchange(servers_ended_, true)) return;
   if (signal_ != 0) output_deadline_.start(last_output);
-  console_.when_written([this] { host_.loop().post([this] { on_written(); }); });
+  console_.when_written([this] { runtime_.loop().post([this] { on_written(); }); });
 }
 
 void OwnRuntime::on_written() {
   const int error = console_.output_error();
   if (error == 0 || error == EPIPE) {
-    return host_.loop().stop();
+    return runtime_.loop().stop();
   }
   console_.tell("mcpkeep: cannot write to stdout: " + errno_text(error));
-  console_.when_written([this] { host_.loop().stop(); });
+  console_.when_written([this] { runtime_.loop().stop(); });
 }
 
 Option verbose_option(bool& verbose) {

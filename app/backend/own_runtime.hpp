@@ -27,8 +27,8 @@ class OwnRuntime : Pinned {
 
   OwnRuntime(const Invocation& invocation, const config::Config& config, Options options);
 
-  runtime::Runtime& host() { return host_; }
-  const Context& context() const { return host_.context(); }
+  runtime::Runtime& host() { return runtime_; }
+  const Context& context() const { return runtime_.context(); }
   Console& console() { return console_; }
 
   // Runs the loop until the end, and returns the exit code. `interrupt` is called for the first
@@ -45,7 +45,7 @@ class OwnRuntime : Pinned {
 
   Options options_;
   Console console_;
-  runtime::Runtime host_;
+  runtime::Runtime runtime_;
   io::StopSignals signals_;
   Once<int> interrupt_;
   Duration longest_stop_{};

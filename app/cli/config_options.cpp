@@ -41,37 +41,38 @@ Result<config::LoadOptions> ConfigOptions::load_options() const {
 }
 
 Result<std::vector<config::Source>, config::LoadError> ConfigOptions::sources(
-    const config::ProcessContext& caller, std::vector<config::Source> first) const {
+    const config::ProcessContext& context, std::vector<config::Source> first) const {
   for (const std::string& file : files) first.push_back({config::Source::Kind::named, file});
   if (!first.empty()) return first;
-  const auto found = config::find_default(caller);
+  const auto found = config::find_default(context);
   if (!found) return found.error();
   return std::vector{*found};
 }
 
 Result<LoadedConfig, config::LoadError> ConfigOptions::load(
-    const config::ProcessContext& caller, const config::LoadOptions& options) const {
-  const auto all = sources(caller);
+    const config::ProcessContext& context, const config::LoadOptions& options) const {
+  const auto all = sources(context);
   if (!all && !falls_back_to_adopted) return all.error();
-  config::LoadRequest load_request{caller, options, all ? *all : std::vector<config::Source>()};
-  auto config = config::load(load_request.sources, caller, options);
+  config::LoadRequest load_request{context, options, all ? *all : std::vector<config::Source>()};
+  auto config = config::load(load_request.sources, context, options);
   if (!config) return config.error();
   // A named file with an empty server map means that there are no servers.
   const auto leaves_servers_open = [&](const config::Source& source) {
-    return source.kind == config::Source::Kind::found || has_only_settings(source, caller, options);
+    return source.kind == config::Source::Kind::found ||
+           has_only_settings(source, context, options);
   };
   load_request.adds_adopted = falls_back_to_adopted && config->servers.empty() &&
                               std::ranges::all_of(load_request.sources, leaves_servers_open);
-  if (load_request.adds_adopted) add_adopted_servers(*config, caller, options);
+  if (load_request.adds_adopted) add_adopted_servers(*config, context, options);
   if (!all && config->servers.empty()) return all.error();
   return LoadedConfig{std::move(load_request), std::move(*config)};
 }
 
 Result<LoadedConfig, int> ConfigOptions::load_for(std::string_view command,
-                                                  const config::ProcessContext& caller) const {
+                                                  const config::ProcessContext& context) const {
   const auto options = load_options();
   if (!options) return complain_of_usage(command, options.error().message);
-  auto loaded = load(caller, *options);
+  auto loaded = load(context, *options);
   if (!loaded) return complain(loaded.error().message, exit_failure);
   return std::move(*loaded);
 }

@@ -25,16 +25,16 @@ struct ConfigOptions {
 
   // `first` and then the files named, or if there are neither, the file found by default.
   Result<std::vector<config::Source>, config::LoadError> sources(
-      const config::ProcessContext& caller, std::vector<config::Source> first = {}) const;
+      const config::ProcessContext& context, std::vector<config::Source> first = {}) const;
 
   // Loads the config from `sources`.
-  Result<LoadedConfig, config::LoadError> load(const config::ProcessContext& caller,
+  Result<LoadedConfig, config::LoadError> load(const config::ProcessContext& context,
                                                const config::LoadOptions& options) const;
 
   // Checks the options and loads the config. On an error it prints the message and returns the exit
   // code.
   Result<LoadedConfig, int> load_for(std::string_view command,
-                                     const config::ProcessContext& caller) const;
+                                     const config::ProcessContext& context) const;
 };
 
 // The options of `doctor` and `adopt`, which take clients' files one by one, and find them unless

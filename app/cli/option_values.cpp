@@ -37,9 +37,9 @@ std::vector<std::string> comma_separated(const std::vector<std::string>& values)
   return items;
 }
 
-std::optional<std::string> variable(const config::ProcessContext& caller, std::string_view name) {
-  const auto found = caller.environment.find(name);
-  if (found == caller.environment.end() || found->second.empty()) return std::nullopt;
+std::optional<std::string> variable(const config::ProcessContext& context, std::string_view name) {
+  const auto found = context.environment.find(name);
+  if (found == context.environment.end() || found->second.empty()) return std::nullopt;
   return found->second;
 }
 

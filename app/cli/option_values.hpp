@@ -22,6 +22,6 @@ Result<Duration> seconds_of(std::string_view option, std::string_view text);
 std::vector<std::string> comma_separated(const std::vector<std::string>& values);
 
 // An environment variable's value. An empty variable counts as unset.
-std::optional<std::string> variable(const config::ProcessContext& caller, std::string_view name);
+std::optional<std::string> variable(const config::ProcessContext& context, std::string_view name);
 
 }  // namespace mcpkeep::app

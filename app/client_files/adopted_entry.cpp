@@ -6,7 +6,7 @@
 #include <chrono>
 
 #include "base/text.hpp"
-#include "client_files/subject.hpp"
+#include "client_files/run_target.hpp"
 #include "config/entry/environment.hpp"
 #include "config/words.hpp"
 #include "json/write.hpp"
@@ -50,8 +50,8 @@ std::string_view end_of_path(std::string_view word) {
 bool holds_state(const Item& item) {
   if (names_state(item.server.name)) return true;
   const std::vector<std::string> words = server_words(item);
-  const Subject subject = subject_of(words);
-  if (subject.kind != Subject::Kind::program) return names_state(end_of_path(subject.name));
+  const RunTarget target = run_target_of(words);
+  if (target.kind != RunTarget::Kind::program) return names_state(end_of_path(target.name));
   // Behind docker, `uv run` or a shell, any word may be the server.
   return names_state(base_name(words.front())) ||
          std::ranges::any_of(words.begin() + 1, words.end(), [](const std::string& word) {
@@ -86,19 +86,19 @@ bool needs_shell(std::string_view word) {
 }
 
 std::string reason_in_environment(const Item& item, const std::string& program,
-                                  const config::ProcessContext& caller) {
+                                  const config::ProcessContext& context) {
   const Launch& launch = item.server.launch;
   const Environment passed = config::inheritable(launch.environment);
   for (const auto& [name, value] : launch.environment) {
     if (!passed.contains(name))
       return fmt::format("it sets {}, which mcpkeep hands to no server", name);
     if ((name == "LD_PRELOAD" || name == "LD_LIBRARY_PATH") &&
-        value != value_of(caller.environment, name)) {
+        value != value_of(context.environment, name)) {
       return fmt::format("it sets {}, which would apply to mcpkeep too", name);
     }
   }
   const std::string_view path = value_of(launch.environment, "PATH");
-  if (!program.starts_with('/') && !path.empty() && path != value_of(caller.environment, "PATH") &&
+  if (!program.starts_with('/') && !path.empty() && path != value_of(context.environment, "PATH") &&
       process::diagnose({program, {}, "/", launch.environment})) {
     return "it sets a PATH that does not lead to mcpkeep";
   }
@@ -119,7 +119,7 @@ std::vector<std::string> server_words(const Item& item) {
 }
 
 std::string reason_to_leave(const Item& item, const config::File& file, const std::string& program,
-                            const config::ProcessContext& caller) {
+                            const config::ProcessContext& context) {
   if (item.kind == Item::Kind::clients)
     return "its client runs it in a sandbox or on another machine";
   if (item.kind == Item::Kind::local && !item.server.problem.empty()) return item.server.problem;
@@ -135,7 +135,7 @@ std::string reason_to_leave(const Item& item, const config::File& file, const st
       program.find(' ') != std::string::npos) {
     return "this client may split mcpkeep's path at its space; install mcpkeep elsewhere";
   }
-  return reason_in_environment(item, program, caller);
+  return reason_in_environment(item, program, context);
 }
 
 Settings first_settings(const Item& item) {

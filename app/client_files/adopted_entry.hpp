@@ -12,7 +12,7 @@ namespace mcpkeep::app::adopt {
 // Why an entry that has a command and no wrapper would not run as before behind `program`. Empty
 // if it would.
 std::string reason_to_leave(const config::Item& item, const config::File& file,
-                            const std::string& program, const config::ProcessContext& caller);
+                            const std::string& program, const config::ProcessContext& context);
 
 // The settings of a new wrapper, which keep the server's behaviour as it is.
 Settings first_settings(const config::Item& item);

@@ -81,19 +81,19 @@ std::string entries_that(std::size_t count, std::string_view one, std::string_vi
 
 }  // namespace
 
-bool Placed::follows_project() const {
+bool EntryInFile::follows_project() const {
   return file->place.per_user && item->project.empty();
 }
 
-bool are_different_clients(const Placed& a, const Placed& b) {
+bool are_different_clients(const EntryInFile& a, const EntryInFile& b) {
   if (a.file == b.file) return false;
   // VS Code and its relatives have one dialect, and a per-user file each.
   return a.file->dialect != b.file->dialect || a.file->dialect->client == config::Client::plain ||
          (a.file->place.per_user && b.file->place.per_user);
 }
 
-bool can_meet(const Placed& a, const Placed& b) {
-  const auto is_anywhere = [](const Placed& entry) {
+bool can_meet(const EntryInFile& a, const EntryInFile& b) {
+  const auto is_anywhere = [](const EntryInFile& entry) {
     return entry.follows_project() && !entry.item->has_cwd();
   };
   return is_anywhere(a) || is_anywhere(b) ||

@@ -12,7 +12,7 @@
 namespace mcpkeep::app::doctor {
 
 // An entry, in its file.
-struct Placed {
+struct EntryInFile {
   const config::File* file;
   const config::Item* item;
 
@@ -21,13 +21,13 @@ struct Placed {
 };
 
 // Whether different programs start the two, which then pass on different variables.
-bool are_different_clients(const Placed& a, const Placed& b);
+bool are_different_clients(const EntryInFile& a, const EntryInFile& b);
 
 // Whether the two can be started in one folder.
-bool can_meet(const Placed& a, const Placed& b);
+bool can_meet(const EntryInFile& a, const EntryInFile& b);
 
 struct Participant {
-  Placed entry;
+  EntryInFile entry;
   std::optional<config::Server> server;  // as mcpkeep runs it; nothing if it is not adopted
 };
 

@@ -25,7 +25,7 @@ std::optional<Error> write_durably(const std::string& path, std::string_view byt
 
 }  // namespace
 
-std::string obstacle_to_replacing(const std::string& path) {
+std::string reason_not_to_replace(const std::string& path) {
   const auto status = file_status(path);
   if (!status) return errno_text(status.error().number);
   if (status->hard_links > 1) {

@@ -12,7 +12,7 @@
 namespace mcpkeep::app::adopt {
 
 // Why the file, given by its real path, should not or cannot be replaced. Empty if it can.
-std::string obstacle_to_replacing(const std::string& path);
+std::string reason_not_to_replace(const std::string& path);
 
 // Keeps the owner, the mode and the extended attributes. It fails if the file no longer holds
 // `old`.

@@ -12,10 +12,10 @@ std::vector<std::string> words_of(const Launch& launch) {
 }
 
 Signature signature_of(std::span<const std::string> words, const std::string& directory) {
-  const Subject subject = subject_of(words);
-  return {subject.is_file() ? resolved(directory, subject.name) : subject.name,
-          fmt::format("{}", fmt::join(words.subspan(subject.index + 1), " ")),
-          subject.kind == Subject::Kind::package};
+  const RunTarget target = run_target_of(words);
+  return {target.is_file() ? resolved(directory, target.name) : target.name,
+          fmt::format("{}", fmt::join(words.subspan(target.index + 1), " ")),
+          target.kind == RunTarget::Kind::package};
 }
 
 bool runs_program_of(const Signature& seen, const Signature& entry) {

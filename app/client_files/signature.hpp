@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/launch.hpp"
-#include "client_files/subject.hpp"
+#include "client_files/run_target.hpp"
 
 namespace mcpkeep::app::doctor {
 

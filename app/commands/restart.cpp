@@ -19,7 +19,7 @@ class Restart final : public Command {
   int run(const Invocation& invocation) override {
     if (!server_) return complain_of_usage("restart", "name a SERVER; `mcpkeep ps` lists them");
     ControlClients control_clients(invocation);
-    const std::size_t count = control_clients.steer("restart", *server_);
+    const std::size_t count = control_clients.send_to_all("restart", *server_);
     const int code = control_clients.conclude(server_);
     if (count == 0) return code;
     const int printed = print(fmt::format("Restarted {}{}.\n", quote(*server_),

@@ -20,7 +20,7 @@ class Stop final : public Command {
     if (server_ && with_serve_) return complain_of_usage("stop", "--serve goes without a SERVER");
     ControlClients control_clients(invocation);
     if (!server_) return stop_hosts(control_clients);
-    const std::size_t count = control_clients.steer("stop", *server_);
+    const std::size_t count = control_clients.send_to_all("stop", *server_);
     const int code = control_clients.conclude(server_);
     if (count == 0) return code != 0 ? code : print(quote(*server_) + " was not running.\n");
     const int printed =

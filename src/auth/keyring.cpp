@@ -29,7 +29,7 @@ class Keyholder::Tracked final : public http::Exchange, public http::Pending, Pi
     (newer_ != nullptr ? newer_->older_ : holder_.newest_) = older_;
   }
 
-  void cut_off() { is_streaming_ ? end_stream() : respond(unauthorized()); }
+  void abort() { is_streaming_ ? end_stream() : respond(unauthorized()); }
 
  private:
   void keep(std::unique_ptr<http::Pending> pending) override { pending_ = std::move(pending); }
@@ -76,10 +76,11 @@ std::optional<http::Response> Keyholder::spend(std::size_t requests) {
   };
   if (requests > rate.count) return refuse(period, "The batch has more requests than that.");
   const Time now = clock_.now();
-  const Time rested =
-      std::max(rested_, now) + period / rate.count * static_cast<std::int64_t>(requests);
-  if (rested > now + period) return refuse(rested - (now + period), "Nothing was carried out.");
-  rested_ = rested;
+  const Time refilled_at =
+      std::max(refilled_at_, now) + period / rate.count * static_cast<std::int64_t>(requests);
+  if (refilled_at > now + period)
+    return refuse(refilled_at - (now + period), "Nothing was carried out.");
+  refilled_at_ = refilled_at;
   return std::nullopt;
 }
 
@@ -91,7 +92,7 @@ http::Exchange& Keyholder::track(http::Exchange& exchange) {
 }
 
 void Keyholder::end_exchanges() {
-  while (newest_ != nullptr) newest_->cut_off();
+  while (newest_ != nullptr) newest_->abort();
 }
 
 Keyring::Keyring(gateway::Gateway& gateway) : gateway_(gateway) {
@@ -100,22 +101,22 @@ Keyring::Keyring(gateway::Gateway& gateway) : gateway_(gateway) {
 
 void Keyring::set(const Keys& keys) {
   if (keyless_) {
-    dismiss(*keyless_);
+    revoke(*keyless_);
     keyless_.reset();
-    stranger_.emplace(gateway_, std::make_shared<gateway::Key>(
-                                    gateway::Key{.servers = std::vector<std::string>()}));
+    unauthenticated_.emplace(gateway_, std::make_shared<gateway::Key>(
+                                           gateway::Key{.servers = std::vector<std::string>()}));
   }
   for (auto at = holders_.begin(); at != holders_.end();) {
     const auto found = keys.find(at->first);
     const bool stays = found != keys.end() && found->second == *at->second.key();
-    if (!stays) dismiss(at->second);
+    if (!stays) revoke(at->second);
     at = stays ? std::next(at) : holders_.erase(at);
   }
   for (const auto& [digest, key] : keys)
     holders_.try_emplace(digest, gateway_, std::make_shared<gateway::Key>(key));
 }
 
-void Keyring::dismiss(Keyholder& holder) const {
+void Keyring::revoke(Keyholder& holder) const {
   holder.end_exchanges();
   if (on_removed) on_removed(holder);
 }
@@ -137,7 +138,7 @@ Keyholder* Keyring::find(std::optional<std::string_view> field) {
 }
 
 gateway::Caller& Keyring::stranger() {
-  return keyless_ ? keyless_->caller() : *stranger_;
+  return keyless_ ? keyless_->caller() : *unauthenticated_;
 }
 
 gateway::Caller& Keyring::foremost() {

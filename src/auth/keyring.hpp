@@ -40,8 +40,8 @@ class Keyholder : Pinned {
   Clock& clock_;
   std::optional<gateway::Caller> own_caller_;
   gateway::Caller& caller_;
-  Time rested_ = Time::min();  // when the token bucket will be full again
-  Tracked* newest_ = nullptr;  // the head of a linked list of the open exchanges
+  Time refilled_at_ = Time::min();  // when the token bucket will be full again
+  Tracked* newest_ = nullptr;       // the head of a linked list of the open exchanges
 };
 
 class Keyring : Pinned {
@@ -68,11 +68,11 @@ class Keyring : Pinned {
 
  private:
   Keyholder* find(std::optional<std::string_view> field);
-  void dismiss(Keyholder& holder) const;
+  void revoke(Keyholder& holder) const;
 
   gateway::Gateway& gateway_;
   std::optional<Keyholder> keyless_;
-  std::optional<gateway::Caller> stranger_;
+  std::optional<gateway::Caller> unauthenticated_;
   std::map<std::string, Keyholder, std::less<>> holders_;  // as in Keys
 };
 

@@ -55,9 +55,9 @@ std::string canonical_at(json::View value, int depth, bool is_set) {
 }
 
 std::string config_path_of(const Server& server, const std::vector<Source>& sources,
-                           const ProcessContext& caller) {
+                           const ProcessContext& context) {
   const std::string path =
-      path_of(*std::ranges::find(sources, server.origin.file, &Source::name), caller);
+      path_of(*std::ranges::find(sources, server.origin.file, &Source::name), context);
   return is_descriptor(path) ? "" : path;
 }
 
@@ -131,11 +131,11 @@ Result<std::optional<Definitions>> read_definitions(const std::string& path) {
   return std::optional(std::move(*definitions));
 }
 
-void read_pins(Config& config, const std::vector<Source>& sources, const ProcessContext& caller) {
+void read_pins(Config& config, const std::vector<Source>& sources, const ProcessContext& context) {
   for (Server& server : config.servers) {
     if (!server.pin || server.disabled) continue;
     server.pin = std::make_shared<const Pin>(read_pin(
-        server.name, config_path_of(server, sources, caller), state_folder(caller.environment)));
+        server.name, config_path_of(server, sources, context), state_folder(context.environment)));
     if (!server.pin->stem.empty()) config.files.push_back(server.pin->file());
   }
 }

@@ -48,6 +48,6 @@ Result<Definitions> parse_definitions(std::string_view text);
 // These two read the disk and block. The first gives nothing if there is no such file.
 Result<std::optional<Definitions>> read_definitions(const std::string& path);
 // Gives each pinned server its pin, and adds their files to the config's.
-void read_pins(Config& config, const std::vector<Source>& sources, const ProcessContext& caller);
+void read_pins(Config& config, const std::vector<Source>& sources, const ProcessContext& context);
 
 }  // namespace mcpkeep::config

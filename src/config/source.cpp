@@ -3,9 +3,9 @@
 
 namespace mcpkeep::config {
 
-std::string path_of(const Source& source, const ProcessContext& caller) {
+std::string path_of(const Source& source, const ProcessContext& context) {
   if (source.is_text()) return {};
-  return resolved(caller.directory, with_home(source.name, value_of(caller.environment, "HOME")));
+  return resolved(context.directory, with_home(source.name, value_of(context.environment, "HOME")));
 }
 
 }  // namespace mcpkeep::config

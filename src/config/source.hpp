@@ -36,7 +36,7 @@ struct Source {
 };
 
 // Absolute, or empty for text. A `~` is replaced: a client starts us through no shell.
-std::string path_of(const Source& source, const ProcessContext& caller);
+std::string path_of(const Source& source, const ProcessContext& context);
 
 struct LoadOptions {
   std::string dialect;  // one of dialect_names(), or empty to detect it for each file

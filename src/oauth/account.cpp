@@ -8,7 +8,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // How long a login or a logout by another process can go unnoticed.
-constexpr Duration trust_in_memory = 1s;
+constexpr Duration cache_lifetime = 1s;
 constexpr Duration lock_interval = 25ms;
 // How long to wait after a refresh has failed for a reason that may pass.
 constexpr Duration refresh_pause = 5s;
@@ -19,7 +19,7 @@ Failure refresh_failure(FailureKind kind, const std::string& why) {
 
 }  // namespace
 
-struct Account::Look {
+struct Account::Loaded {
   std::optional<Login> login;
   std::optional<Error> error;
   bool is_locked_by_other = false;
@@ -30,7 +30,7 @@ Account::Account(io::Worker& worker, http::Client& client, const Remote& remote)
     : worker_(worker),
       client_(client),
       store_(remote),
-      look_again_(client.clock(), [this] { look(); }) {}
+      reload_timer_(client.clock(), [this] { reload(); }) {}
 
 bool Account::is_current() const {
   return !is_updating() && client_.clock().now() < current_until_;
@@ -41,7 +41,7 @@ void Account::update(const Route& route, Once<> done) {
   if (waiting_.size() > 1) return;
   route_ = route;
   began_ = client_.clock().now();
-  look();
+  reload();
 }
 
 void Account::reject(const std::string& token) {
@@ -56,11 +56,11 @@ void Account::note(const Challenge& challenge) {
   current_until_ = Time::min();
 }
 
-void Account::look() {
+void Account::reload() {
   const bool may_refresh = client_.clock().now() >= no_refresh_until_;
   if (may_refresh) trouble_.reset();
-  auto job = [store = store_, rejected = std::exchange(rejected_, std::nullopt), may_refresh] {
-    Look found;
+  auto task = [store = store_, rejected = std::exchange(rejected_, std::nullopt), may_refresh] {
+    Loaded found;
     const auto is_spent = [&] {
       auto loaded = store.load();
       if (!loaded) found.error = loaded.error();
@@ -85,13 +85,13 @@ void Account::look() {
     }
     return std::pair(std::move(found), rejected);
   };
-  worker_.run(std::move(job), alive_.guard([this](auto result) {
+  worker_.run(std::move(task), alive_.guard([this](auto result) {
     if (result.first.is_locked_by_other && !rejected_) rejected_ = std::move(result.second);
-    on_looked(std::move(result.first));
+    on_reloaded(std::move(result.first));
   }));
 }
 
-void Account::on_looked(Look found) {
+void Account::on_reloaded(Loaded found) {
   login_ = std::move(found.login);
   if (found.error) {
     trouble_ = {FailureKind::unauthorized,
@@ -100,7 +100,8 @@ void Account::on_looked(Look found) {
     lock_ = std::make_shared<Fd>(std::move(found.lock));
     return refresh();
   } else if (found.is_locked_by_other) {
-    if (client_.clock().now() - began_ < answer_limit + 5s) return look_again_.start(lock_interval);
+    if (client_.clock().now() - began_ < answer_limit + 5s)
+      return reload_timer_.start(lock_interval);
     trouble_ = refresh_failure(FailureKind::timeout, "another mcpkeep holds its lock");
     no_refresh_until_ = client_.clock().now() + refresh_pause;
   }
@@ -157,9 +158,9 @@ void Account::save(Login login) {
 
 void Account::finish() {
   // The server may have refused this token while the login was being loaded.
-  if (login_ && login_->access_token == rejected_ && !trouble_) return look();
+  if (login_ && login_->access_token == rejected_ && !trouble_) return reload();
   rejected_.reset();
-  current_until_ = client_.clock().now() + trust_in_memory;
+  current_until_ = client_.clock().now() + cache_lifetime;
   for (auto& done : std::exchange(waiting_, {})) done();
 }
 

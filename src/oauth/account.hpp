@@ -36,10 +36,10 @@ class Account : Pinned {
   void note(const Challenge& challenge);
 
  private:
-  struct Look;
+  struct Loaded;
 
-  void look();
-  void on_looked(Look found);
+  void reload();
+  void on_reloaded(Loaded found);
   void refresh();
   void on_refreshed(const Fetched& fetched);
   void save(Login login);
@@ -58,7 +58,7 @@ class Account : Pinned {
   std::vector<Once<>> waiting_;
   std::shared_ptr<Fd> lock_;  // shared with the worker's task that saves, which may outlive us
   std::optional<Fetch> fetch_;
-  Timer look_again_;
+  Timer reload_timer_;
   Alive alive_;
 };
 

@@ -31,11 +31,11 @@ Error sentence_of(const Failure& failure, std::string_view lead) {
 
 class Discoverer {
  public:
-  Discoverer(const Remote& remote, Url home, const Ask& ask)
-      : remote_(remote), home_(std::move(home)), ask_(ask) {}
+  Discoverer(const Remote& remote, Url server_url, const Ask& ask)
+      : remote_(remote), server_url_(std::move(server_url)), ask_(ask) {}
 
   Result<Discovery> run(const Challenge& noted) {
-    if (auto error = knock()) return *error;
+    if (auto error = request_challenge()) return *error;
     if (found_.challenge.resource_metadata.empty())
       found_.challenge.resource_metadata = noted.resource_metadata;
     if (auto error = read_resource()) return *error;
@@ -53,7 +53,7 @@ class Discoverer {
       request.body = harmless_request;
     }
     for (const auto& [name, value] : remote_.headers) {
-      if (url.has_origin_of(home_) && !equals_ignoring_case(name, "Accept") &&
+      if (url.has_origin_of(server_url_) && !equals_ignoring_case(name, "Accept") &&
           !equals_ignoring_case(name, "Content-Type")) {
         request.add(name, value);
       }
@@ -62,14 +62,14 @@ class Discoverer {
   }
 
   // Sends a request without a token, to get the server's challenge.
-  std::optional<Error> knock() {
+  std::optional<Error> request_challenge() {
     found_.zone = http::Zone::special;
-    auto answer = send(home_, "POST", "application/json, text/event-stream");
+    auto answer = send(server_url_, "POST", "application/json, text/event-stream");
     if (!answer) return sentence_of(answer.error(), "");
     // Even a server at a special-purpose address may not send us on to such an address.
     found_.zone = std::min(answer->zone, http::Zone::loopback);
     if (answer->head.status == 404 || answer->head.status == 405)
-      answer = send(home_, "GET", "text/event-stream");
+      answer = send(server_url_, "GET", "text/event-stream");
     if (answer) found_.challenge = challenge_of(answer->head).value_or(Challenge{});
     was_refused_ = answer && (answer->head.status == 401 || answer->head.status == 403);
     return std::nullopt;
@@ -92,27 +92,27 @@ class Discoverer {
 
   std::optional<Error> read_resource() {
     const std::string known = "/.well-known/oauth-protected-resource";
-    const std::string path = without_last_slash(home_.path);
+    const std::string path = without_last_slash(server_url_.path);
     std::vector<Url> places;
     if (const std::string& named = found_.challenge.resource_metadata; !named.empty()) {
-      auto url = http::vet_discovered(resolve_url(home_, named), found_.zone);
+      auto url = http::vet_discovered(resolve_url(server_url_, named), found_.zone);
       if (!url) return Error{"names a URL for its metadata that " + url.error().message};
       places.push_back(std::move(*url));
     }
-    if (!path.empty()) places.push_back(with_path(home_, known + path));
-    places.push_back(with_path(home_, known));
+    if (!path.empty()) places.push_back(with_path(server_url_, known + path));
+    places.push_back(with_path(server_url_, known));
     const auto answer = first_of(places);
     if (!answer) return sentence_of(answer.error(), "has metadata at a server that ");
     if (!*answer) {
       // Under revision 2025-03-26, each server is its own issuer.
-      found_.resource = home_.origin() + home_.path;
-      found_.issuer = home_.origin();
+      found_.resource = server_url_.origin() + server_url_.path;
+      found_.issuer = server_url_.origin();
       is_own_issuer_ = true;
       return std::nullopt;
     }
     const json::View metadata = (*answer)->object();
     found_.resource = metadata["resource"].string();
-    if (!is_resource_of(found_.resource, home_)) {
+    if (!is_resource_of(found_.resource, server_url_)) {
       return Error{fmt::format("has metadata for another resource than its URL, {}",
                                quote(found_.resource))};
     }
@@ -146,7 +146,7 @@ class Discoverer {
   }
 
   const Remote& remote_;
-  Url home_;
+  Url server_url_;
   const Ask& ask_;
   Discovery found_;
   bool was_refused_ = false;
@@ -156,11 +156,11 @@ class Discoverer {
 }  // namespace
 
 Result<Discovery> discover(const Remote& remote, const Challenge& noted, const Ask& ask) {
-  auto home = parse_url(remote.url);
-  if (!home) return Error{"has a URL that " + home.error().message};
-  if (!home->is_secure && http::zone_of_host(home->host) != http::Zone::loopback)
+  auto server_url = parse_url(remote.url);
+  if (!server_url) return Error{"has a URL that " + server_url.error().message};
+  if (!server_url->is_secure && http::zone_of_host(server_url->host) != http::Zone::loopback)
     return Error{"cannot be given a token: its URL has no HTTPS"};
-  return Discoverer(remote, std::move(*home), ask).run(noted);
+  return Discoverer(remote, std::move(*server_url), ask).run(noted);
 }
 
 bool is_resource_of(std::string_view resource, const Url& url) {

@@ -10,8 +10,8 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/config_options.hpp"
+#include "client_files/preconditions.hpp"
 #include "client_files/replace.hpp"
-#include "client_files/surroundings.hpp"
 #include "commands/adopt/diff.hpp"
 #include "commands/adopt/proposal_report.hpp"
 #include "config/words.hpp"
@@ -41,7 +41,7 @@ bool is_name_or_glob(const std::string& word) {
 
 // One run's files, and what is to become of them.
 struct Work {
-  Terms terms;
+  PlanInputs inputs;
   std::vector<config::ClientFile> files;
   std::vector<Plan> plans;
   std::optional<Proposal> proposal;  // if servers are to be shared
@@ -82,20 +82,21 @@ class Adopt final : public Command {
     if (const auto misuse = check_usage()) return complain_of_usage("adopt", *misuse);
     ignore_broken_pipes();
     ignore_file_size_signal();
-    config::ProcessContext caller = invocation.caller;
+    config::ProcessContext context = invocation.caller;
     // Claude Code's limits in this shell are not to be written into its file.
-    caller.environment.erase("MCP_TIMEOUT");
-    caller.environment.erase("MCP_TOOL_TIMEOUT");
-    const auto program = undo_ ? Result<std::string>(std::string()) : own_program(caller);
+    context.environment.erase("MCP_TIMEOUT");
+    context.environment.erase("MCP_TOOL_TIMEOUT");
+    const auto program = undo_ ? Result<std::string>(std::string()) : own_program(context);
     if (!program) return complain(program.error().message, exit_failure);
-    Backups backups(caller.environment);
+    Backups backups(context.environment);
     for (const std::string& problem : backups.problems()) remark(problem);
-    Work work{{caller, *options, backups, !named_.files().empty(), *program}};
-    work.files = work.terms.is_named ? config::named_client_files(named_.files(), caller, *options)
-                                     : config::find_client_files(backups.paths(), caller, *options);
+    Work work{{context, *options, backups, !named_.files().empty(), *program}};
+    work.files = work.inputs.is_named
+                     ? config::named_client_files(named_.files(), context, *options)
+                     : config::find_client_files(backups.paths(), context, *options);
     work.plans = make_plans(work);
     if (share_) {
-      auto proposal = Proposal::of(work.files, work.plans, work.terms, share_options_);
+      auto proposal = Proposal::of(work.files, work.plans, work.inputs, share_options_);
       if (!proposal) return complain_of_usage("adopt", proposal.error().message);
       follow(std::move(*proposal), work);
     }
@@ -118,7 +119,7 @@ class Adopt final : public Command {
   }
 
   void follow(Proposal proposal, Work& work) const {
-    work.terms.sharings = proposal.sharings();
+    work.inputs.sharings = proposal.sharings();
     work.proposal = std::move(proposal);
     work.plans = make_plans(work);
   }
@@ -126,7 +127,7 @@ class Adopt final : public Command {
   // Shows the diff, and asks. This and the next steps return an exit code, or 0 to go on.
   int agree_on(const Work& work) const {
     if (!json_) {
-      const Style style = style_of_stdout(work.terms.caller.environment);
+      const Style style = style_of_stdout(work.inputs.context.environment);
       std::string text;
       for (const Plan& plan : work.plans) text += diff_of(plan, style);
       if (work.proposal) text += text_of(*work.proposal, style);
@@ -147,9 +148,9 @@ class Adopt final : public Command {
   int offer_sharing(Work& work) const {
     if (share_ || undo_ || yes_ || dry_run_) return 0;
     if (!is_terminal(standard_input) || !is_terminal(standard_output)) return 0;
-    auto proposal = Proposal::of(work.files, work.plans, work.terms, {});
+    auto proposal = Proposal::of(work.files, work.plans, work.inputs, {});
     if (!proposal || proposal->comparisons().empty()) return 0;
-    const Style style = style_of_stdout(work.terms.caller.environment);
+    const Style style = style_of_stdout(work.inputs.context.environment);
     if (const int code = print("Your clients can share these servers, as with --share:\n\n" +
                                text_of(*proposal, style))) {
       return code;
@@ -173,9 +174,9 @@ class Adopt final : public Command {
 
   int carry_out(Work& work, Backups& backups) const {
     std::vector<Plan>& plans = work.plans;
-    if (!dry_run_ && (work.has_changes() || std::ranges::any_of(plans, &Plan::spends_backup))) {
+    if (!dry_run_ && (work.has_changes() || std::ranges::any_of(plans, &Plan::removes_backup))) {
       if (const auto error = backups.lock()) return complain(error->message, exit_failure);
-      for (Plan& plan : plans) commit(plan, work.terms);
+      for (Plan& plan : plans) commit(plan, work.inputs);
     }
     if (const int code = json_ ? print_json(json_of(work)) : print(conclusion(plans))) return code;
     return any_plan_is(plans, Plan::Outcome::failed) ? exit_failure : 0;
@@ -197,19 +198,19 @@ class Adopt final : public Command {
     }
   }
 
-  Plan plan_for(const config::ClientFile& file, const Terms& terms) const {
-    return undo_ ? plan_undoing(file, terms) : plan_adoption(file, terms);
+  Plan plan_for(const config::ClientFile& file, const PlanInputs& inputs) const {
+    return undo_ ? plan_undoing(file, inputs) : plan_adoption(file, inputs);
   }
 
   std::vector<Plan> make_plans(const Work& work) const {
-    const Terms& terms = work.terms;
+    const PlanInputs& inputs = work.inputs;
     std::vector<Plan> plans;
     plans.reserve(work.files.size());
-    for (const config::ClientFile& file : work.files) plans.push_back(plan_for(file, terms));
-    if (!undo_ || terms.is_named) return plans;
+    for (const config::ClientFile& file : work.files) plans.push_back(plan_for(file, inputs));
+    if (!undo_ || inputs.is_named) return plans;
     std::set<const Backup*> used;
-    for (const Plan& plan : plans) used.insert(terms.backups.of(plan.path));
-    for (const Backup& backup : terms.backups.all()) {
+    for (const Plan& plan : plans) used.insert(inputs.backups.of(plan.path));
+    for (const Backup& backup : inputs.backups.all()) {
       if (used.contains(&backup)) continue;
       plans.push_back({.path = backup.path,
                        .outcome = Plan::Outcome::left,
@@ -219,17 +220,17 @@ class Adopt final : public Command {
     return plans;
   }
 
-  void commit(Plan& plan, const Terms& terms) const {
-    if (plan.outcome == Plan::Outcome::unchanged && plan.spends_backup)
-      terms.backups.remove(plan.path);
+  void commit(Plan& plan, const PlanInputs& inputs) const {
+    if (plan.outcome == Plan::Outcome::unchanged && plan.removes_backup)
+      inputs.backups.remove(plan.path);
     if (plan.outcome != Plan::Outcome::pending) return;
     // A running client may have saved other things in the file while the user read the diff.
     Plan fresh = plan_for(
-        {plan.path, config::read_inventory(plan.path, terms.caller, terms.options)}, terms);
+        {plan.path, config::read_inventory(plan.path, inputs.context, inputs.options)}, inputs);
     std::optional<Error> error = Error{"its servers changed after the diff was made; try again"};
     if (fresh.outcome == Plan::Outcome::pending && has_same_changes(plan, fresh)) {
       plan = std::move(fresh);
-      error = write(plan, terms.backups);
+      error = write(plan, inputs.backups);
     }
     plan.outcome = error ? Plan::Outcome::failed : Plan::Outcome::written;
     if (!error) return;
@@ -244,7 +245,7 @@ class Adopt final : public Command {
       plan.backup_file = std::move(*file);
     }
     auto error = replace_client_file(real_path(plan.path), plan.old_bytes, plan.new_bytes);
-    if (!error && plan.spends_backup) backups.remove(plan.path);
+    if (!error && plan.removes_backup) backups.remove(plan.path);
     return error;
   }
 

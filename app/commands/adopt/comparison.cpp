@@ -7,7 +7,7 @@
 
 #include "backend/own_runtime.hpp"
 #include "base/text.hpp"
-#include "commands/check/examination.hpp"
+#include "commands/check/server_check.hpp"
 #include "config/identity.hpp"
 #include "config/pins.hpp"
 
@@ -21,14 +21,14 @@ std::string key_of(const config::Server& server) {
   return config::encode(identity_of(server, config::Sameness::process));
 }
 
-Listed listed_by(const Examination& examination) {
-  if (const auto& catalog = examination.catalog()) {
+Listed listed_by(const ServerCheck& check) {
+  if (const auto& catalog = check.catalog()) {
     std::map<std::string, std::string> tools;
     for (const mcp::Tool& tool : catalog->list.tools)
       tools[tool.name] = config::canonical(tool.definition.view());
     return tools;
   }
-  const Failure& failure = examination.fault()->failure;
+  const Failure& failure = check.fault()->failure;
   const std::string_view tail = trimmed(failure.stderr_tail);
   const std::string_view last_line = tail.substr(tail.rfind('\n') + 1);
   return Error{last_line.empty()
@@ -74,7 +74,7 @@ class ComparingRun : Pinned {
     step_.soon();
     const int code = own_.run([this](int signal) {
       is_interrupted_ = true;
-      if (examination_) examination_->interrupt(signal);
+      if (check_) check_->interrupt(signal);
     });
     if (code != 0) return code;
     return std::move(reasons_);
@@ -89,39 +89,41 @@ class ComparingRun : Pinned {
 
   void advance() {
     if (is_interrupted_) return own_.finish(exit_failure);
-    if (examination_) listed_.emplace(examined_, listed_by(*examination_));
-    examination_.reset();
+    if (check_) listed_.emplace(checked_, listed_by(*check_));
+    check_.reset();
     while (reasons_.size() < comparisons_.size()) {
       const Comparison& comparison = comparisons_[reasons_.size()];
       const auto today = listed_.find(key_of(comparison.today));
-      if (today == listed_.end()) return examine(comparison.today, comparison, "as it runs today");
+      if (today == listed_.end())
+        return start_check(comparison.today, comparison, "as it runs today");
       if (!today->second) {
         reasons_.push_back("as it runs today, it " + today->second.error().message);
         continue;
       }
       const auto shared = listed_.find(key_of(comparison.shared));
-      if (shared == listed_.end()) return examine(comparison.shared, comparison, "when shared");
+      if (shared == listed_.end()) return start_check(comparison.shared, comparison, "when shared");
       reasons_.push_back(reason_not_to_share(today->second, shared->second));
     }
     own_.finish(0);
   }
 
-  void examine(const config::Server& server, const Comparison& comparison, std::string_view how) {
+  void start_check(const config::Server& server, const Comparison& comparison,
+                   std::string_view how) {
     own_.console().show_status(fmt::format("Checking {} {}", quote(server.name), how));
-    examined_ = key_of(server);
+    checked_ = key_of(server);
     expected_.root = comparison.today.launch.directory;
     const Duration allowed = server.startup_timeout;
-    examination_.emplace(own_.host(), server, expected_,
-                         Examination::Allowance{allowed, own_.context().clock.now() + allowed},
-                         [this] { step_.soon(); });
+    check_.emplace(own_.host(), server, expected_,
+                   ServerCheck::TimeLimit{allowed, own_.context().clock.now() + allowed},
+                   [this] { step_.soon(); });
   }
 
   const std::vector<Comparison>& comparisons_;
   OwnRuntime own_;
   Expectations expected_;
   std::map<std::string, Listed> listed_;  // by launch
-  std::string examined_;                  // the launch that runs now
-  std::optional<Examination> examination_;
+  std::string checked_;                   // the launch that runs now
+  std::optional<ServerCheck> check_;
   std::vector<std::string> reasons_;
   bool is_interrupted_ = false;
   Timer step_;  // starts the next step outside a check's callback, since it destroys the check

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "cli/json.hpp"
-#include "client_files/subject.hpp"
+#include "client_files/run_target.hpp"
 #include "transport/secrets.hpp"
 
 namespace mcpkeep::app::adopt {
@@ -49,7 +49,7 @@ std::string shown(const CommandWords& command) {
            std::ranges::any_of(
                secrets, [&](const auto& secret) { return word.find(secret) != std::string::npos; });
   };
-  const std::size_t last = subject_of(words).index;
+  const std::size_t last = run_target_of(words).index;
   std::size_t at = 0;
   for (; at <= last && !may_be_secret(words[at]); ++at) {
     text.append(at == 0 ? "" : " ").append(shown_word(words[at]));

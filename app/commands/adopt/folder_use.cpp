@@ -29,11 +29,11 @@ constexpr std::string_view project_variables[] = {
     "${workspace",        "${cwd", "${file", "${relativeFile",
     "CLAUDE_PROJECT_DIR", "$PWD",  "${PWD",  "{env:PWD"};
 
-bool is_package(const Subject& subject, const std::string& file, std::string_view package) {
+bool is_package(const RunTarget& target, const std::string& file, std::string_view package) {
   if (file.find(fmt::format("/node_modules/{}/", package)) != std::string::npos) return true;
-  if (subject.kind == Subject::Kind::script) return false;
-  std::string name(subject.kind == Subject::Kind::program ? base_name(subject.name) : subject.name);
-  if (subject.kind == Subject::Kind::module) std::ranges::replace(name, '_', '-');
+  if (target.kind == RunTarget::Kind::script) return false;
+  std::string name(target.kind == RunTarget::Kind::program ? base_name(target.name) : target.name);
+  if (target.kind == RunTarget::Kind::module) std::ranges::replace(name, '_', '-');
   return name == package;
 }
 
@@ -75,13 +75,13 @@ std::string tie_by_relative_path(const config::Item& item, const std::set<std::s
                                  Evidence evidence) {
   const Launch& launch = item.client_launch();
   const std::vector<std::string> words = doctor::words_of(launch);
-  const Subject subject = subject_of(words);
+  const RunTarget target = run_target_of(words);
   for (std::size_t at = 0; at < words.size(); ++at) {
     // A program without a slash is looked for on the PATH, and a package's name only looks like a
     // path.
     if (at == 0 && words[at].find('/') == std::string::npos) continue;
-    const bool is_name = at <= subject.index && !subject.is_file();
-    const bool is_script = at == subject.index && subject.is_file();
+    const bool is_name = at <= target.index && !target.is_file();
+    const bool is_script = at == target.index && target.is_file();
     if (is_script
             ? !words[at].starts_with('/')
             : holds_relative_path(words[at], projects, is_name ? Evidence::certain : evidence))
@@ -96,12 +96,12 @@ std::string tie_by_relative_path(const config::Item& item, const std::set<std::s
 }
 
 // A runner prefers the package that is installed in its folder or above it.
-bool is_installed_in(std::string folder, const Subject& subject, std::string_view home) {
+bool is_installed_in(std::string folder, const RunTarget& target, std::string_view home) {
   for (; folder != "/" && folder != home; folder = folder_of(folder)) {
     const std::string modules = resolved(folder, "node_modules") + "/";
-    if (subject.kind == Subject::Kind::package && exists(modules + subject.name)) return true;
-    if (subject.name.starts_with(modules) ||
-        subject.name.starts_with(resolved(folder, ".venv") + "/")) {
+    if (target.kind == RunTarget::Kind::package && exists(modules + target.name)) return true;
+    if (target.name.starts_with(modules) ||
+        target.name.starts_with(resolved(folder, ".venv") + "/")) {
       return true;
     }
   }
@@ -112,12 +112,12 @@ bool is_installed_in(std::string folder, const Subject& subject, std::string_vie
 
 bool runs_independent_package(const config::Item& item) {
   const std::vector<std::string> words = doctor::words_of(item.client_launch());
-  const Subject subject = subject_of(words);
+  const RunTarget target = run_target_of(words);
   // With `--from` or `--package`, the program may come from any other package.
   if (version_words(words).size() > 1) return false;
-  const std::string file = subject.name.starts_with('/') ? real_path(subject.name) : "";
+  const std::string file = target.name.starts_with('/') ? real_path(target.name) : "";
   return std::ranges::any_of(independent_packages, [&](std::string_view package) {
-    return is_package(subject, file, package);
+    return is_package(target, file, package);
   });
 }
 
@@ -132,11 +132,11 @@ std::string tie_to_project(const config::Item& item, const std::set<std::string>
   }
   if (std::string tie = tie_by_relative_path(item, projects, evidence); !tie.empty()) return tie;
   const Launch& launch = item.client_launch();
-  const Subject subject = subject_of(doctor::words_of(launch));
+  const RunTarget target = run_target_of(doctor::words_of(launch));
   // An absolute path leads to the same files from any folder, so the user's claim is accepted.
-  if (subject.kind != Subject::Kind::package && evidence == Evidence::certain) return {};
+  if (target.kind != RunTarget::Kind::package && evidence == Evidence::certain) return {};
   for (const std::string& project : projects) {
-    if (is_installed_in(project, subject, value_of(launch.environment, "HOME")))
+    if (is_installed_in(project, target, value_of(launch.environment, "HOME")))
       return "its package is installed in " + project;
   }
   return {};

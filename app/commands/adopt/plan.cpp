@@ -9,8 +9,8 @@
 
 #include "base/text.hpp"
 #include "client_files/adopted_entry.hpp"
+#include "client_files/preconditions.hpp"
 #include "client_files/replace.hpp"
-#include "client_files/surroundings.hpp"
 #include "config/dialects/rewrite.hpp"
 #include "config/entry/side_files.hpp"
 #include "config/syntax/encoding.hpp"
@@ -45,16 +45,17 @@ Plan ended(Plan plan, Outcome outcome, std::string reason) {
 
 // Whether the words match the expected ones. The leading words may have been joined into one line
 // again.
-bool says(const Words& words, const Words& expected) {
+bool has_words(const Words& words, const Words& expected) {
   return words.size() <= expected.size() &&
          std::equal(words.rbegin(), words.rend() - 1, expected.rbegin());
 }
 
 // Reads the new text back, and lists what differs. Each entry must have the words meant for it.
-Plan concluded(Plan plan, const Inventory& old, const std::map<std::size_t, Words>& meant,
-               const Terms& terms) {
+Plan verified(Plan plan, const Inventory& old, const std::map<std::size_t, Words>& meant,
+              const PlanInputs& inputs) {
   if (plan.new_bytes == plan.old_bytes) return plan;
-  const auto now = config::take_inventory(plan.path, plan.new_bytes, terms.caller, terms.options);
+  const auto now =
+      config::take_inventory(plan.path, plan.new_bytes, inputs.context, inputs.options);
   bool is_sound = now && now->items.size() == old.items.size();
   for (std::size_t at = 0; is_sound && at < old.items.size(); ++at) {
     const Item& item = old.items[at];
@@ -68,7 +69,7 @@ Plan concluded(Plan plan, const Inventory& old, const std::map<std::size_t, Word
     }
     const auto& wrapper = now->items[at].wrapper;
     is_sound =
-        wrapper ? spelling->texts() == words->second : says(spelling->texts(), words->second);
+        wrapper ? spelling->texts() == words->second : has_words(spelling->texts(), words->second);
     plan.changes.push_back(
         {label_of(item), command_of(item), {words->second, wrapper ? wrapper->length : 0}});
   }
@@ -83,7 +84,7 @@ Plan concluded(Plan plan, const Inventory& old, const std::map<std::size_t, Word
 // For a file that was edited after adoption: unwraps the entries that had no wrapper in `earlier`,
 // or all entries if `earlier` is null.
 Plan plan_unwrapping(Plan plan, const Inventory& inventory, const Inventory* earlier,
-                     const Terms& terms) {
+                     const PlanInputs& inputs) {
   std::map<std::pair<std::string, std::string>, const Item*> originals;
   for (std::size_t at = 0; earlier != nullptr && at < earlier->items.size(); ++at) {
     const Item& item = earlier->items[at];
@@ -124,22 +125,22 @@ Plan plan_unwrapping(Plan plan, const Inventory& inventory, const Inventory* ear
     }
   }
   plan.new_bytes = rewrite.applied(inventory.bytes);
-  return concluded(std::move(plan), inventory, meant, terms);
+  return verified(std::move(plan), inventory, meant, inputs);
 }
 
 Plan plan_from_backup(Plan plan, const Inventory& inventory, const Backup& backup,
-                      const Terms& terms) {
+                      const PlanInputs& inputs) {
   const auto earlier =
-      config::take_inventory(plan.path, backup.original, terms.caller, terms.options);
+      config::take_inventory(plan.path, backup.original, inputs.context, inputs.options);
   // Earlier releases adopted files in encodings that are no longer read.
   if (!earlier && !config::decoded(backup.original))
-    return plan_unwrapping(std::move(plan), inventory, nullptr, terms);
+    return plan_unwrapping(std::move(plan), inventory, nullptr, inputs);
   if (!earlier) {
     return ended(std::move(plan), Outcome::failed,
                  fmt::format("its backup {} holds no config", printable_line(backup.file)));
   }
   if (!backup.undoes(inventory.bytes) || earlier->items.size() != inventory.items.size()) {
-    return plan_unwrapping(std::move(plan), inventory, &*earlier, terms);
+    return plan_unwrapping(std::move(plan), inventory, &*earlier, inputs);
   }
   std::map<std::size_t, Words> meant;
   for (std::size_t at = 0; at < inventory.items.size(); ++at) {
@@ -149,21 +150,22 @@ Plan plan_from_backup(Plan plan, const Inventory& inventory, const Backup& backu
     meant[at] = then.wrapper ? then.spelling->texts() : server_words(now);
   }
   plan.new_bytes = backup.original;
-  return concluded(std::move(plan), inventory, meant, terms);
+  return verified(std::move(plan), inventory, meant, inputs);
 }
 
 // A file that cannot be read as a config is restored whole, if it has not changed since adoption.
-Plan plan_restoring(const config::ClientFile& file, const Backup& backup, const Terms& terms) {
-  auto bytes = config::read_regular_file(file.path, terms.options.max_config_bytes);
+Plan plan_restoring(const config::ClientFile& file, const Backup& backup,
+                    const PlanInputs& inputs) {
+  auto bytes = config::read_regular_file(file.path, inputs.options.max_config_bytes);
   if (!bytes || !backup.undoes(*bytes))
     return {file.path, Outcome::failed, file.inventory.error().message};
-  if (*bytes == backup.original) return {.path = file.path, .spends_backup = true};
+  if (*bytes == backup.original) return {.path = file.path, .removes_backup = true};
   return {.path = file.path,
           .outcome = Outcome::pending,
           .reason = "it cannot be read, but is as `adopt` left it, so its backup replaces it",
           .old_bytes = std::move(*bytes),
           .new_bytes = backup.original,
-          .spends_backup = true};
+          .removes_backup = true};
 }
 
 bool has_moved(const std::string& written, const std::string& program) {
@@ -180,9 +182,9 @@ bool is_candidate(const Item& item) {
   return item.kind != Item::Kind::clients && !item.server.disabled;
 }
 
-Settings planned_settings(const Item& item, const std::string& path, const Terms& terms) {
-  const auto sharing = terms.sharings.find({path, item.project, item.server.name});
-  return sharing == terms.sharings.end()
+Settings planned_settings(const Item& item, const std::string& path, const PlanInputs& inputs) {
+  const auto sharing = inputs.sharings.find({path, item.project, item.server.name});
+  return sharing == inputs.sharings.end()
              ? plain_settings(item)
              : with_sharing(plain_settings(item), item, sharing->second);
 }
@@ -193,21 +195,21 @@ bool has_settings(const config::Wrapper& wrapper, const Settings& settings) {
 }
 
 Plan plan_wrapping(Plan plan, const Inventory& inventory, const std::string& program,
-                   const Terms& terms) {
+                   const PlanInputs& inputs) {
   const config::File& file = *inventory.file;
   config::Rewrite rewrite(inventory.text, file.document);
   std::map<std::size_t, Words> meant;
   std::map<std::string, std::string> rules;  // by project
   const auto reason_in_rules = [&](const Item& item) {
     const auto [ruling, is_new] = rules.try_emplace(item.project);
-    if (is_new) ruling->second = reason_in_command_rules(file, item.project, terms.caller);
+    if (is_new) ruling->second = reason_in_command_rules(file, item.project, inputs.context);
     return ruling->second;
   };
   for (std::size_t at = 0; at < inventory.items.size(); ++at) {
     const Item& item = inventory.items[at];
     if (item.wrapper) {
       Words words = item.spelling->texts();
-      const Settings settings = planned_settings(item, plan.path, terms);
+      const Settings settings = planned_settings(item, plan.path, inputs);
       if (!has_settings(*item.wrapper, settings)) {
         if (std::string reason = reason_in_rules(item); !reason.empty()) {
           plan.omissions.push_back({label_of(item), std::move(reason)});
@@ -222,34 +224,34 @@ Plan plan_wrapping(Plan plan, const Inventory& inventory, const std::string& pro
       if (words != item.spelling->texts()) meant[at] = std::move(words);
     } else if (is_candidate(item)) {
       std::string reason = reason_in_rules(item);
-      if (reason.empty()) reason = reason_to_leave(item, file, program, terms.caller);
+      if (reason.empty()) reason = reason_to_leave(item, file, program, inputs.context);
       if (!reason.empty()) {
         plan.omissions.push_back({label_of(item), std::move(reason)});
         continue;
       }
       Words& words = meant[at] =
-          front_for(item, file, program, planned_settings(item, plan.path, terms));
+          front_for(item, file, program, planned_settings(item, plan.path, inputs));
       rewrite.wrap(*item.spelling, words, item.line);
       for (std::string& word : server_words(item)) words.push_back(std::move(word));
     }
   }
   plan.new_bytes = rewrite.applied(inventory.bytes);
-  return concluded(std::move(plan), inventory, meant, terms);
+  return verified(std::move(plan), inventory, meant, inputs);
 }
 
-std::string obstacle_at(const std::string& path) {
-  return is_utf8(path) ? obstacle_to_replacing(real_path(path)) : "its path is not UTF-8";
+std::string reason_not_to_write(const std::string& path) {
+  return is_utf8(path) ? reason_not_to_replace(real_path(path)) : "its path is not UTF-8";
 }
 
-Plan unless_obstructed(Plan plan, Outcome otherwise) {
+Plan unless_unwritable(Plan plan, Outcome otherwise) {
   if (plan.outcome != Outcome::pending) return plan;
-  std::string obstacle = obstacle_at(plan.path);
-  if (obstacle.empty()) return plan;
-  return ended(std::move(plan), otherwise, std::move(obstacle));
+  std::string reason = reason_not_to_write(plan.path);
+  if (reason.empty()) return plan;
+  return ended(std::move(plan), otherwise, std::move(reason));
 }
 
-std::string reason_in_tracking(Tracking tracking, const Terms& terms) {
-  if (tracking == Tracking::untracked || terms.is_named) return {};
+std::string reason_in_tracking(Tracking tracking, const PlanInputs& inputs) {
+  if (tracking == Tracking::untracked || inputs.is_named) return {};
   return fmt::format("{}; name it to adopt it", tracking == Tracking::tracked
                                                     ? "Git tracks it"
                                                     : "Git did not say whether it tracks it");
@@ -257,61 +259,63 @@ std::string reason_in_tracking(Tracking tracking, const Terms& terms) {
 
 }  // namespace
 
-Plan plan_adoption(const config::ClientFile& file, const Terms& terms) {
-  const Outcome refusal = terms.is_named ? Outcome::failed : Outcome::left;
+Plan plan_adoption(const config::ClientFile& file, const PlanInputs& inputs) {
+  const Outcome refusal = inputs.is_named ? Outcome::failed : Outcome::left;
   if (!file.inventory) return {file.path, refusal, file.inventory.error().message};
   const Inventory& inventory = *file.inventory;
   if (inventory.is_own_config()) return {file.path, refusal, "it is mcpkeep's own config"};
   const Plan blank{.path = file.path, .old_bytes = inventory.bytes};
-  const Tracking tracking = tracking_of(file.path, terms.caller);
+  const Tracking tracking = tracking_of(file.path, inputs.context);
   const bool is_tracked = tracking != Tracking::untracked;
-  Plan plan = plan_wrapping(blank, inventory, is_tracked ? portable_program : terms.program, terms);
+  Plan plan =
+      plan_wrapping(blank, inventory, is_tracked ? portable_program : inputs.program, inputs);
   if (plan.outcome != Outcome::pending) return plan;
-  if (std::string reason = reason_in_tracking(tracking, terms); !reason.empty())
+  if (std::string reason = reason_in_tracking(tracking, inputs); !reason.empty())
     return ended(std::move(plan), Outcome::left, std::move(reason));
   if (is_tracked) {
-    const bool is_found = !process::diagnose({portable_program, {}, "/", terms.caller.environment});
+    const bool is_found =
+        !process::diagnose({portable_program, {}, "/", inputs.context.environment});
     plan.reason = fmt::format("all who check it out need mcpkeep on their PATH{}",
                               is_found ? "" : ", and it is not on yours");
   }
   plan.original = inventory.bytes;
-  if (const Backup* const backup = terms.backups.of(file.path)) {
-    Plan undoing = plan_from_backup(blank, inventory, *backup, terms);
+  if (const Backup* const backup = inputs.backups.of(file.path)) {
+    Plan undoing = plan_from_backup(blank, inventory, *backup, inputs);
     if (undoing.outcome == Outcome::failed) return undoing;
     plan.original = std::move(undoing.new_bytes);
   }
-  return unless_obstructed(std::move(plan), refusal);
+  return unless_unwritable(std::move(plan), refusal);
 }
 
-Plan plan_undoing(const config::ClientFile& file, const Terms& terms) {
-  const Backup* const backup = terms.backups.of(file.path);
+Plan plan_undoing(const config::ClientFile& file, const PlanInputs& inputs) {
+  const Backup* const backup = inputs.backups.of(file.path);
   Plan plan{.path = file.path, .old_bytes = file.inventory ? file.inventory->bytes : ""};
   if (!file.inventory) {
     if (backup != nullptr) {
-      plan = plan_restoring(file, *backup, terms);
-    } else if (terms.is_named) {
+      plan = plan_restoring(file, *backup, inputs);
+    } else if (inputs.is_named) {
       plan = {file.path, Outcome::failed, file.inventory.error().message};
     }
   } else if (backup != nullptr) {
-    plan = plan_from_backup(std::move(plan), *file.inventory, *backup, terms);
+    plan = plan_from_backup(std::move(plan), *file.inventory, *backup, inputs);
     // If its servers have vanished instead, the backup may be all that is left of them.
-    plan.spends_backup = plan.new_bytes == backup->original ||
-                         (plan.outcome == Outcome::pending && plan.omissions.empty());
+    plan.removes_backup = plan.new_bytes == backup->original ||
+                          (plan.outcome == Outcome::pending && plan.omissions.empty());
   } else {
-    plan = plan_unwrapping(std::move(plan), *file.inventory, nullptr, terms);
-    if (plan.outcome == Outcome::pending && !terms.is_named) {
+    plan = plan_unwrapping(std::move(plan), *file.inventory, nullptr, inputs);
+    if (plan.outcome == Outcome::pending && !inputs.is_named) {
       plan = ended(std::move(plan), Outcome::left,
                    "there is no backup of it; name it to take mcpkeep out of its entries");
     }
   }
-  plan = unless_obstructed(std::move(plan), Outcome::failed);
-  if (backup != nullptr && !plan.spends_backup) plan.backup_file = backup->file;
+  plan = unless_unwritable(std::move(plan), Outcome::failed);
+  if (backup != nullptr && !plan.removes_backup) plan.backup_file = backup->file;
   return plan;
 }
 
-std::string reason_to_leave_file(const config::ClientFile& file, const Terms& terms) {
-  std::string reason = reason_in_tracking(tracking_of(file.path, terms.caller), terms);
-  return reason.empty() ? obstacle_at(file.path) : reason;
+std::string reason_to_leave_file(const config::ClientFile& file, const PlanInputs& inputs) {
+  std::string reason = reason_in_tracking(tracking_of(file.path, inputs.context), inputs);
+  return reason.empty() ? reason_not_to_write(file.path) : reason;
 }
 
 bool has_same_changes(const Plan& a, const Plan& b) {

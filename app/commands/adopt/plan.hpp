@@ -54,16 +54,16 @@ struct Plan {
   std::vector<Omission> omissions;
   std::string old_bytes;
   std::string new_bytes;
-  std::string original;        // what the backup is to hold
-  bool spends_backup = false;  // the backup is removed once this plan is carried out
+  std::string original;         // what the backup is to hold
+  bool removes_backup = false;  // the backup is removed once this plan is carried out
   std::string backup_file;
 };
 
 // By an entry's file, project section and name.
 using Sharings = std::map<std::tuple<std::string, std::string, std::string>, Sharing>;
 
-struct Terms {
-  const config::ProcessContext& caller;
+struct PlanInputs {
+  const config::ProcessContext& context;
   const config::LoadOptions& options;
   const Backups& backups;
   bool is_named;        // the user named the files; otherwise they were found
@@ -71,11 +71,11 @@ struct Terms {
   Sharings sharings;    // of the entries that are to be shared
 };
 
-Plan plan_adoption(const config::ClientFile& file, const Terms& terms);
-Plan plan_undoing(const config::ClientFile& file, const Terms& terms);
+Plan plan_adoption(const config::ClientFile& file, const PlanInputs& inputs);
+Plan plan_undoing(const config::ClientFile& file, const PlanInputs& inputs);
 
 // Why adopting would change no entry of a readable file, whatever it holds. Empty if it would.
-std::string reason_to_leave_file(const config::ClientFile& file, const Terms& terms);
+std::string reason_to_leave_file(const config::ClientFile& file, const PlanInputs& inputs);
 
 // Whether two plans make the same changes to the same entries, whatever their line numbers.
 bool has_same_changes(const Plan& a, const Plan& b);

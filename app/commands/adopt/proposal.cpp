@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "client_files/preconditions.hpp"
 #include "client_files/signature.hpp"
-#include "client_files/surroundings.hpp"
 #include "commands/adopt/folder_use.hpp"
 #include "config/identity.hpp"
 #include "config/load/behind_wrapper.hpp"
@@ -27,7 +27,7 @@ using ServerKey = std::tuple<std::string, std::vector<std::string>, std::vector<
 
 ServerKey server_key_of(const Launch& launch) {
   const std::vector<std::string> words = doctor::words_of(launch);
-  const auto arguments = std::span(words).subspan(subject_of(words).index + 1);
+  const auto arguments = std::span(words).subspan(run_target_of(words).index + 1);
   return {doctor::signature_of(words, launch.directory).name,
           version_words(words),
           {arguments.begin(), arguments.end()}};
@@ -50,8 +50,8 @@ bool has_partner(const Member& member, const Group& group, bool counts_left) {
   }
   return std::ranges::any_of(group.members, [&](const Member& other) {
     if (other.state == State::left && !counts_left) return false;
-    const doctor::Placed& a = member.entry;
-    const doctor::Placed& b = other.entry;
+    const doctor::EntryInFile& a = member.entry;
+    const doctor::EntryInFile& b = other.entry;
     if (group.sharing.share == Share::user)
       return a.file != b.file || a.item->project != b.item->project;
     return are_different_clients(a, b) && can_meet(a, b);
@@ -66,11 +66,11 @@ void leave_lone_members(Group& group) {
   }
 }
 
-class Proposing {
+class ProposalBuilder {
  public:
-  Proposing(const std::vector<config::ClientFile>& files, const std::vector<Plan>& plans,
-            const Terms& terms, const ShareOptions& options)
-      : terms_(terms), options_(options), projects_{terms.caller.directory} {
+  ProposalBuilder(const std::vector<config::ClientFile>& files, const std::vector<Plan>& plans,
+                  const PlanInputs& inputs, const ShareOptions& options)
+      : inputs_(inputs), options_(options), projects_{inputs.context.directory} {
     for (std::size_t at = 0; at < files.size(); ++at) {
       if (files[at].inventory && !files[at].inventory->is_own_config()) add(files[at], plans[at]);
     }
@@ -137,10 +137,10 @@ class Proposing {
     if (!member.entry.item->wrapper) return {};
     Source& source = sources_.at(member.entry.file);
     if (!source.reason_to_leave)
-      source.reason_to_leave = reason_to_leave_file(*source.file, terms_);
+      source.reason_to_leave = reason_to_leave_file(*source.file, inputs_);
     if (!source.reason_to_leave->empty())
       return "its file is left alone: " + *source.reason_to_leave;
-    return reason_in_command_rules(*member.entry.file, member.entry.item->project, terms_.caller);
+    return reason_in_command_rules(*member.entry.file, member.entry.item->project, inputs_.context);
   }
 
   Folders projects_of(const Member& member) const {
@@ -196,8 +196,9 @@ class Proposing {
     Settings settings = plain_settings(item);
     // Further variables are meant to change what a shared server can do, so they are not compared.
     if (spans_agents(share)) settings = with_sharing(settings, item, {share, sharing.variables});
-    auto today = server_behind_wrapper(item, settings, terms_.caller);
-    auto shared = server_behind_wrapper(item, with_sharing(settings, item, sharing), terms_.caller);
+    auto today = server_behind_wrapper(item, settings, inputs_.context);
+    auto shared =
+        server_behind_wrapper(item, with_sharing(settings, item, sharing), inputs_.context);
     if (!today || !shared) return leave(member, (today ? shared : today).error().message);
     if (share == sharing.share) {
       member.state = State::shared;
@@ -213,7 +214,7 @@ class Proposing {
   // A project's file may have come with a cloned repository. Unless the user names it, it starts
   // nothing and changes no other entry's settings.
   bool is_trusted(const Member& member) const {
-    return terms_.is_named || member.entry.file->place.per_user;
+    return inputs_.is_named || member.entry.file->place.per_user;
   }
 
   // Clients pass on different parts of the user's environment, and that does not make their entries
@@ -221,7 +222,7 @@ class Proposing {
   bool inherits_or_lacks(const Member& member, std::string_view variable) const {
     const Environment& environment = member.shared->launch.environment;
     return !environment.contains(variable) ||
-           value_of(environment, variable) == value_of(terms_.caller.environment, variable);
+           value_of(environment, variable) == value_of(inputs_.context.environment, variable);
   }
 
   bool is_identical(const Member& member, const Member& other) const {
@@ -254,7 +255,7 @@ class Proposing {
     member.comparison = {*twin->today, *twin->shared};
     // The entry's own client may pass on more of the user's variables than that of the twin.
     for (const auto& [name, value] : member.today->launch.environment) {
-      if (value_of(terms_.caller.environment, name) != value) continue;
+      if (value_of(inputs_.context.environment, name) != value) continue;
       member.comparison->today.launch.environment.emplace(name, value);
       if (member.shared->launch.environment.contains(name))
         member.comparison->shared.launch.environment.emplace(name, value);
@@ -267,7 +268,7 @@ class Proposing {
     std::optional<std::string> reason_to_leave;  // once it has been looked for
   };
 
-  const Terms& terms_;
+  const PlanInputs& inputs_;
   const ShareOptions& options_;
   Folders projects_;
   std::map<const config::File*, Source> sources_;
@@ -307,11 +308,11 @@ std::vector<std::string> Member::dropped_variables() const {
 }
 
 Result<Proposal> Proposal::of(const std::vector<config::ClientFile>& files,
-                              const std::vector<Plan>& plans, const Terms& terms,
+                              const std::vector<Plan>& plans, const PlanInputs& inputs,
                               const ShareOptions& options) {
   if (auto error = find_unknown_name(files, options.across_projects)) return std::move(*error);
   Proposal proposal;
-  proposal.groups_ = Proposing(files, plans, terms, options).take_groups();
+  proposal.groups_ = ProposalBuilder(files, plans, inputs, options).take_groups();
   return proposal;
 }
 

@@ -24,7 +24,7 @@ struct Member {
     left,
   };
 
-  doctor::Placed entry;
+  doctor::EntryInFile entry;
   State state = State::pending;
   std::string reason;  // why it is left
   // These are not set for a member that is left from the start.
@@ -49,7 +49,7 @@ class Proposal {
   // `plans` are those of plain adoption, one for each of the files, which must outlive this. The
   // error is one of usage.
   static Result<Proposal> of(const std::vector<config::ClientFile>& files,
-                             const std::vector<Plan>& plans, const Terms& terms,
+                             const std::vector<Plan>& plans, const PlanInputs& inputs,
                              const ShareOptions& options);
 
   const std::vector<Group>& groups() const { return groups_; }

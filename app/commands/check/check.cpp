@@ -16,7 +16,7 @@
 namespace mcpkeep::app {
 namespace {
 
-Verdict refusal_for(const config::LoadError& error) {
+CheckResult refusal_for(const config::LoadError& error) {
   using Kind = config::LoadError::Kind;
   const Code code = error.kind == Kind::missing      ? Code::config_missing
                     : error.kind == Kind::unreadable ? Code::config_unreadable
@@ -160,15 +160,15 @@ class Check final : public Command {
     plan_.config.servers.push_back(std::move(server));
   }
 
-  void take_config(const config::ProcessContext& caller) {
+  void take_config(const config::ProcessContext& context) {
     // An empty name usually comes from a variable that a script has not set.
     if (file_ == "") {
       plan_.refusal = {.code = Code::config_missing, .reason = "The config's name is empty."};
       return;
     }
-    if (file_ && !server_ && take_as_server(*file_, caller)) return;
+    if (file_ && !server_ && take_as_server(*file_, context)) return;
     if (file_) config_.files = {*file_};
-    auto loaded = config_.load(caller, load_options_);
+    auto loaded = config_.load(context, load_options_);
     if (!loaded) {
       plan_.refusal = refusal_for(loaded.error());
       // As in `check node server.js`.
@@ -182,12 +182,12 @@ class Check final : public Command {
   }
 
   // False if a lone word is to be read as a config.
-  bool take_as_server(const std::string& word, const config::ProcessContext& caller) {
-    const std::string path = resolved(caller.directory, word);
+  bool take_as_server(const std::string& word, const config::ProcessContext& context) {
+    const std::string path = resolved(context.directory, word);
     // A server often shares its name with the folder of its source.
     const bool names_folder = is_folder(path);
     if (exists(path) && !names_folder) return false;
-    auto loaded = config_.load(caller, load_options_);
+    auto loaded = config_.load(context, load_options_);
     if (loaded && has_server(loaded->config, word)) {
       plan_.config = std::move(loaded->config);
       choose(plan_, word);
@@ -197,10 +197,10 @@ class Check final : public Command {
     if (!loaded && loaded.error().kind == config::LoadError::Kind::missing) return false;
     plan_.refusal =
         !loaded ? refusal_for(loaded.error())
-                : Verdict{.code = Code::config_missing,
-                          .reason = fmt::format("{} is no config file, and no server in {}.{}",
-                                                quote(word), loaded->config.sources.front(),
-                                                server_suggestion(loaded->config, word))};
+                : CheckResult{.code = Code::config_missing,
+                              .reason = fmt::format("{} is no config file, and no server in {}.{}",
+                                                    quote(word), loaded->config.sources.front(),
+                                                    server_suggestion(loaded->config, word))};
     return true;
   }
 

@@ -8,7 +8,7 @@
 
 #include "base/limits.hpp"
 #include "base/result.hpp"
-#include "commands/check/verdict.hpp"
+#include "commands/check/result.hpp"
 #include "mcp/tool.hpp"
 
 namespace mcpkeep::app {

@@ -19,7 +19,7 @@ constexpr int deepest = 20;
 constexpr std::size_t most_examples = 3;
 constexpr std::size_t bytes_per_token = 4;
 
-enum Trouble {
+enum Rule {
   tool_name,
   parameter_name,
   root_union,
@@ -29,10 +29,10 @@ enum Trouble {
   boolean_schema,
   required_unknown,
   too_deep,
-  trouble_count,
+  rule_count,
 };
 
-constexpr std::array<std::string_view, trouble_count> descriptions = {
+constexpr std::array<std::string_view, rule_count> descriptions = {
     "a tool name that is not 1 to 64 of A-Z a-z 0-9 _ -",
     "a parameter name that is not 1 to 64 of A-Z a-z 0-9 _ - .",
     "oneOf, anyOf, allOf, enum or not at the root of an input schema",
@@ -61,11 +61,11 @@ class Lint {
 
   std::vector<std::string> warnings() const {
     std::vector<std::string> lines;
-    for (std::size_t trouble = 0; trouble < trouble_count; ++trouble) {
-      const Finding& finding = findings_[trouble];
+    for (std::size_t rule = 0; rule < rule_count; ++rule) {
+      const Finding& finding = findings_[rule];
       if (finding.tools == 0) continue;
       const std::size_t more = finding.tools - finding.examples.size();
-      lines.push_back(fmt::format("some model APIs reject {}: {}{}", descriptions[trouble],
+      lines.push_back(fmt::format("some model APIs reject {}: {}{}", descriptions[rule],
                                   fmt::join(finding.examples, ", "),
                                   more == 0 ? "" : fmt::format(" and {} more", more)));
     }
@@ -79,8 +79,8 @@ class Lint {
     std::vector<std::string> examples;
   };
 
-  void found(Trouble trouble) {
-    Finding& finding = findings_[trouble];
+  void found(Rule rule) {
+    Finding& finding = findings_[rule];
     if (std::exchange(finding.last, tool_) == tool_ || ++finding.tools > most_examples) return;
     std::string& example = finding.examples.emplace_back(quote(tool_->name));
     if (!path_.empty()) example += " at " + quote(fmt::format("{}", fmt::join(path_, ".")));
@@ -149,7 +149,7 @@ class Lint {
 
   const mcp::Tool* tool_ = nullptr;
   std::vector<std::string> path_;  // the names that lead to the schema at hand
-  std::array<Finding, trouble_count> findings_;
+  std::array<Finding, rule_count> findings_;
 };
 
 }  // namespace

@@ -47,22 +47,22 @@ std::optional<Fault> preflight(const config::Server& server, const Expectations&
   }
   if (server.remote) return std::nullopt;
   const Launch& launch = server.launch;
-  const std::optional<Failure> obstacle = process::diagnose(launch);
+  const std::optional<Failure> failure = process::diagnose(launch);
   const bool has_directory = exists(launch.directory + "/.");
   // The kind of a diagnosis does not tell a missing program from a missing interpreter.
-  if (obstacle && find_program(launch.command, launch.directory, launch.environment).empty()) {
-    if (has_directory) return Fault{Code::no_program, *obstacle};
+  if (failure && find_program(launch.command, launch.directory, launch.environment).empty()) {
+    if (has_directory) return Fault{Code::no_program, *failure};
     // A relative program may be missing only because its directory is.
     if (launch.command.starts_with('/') || launch.command.find('/') == std::string::npos) {
       Launch elsewhere = launch;
       elsewhere.directory = "/";
-      return Fault{Code::no_program, process::diagnose(elsewhere).value_or(*obstacle)};
+      return Fault{Code::no_program, process::diagnose(elsewhere).value_or(*failure)};
     }
   }
   if (!expected.no_path_check) {
     if (auto fault = check_projects(launch, has_directory)) return fault;
   }
-  if (obstacle) return Fault{Code::spawn_failed, *obstacle};
+  if (failure) return Fault{Code::spawn_failed, *failure};
   return std::nullopt;
 }
 

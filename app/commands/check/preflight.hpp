@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "commands/check/verdict.hpp"
+#include "commands/check/result.hpp"
 #include "config/config.hpp"
 
 namespace mcpkeep::app {

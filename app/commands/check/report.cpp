@@ -12,26 +12,26 @@
 namespace mcpkeep::app {
 namespace {
 
-bool failed(const Verdict& verdict) {
-  return verdict.code != Code::held;
+bool failed(const CheckResult& result) {
+  return result.code != Code::passed;
 }
 
 std::string shown(std::string_view text) {
   return text.empty() ? "?" : printable_line(shortened(text, 256));
 }
 
-void write_verdict(json::Writer& out, const Verdict& verdict) {
-  out.begin_object().key("server").string(verdict.server);
-  out.key("ok").boolean(!failed(verdict)).key("code").integer(static_cast<int>(verdict.code));
-  if (failed(verdict)) out.key("error").string(verdict.reason);
-  if (const auto& profile = verdict.profile) {
+void write_result(json::Writer& out, const CheckResult& result) {
+  out.begin_object().key("server").string(result.server);
+  out.key("ok").boolean(!failed(result)).key("code").integer(static_cast<int>(result.code));
+  if (failed(result)) out.key("error").string(result.reason);
+  if (const auto& profile = result.profile) {
     out.key("name").string(profile->name).key("version").string(profile->version);
     out.key("protocol_version").string(profile->protocol_version);
     write_strings(out.key("tools"), profile->tools);
     out.key("tokens").integer(profile->tokens).key("start_ms").integer(profile->start_time.count());
     if (profile->memory) out.key("memory_bytes").integer(*profile->memory);
   }
-  write_strings(out.key("warnings"), verdict.warnings);
+  write_strings(out.key("warnings"), result.warnings);
   out.end_object();
 }
 
@@ -63,42 +63,42 @@ double seconds(Duration time) {
   return std::chrono::duration<double>(time).count();
 }
 
-std::string test_case(const Verdict& verdict) {
+std::string test_case(const CheckResult& result) {
   std::string text =
       fmt::format("    <testcase classname=\"mcpkeep.check\" name=\"{}\" time=\"{:.3f}\">\n",
-                  verdict.server.empty() ? "(run)" : xml(verdict.server), seconds(verdict.time));
-  if (failed(verdict)) {
-    const std::string_view reason = verdict.reason;
+                  result.server.empty() ? "(run)" : xml(result.server), seconds(result.time));
+  if (failed(result)) {
+    const std::string_view reason = result.reason;
     text += fmt::format("      <failure type=\"exit code {}\" message=\"{}\">{}</failure>\n",
-                        static_cast<int>(verdict.code), xml(reason.substr(0, reason.find('\n'))),
+                        static_cast<int>(result.code), xml(reason.substr(0, reason.find('\n'))),
                         xml(reason));
   } else {
-    text += fmt::format("      <system-out>{}</system-out>\n", xml(text_of(verdict, true, {})));
+    text += fmt::format("      <system-out>{}</system-out>\n", xml(text_of(result, true, {})));
   }
-  return text + warnings_element(verdict.warnings, "      ") + "    </testcase>\n";
+  return text + warnings_element(result.warnings, "      ") + "    </testcase>\n";
 }
 
 }  // namespace
 
-Code code_of(const std::vector<Verdict>& verdicts) {
-  const auto first = std::ranges::find_if(verdicts, failed);
-  return first != verdicts.end() ? first->code : Code::held;
+Code code_of(const std::vector<CheckResult>& results) {
+  const auto first = std::ranges::find_if(results, failed);
+  return first != results.end() ? first->code : Code::passed;
 }
 
-std::string text_of(const Verdict& verdict, bool is_row, const Style& style) {
-  if (failed(verdict)) {
+std::string text_of(const CheckResult& result, bool is_row, const Style& style) {
+  if (failed(result)) {
     // Indent the server's output, so that it cannot be mistaken for an `OK:` or `FAIL:` line.
     std::string text = style.painted(Style::Ink::red, "FAIL:");
     std::string_view indent = " ";
-    for (const std::string_view line : split(verdict.reason, '\n')) {
+    for (const std::string_view line : split(result.reason, '\n')) {
       text.append(std::exchange(indent, "  ")).append(line) += '\n';
     }
     return text;
   }
-  const Profile& profile = *verdict.profile;
+  const Profile& profile = *result.profile;
   // "1 tools" too: scripts match this line.
   std::string text = fmt::format("{} {} -> {} {}, {} tools",
-                                 style.painted(Style::Ink::green, "OK:"), shown(verdict.server),
+                                 style.painted(Style::Ink::green, "OK:"), shown(result.server),
                                  shown(profile.name), shown(profile.version), profile.tools.size());
   if (is_row) {
     text += fmt::format(", ~{} tokens, started in {}", profile.tokens,
@@ -110,35 +110,35 @@ std::string text_of(const Verdict& verdict, bool is_row, const Style& style) {
   return text + "\n";
 }
 
-std::string json_report(const std::vector<Verdict>& verdicts,
+std::string json_report(const std::vector<CheckResult>& results,
                         const std::vector<std::string>& warnings) {
-  const Code code = code_of(verdicts);
+  const Code code = code_of(results);
   json::Writer out;
-  out.begin_object().key("ok").boolean(code == Code::held);
+  out.begin_object().key("ok").boolean(code == Code::passed);
   out.key("code").integer(static_cast<int>(code));
-  const auto own = std::ranges::find(verdicts, "", &Verdict::server);
-  if (own != verdicts.end()) out.key("error").string(own->reason);
+  const auto own = std::ranges::find(results, "", &CheckResult::server);
+  if (own != results.end()) out.key("error").string(own->reason);
   write_strings(out.key("warnings"), warnings);
   out.key("servers").begin_array();
-  for (const Verdict& verdict : verdicts) {
-    if (!verdict.server.empty()) write_verdict(out, verdict);
+  for (const CheckResult& result : results) {
+    if (!result.server.empty()) write_result(out, result);
   }
   return out.end_array().end_object().take();
 }
 
-std::string junit_report(const std::vector<Verdict>& verdicts,
+std::string junit_report(const std::vector<CheckResult>& results,
                          const std::vector<std::string>& warnings) {
   std::string cases;
   Duration longest{};
-  for (const Verdict& verdict : verdicts) {
-    cases += test_case(verdict);
-    longest = std::max(longest, verdict.time);
+  for (const CheckResult& result : results) {
+    cases += test_case(result);
+    longest = std::max(longest, result.time);
   }
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "  <testsuite name=\"mcpkeep check\" tests=\"{}\" failures=\"{}\" errors=\"0\" "
       "time=\"{:.3f}\">\n{}{}  </testsuite>\n</testsuites>\n",
-      verdicts.size(), std::ranges::count_if(verdicts, failed), seconds(longest), cases,
+      results.size(), std::ranges::count_if(results, failed), seconds(longest), cases,
       warnings_element(warnings, "    "));
 }
 

@@ -7,9 +7,9 @@
 
 #include "backend/own_runtime.hpp"
 #include "base/text.hpp"
-#include "commands/check/examination.hpp"
 #include "commands/check/files.hpp"
 #include "commands/check/report.hpp"
+#include "commands/check/server_check.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -40,83 +40,83 @@ class Run : Pinned {
     for (const std::string& warning : plan_.config.warnings) console_.tell("WARN: " + warning);
     if (plan_.refusal) add(*plan_.refusal);
     for (config::Server& server : plan_.config.servers) {
-      examinations_.emplace_back(own_.host(), std::move(server), plan_.expected,
-                                 Examination::Allowance{plan_.allowed, plan_.begun + plan_.allowed},
-                                 [this] { advance(); });
+      checks_.emplace_back(own_.host(), std::move(server), plan_.expected,
+                           ServerCheck::TimeLimit{plan_.allowed, plan_.begun + plan_.allowed},
+                           [this] { advance(); });
     }
     status_.start(status_interval);
     advance();
     return own_.run([this](int signal) {
-      for (Examination& examination : examinations_) examination.interrupt(signal);
+      for (ServerCheck& check : checks_) check.interrupt(signal);
     });
   }
 
  private:
   void advance() {
-    while (reported_ < examinations_.size() && examinations_[reported_].finished()) {
-      report(examinations_[reported_++]);
+    while (reported_ < checks_.size() && checks_[reported_].finished()) {
+      report(checks_[reported_++]);
     }
-    if (reported_ == examinations_.size()) conclude();
+    if (reported_ == checks_.size()) conclude();
   }
 
-  void report(const Examination& examination) {
-    Verdict verdict = examination.verdict();
-    if (plan_.expected.strict && verdict.code == Code::held && !verdict.warnings.empty()) {
-      verdict.code = Code::warnings;
-      verdict.reason = strict_reason("Server " + quote(verdict.server), verdict.warnings);
+  void report(const ServerCheck& check) {
+    CheckResult result = check.result();
+    if (plan_.expected.strict && result.code == Code::passed && !result.warnings.empty()) {
+      result.code = Code::warnings;
+      result.reason = strict_reason("Server " + quote(result.server), result.warnings);
     }
-    add(verdict);
-    if (!examination.notice().empty()) console_.tell("mcpkeep: " + examination.notice());
-    if (plan_.json || verdict.code == Code::warnings) return;
-    for (const std::string& warning : verdict.warnings) {
-      console_.tell(fmt::format("WARN: {}: {}", printable_line(verdict.server), warning));
+    add(result);
+    if (!check.notice().empty()) console_.tell("mcpkeep: " + check.notice());
+    if (plan_.json || result.code == Code::warnings) return;
+    for (const std::string& warning : result.warnings) {
+      console_.tell(fmt::format("WARN: {}: {}", printable_line(result.server), warning));
     }
   }
 
-  void add(Verdict verdict) {
-    if (!plan_.json) console_.print(text_of(verdict, plan_.as_rows, console_.style()));
-    verdicts_.push_back(std::move(verdict));
+  void add(CheckResult result) {
+    if (!plan_.json) console_.print(text_of(result, plan_.as_rows, console_.style()));
+    results_.push_back(std::move(result));
   }
 
   void conclude() {
     status_.stop();
     const std::vector<std::string>& warnings = plan_.config.warnings;
-    const auto held = std::ranges::count(verdicts_, Code::held, &Verdict::code);
+    const auto passed = std::ranges::count(results_, Code::passed, &CheckResult::code);
     if (plan_.expected.strict && !warnings.empty() && !plan_.refusal) {
       add({.code = Code::warnings, .reason = strict_reason("The config", warnings)});
     }
     if (plan_.junit) {
-      if (const auto error = write_report(*plan_.junit, junit_report(verdicts_, warnings))) {
+      if (const auto error = write_report(*plan_.junit, junit_report(results_, warnings))) {
         add({.code = Code::unwritten, .reason = "--junit: " + error->message});
       }
     }
     if (plan_.json) {
-      console_.print_json(json::View::trusted(json_report(verdicts_, warnings)));
-    } else if (examinations_.size() > 1) {
-      console_.tell(fmt::format("{} of {} servers passed", held, examinations_.size()));
+      console_.print_json(json::View::trusted(json_report(results_, warnings)));
+    } else if (checks_.size() > 1) {
+      console_.tell(fmt::format("{} of {} servers passed", passed, checks_.size()));
     }
-    own_.finish(static_cast<int>(code_of(verdicts_)));
+    own_.finish(static_cast<int>(code_of(results_)));
   }
 
   void show_status() {
     std::vector<std::string_view> busy;
-    for (const Examination& examination : examinations_) {
-      if (!examination.finished()) busy.push_back(examination.verdict().server);
+    for (const ServerCheck& check : checks_) {
+      if (!check.finished()) busy.push_back(check.result().server);
     }
     const auto taken =
         std::chrono::floor<std::chrono::seconds>(own_.context().clock.now() - plan_.begun);
     const std::string line =
-        fmt::format("{} of {} checked, {} s; waiting for {}", examinations_.size() - busy.size(),
-                    examinations_.size(), taken.count(), fmt::join(busy, ", "));
+        fmt::format("{} of {} checked, {} s; waiting for {}", checks_.size() - busy.size(),
+                    checks_.size(), taken.count(), fmt::join(busy, ", "));
     if (console_.show_status(line)) status_.start(status_interval);
   }
 
   CheckPlan plan_;
   OwnRuntime own_;
   Console& console_;
-  std::deque<Examination> examinations_;
+  std::deque<ServerCheck> checks_;
   std::size_t reported_ = 0;
-  std::vector<Verdict> verdicts_;
+  std::vector<CheckResult> results_;
   Timer status_;
 };
 

@@ -5,14 +5,14 @@
 #include <string>
 
 #include "cli/command.hpp"
-#include "commands/check/verdict.hpp"
+#include "commands/check/result.hpp"
 
 namespace mcpkeep::app {
 
 struct CheckPlan {
-  config::Config config;           // with only the servers to check, and the warnings on those
-  std::optional<Verdict> refusal;  // why there are no servers to check
-  bool as_rows = false;            // no server was named
+  config::Config config;               // with only the servers to check, and the warnings on those
+  std::optional<CheckResult> refusal;  // why there are no servers to check
+  bool as_rows = false;                // no server was named
   Expectations expected;
   Time begun;
   Duration allowed{};

@@ -16,8 +16,8 @@ namespace {
 class Place {
  public:
   Place(const Command::Description& command, std::span<const std::string> words,
-        const config::ProcessContext& caller)
-      : command_(command), caller_(caller) {
+        const config::ProcessContext& context)
+      : command_(command), context_(context) {
     for (const std::string& word : words) take(word);
   }
 
@@ -112,8 +112,8 @@ class Place {
   std::vector<config::Source> sources() const {
     if (given_.contains("CONFIG")) return {{config::Source::Kind::named, given_.at("CONFIG")}};
     if (!files_.empty()) return files_;
-    const auto own = config::find_user_default(caller_);
-    const auto found = command_.name == "stdio" ? own : config::find_default(caller_);
+    const auto own = config::find_user_default(context_);
+    const auto found = command_.name == "stdio" ? own : config::find_default(context_);
     std::vector<config::Source> all;
     // A command without --config talks to running daemons, whose servers may come from either file.
     if (own && option_named("--config") == nullptr) all.push_back(*own);
@@ -122,11 +122,11 @@ class Place {
   }
 
   std::optional<config::Config> known_config() const {
-    auto config = config_to_complete(sources(), caller_, load_options_);
+    auto config = config_to_complete(sources(), context_, load_options_);
     const bool reads_adopted =
         command_.name == "tools" || command_.name == "call" || command_.name == "check";
     if (config && config->servers.empty() && files_.empty() && reads_adopted)
-      config::add_adopted_servers(*config, caller_, load_options_);
+      config::add_adopted_servers(*config, context_, load_options_);
     return config;
   }
 
@@ -143,11 +143,11 @@ class Place {
   std::vector<mcp::Tool> tools() const {
     auto config = known_config();
     if (!config || !given_.contains("SERVER")) return {};
-    return cached_tools(std::move(*config), given_.at("SERVER"), caller_.environment);
+    return cached_tools(std::move(*config), given_.at("SERVER"), context_.environment);
   }
 
   const Command::Description& command_;
-  const config::ProcessContext& caller_;
+  const config::ProcessContext& context_;
   std::vector<std::string> positional_;
   std::map<std::string, std::string> given_;  // the positional words, by their names
   std::vector<config::Source> files_;
@@ -161,7 +161,7 @@ class Place {
 
 Choices choices_after(const std::vector<std::string>& words,
                       const std::vector<Command::Description>& commands,
-                      const config::ProcessContext& caller) {
+                      const config::ProcessContext& context) {
   Choices found;
   if (words.empty()) return found;
   if (words.size() == 1 && words.front().starts_with('-'))
@@ -171,7 +171,7 @@ Choices choices_after(const std::vector<std::string>& words,
     if (wants_command) {
       found.words.push_back({command.name, command.summary});
     } else if (command.name == words.front()) {
-      return Place(command, std::span(words).subspan(1, words.size() - 2), caller)
+      return Place(command, std::span(words).subspan(1, words.size() - 2), context)
           .choices(words.back());
     }
   }

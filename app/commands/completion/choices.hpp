@@ -22,6 +22,6 @@ struct Choices {
 // `words` follow the program's name. The last is the one being typed.
 Choices choices_after(const std::vector<std::string>& words,
                       const std::vector<Command::Description>& commands,
-                      const config::ProcessContext& caller);
+                      const config::ProcessContext& context);
 
 }  // namespace mcpkeep::app

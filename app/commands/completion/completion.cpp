@@ -55,8 +55,8 @@ class Completion final : public Command {
  private:
   // zsh and fish do their own matching and quoting.
   std::string answer(const std::vector<std::string>& words,
-                     const config::ProcessContext& caller) const {
-    const Choices choices = choices_after(words, commands_, caller);
+                     const config::ProcessContext& context) const {
+    const Choices choices = choices_after(words, commands_, context);
     std::string text = choices.are_files ? "files\n" : "words\n";
     for (const Choice& choice : choices.words) {
       if (!can_be_offered(choice)) continue;
@@ -69,11 +69,11 @@ class Completion final : public Command {
   // bash gives the whole line, and the end of it that will be replaced. That end is not always a
   // whole word, since bash also breaks at = and : and at an open quote.
   std::string answer_bash(const std::vector<std::string>& given,
-                          const config::ProcessContext& caller) const {
+                          const config::ProcessContext& context) const {
     if (given.size() != 2 || !given[0].ends_with(given[1])) return "words\n";
     std::vector<std::string> words = split_typed(given[0]).words;
     words.erase(words.begin());
-    const Choices choices = choices_after(words, commands_, caller);
+    const Choices choices = choices_after(words, commands_, context);
     const TypedLine kept = split_typed(given[0].substr(0, given[0].size() - given[1].size()));
     std::string text = choices.are_files ? "files\n" : "words\n";
     for (const Choice& choice : choices.words) {

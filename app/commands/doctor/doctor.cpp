@@ -11,10 +11,10 @@ namespace mcpkeep::app {
 namespace {
 
 // The files that `adopt` never looks for, and those that it was once given by name.
-std::vector<std::string> further_files(const config::ProcessContext& caller) {
-  std::vector<std::string> paths = adopt::Backups(caller.environment).paths();
-  paths.push_back(caller.directory + "/mcp.json");
-  if (const std::string own = config_folder(caller.environment); !own.empty()) {
+std::vector<std::string> further_files(const config::ProcessContext& context) {
+  std::vector<std::string> paths = adopt::Backups(context.environment).paths();
+  paths.push_back(context.directory + "/mcp.json");
+  if (const std::string own = config_folder(context.environment); !own.empty()) {
     paths.push_back(own + "/mcp.json");
   }
   paths.emplace_back("/etc/claude-code/managed-mcp.json");
@@ -43,19 +43,19 @@ class Doctor final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const config::ProcessContext& caller = invocation.caller;
+    const config::ProcessContext& context = invocation.caller;
     const auto options = named_.load_options();
     if (!options) return complain_of_usage("doctor", options.error().message);
     const std::vector<std::string> paths = named_.files();
     const std::vector<config::ClientFile> files =
-        paths.empty() ? config::find_client_files(further_files(caller), caller, *options)
-                      : config::named_client_files(paths, caller, *options);
+        paths.empty() ? config::find_client_files(further_files(context), context, *options)
+                      : config::named_client_files(paths, context, *options);
 
     doctor::Report report;
     for (const config::ClientFile& file : files) report.files.push_back(doctor::examine(file));
-    report.duplicates = doctor::find_duplicates(files, report.files, caller);
+    report.duplicates = doctor::find_duplicates(files, report.files, context);
     report.running = doctor::find_running(report.files);
-    report.hosts = doctor::ask_hosts(caller.environment);
+    report.hosts = doctor::ask_hosts(context.environment);
     if (!paths.empty()) keep_troubles_of_files(report);
     if (const int code = json_ ? print_json(report.json()) : print(report.text())) return code;
     return report.is_healthy() ? 0 : exit_failure;

@@ -30,7 +30,7 @@ bool differs_by_window(std::string_view written) {
 }
 
 std::string glob_of_args(const Item& item, const std::vector<std::string>& words) {
-  const std::size_t first = subject_of(words).index + 1;
+  const std::size_t first = run_target_of(words).index + 1;
   std::string glob;
   for (std::size_t at = first; at < words.size(); ++at) {
     // Counted from the end, since a wrapper or a whole line shifts the start.
@@ -43,22 +43,22 @@ std::string glob_of_args(const Item& item, const std::vector<std::string>& words
   return glob;
 }
 
-std::string obstacle_of(const Launch& launch) {
+std::string problem_of(const Launch& launch) {
   if (const auto failure = process::diagnose(launch)) {
     return fmt::format("it {}.{}{}", failure->reason, failure->hints.empty() ? "" : " ",
                        fmt::join(failure->hints, " "));
   }
-  const Subject subject = subject_of(words_of(launch));
-  const std::string script = resolved(launch.directory, subject.name);
+  const RunTarget target = run_target_of(words_of(launch));
+  const std::string script = resolved(launch.directory, target.name);
   // Node adds an extension that is left out, and other words may be a runner's own commands.
-  const bool names_file = subject.kind == Subject::Kind::script &&
-                          base_name(subject.name).find('.') != std::string_view::npos &&
-                          subject.name.find(':') == std::string::npos;
+  const bool names_file = target.kind == RunTarget::Kind::script &&
+                          base_name(target.name).find('.') != std::string_view::npos &&
+                          target.name.find(':') == std::string::npos;
   if (!names_file || exists(script)) return {};
   return fmt::format("its script {} does not exist; correct the path", quote(script));
 }
 
-std::string obstacle_of_wrapper(const Item& item) {
+std::string problem_of_wrapper(const Item& item) {
   if (!item.wrapper || item.wrapper->program.find_first_of("${~") != std::string::npos) return {};
   Launch launch = item.server.launch;
   launch.command = item.wrapper->program;
@@ -79,10 +79,10 @@ bool depends_on_window(const Item& item, const config::File& file) {
   std::vector<std::string> words = item.spelling->texts();
   if (item.wrapper)
     words.erase(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(item.wrapper->length));
-  const Subject subject = subject_of(words);
+  const RunTarget target = run_target_of(words);
   const bool is_relative =
-      subject.is_file() && !entry["cwd"] && subject.name.find_first_of("/~${") != 0;
-  return is_relative || differs_by_window(words.front()) || differs_by_window(subject.name);
+      target.is_file() && !entry["cwd"] && target.name.find_first_of("/~${") != 0;
+  return is_relative || differs_by_window(words.front()) || differs_by_window(target.name);
 }
 
 // Removes the `FILE:LINE: ` from a message, since the report gives the entry's place itself.
@@ -92,7 +92,7 @@ std::string without_place(std::string_view text, const config::File& file) {
   return std::string(text);
 }
 
-void judge_local(const Item& item, const config::File& file, EntryFinding& finding) {
+void examine_local(const Item& item, const config::File& file, EntryFinding& finding) {
   const config::Server& server = item.server;
   const std::string label = fmt::format("server {}: ", quote(server.name));
   for (const std::string& warning : item.warnings) {
@@ -105,10 +105,10 @@ void judge_local(const Item& item, const config::File& file, EntryFinding& findi
     finding.warnings.emplace_back(
         R"("command" is a whole line, which this client may not split; move its words to "args")");
   }
-  if (server.problem.empty()) finding.problem = obstacle_of_wrapper(item);
+  if (server.problem.empty()) finding.problem = problem_of_wrapper(item);
   if (finding.problem.empty()) {
     std::string problem =
-        server.problem.empty() ? obstacle_of(server.launch) : without_place(server.problem, file);
+        server.problem.empty() ? problem_of(server.launch) : without_place(server.problem, file);
     if (!problem.empty() && depends_on_window(item, file)) {
       finding.state = State::unchecked;
       finding.warnings.push_back("in this folder, " + problem);
@@ -148,7 +148,7 @@ EntryFinding examine_item(const Item& item, const config::File& file) {
   } else if (item.kind != Item::Kind::local) {
     finding.state = State::unchecked;
   } else {
-    judge_local(item, file, finding);
+    examine_local(item, file, finding);
   }
   if (item.wrapper && !server.disabled) warn_of_unnamed_variables(item, finding);
   return finding;
@@ -157,14 +157,14 @@ EntryFinding examine_item(const Item& item, const config::File& file) {
 // Clients pass on different parts of their environment, so only what an entry sets counts as a
 // difference.
 bool is_set_by_entry(std::string_view variable, const config::Server& server,
-                     const config::ProcessContext& caller) {
+                     const config::ProcessContext& context) {
   const auto found = server.launch.environment.find(variable);
   return found != server.launch.environment.end() && variable != "CLAUDE_PROJECT_DIR" &&
-         found->second != value_of(caller.environment, variable);
+         found->second != value_of(context.environment, variable);
 }
 
 std::vector<std::string> differences_among(const std::vector<const config::Server*>& servers,
-                                           const config::ProcessContext& caller) {
+                                           const config::ProcessContext& context) {
   const config::Server& first = *servers.front();
   const config::Identity identity = identity_of(first, config::Sameness::process);
   std::set<std::string> names;
@@ -172,8 +172,8 @@ std::vector<std::string> differences_among(const std::vector<const config::Serve
     for (std::string& name :
          config::differences(identity, identity_of(*other, config::Sameness::process))) {
       const std::string_view variable = std::string_view(name).substr(1);
-      if (!name.starts_with('$') || is_set_by_entry(variable, first, caller) ||
-          is_set_by_entry(variable, *other, caller)) {
+      if (!name.starts_with('$') || is_set_by_entry(variable, first, context) ||
+          is_set_by_entry(variable, *other, context)) {
         names.insert(std::move(name));
       }
     }
@@ -182,10 +182,10 @@ std::vector<std::string> differences_among(const std::vector<const config::Serve
 }
 
 Participant participant_for(const config::Inventory& inventory, const Item& item,
-                            const config::ProcessContext& caller) {
+                            const config::ProcessContext& context) {
   Participant participant{{inventory.file.get(), &item}};
   if (item.wrapper) {
-    auto server = server_behind_wrapper(item, item.wrapper->settings, caller);
+    auto server = server_behind_wrapper(item, item.wrapper->settings, context);
     participant.server = server ? std::move(*server) : item.server;
   } else if (inventory.is_own_config()) {
     participant.server = item.server;
@@ -220,7 +220,7 @@ FileFinding examine(const config::ClientFile& file) {
 
 std::vector<Duplicates> find_duplicates(const std::vector<config::ClientFile>& files,
                                         const std::vector<FileFinding>& findings,
-                                        const config::ProcessContext& caller) {
+                                        const config::ProcessContext& context) {
   std::map<Signature, std::size_t> places;
   // Each entry by the numbers of its file and of its item.
   std::vector<std::vector<std::pair<std::size_t, std::size_t>>> groups;
@@ -243,9 +243,9 @@ std::vector<Duplicates> find_duplicates(const std::vector<config::ClientFile>& f
       const config::Inventory& inventory = *files[file].inventory;
       duplicates.entries.push_back(findings[file].entries[at].where);
       servers.push_back(&inventory.items[at].server);
-      participants.push_back(participant_for(inventory, inventory.items[at], caller));
+      participants.push_back(participant_for(inventory, inventory.items[at], context));
     }
-    duplicates.differences = differences_among(servers, caller);
+    duplicates.differences = differences_among(servers, context);
     duplicates.obstacles = obstacles_to_sharing(participants);
   }
   return repeated;

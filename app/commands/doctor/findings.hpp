@@ -52,6 +52,6 @@ FileFinding examine(const config::ClientFile& file);
 // `findings` are those of `files`.
 std::vector<Duplicates> find_duplicates(const std::vector<config::ClientFile>& files,
                                         const std::vector<FileFinding>& findings,
-                                        const config::ProcessContext& caller);
+                                        const config::ProcessContext& context);
 
 }  // namespace mcpkeep::app::doctor

@@ -26,11 +26,11 @@ std::string_view word_for(State state) {
   return {};
 }
 
-std::string_view word_for(Running::Holder holder) {
-  switch (holder) {
-    case Running::Holder::client: return "direct";
-    case Running::Holder::mcpkeep: return "kept";
-    case Running::Holder::nobody: return "orphan";
+std::string_view word_for(Running::Owner owner) {
+  switch (owner) {
+    case Running::Owner::client: return "direct";
+    case Running::Owner::mcpkeep: return "kept";
+    case Running::Owner::nobody: return "orphan";
   }
   return {};
 }
@@ -120,7 +120,7 @@ std::string running_text(const std::vector<Running>& running) {
   for (const Running& server : running) {
     rows.push_back(
         {{std::to_string(server.pid), label_of(server.entry), std::to_string(server.processes),
-          in_mebibytes(server.resident_bytes), std::string(word_for(server.holder)),
+          in_mebibytes(server.resident_bytes), std::string(word_for(server.owner)),
           fmt::format("{} ({})", printable_line(server.parent_name), server.parent)}});
   }
   return table_of({{"PID", right, 7},
@@ -146,7 +146,7 @@ std::string summary_of(const Report& report) {
   std::size_t bytes = 0;
   for (const Running& server : report.running) bytes += server.resident_bytes;
   const std::size_t orphans =
-      std::ranges::count(report.running, Running::Holder::nobody, &Running::holder);
+      std::ranges::count(report.running, Running::Owner::nobody, &Running::owner);
   std::string text = fmt::format("{} in {}: {} broken, {} adopted.", counted(entries, "server"),
                                  counted(report.files.size(), "file"), broken, adopted);
   if (unreadable > 0) text += fmt::format(" {} cannot be read.", counted(unreadable, "file"));
@@ -225,7 +225,7 @@ std::string Report::json() const {
   out.end_array().key("running").begin_array();
   for (const Running& server : running) {
     write_reference(out.begin_object().key("pid").integer(server.pid), server.entry);
-    out.key("state").string(word_for(server.holder));
+    out.key("state").string(word_for(server.owner));
     out.key("parent_pid").integer(server.parent).key("parent").string(server.parent_name);
     out.key("processes").integer(server.processes);
     out.key("memory_bytes").integer(server.resident_bytes).end_object();

@@ -52,7 +52,7 @@ const EntryFinding* entry_of(const ProcessInfo& info, const std::vector<FileFind
 int top_of(int pid, const ProcessTable& table) {
   const ProcessInfo& start = table.at(pid);
   if (start.input == ProcessInfo::Input::other) return pid;
-  // A table is not taken in one instant, so its parents could form a ring.
+  // The table is not read in one instant, so its parents could form a cycle.
   for (std::size_t steps = 0; steps < table.size(); ++steps) {
     const auto parent = table.find(table.at(pid).parent);
     if (parent == table.end() || parent->second.input_id != start.input_id) break;
@@ -61,12 +61,12 @@ int top_of(int pid, const ProcessTable& table) {
   return pid;
 }
 
-class Holders {
+class OwnerLookup {
  public:
-  explicit Holders(const ProcessTable& table) : table_(table) {}
+  explicit OwnerLookup(const ProcessTable& table) : table_(table) {}
 
-  Running::Holder of(const ProcessInfo& top, std::string_view parent_name) {
-    using enum Running::Holder;
+  Running::Owner of(const ProcessInfo& top, std::string_view parent_name) {
+    using enum Running::Owner;
     if (parent_name == "mcp-keeper") return mcpkeep;
     if (top.input == ProcessInfo::Input::pipe) {
       if (written_pipes().contains(top.input_id)) return client;
@@ -120,14 +120,14 @@ std::vector<Running> find_running(const std::vector<FileFinding>& findings) {
       server->resident_bytes += info.resident_bytes;
     }
   }
-  Holders holders(table);
+  OwnerLookup owners(table);
   std::vector<Running> running;
   for (auto& [pid, server] : servers) {
     if (server.processes == 0) continue;
     const ProcessInfo& top = table.at(pid);
     server.parent = top.parent;
     if (table.contains(top.parent)) server.parent_name = table.at(top.parent).name;
-    server.holder = holders.of(top, server.parent_name);
+    server.owner = owners.of(top, server.parent_name);
     running.push_back(std::move(server));
   }
   return running;

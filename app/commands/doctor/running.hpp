@@ -10,11 +10,11 @@
 namespace mcpkeep::app::doctor {
 
 struct Running {
-  enum class Holder { client, mcpkeep, nobody };
+  enum class Owner { client, mcpkeep, nobody };
 
   int pid = 0;      // of the top of its tree, which may be a launcher
   Reference entry;  // the first entry that it matches
-  Holder holder = Holder::client;
+  Owner owner = Owner::client;
   int parent = 0;
   std::string parent_name;
   std::size_t processes = 0;

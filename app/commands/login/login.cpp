@@ -14,9 +14,9 @@ namespace mcpkeep::app {
 namespace {
 
 // The steps of a login run in order, and the loop runs only while a step is waiting.
-class LoggingIn : Pinned {
+class LoginFlow : Pinned {
  public:
-  LoggingIn(Remote remote, const Limits& limits)
+  LoginFlow(Remote remote, const Limits& limits)
       : remote_(std::move(remote)),
         store_(remote_),
         budget_(limits.max_buffer_bytes),
@@ -25,7 +25,7 @@ class LoggingIn : Pinned {
 
   // The error continues `Server "NAME" …`.
   std::optional<Error> run(const Environment& environment, bool may_open_browser) {
-    const oauth::Ask ask = std::bind_front(&LoggingIn::fetch, this);
+    const oauth::Ask ask = std::bind_front(&LoginFlow::fetch, this);
     // Check that the login can be stored before the user goes through it.
     if (const auto lock = store_.try_lock(); !lock) return unstored(lock.error());
     const oauth::Challenge noted = store_.noted();
@@ -52,7 +52,8 @@ class LoggingIn : Pinned {
     say(standard_error,
         "If the browser is on another machine, it will end at a page that does not load. Paste "
         "that page's URL here.");
-    const auto query = await_redirect(loop_, context_, std::move(*bound), *authorization, patience);
+    const auto query =
+        await_redirect(loop_, context_, std::move(*bound), *authorization, login_timeout);
     if (!query) return Error{"got no login within 10 minutes"};
     const auto login = oauth::finish_authorization(*authorization, *query, ask);
     if (!login) return login.error();
@@ -69,7 +70,7 @@ class LoggingIn : Pinned {
   }
 
  private:
-  static constexpr std::chrono::minutes patience{10};
+  static constexpr std::chrono::minutes login_timeout{10};
 
   static Error unstored(const Error& error) {
     return {"cannot have its login stored: " + error.message};
@@ -113,10 +114,10 @@ class LogIn final : public Command {
     auto remote = remote_with_login(loaded->config, *server_);
     if (!remote) return complain(remote.error().message, exit_usage);
 
-    LoggingIn logging_in(std::move(*remote), loaded->config.limits);
-    if (const auto error = logging_in.run(invocation.caller.environment, !no_browser_))
+    LoginFlow flow(std::move(*remote), loaded->config.limits);
+    if (const auto error = flow.run(invocation.caller.environment, !no_browser_))
       return complain(fmt::format("Server {} {}.", quote(*server_), error->message), exit_failure);
-    LoggingIn::say(standard_error, fmt::format("Logged in to {}.", quote(*server_)));
+    LoginFlow::say(standard_error, fmt::format("Logged in to {}.", quote(*server_)));
     return 0;
   }
 

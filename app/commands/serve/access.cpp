@@ -17,13 +17,13 @@ namespace {
 // Every client holds a signed id, against which guesses can be tried.
 constexpr std::size_t shortest_session_secret = 32;
 
-std::string from_directory_of(const config::ProcessContext& caller, const std::string& path) {
-  return std::filesystem::path(caller.directory) / path;
+std::string from_directory_of(const config::ProcessContext& context, const std::string& path) {
+  return std::filesystem::path(context.directory) / path;
 }
 
 // False for a pipe, which can be read only once.
-bool is_lasting_file(const config::ProcessContext& caller, const std::string& path) {
-  return config::can_be_read_again({caller, {}, {{config::Source::Kind::named, path}}});
+bool is_lasting_file(const config::ProcessContext& context, const std::string& path) {
+  return config::can_be_read_again({context, {}, {{config::Source::Kind::named, path}}});
 }
 
 }  // namespace
@@ -53,25 +53,25 @@ void AccessOptions::describe(std::vector<Option>& options) {
                      "MCPKEEP_SESSION_SECRET gives the secret itself"});
 }
 
-Result<Access> AccessOptions::settle(const config::ProcessContext& caller) const {
-  const auto secret = session_secret(caller);
+Result<Access> AccessOptions::settle(const config::ProcessContext& context) const {
+  const auto secret = session_secret(context);
   if (!secret) return secret.error();
-  Access access{.sources = {auth::KeyStore(caller.environment)}, .session_secret = *secret};
-  if (auto error = take_admin_keys(caller, access)) return *error;
+  Access access{.sources = {auth::KeyStore(context.environment)}, .session_secret = *secret};
+  if (auto error = take_admin_keys(context, access)) return *error;
   const auto named = access.sources.store.read();
   if (!named) return named.error();
   auth::add_named_keys(access.keys, *named);
-  if (secret_file_ && is_lasting_file(caller, *secret_file_))
-    access.files.push_back(from_directory_of(caller, *secret_file_));
+  if (secret_file_ && is_lasting_file(context, *secret_file_))
+    access.files.push_back(from_directory_of(context, *secret_file_));
   return access;
 }
 
 // As in llama.cpp, the keys of flags and variables add up. A source without a key is an error,
 // since `serve` would otherwise run without asking for keys.
-std::optional<Error> AccessOptions::take_admin_keys(const config::ProcessContext& caller,
+std::optional<Error> AccessOptions::take_admin_keys(const config::ProcessContext& context,
                                                     Access& access) const {
   std::vector<std::string> values = keys_;
-  if (const auto value = variable(caller, "LLAMA_API_KEY")) values.push_back(*value);
+  if (const auto value = variable(context, "LLAMA_API_KEY")) values.push_back(*value);
   for (const std::string& value : values) {
     const std::vector<std::string> keys = comma_separated({value});
     if (keys.empty()) return Error{"--api-key or LLAMA_API_KEY is given, but holds no key"};
@@ -80,7 +80,7 @@ std::optional<Error> AccessOptions::take_admin_keys(const config::ProcessContext
   access.keys = access.sources.fixed;
 
   std::vector<std::string> files = key_files_;
-  if (const auto file = variable(caller, "LLAMA_ARG_API_KEY_FILE")) files.push_back(*file);
+  if (const auto file = variable(context, "LLAMA_ARG_API_KEY_FILE")) files.push_back(*file);
   for (const std::string& file : files) {
     const auto text = read_file(file, serve::largest_key_list);
     if (!text) {
@@ -90,8 +90,8 @@ std::optional<Error> AccessOptions::take_admin_keys(const config::ProcessContext
     const std::vector<std::string> keys = auth::keys_in_lines(*text);
     if (keys.empty()) return Error{fmt::format("--api-key-file {} holds no key", quote(file))};
     auth::add_admin_keys(access.keys, keys);
-    if (is_lasting_file(caller, file)) {
-      access.files.push_back(access.sources.lists.emplace_back(from_directory_of(caller, file)));
+    if (is_lasting_file(context, file)) {
+      access.files.push_back(access.sources.lists.emplace_back(from_directory_of(context, file)));
     } else {
       auth::add_admin_keys(access.sources.fixed, keys);
     }
@@ -99,8 +99,8 @@ std::optional<Error> AccessOptions::take_admin_keys(const config::ProcessContext
   return std::nullopt;
 }
 
-Result<std::string> AccessOptions::session_secret(const config::ProcessContext& caller) const {
-  std::optional<std::string> text = variable(caller, "MCPKEEP_SESSION_SECRET");
+Result<std::string> AccessOptions::session_secret(const config::ProcessContext& context) const {
+  std::optional<std::string> text = variable(context, "MCPKEEP_SESSION_SECRET");
   std::string source = "MCPKEEP_SESSION_SECRET";
   if (secret_file_) {
     source = "--session-secret-file " + quote(*secret_file_);

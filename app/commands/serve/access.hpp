@@ -25,11 +25,11 @@ class AccessOptions {
  public:
   void describe(std::vector<Option>& options);
   // Reads the files.
-  Result<Access> settle(const config::ProcessContext& caller) const;
+  Result<Access> settle(const config::ProcessContext& context) const;
 
  private:
-  std::optional<Error> take_admin_keys(const config::ProcessContext& caller, Access& access) const;
-  Result<std::string> session_secret(const config::ProcessContext& caller) const;
+  std::optional<Error> take_admin_keys(const config::ProcessContext& context, Access& access) const;
+  Result<std::string> session_secret(const config::ProcessContext& context) const;
 
   std::vector<std::string> keys_;
   std::vector<std::string> key_files_;

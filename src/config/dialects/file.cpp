@@ -141,23 +141,24 @@ LoadError load_error(std::string_view name, const SyntaxError& error) {
   return {LoadError::Kind::unreadable, positioned(name, error.position, error.problem)};
 }
 
-Result<std::string, LoadError> read_bytes(const Source& source, const ProcessContext& caller,
+Result<std::string, LoadError> read_bytes(const Source& source, const ProcessContext& context,
                                           const LoadOptions& options) {
-  auto bytes = bytes_of(source, path_of(source, caller), options.max_config_bytes);
+  auto bytes = bytes_of(source, path_of(source, context), options.max_config_bytes);
   if (!bytes) return read_error(source.name, bytes.error().number, options.max_config_bytes);
   return std::move(*bytes);
 }
 
 Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std::string_view text,
-                                                      const ProcessContext& caller,
+                                                      const ProcessContext& context,
                                                       const LoadOptions& options) {
   using enum Source::Kind;
   auto document = parse(source.name, text);
   if (!document) return load_error(source.name, document.error());
   auto file = std::make_unique<File>(source.name, std::move(*document));
-  file->path = path_of(source, caller);
-  file->place = source.is_text() ? Place{.folder = caller.directory} : place_of(file->path, caller);
-  if (source.is_text() || source.kind == llama_file) file->place.root = caller.directory;
+  file->path = path_of(source, context);
+  file->place =
+      source.is_text() ? Place{.folder = context.directory} : place_of(file->path, context);
+  if (source.is_text() || source.kind == llama_file) file->place.root = context.directory;
   if (source.kind == own_text) file->place.client = Client::plain;
   file->may_set_limits =
       source.kind != found || (file->place.per_user && file->place.client == Client::plain);
@@ -168,15 +169,15 @@ Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std:
 }
 
 Result<std::unique_ptr<File>, LoadError> read_source(const Source& source,
-                                                     const ProcessContext& caller,
+                                                     const ProcessContext& context,
                                                      const LoadOptions& options) {
-  auto bytes = read_bytes(source, caller, options);
+  auto bytes = read_bytes(source, context, options);
   if (!bytes) return std::move(bytes.error());
   const auto text = decoded(std::move(*bytes));
   if (!text) return load_error(source.name, text.error());
-  auto file = parse_source(source, *text, caller, options);
+  auto file = parse_source(source, *text, context, options);
   if (!file) return file;
-  if (auto error = find_servers(**file, caller)) return std::move(*error);
+  if (auto error = find_servers(**file, context)) return std::move(*error);
   for (json::Member& entry : (*file)->entries) {
     entry.value = seen_through(entry.value, (*file)->document);
   }

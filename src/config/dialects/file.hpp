@@ -51,15 +51,15 @@ struct File : Pinned {
 LoadError load_error(std::string_view name, const SyntaxError& error);
 
 // The two steps of read_source before it looks for servers.
-Result<std::string, LoadError> read_bytes(const Source& source, const ProcessContext& caller,
+Result<std::string, LoadError> read_bytes(const Source& source, const ProcessContext& context,
                                           const LoadOptions& options);
 Result<std::unique_ptr<File>, LoadError> parse_source(const Source& source, std::string_view text,
-                                                      const ProcessContext& caller,
+                                                      const ProcessContext& context,
                                                       const LoadOptions& options);
 
 // An entry that runs `mcpkeep stdio -- COMMAND` is read as one that runs the command.
 Result<std::unique_ptr<File>, LoadError> read_source(const Source& source,
-                                                     const ProcessContext& caller,
+                                                     const ProcessContext& context,
                                                      const LoadOptions& options);
 
 }  // namespace mcpkeep::config

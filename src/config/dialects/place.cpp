@@ -90,25 +90,25 @@ bool is_in_usual_place(const std::string& path, const Environment& environment) 
 
 }  // namespace
 
-Place place_of(const std::string& path, const ProcessContext& caller) {
+Place place_of(const std::string& path, const ProcessContext& context) {
   if (is_descriptor(path) || !is_regular_file(path))
-    return {.folder = caller.directory, .root = caller.directory};
+    return {.folder = context.directory, .root = context.directory};
   Place place{.folder = folder_of(path)};
   for (const auto& [ending, client] : endings) {
     if (path.ends_with(ending)) place.client = client;
   }
   if (folder_of(place.folder).ends_with("/User/profiles")) place.client = vscode;
   const auto is_moved_home = [&](std::string_view variable) {
-    return is_same_file(place.folder, std::string(value_of(caller.environment, variable)));
+    return is_same_file(place.folder, std::string(value_of(context.environment, variable)));
   };
   const bool is_codex_home = path.ends_with("/config.toml") && is_moved_home("CODEX_HOME");
   const bool is_copilot_home = path.ends_with("/mcp-config.json") && is_moved_home("COPILOT_HOME");
   if (is_copilot_home) place.client = copilot;
   if (is_codex_home) place.client = codex;
   place.per_user = is_codex_home || is_copilot_home ||
-                   (place.client && is_in_usual_place(path, caller.environment));
+                   (place.client && is_in_usual_place(path, context.environment));
   if (place.per_user) {
-    place.root = caller.directory;
+    place.root = context.directory;
   } else if (std::ranges::count(client_folders, base_name(place.folder)) > 0) {
     place.root = folder_of(place.folder);
   } else {

@@ -17,6 +17,6 @@ struct Place {
 };
 
 // `path` is absolute.
-Place place_of(const std::string& path, const ProcessContext& caller);
+Place place_of(const std::string& path, const ProcessContext& context);
 
 }  // namespace mcpkeep::config

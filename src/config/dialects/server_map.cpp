@@ -154,9 +154,9 @@ json::View project_section(json::View projects, const std::string& directory) {
   return {};
 }
 
-std::optional<LoadError> find_servers(File& file, const ProcessContext& caller) {
+std::optional<LoadError> find_servers(File& file, const ProcessContext& context) {
   const ServerMap map = under_root_key(file);
-  file.project = project_section(file.top("projects"), caller.directory);
+  file.project = project_section(file.top("projects"), context.directory);
   const json::View local = file.project["mcpServers"];
   if (map.object || local.is_object()) {
     file.map = map.object;

@@ -10,7 +10,7 @@
 namespace mcpkeep::config {
 
 // Sets the file's dialect, map, entries and project.
-std::optional<LoadError> find_servers(File& file, const ProcessContext& caller);
+std::optional<LoadError> find_servers(File& file, const ProcessContext& context);
 
 // The members of one of the file's server maps that are meant as servers.
 std::vector<json::Member> entries_in(const File& file, json::View map);

@@ -64,12 +64,12 @@ Paths our_folders(const Environment& environment) {
 }
 
 Confinement own_files(const Config& config, const LoadOptions& options,
-                      const ProcessContext& caller) {
-  Confinement own{.own_folders = our_folders(caller.environment)};
+                      const ProcessContext& context) {
+  Confinement own{.own_folders = our_folders(context.environment)};
 
   // A client that passes on no XDG variable has its mcpkeep use the usual places.
-  own.hidden = our_folders({{"HOME", std::string(value_of(caller.environment, "HOME"))}});
-  own.hidden.push_back(recorded_socket_folder(caller.environment));
+  own.hidden = our_folders({{"HOME", std::string(value_of(context.environment, "HOME"))}});
+  own.hidden.push_back(recorded_socket_folder(context.environment));
   const std::string runtime = usual_runtime_folder();
   // A later login would mount a new runtime folder over our mount, so hide its parent instead.
   if (exists(runtime)) {
@@ -78,7 +78,7 @@ Confinement own_files(const Config& config, const LoadOptions& options,
     own.hidden.emplace_back("/run/user");
   }
   for (const std::string& path : options.hidden_paths)
-    own.hidden.push_back(path_of({Source::Kind::named, path}, caller));
+    own.hidden.push_back(path_of({Source::Kind::named, path}, context));
   std::erase_if(own.hidden, is_descriptor);
 
   own.read_only = config.files;
@@ -107,7 +107,7 @@ Confinement read_confinement(Entry& entry) {
   read_grants(entry, field, confinement);
   Paths emptied;
   for (const std::string_view name : {"HOME", "XDG_RUNTIME_DIR", "TMPDIR"})
-    emptied.emplace_back(value_of(entry.caller().environment, name));
+    emptied.emplace_back(value_of(entry.context().environment, name));
   confinement.emptied = absolute_once(std::move(emptied));
   return confinement;
 }
@@ -117,7 +117,7 @@ void protect_own_files(Config& config, const LoadOptions& options, Loading& load
   for (Server& server : config.servers) {
     Confinement& confinement = server.launch.confinement;
     if (!confinement.is_asked_for()) continue;
-    if (!own) own = own_files(config, options, loading.caller);
+    if (!own) own = own_files(config, options, loading.context);
     if (loading.is_exhausted()) {
       server.launch = {};
       server.problem = fmt::format(

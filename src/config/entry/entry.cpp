@@ -18,8 +18,8 @@ constexpr std::size_t max_growth = 32;
 
 }  // namespace
 
-Loading::Loading(const ProcessContext& caller_in, const LoadOptions& options)
-    : caller(caller_in),
+Loading::Loading(const ProcessContext& context_in, const LoadOptions& options)
+    : context(context_in),
       max_bytes(max_growth * std::clamp(options.max_config_bytes, LoadOptions().max_config_bytes,
                                         SIZE_MAX / max_growth)) {}
 
@@ -109,12 +109,12 @@ Scope Entry::scope_of(const Field& field) const {
   const auto read = [this, &file](std::string_view path) -> Result<std::string> {
     if (loading_.is_exhausted()) return Error{"it takes too much memory"};
     const auto& content = loading_.side_files.text(
-        resolved(file.place.folder, with_home(path, value_of(caller().environment, "HOME"))));
+        resolved(file.place.folder, with_home(path, value_of(context().environment, "HOME"))));
     if (content) loading_.charge(content->size());
     return content;
   };
   const bool in_env = field.key == "env" || field.key == "environment";
-  return {*file.dialect, caller().environment, file.input_defaults, file.place.root, read, in_env};
+  return {*file.dialect, context().environment, file.input_defaults, file.place.root, read, in_env};
 }
 
 std::optional<std::string> Entry::tried(const Field& field, std::string_view text) const {

@@ -19,9 +19,9 @@ namespace mcpkeep::config {
 
 // What all the entries of one load share.
 struct Loading {
-  Loading(const ProcessContext& caller_in, const LoadOptions& options);
+  Loading(const ProcessContext& context_in, const LoadOptions& options);
 
-  const ProcessContext& caller;
+  const ProcessContext& context;
   SideFiles side_files;
   std::shared_ptr<const std::vector<std::string>> incidental_env;
   // Roughly the memory that the entries have taken. Variables and shared files multiply a
@@ -57,7 +57,7 @@ class Entry {
   const std::string& name() const { return name_; }
   const File& file() const { return *whole_.file; }
   Client client() const { return file().dialect->client; }
-  const ProcessContext& caller() const { return loading_.caller; }
+  const ProcessContext& context() const { return loading_.context; }
   Loading& loading() { return loading_; }
 
   // The place of the entry's name.

@@ -48,7 +48,7 @@ bool names_default_folder(const Environment& environment, std::string_view name)
 }
 
 Environment inherited_by_default(const Entry& entry, Share share) {
-  const Environment& all = entry.caller().environment;
+  const Environment& all = entry.context().environment;
   const bool is_cut =
       entry.client() == Client::codex || (entry.client() == Client::claude_code &&
                                           value_of(all, "CLAUDE_CODE_MCP_ALLOWLIST_ENV") == "1");
@@ -73,7 +73,7 @@ Environment inherited_by_default(const Entry& entry, Share share) {
 
 Environment inherited(Entry& entry, Share share) {
   const Field field = entry["inherit_env"];
-  const Environment& all = entry.caller().environment;
+  const Environment& all = entry.context().environment;
   if (!field) return inherited_by_default(entry, share);
   if (field.value.is_true()) return inheritable(all);
   if (!field.value.is_array()) {
@@ -101,7 +101,7 @@ void add_named(Entry& entry, Server& server) {
     const auto is_named = [glob = name.string()](std::string_view other) {
       return glob_matches(glob, other);
     };
-    for (const auto& variable : inherited_if(entry.caller().environment, is_named)) {
+    for (const auto& variable : inherited_if(entry.context().environment, is_named)) {
       server.launch.environment.insert(variable);
       server.declared_variables.push_back(variable.first);
       entry.loading().charge(variable.first.size());
@@ -123,7 +123,7 @@ void add_env_file(Entry& entry, Server& server) {
   const std::string path = entry.path(field);
   if (path.empty()) return;
   const auto& file =
-      entry.loading().side_files.env_file(path, value_of(entry.caller().environment, "HOME"));
+      entry.loading().side_files.env_file(path, value_of(entry.context().environment, "HOME"));
   if (!file) {
     entry.fail(field, "in \"envFile\", " + file.error().message);
     return;

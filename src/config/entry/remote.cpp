@@ -61,7 +61,7 @@ void set_header(Entry& entry, const Field& field, Remote& remote, const std::str
 }
 
 void read_headers(Entry& entry, Remote& remote) {
-  const Environment& environment = entry.caller().environment;
+  const Environment& environment = entry.context().environment;
   for (const std::string_view key : {"headers", "http_headers", "env_http_headers"}) {
     const Field field = entry[key];
     if (field && !field.value.is_object())
@@ -87,10 +87,10 @@ void read_headers(Entry& entry, Remote& remote) {
 }
 
 Route read_route(Entry& entry) {
-  const Environment& environment = entry.caller().environment;
+  const Environment& environment = entry.context().environment;
   const auto path_in = [&](Spellings names) {
     const std::string path = first_set(environment, names);
-    return path.empty() ? path : resolved(entry.caller().directory, path);
+    return path.empty() ? path : resolved(entry.context().directory, path);
   };
   Route route{entry.path(entry["ca_file"]), path_in({"SSL_CERT_DIR"}),
               first_set(environment, {"http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"}),
@@ -130,7 +130,7 @@ OAuthSettings read_oauth(Entry& entry) {
   const auto text = [&](Spellings keys) {
     return member(keys) ? text_with_variables(entry, member(keys)) : "";
   };
-  const std::string state = state_folder(entry.caller().environment);
+  const std::string state = state_folder(entry.context().environment);
   OAuthSettings settings{state.empty() ? "" : state + "/logins", login_command(entry),
                          text({"client_id", "clientId", "CLIENT_ID"}),
                          text({"client_secret", "clientSecret", "CLIENT_SECRET"}),

@@ -104,11 +104,11 @@ void read_launch(Entry& entry, Server& server) {
   launch.directory = entry.path(entry["cwd"]);
   if (launch.directory.empty()) {
     launch.directory = server.share == Share::all || server.share == Share::user
-                           ? resolved("/", value_of(entry.caller().environment, "HOME"))
+                           ? resolved("/", value_of(entry.context().environment, "HOME"))
                            : entry.file().place.root;
   }
   launch.stderr_file = entry.path(entry["stderr_file"]);
-  if (server.share != Share::all) launch.umask = entry.caller().umask;
+  if (server.share != Share::all) launch.umask = entry.context().umask;
   read_environment(entry, launch.directory, server);
   read_program(entry, launch);
   launch.confinement = read_confinement(entry);

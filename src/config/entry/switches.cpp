@@ -56,7 +56,7 @@ void Switches::switch_off(json::View names, const std::string& other_file) {
   for (const json::View name : names.elements()) off_.emplace(key_of(name.string()), other_file);
 }
 
-std::optional<LoadError> Switches::add(File& file, const ProcessContext& caller,
+std::optional<LoadError> Switches::add(File& file, const ProcessContext& context,
                                        const LoadOptions& options) {
   client_ = file.dialect->client;
   std::vector<json::View> off = {file.top("disabledMcpServers"), file.top("disabledMcpjsonServers"),
@@ -73,23 +73,23 @@ std::optional<LoadError> Switches::add(File& file, const ProcessContext& caller,
     }
   }
   for (const json::View names : off) switch_off(names, "");
-  if (client_ == Client::gemini) add_gemini(file, caller, options);
+  if (client_ == Client::gemini) add_gemini(file, context, options);
   if (client_ == Client::opencode) add_opencode(file);
   if (client_ == Client::claude_code && base_name(file.name) == ".mcp.json") {
-    add_claude_files(file, caller, options);
+    add_claude_files(file, context, options);
   }
   return std::nullopt;
 }
 
-void Switches::add_claude_files(File& file, const ProcessContext& caller,
+void Switches::add_claude_files(File& file, const ProcessContext& context,
                                 const LoadOptions& options) {
   const std::string& project = file.place.folder;
   std::set<std::string> paths = {resolved(project, ".claude/settings.json"),
                                  resolved(project, ".claude/settings.local.json")};
-  const std::string_view moved = value_of(caller.environment, "CLAUDE_CONFIG_DIR");
-  const std::string_view home = value_of(caller.environment, "HOME");
+  const std::string_view moved = value_of(context.environment, "CLAUDE_CONFIG_DIR");
+  const std::string_view home = value_of(context.environment, "HOME");
   if (!moved.empty()) {
-    const std::string folder = resolved(caller.directory, moved);
+    const std::string folder = resolved(context.directory, moved);
     paths.insert({resolved(folder, "settings.json"), resolved(folder, ".claude.json")});
   } else if (!home.empty()) {
     paths.insert({resolved(home, ".claude/settings.json"), resolved(home, ".claude.json")});
@@ -107,7 +107,7 @@ void Switches::add_claude_files(File& file, const ProcessContext& caller,
   }
 }
 
-void Switches::add_gemini(File& file, const ProcessContext& caller, const LoadOptions& options) {
+void Switches::add_gemini(File& file, const ProcessContext& context, const LoadOptions& options) {
   // An empty list allows every server.
   if (const json::View allowed = file.top("mcp")["allowed"]; *allowed.elements()) {
     allowed_.emplace();
@@ -116,7 +116,7 @@ void Switches::add_gemini(File& file, const ProcessContext& caller, const LoadOp
   for (const json::View list : {file.top("tools")["exclude"], file.top("excludeTools")}) {
     for (const json::View name : list.elements()) excluded_tools_.push_back(name.string());
   }
-  const std::string_view home = value_of(caller.environment, "HOME");
+  const std::string_view home = value_of(context.environment, "HOME");
   if (home.empty() || file.dialect_is_guessed) return;
   const std::string path = resolved(home, ".gemini/mcp-server-enablement.json");
   const auto state = read_state(path, file, options);
@@ -130,9 +130,9 @@ void Switches::add_opencode(const File& file) {
   if (file.top("permission").equals("deny")) rules_.push_back({"*", false});
   for (const std::string_view key : {"tools", "permission"}) {
     for (const auto& [pattern, value] : file.top(key).members()) {
-      const json::View verdict = value.is_object() ? value["*"] : value;
-      if (!verdict.has_value()) continue;
-      const bool permits = verdict.is_true() || verdict.equals("allow") || verdict.equals("ask");
+      const json::View action = value.is_object() ? value["*"] : value;
+      if (!action.has_value()) continue;
+      const bool permits = action.is_true() || action.equals("allow") || action.equals("ask");
       rules_.push_back({glob_of_wildcards(pattern.string()), permits});
     }
   }

@@ -15,7 +15,7 @@ namespace mcpkeep::config {
 class Switches {
  public:
   // Adds the file's switches. A related file that cannot be read causes a warning.
-  std::optional<LoadError> add(File& file, const ProcessContext& caller,
+  std::optional<LoadError> add(File& file, const ProcessContext& context,
                                const LoadOptions& options);
 
   // If another file switches the server off, returns its path, since the entry itself does not show
@@ -23,8 +23,8 @@ class Switches {
   std::string apply(Server& server, Loading& loading) const;
 
  private:
-  void add_claude_files(File& file, const ProcessContext& caller, const LoadOptions& options);
-  void add_gemini(File& file, const ProcessContext& caller, const LoadOptions& options);
+  void add_claude_files(File& file, const ProcessContext& context, const LoadOptions& options);
+  void add_gemini(File& file, const ProcessContext& context, const LoadOptions& options);
   void add_opencode(const File& file);
   void switch_off(json::View names, const std::string& other_file);
   std::string key_of(std::string_view name) const;

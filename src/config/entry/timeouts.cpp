@@ -88,7 +88,7 @@ std::optional<Duration> in_dialects_unit(Entry& entry) {
 
 std::optional<Duration> from_claude_variable(const Entry& entry, std::string_view name) {
   if (entry.client() != Client::claude_code) return std::nullopt;
-  const auto number = parsed(value_of(entry.caller().environment, name));
+  const auto number = parsed(value_of(entry.context().environment, name));
   return number && *number > 0 ? std::optional(duration_of(*number)) : std::nullopt;
 }
 

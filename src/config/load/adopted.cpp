@@ -26,7 +26,7 @@ bool is_another_users(const std::string& path) {
   return status && status->owner == FileStatus::Owner::other;
 }
 
-bool stands_in(json::View section, const Item& item) {
+bool is_in_section(json::View section, const Item& item) {
   const std::string_view text = section.text();
   const char* const key = item.member.key.text().data();
   return !text.empty() && key > text.data() && key < text.data() + text.size();
@@ -42,11 +42,11 @@ std::vector<Wrapper::Setting> settings_with_restrictions(const Item& item) {
   return settings;
 }
 
-Server adopted_server(const Item& item, const ProcessContext& caller) {
+Server adopted_server(const Item& item, const ProcessContext& context) {
   Server entry = item.server;
   // If the entry and its wrapper have the same key, the wrapper itself is run, so that both apply.
   if (!entry.problem.empty() || is_mcpkeep(entry.launch.command)) return entry;
-  auto server = server_behind_wrapper(item, settings_with_restrictions(item), caller);
+  auto server = server_behind_wrapper(item, settings_with_restrictions(item), context);
   if (!server) {
     entry.problem = fmt::format("{}:{}: {}", printable_line(entry.origin.file), entry.origin.line,
                                 server.error().message);
@@ -90,7 +90,7 @@ void add_differences(const Item& a, const Item& b, std::set<std::string>& names)
   }
 }
 
-Server server_for_namesakes(const std::vector<const Item*>& items, const ProcessContext& caller) {
+Server server_for_items(const std::vector<const Item*>& items, const ProcessContext& context) {
   const Item& first = *items.front();
   std::set<std::string> differences;
   std::vector<std::string> places;
@@ -99,7 +99,7 @@ Server server_for_namesakes(const std::vector<const Item*>& items, const Process
     const Origin& origin = item->server.origin;
     places.push_back(fmt::format("{}:{}", printable_line(origin.file), origin.line));
   }
-  if (differences.empty()) return adopted_server(first, caller);
+  if (differences.empty()) return adopted_server(first, context);
   return {.name = first.server.name,
           .origin = first.server.origin,
           .problem = fmt::format(
@@ -110,11 +110,12 @@ Server server_for_namesakes(const std::vector<const Item*>& items, const Process
 
 }  // namespace
 
-void add_adopted_servers(Config& config, const ProcessContext& caller, const LoadOptions& options) {
+void add_adopted_servers(Config& config, const ProcessContext& context,
+                         const LoadOptions& options) {
   const std::vector<ClientFile> files =
-      current_client_files(caller, {.max_config_bytes = options.max_config_bytes});
+      current_client_files(context, {.max_config_bytes = options.max_config_bytes});
   std::map<std::string, std::size_t> places;
-  std::vector<std::vector<const Item*>> namesakes;
+  std::vector<std::vector<const Item*>> items_by_name;
   std::vector<std::string> used;
   std::vector<std::string> warnings;
   for (const auto& [path, inventory] : files) {
@@ -128,34 +129,34 @@ void add_adopted_servers(Config& config, const ProcessContext& caller, const Loa
           file.document.root(), "it is another user's file; name it with --config to use it"));
       continue;
     }
-    const json::View section = project_section(file.top("projects"), caller.directory);
+    const json::View section = project_section(file.top("projects"), context.directory);
     for (const Item& item : inventory->items) {
       if (!item.wrapper || item.server.disabled) continue;
-      if (!item.project.empty() && !stands_in(section, item)) continue;
-      const auto [place, is_new] = places.try_emplace(item.server.name, namesakes.size());
+      if (!item.project.empty() && !is_in_section(section, item)) continue;
+      const auto [place, is_new] = places.try_emplace(item.server.name, items_by_name.size());
       if (is_new) {
-        namesakes.emplace_back();
+        items_by_name.emplace_back();
         warnings.insert(warnings.end(), item.warnings.begin(), item.warnings.end());
       }
-      namesakes[place->second].push_back(&item);
+      items_by_name[place->second].push_back(&item);
       if (used.empty() || used.back() != path) used.push_back(path);
     }
   }
-  if (namesakes.empty()) return;
-  for (const std::vector<const Item*>& items : namesakes)
-    config.servers.push_back(server_for_namesakes(items, caller));
+  if (items_by_name.empty()) return;
+  for (const std::vector<const Item*>& items : items_by_name)
+    config.servers.push_back(server_for_items(items, context));
   config.warnings.insert(config.warnings.end(), warnings.begin(), warnings.end());
   config.sources.insert(
       config.sources.begin(),
       printable_line(fmt::format("the adopted entries of {}", fmt::join(used, ", "))));
 }
 
-bool has_only_settings(const Source& source, const ProcessContext& caller,
+bool has_only_settings(const Source& source, const ProcessContext& context,
                        const LoadOptions& options) {
   // A pipe cannot be read a second time.
-  const std::string path = path_of(source, caller);
+  const std::string path = path_of(source, context);
   if (is_descriptor(path) || !is_regular_file(path)) return false;
-  const auto file = read_source(source, caller, options);
+  const auto file = read_source(source, context, options);
   return file && !(*file)->map && (*file)->top("mcpkeep");
 }
 

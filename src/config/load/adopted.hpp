@@ -11,10 +11,10 @@ namespace mcpkeep::config {
 
 // Adds the enabled, adopted entries of the per-user files and of the current project, each as its
 // wrapper would run it. Entries with one name become one server, which is broken if they differ.
-void add_adopted_servers(Config& config, const ProcessContext& caller, const LoadOptions& options);
+void add_adopted_servers(Config& config, const ProcessContext& context, const LoadOptions& options);
 
 // Whether the source has the key "mcpkeep" and no server map.
-bool has_only_settings(const Source& source, const ProcessContext& caller,
+bool has_only_settings(const Source& source, const ProcessContext& context,
                        const LoadOptions& options);
 
 }  // namespace mcpkeep::config

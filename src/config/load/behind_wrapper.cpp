@@ -5,7 +5,7 @@
 namespace mcpkeep::config {
 
 Result<Server> server_behind_wrapper(const Item& item, std::span<const Wrapper::Setting> settings,
-                                     const ProcessContext& caller) {
+                                     const ProcessContext& context) {
   if (!item.server.problem.empty()) return Error{item.server.problem};
   const Launch& launch = item.client_launch();
   if (launch.command.empty()) return Error{"only its client can resolve the entry"};
@@ -13,7 +13,7 @@ Result<Server> server_behind_wrapper(const Item& item, std::span<const Wrapper::
   wrapped.command.insert(wrapped.command.end(), launch.args.begin(), launch.args.end());
   if (item.wrapper && !item.wrapper->name.empty()) wrapped.name = item.wrapper->name;
   for (const Wrapper::Setting& setting : settings) wrapped.settings.push_back(setting.text());
-  auto reading = read({.caller = {launch.directory, launch.environment, caller.umask},
+  auto reading = read({.caller = {launch.directory, launch.environment, context.umask},
                        .wrapped = std::move(wrapped)});
   if (!reading) return reading.error();
   Server server = std::move(reading->config.servers.front());

@@ -12,6 +12,6 @@ namespace mcpkeep::config {
 // assumed to have the context's variables, and to pass on those that its dialect does. The server
 // gets the entry's name and origin.
 Result<Server> server_behind_wrapper(const Item& item, std::span<const Wrapper::Setting> settings,
-                                     const ProcessContext& caller);
+                                     const ProcessContext& context);
 
 }  // namespace mcpkeep::config

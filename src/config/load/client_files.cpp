@@ -69,16 +69,16 @@ constexpr std::string_view files_in_project[] = {
     "opencode.jsonc",
 };
 
-std::vector<std::string> paths_of_user(const ProcessContext& caller) {
+std::vector<std::string> paths_of_user(const ProcessContext& context) {
   std::vector<std::string> paths;
   for (const auto& [variable, name] : moved_files) {
-    const std::string_view value = value_of(caller.environment, variable);
-    if (!value.empty()) paths.push_back(resolved(resolved(caller.directory, value), name));
+    const std::string_view value = value_of(context.environment, variable);
+    if (!value.empty()) paths.push_back(resolved(resolved(context.directory, value), name));
   }
-  if (const std::string_view home = value_of(caller.environment, "HOME"); !home.empty()) {
+  if (const std::string_view home = value_of(context.environment, "HOME"); !home.empty()) {
     for (const std::string_view name : files_in_home) paths.push_back(resolved(home, name));
   }
-  const std::string configs = config_home(caller.environment);
+  const std::string configs = config_home(context.environment);
   if (configs.empty()) return paths;
   for (const std::string_view name : files_in_config_home) paths.push_back(resolved(configs, name));
   for (const std::string_view editor : editor_names) {
@@ -113,12 +113,12 @@ bool is_about_servers(const std::string& path, const LoadOptions& options) {
 
 class FileSearch {
  public:
-  FileSearch(const ProcessContext& caller, const LoadOptions& options)
-      : caller_(caller), options_(options) {}
+  FileSearch(const ProcessContext& context, const LoadOptions& options)
+      : context_(context), options_(options) {}
 
   void add_current() {
-    for (const std::string& path : paths_of_user(caller_)) add(path);
-    for (const std::string& folder : folders_of_project(caller_.directory)) add_project(folder);
+    for (const std::string& path : paths_of_user(context_)) add(path);
+    for (const std::string& folder : folders_of_project(context_.directory)) add_project(folder);
   }
 
   void add_remembered_projects() {
@@ -127,7 +127,7 @@ class FileSearch {
 
   void add(const std::string& path) {
     if (!exists(path) || !seen_.insert(real_path(path)).second) return;
-    auto inventory = read_inventory(path, caller_, options_);
+    auto inventory = read_inventory(path, context_, options_);
     if (inventory && inventory->file->place.per_user) {
       for (std::string& folder : inventory->projects()) remembered_.insert(std::move(folder));
     }
@@ -143,7 +143,7 @@ class FileSearch {
     for (const std::string_view name : files_in_project) add(resolved(folder, name));
   }
 
-  const ProcessContext& caller_;
+  const ProcessContext& context_;
   const LoadOptions& options_;
   std::vector<ClientFile> files_;
   std::set<std::string> seen_;
@@ -152,17 +152,17 @@ class FileSearch {
 
 }  // namespace
 
-std::vector<ClientFile> current_client_files(const ProcessContext& caller,
+std::vector<ClientFile> current_client_files(const ProcessContext& context,
                                              const LoadOptions& options) {
-  FileSearch search(caller, options);
+  FileSearch search(context, options);
   search.add_current();
   return search.take();
 }
 
 std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
-                                          const ProcessContext& caller,
+                                          const ProcessContext& context,
                                           const LoadOptions& options) {
-  FileSearch search(caller, options);
+  FileSearch search(context, options);
   search.add_current();
   search.add_remembered_projects();
   for (const std::string& path : more) search.add(path);
@@ -170,14 +170,14 @@ std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
 }
 
 std::vector<ClientFile> named_client_files(const std::vector<std::string>& names,
-                                           const ProcessContext& caller,
+                                           const ProcessContext& context,
                                            const LoadOptions& options) {
   std::vector<ClientFile> files;
   std::set<std::string> seen;
   for (const std::string& name : names) {
-    const std::string path = path_of({Source::Kind::named, name}, caller);
+    const std::string path = path_of({Source::Kind::named, name}, context);
     if (!seen.insert(real_path(path)).second) continue;
-    auto inventory = read_inventory(path, caller, options);
+    auto inventory = read_inventory(path, context, options);
     if (inventory && inventory->no_server_map) {
       files.push_back({path, *inventory->no_server_map});
     } else {

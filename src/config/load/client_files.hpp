@@ -17,15 +17,16 @@ struct ClientFile {
 // Codex remember, then those of `more` that exist. Each file is listed once, however many links
 // lead to it. A file that has no servers, or is blank, is left out.
 std::vector<ClientFile> find_client_files(const std::vector<std::string>& more,
-                                          const ProcessContext& caller, const LoadOptions& options);
+                                          const ProcessContext& context,
+                                          const LoadOptions& options);
 
 // The same, but only the user's own files and those of the current project.
-std::vector<ClientFile> current_client_files(const ProcessContext& caller,
+std::vector<ClientFile> current_client_files(const ProcessContext& context,
                                              const LoadOptions& options);
 
 // These files, each once. One that is missing or has no server map is an error.
 std::vector<ClientFile> named_client_files(const std::vector<std::string>& names,
-                                           const ProcessContext& caller,
+                                           const ProcessContext& context,
                                            const LoadOptions& options);
 
 }  // namespace mcpkeep::config

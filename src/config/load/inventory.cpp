@@ -70,7 +70,7 @@ void read_own_variables(Item& item, const File& file, Loading& loading) {
   const std::string written = entry["envFile"].value.string();
   if (const std::string path = entry.path(entry["envFile"]); !path.empty()) {
     const auto& read =
-        loading.side_files.env_file(path, value_of(loading.caller.environment, "HOME"));
+        loading.side_files.env_file(path, value_of(loading.context.environment, "HOME"));
     if (read) {
       for (const auto& variable : read->variables) names.insert(variable.first);
     }
@@ -114,7 +114,7 @@ void resolve_item(Item& item, File& file, const Switches& switches, Loading& loa
   loading.charge(sizeof(Item));
 }
 
-std::optional<LoadError> resolve_items(Inventory& inventory, const ProcessContext& caller,
+std::optional<LoadError> resolve_items(Inventory& inventory, const ProcessContext& context,
                                        const LoadOptions& options) {
   File& file = *inventory.file;
   // The editor asks for these, so any value will do.
@@ -128,9 +128,9 @@ std::optional<LoadError> resolve_items(Inventory& inventory, const ProcessContex
   for (const auto& [folder, section] : file.top("projects").members()) {
     sections[folder.string()] = section;
   }
-  Loading loading(caller, options);
+  Loading loading(context, options);
   // With no source, the user's own `incidental_env` is all that is loaded.
-  if (auto own = load({}, caller, {})) {
+  if (auto own = load({}, context, {})) {
     loading.incidental_env =
         std::make_shared<const std::vector<std::string>>(std::move(own->incidental_env));
   }
@@ -145,7 +145,7 @@ std::optional<LoadError> resolve_items(Inventory& inventory, const ProcessContex
         file.project = sections[*project];
       }
       switches = Switches();
-      if (auto error = switches.add(file, caller, options)) return error;
+      if (auto error = switches.add(file, context, options)) return error;
     }
     resolve_item(item, file, switches, loading);
     if (loading.is_exhausted()) {
@@ -173,15 +173,15 @@ std::vector<std::string> Inventory::projects() const {
 }
 
 Result<Inventory, LoadError> take_inventory(const std::string& path, std::string bytes,
-                                            const ProcessContext& caller,
+                                            const ProcessContext& context,
                                             const LoadOptions& options) {
   auto text = decoded(bytes);
   if (!text) return load_error(path, text.error());
   Inventory inventory{std::move(bytes), std::move(*text)};
-  auto parsed = parse_source({Source::Kind::named, path}, inventory.text, caller, options);
+  auto parsed = parse_source({Source::Kind::named, path}, inventory.text, context, options);
   if (!parsed) return std::move(parsed.error());
   File& file = *(inventory.file = std::move(*parsed));
-  inventory.no_server_map = find_servers(file, caller);
+  inventory.no_server_map = find_servers(file, context);
   if (file.dialect == nullptr) {
     const Client likely = file.top("projects") ? Client::claude_code : Client::plain;
     file.dialect = &dialect_of(file.place.client.value_or(likely));
@@ -198,17 +198,17 @@ Result<Inventory, LoadError> take_inventory(const std::string& path, std::string
   return inventory;
 }
 
-Result<Inventory, LoadError> read_inventory(const std::string& path, const ProcessContext& caller,
+Result<Inventory, LoadError> read_inventory(const std::string& path, const ProcessContext& context,
                                             const LoadOptions& options) {
   if (exists(path) && !is_regular_file(path)) {
     return LoadError{LoadError::Kind::unreadable,
                      fmt::format("{}: it is not a regular file", printable_line(path))};
   }
-  auto bytes = read_bytes({Source::Kind::named, path}, caller, options);
+  auto bytes = read_bytes({Source::Kind::named, path}, context, options);
   if (!bytes) return std::move(bytes.error());
-  auto inventory = take_inventory(path, std::move(*bytes), caller, options);
+  auto inventory = take_inventory(path, std::move(*bytes), context, options);
   if (!inventory) return inventory;
-  if (auto error = resolve_items(*inventory, caller, options)) return std::move(*error);
+  if (auto error = resolve_items(*inventory, context, options)) return std::move(*error);
   return inventory;
 }
 

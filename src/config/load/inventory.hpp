@@ -60,11 +60,11 @@ struct Inventory {
 
 // `path` is absolute, and tells the syntax and the dialect.
 Result<Inventory, LoadError> take_inventory(const std::string& path, std::string bytes,
-                                            const ProcessContext& caller,
+                                            const ProcessContext& context,
                                             const LoadOptions& options);
 
 // Reads the file, which must be a regular one, takes its inventory and resolves the items.
-Result<Inventory, LoadError> read_inventory(const std::string& path, const ProcessContext& caller,
+Result<Inventory, LoadError> read_inventory(const std::string& path, const ProcessContext& context,
                                             const LoadOptions& options);
 
 }  // namespace mcpkeep::config

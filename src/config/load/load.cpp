@@ -103,11 +103,11 @@ std::optional<LoadError> read_servers(const Layers& layers,
 }
 
 Result<Source, LoadError> first_existing(std::vector<std::string> paths,
-                                         const ProcessContext& caller) {
-  const std::string folder = config_home(caller.environment);
+                                         const ProcessContext& context) {
+  const std::string folder = config_home(context.environment);
   if (!folder.empty()) paths.push_back(resolved(folder, "mcpkeep/mcp.json"));
   for (const std::string& path : paths) {
-    if (exists(resolved(caller.directory, path))) return Source{Source::Kind::found, path};
+    if (exists(resolved(context.directory, path))) return Source{Source::Kind::found, path};
   }
   const std::string tried =
       paths.empty() ? "HOME is not set" : fmt::format("looked for {}", fmt::join(paths, ", "));
@@ -118,13 +118,13 @@ Result<Source, LoadError> first_existing(std::vector<std::string> paths,
 
 // The `incidental_env` of the user's own config applies to every config, since an adopted entry has
 // no other place for it. Errors in that file are reported only when its servers are loaded.
-void add_own_incidental_env(const ProcessContext& caller, Config& config) {
-  const auto source = find_user_default(caller);
+void add_own_incidental_env(const ProcessContext& context, Config& config) {
+  const auto source = find_user_default(context);
   if (!source || std::ranges::count(config.files, source->name) > 0) return;
   const LoadOptions options;
   const auto text = read_side_file(source->name, options.max_config_bytes);
   if (!text) return;
-  const auto file = parse_source(*source, *text, caller, options);
+  const auto file = parse_source(*source, *text, context, options);
   Config own;
   if (file && !read_settings(**file, own))
     append(config.incidental_env, std::move(own.incidental_env));
@@ -138,15 +138,15 @@ std::vector<std::string> dialect_names() {
   return names;
 }
 
-Result<Source, LoadError> find_default(const ProcessContext& caller) {
-  return first_existing({"./.mcp.json", "./mcp.json"}, caller);
+Result<Source, LoadError> find_default(const ProcessContext& context) {
+  return first_existing({"./.mcp.json", "./mcp.json"}, context);
 }
 
-Result<Source, LoadError> find_user_default(const ProcessContext& caller) {
-  return first_existing({}, caller);
+Result<Source, LoadError> find_user_default(const ProcessContext& context) {
+  return first_existing({}, context);
 }
 
-Result<Config, LoadError> load(const std::vector<Source>& sources, const ProcessContext& caller,
+Result<Config, LoadError> load(const std::vector<Source>& sources, const ProcessContext& context,
                                const LoadOptions& options) {
   if (!options.dialect.empty() && std::ranges::count(dialect_names(), options.dialect) == 0) {
     return LoadError{LoadError::Kind::unreadable,
@@ -158,29 +158,29 @@ Result<Config, LoadError> load(const std::vector<Source>& sources, const Process
   std::map<Client, Switches> switches;
   Layers layers;
   for (const Source& source : sources) {
-    auto read = read_source(source, caller, options);
+    auto read = read_source(source, context, options);
     if (!read) return std::move(read.error());
     File& file = *files.emplace_back(std::move(*read));
-    if (auto error = switches[file.dialect->client].add(file, caller, options)) return *error;
+    if (auto error = switches[file.dialect->client].add(file, context, options)) return *error;
     layers.add(file);
     append(config.warnings, std::move(file.warnings));
     if (auto error = read_settings(file, config)) return *error;
     config.sources.push_back(fmt::format("{} ({})", printable_line(file.name), file.dialect->name));
     if (!source.is_text()) config.files.push_back(file.path);
   }
-  add_own_incidental_env(caller, config);
-  Loading loading(caller, options);
+  add_own_incidental_env(context, config);
+  Loading loading(context, options);
   loading.incidental_env = std::make_shared<const std::vector<std::string>>(config.incidental_env);
   if (auto error = read_servers(layers, switches, loading, config)) return *error;
   append(config.files, loading.side_files.paths());
   protect_own_files(config, options, loading);
   // Pins come after protect_own_files, or saving a pin for the first time would change a confined
   // launch.
-  read_pins(config, sources, caller);
+  read_pins(config, sources, context);
   return config;
 }
 
-Server server_for_command(const std::vector<std::string>& command, const ProcessContext& caller) {
+Server server_for_command(const std::vector<std::string>& command, const ProcessContext& context) {
   Server server{.name = "server", .origin = {"command line", 1}};
   if (command.empty() || command.front().empty()) {
     server.problem = "command line:1: there is no command; give one after --";
@@ -188,10 +188,10 @@ Server server_for_command(const std::vector<std::string>& command, const Process
   }
   server.launch = {command.front(),
                    {command.begin() + 1, command.end()},
-                   caller.directory,
-                   inheritable(caller.environment)};
-  server.launch.environment["PWD"] = caller.directory;
-  server.launch.umask = caller.umask;
+                   context.directory,
+                   inheritable(context.environment)};
+  server.launch.environment["PWD"] = context.directory;
+  server.launch.umask = context.umask;
   return server;
 }
 

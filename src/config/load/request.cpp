@@ -14,8 +14,8 @@ namespace {
 
 // The settings are read as a config's keys would be, but the command is taken literally: the client
 // that started us has already expanded it.
-Result<Config> config_of(const Wrapped& wrapped, const ProcessContext& caller) {
-  Server literal = server_for_command(wrapped.command, caller);
+Result<Config> config_of(const Wrapped& wrapped, const ProcessContext& context) {
+  Server literal = server_for_command(wrapped.command, context);
   if (!literal.problem.empty()) return Error{literal.problem};
   json::Writer out;
   out.begin_object().key("mcpServers").begin_object();
@@ -29,7 +29,7 @@ Result<Config> config_of(const Wrapped& wrapped, const ProcessContext& caller) {
     write_setting(out, {key, setting.substr(equals + 1)});
   }
   const std::string text = out.end_object().end_object().end_object().take();
-  auto config = load({{Source::Kind::own_text, "--set", text}}, caller, {});
+  auto config = load({{Source::Kind::own_text, "--set", text}}, context, {});
   if (!config) return Error{config.error().message};
   Server& server = config->servers.front();
   if (!server.problem.empty()) return Error{server.problem};

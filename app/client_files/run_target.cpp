@@ -1,4 +1,4 @@
-#include "client_files/subject.hpp"
+#include "client_files/run_target.hpp"
 
 #include <algorithm>
 #include <string_view>
@@ -52,7 +52,7 @@ bool takes_program_text(std::string_view option) {
 
 }  // namespace
 
-Subject subject_of(std::span<const std::string> words) {
+RunTarget run_target_of(std::span<const std::string> words) {
   const std::size_t of_package = runner_length(words, package_runners);
   std::size_t at = of_package > 0 ? of_package : runner_length(words, script_runners);
   for (; at > 0 && at < words.size(); ++at) {
@@ -61,20 +61,20 @@ Subject subject_of(std::span<const std::string> words) {
       if (takes_program_text(word)) break;
       if (std::ranges::count(runner_options_with_value, word) > 0) ++at;
     } else if (of_package > 0) {
-      return {Subject::Kind::package, at, word.substr(0, word.find_first_of("@=<>[", 1))};
+      return {RunTarget::Kind::package, at, word.substr(0, word.find_first_of("@=<>[", 1))};
     } else {
-      return {words[at - 1] == "-m" ? Subject::Kind::module : Subject::Kind::script, at, word};
+      return {words[at - 1] == "-m" ? RunTarget::Kind::module : RunTarget::Kind::script, at, word};
     }
   }
-  return {Subject::Kind::program, 0, words.front()};
+  return {RunTarget::Kind::program, 0, words.front()};
 }
 
 std::vector<std::string> version_words(std::span<const std::string> words) {
-  const Subject subject = subject_of(words);
-  if (subject.kind != Subject::Kind::package) return {};
+  const RunTarget target = run_target_of(words);
+  if (target.kind != RunTarget::Kind::package) return {};
   std::vector<std::string> chosen;
   for (const std::string& word :
-       words.first(subject.index + 1).subspan(runner_length(words, package_runners))) {
+       words.first(target.index + 1).subspan(runner_length(words, package_runners))) {
     if (std::ranges::count(options_about_output, word) == 0) chosen.push_back(word);
   }
   return chosen;

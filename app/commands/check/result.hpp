@@ -13,7 +13,7 @@ namespace mcpkeep::app {
 
 // The exit codes of docs/commands.md. Scripts rely on them, so a number never changes.
 enum class Code {
-  held = 0,
+  passed = 0,
   config_missing = 3,
   config_unreadable = 4,
   no_entry = 5,
@@ -73,9 +73,9 @@ struct Profile {
   std::optional<std::size_t> memory;
 };
 
-struct Verdict {
+struct CheckResult {
   std::string server;  // empty for a failure of the run itself, such as its config's
-  Code code = Code::held;
+  Code code = Code::passed;
   std::string reason;  // printable; empty if the check passed
   std::optional<Profile> profile;
   std::vector<std::string> warnings;  // printable

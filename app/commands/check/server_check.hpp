@@ -6,28 +6,28 @@
 
 #include "base/once.hpp"
 #include "client/client.hpp"
-#include "commands/check/verdict.hpp"
+#include "commands/check/result.hpp"
 #include "runtime/runtime.hpp"
 
 namespace mcpkeep::app {
 
-class Examination final : client::Client::Listener, Pinned {
+class ServerCheck final : client::Client::Listener, Pinned {
  public:
   // The time that the whole run has.
-  struct Allowance {
+  struct TimeLimit {
     Duration length;
     Time end;
   };
 
   // `done` is called from the loop once the result is final. `expected` must outlive this object.
-  Examination(runtime::Runtime& host, config::Server server, const Expectations& expected,
-              Allowance allowance, Once<> done);
+  ServerCheck(runtime::Runtime& runtime, config::Server server, const Expectations& expected,
+              TimeLimit time_limit, Once<> done);
 
   // Fails the check, unless it is only waiting for its server to end.
   void interrupt(int signal);
 
   bool finished() const { return state_ == State::finished; }
-  const Verdict& verdict() const { return verdict_; }
+  const CheckResult& result() const { return result_; }
   const std::optional<Fault>& fault() const { return fault_; }
   // Nothing, unless the server got as far as listing its tools.
   const std::optional<mcp::Catalog>& catalog() const { return catalog_; }
@@ -44,27 +44,27 @@ class Examination final : client::Client::Listener, Pinned {
 
   void on_step();
   void start();
-  void judge();
+  void evaluate_tools();
   void call_next();
   void send(const Expectations::Call& call, json::View request_state, int round);
   void stop(std::optional<Fault> fault);
-  void hold_to_snapshot(const std::string& path);
+  void apply_snapshot(const std::string& path);
   void finish();
-  void name_allowance(Failure& failure) const;
+  void blame_time_limit(Failure& failure) const;
   Duration time_left() const;
   std::int64_t next_id();
 
-  runtime::Runtime& host_;
+  runtime::Runtime& runtime_;
   Context context_;
   config::Server server_;
   const Expectations& expected_;
-  Allowance allowance_;
+  TimeLimit time_limit_;
   Once<> done_;
   State state_ = State::waiting;
   Time started_;
   std::optional<mcp::Catalog> catalog_;
   std::optional<Fault> fault_;
-  Verdict verdict_;
+  CheckResult result_;
   std::string notice_;
   std::size_t calls_made_ = 0;
   std::unordered_set<std::int64_t> ids_;

@@ -1,4 +1,4 @@
-#include "commands/check/examination.hpp"
+#include "commands/check/server_check.hpp"
 
 #include <algorithm>
 #include <random>
@@ -6,8 +6,8 @@
 
 #include "base/text.hpp"
 #include "base/url.hpp"
+#include "commands/check/evaluate.hpp"
 #include "commands/check/files.hpp"
-#include "commands/check/judge.hpp"
 #include "commands/check/preflight.hpp"
 #include "json/write.hpp"
 #include "os/process/memory.hpp"
@@ -33,22 +33,22 @@ client::Opening opening_for(config::Protocol protocol) {
 
 }  // namespace
 
-Examination::Examination(runtime::Runtime& host, config::Server server,
-                         const Expectations& expected, Allowance allowance, Once<> done)
-    : host_(host),
-      context_(host.context().about(server.name)),
+ServerCheck::ServerCheck(runtime::Runtime& runtime, config::Server server,
+                         const Expectations& expected, TimeLimit time_limit, Once<> done)
+    : runtime_(runtime),
+      context_(runtime.context().about(server.name)),
       server_(std::move(server)),
       expected_(expected),
-      allowance_(allowance),
+      time_limit_(time_limit),
       done_(std::move(done)),
       started_(context_.clock.now()),
-      verdict_{.server = server_.name},
+      result_{.server = server_.name},
       step_(context_.clock, [this] { on_step(); }),
       call_(context_.clock, context_.budget) {
   step_.soon();
 }
 
-void Examination::interrupt(int signal) {
+void ServerCheck::interrupt(int signal) {
   if (state_ == State::stopping || state_ == State::finished) return;
   Fault fault{
       signal == sigint ? Code::sigint : Code::sigterm,
@@ -58,11 +58,11 @@ void Examination::interrupt(int signal) {
   finish();
 }
 
-void Examination::on_step() {
-  state_ == State::waiting ? start() : judge();
+void ServerCheck::on_step() {
+  state_ == State::waiting ? start() : evaluate_tools();
 }
 
-void Examination::start() {
+void ServerCheck::start() {
   fault_ = preflight(server_, expected_);
   if (fault_) return finish();
   state_ = State::starting;
@@ -78,27 +78,27 @@ void Examination::start() {
   client_.emplace(
       context_, std::move(options),
       [this](client::Transport::Listener& listener) {
-        return host_.dial(server_, context_, listener);
+        return runtime_.dial(server_, context_, listener);
       },
       static_cast<client::Client::Listener&>(*this));
 }
 
-void Examination::on_listed(std::optional<mcp::Catalog> catalog) {
+void ServerCheck::on_listed(std::optional<mcp::Catalog> catalog) {
   if (state_ != State::starting && state_ != State::settling) return;
   if (catalog) catalog_ = std::move(catalog);
-  if (state_ == State::settling) return judge();
+  if (state_ == State::settling) return evaluate_tools();
 
-  Profile& profile = verdict_.profile.emplace();
+  Profile& profile = result_.profile.emplace();
   profile.start_time = std::chrono::ceil<Duration>(context_.clock.now() - started_);
   if (const auto pid = client_->connection().transport().pid()) {
     profile.memory = process::resident_bytes(*pid);
   }
-  if (client_->changes_listed() == client_->changes_announced()) return judge();
+  if (client_->changes_listed() == client_->changes_announced()) return evaluate_tools();
   state_ = State::settling;
   step_.start(std::min(settling_time, time_left()));
 }
 
-bool Examination::on_request(const wire::Message& request) {
+bool ServerCheck::on_request(const wire::Message& request) {
   if (!expected_.abilities.roots || !request.method.equals("roots/list")) return false;
   std::string uri = "file://";
   for (const std::string_view name : split(expected_.root, '/')) {
@@ -112,30 +112,30 @@ bool Examination::on_request(const wire::Message& request) {
   return true;
 }
 
-void Examination::judge() {
+void ServerCheck::evaluate_tools() {
   step_.stop();
   Profile profile = profile_of(*catalog_, server_.tools);
-  profile.start_time = verdict_.profile->start_time;
-  profile.memory = verdict_.profile->memory;
-  verdict_.profile = std::move(profile);
-  verdict_.warnings = warnings_on_tools(catalog_->list, server_.tools);
-  if (verdict_.profile->start_time > server_.startup_timeout) {
-    verdict_.warnings.push_back(fmt::format("its start took longer than {} (startup_timeout_ms)",
-                                            duration_text(server_.startup_timeout)));
+  profile.start_time = result_.profile->start_time;
+  profile.memory = result_.profile->memory;
+  result_.profile = std::move(profile);
+  result_.warnings = warnings_on_tools(catalog_->list, server_.tools);
+  if (result_.profile->start_time > server_.startup_timeout) {
+    result_.warnings.push_back(fmt::format("its start took longer than {} (startup_timeout_ms)",
+                                           duration_text(server_.startup_timeout)));
   }
-  if (auto fault = judge_catalog(*catalog_, expected_)) return stop(std::move(fault));
+  if (auto fault = evaluate_catalog(*catalog_, expected_)) return stop(std::move(fault));
   state_ = State::calling;
   call_next();
 }
 
-void Examination::call_next() {
+void ServerCheck::call_next() {
   if (calls_made_ == expected_.calls.size()) return stop(std::nullopt);
   const Expectations::Call& call = expected_.calls[calls_made_++];
   if (auto fault = refuse_call(call.tool, *catalog_, server_.tools)) return stop(std::move(fault));
   send(call, {}, 1);
 }
 
-void Examination::send(const Expectations::Call& call, json::View request_state, int round) {
+void ServerCheck::send(const Expectations::Call& call, json::View request_state, int round) {
   json::Writer params;
   params.begin_object().key("name").string(call.tool).key("arguments").value(call.arguments.view());
   if (request_state) params.key("requestState").value(request_state);
@@ -146,37 +146,37 @@ void Examination::send(const Expectations::Call& call, json::View request_state,
     const mcp::Era era = catalog_->greeting.era;
     const json::View state = outcome ? state_to_continue_with(*outcome, era) : json::View();
     if (state && round < max_rounds) return send(call, state, round + 1);
-    auto fault = judge_call(call.tool, outcome, era);
+    auto fault = evaluate_call(call.tool, outcome, era);
     fault ? stop(std::move(fault)) : call_next();
   });
 }
 
-void Examination::stop(std::optional<Fault> fault) {
+void ServerCheck::stop(std::optional<Fault> fault) {
   state_ = State::stopping;
   step_.stop();
   fault_ = std::move(fault);
-  if (fault_) name_allowance(fault_->failure);
+  if (fault_) blame_time_limit(fault_->failure);
   call_.abandon();
   client_->stop({FailureKind::shutting_down, "was stopped"});
 }
 
 // Only a failed start is handled here. An exit during a call fails that call, and an exit while
 // waiting for a new list leaves the first list in use.
-void Examination::on_failed(Failure& failure) {
+void ServerCheck::on_failed(Failure& failure) {
   if (state_ != State::starting) return;
   state_ = State::stopping;
   fault_ = {code_of_failed_start(failure), failure};
-  name_allowance(fault_->failure);
+  blame_time_limit(fault_->failure);
 }
 
-void Examination::on_ended(const Failure& how) {
-  if (state_ == State::settling) judge();
+void ServerCheck::on_ended(const Failure& how) {
+  if (state_ == State::settling) evaluate_tools();
   if (catalog_) {
-    for (std::string& warning : warnings_on_conduct(how, server_)) {
-      verdict_.warnings.push_back(std::move(warning));
+    for (std::string& warning : warnings_on_process(how, server_)) {
+      result_.warnings.push_back(std::move(warning));
     }
   }
-  if (!fault_ && expected_.snapshot) hold_to_snapshot(*expected_.snapshot);
+  if (!fault_ && expected_.snapshot) apply_snapshot(*expected_.snapshot);
   if (fault_) {
     fault_->failure.stderr_tail = how.stderr_tail;
     fault_->failure.stdout_tail = how.stdout_tail;
@@ -189,7 +189,7 @@ void Examination::on_ended(const Failure& how) {
   finish();
 }
 
-void Examination::hold_to_snapshot(const std::string& path) {
+void ServerCheck::apply_snapshot(const std::string& path) {
   const std::vector<mcp::Tool>& tools = catalog_->list.tools;
   if (!expected_.update_snapshot) {
     fault_ = compare_snapshot(path, tools, context_.limits);
@@ -201,18 +201,18 @@ void Examination::hold_to_snapshot(const std::string& path) {
   }
 }
 
-void Examination::finish() {
+void ServerCheck::finish() {
   state_ = State::finished;
   step_.stop();
-  verdict_.time = std::chrono::ceil<Duration>(context_.clock.now() - started_);
+  result_.time = std::chrono::ceil<Duration>(context_.clock.now() - started_);
   if (fault_) {
-    verdict_.code = fault_->code;
+    result_.code = fault_->code;
     fault_->failure.server = server_.name;
-    verdict_.reason = describe_cause(fault_->failure);
+    result_.reason = describe_cause(fault_->failure);
     // The details go between the first sentence and the server's output.
     if (!fault_->details.empty()) {
-      verdict_.reason.insert(std::min(verdict_.reason.find('\n'), verdict_.reason.size()),
-                             "\n" + fault_->details);
+      result_.reason.insert(std::min(result_.reason.find('\n'), result_.reason.size()),
+                            "\n" + fault_->details);
     }
   }
   done_();
@@ -220,20 +220,20 @@ void Examination::finish() {
 
 // The client's timeout was the rest of the run's time, but its message blames a setting of the
 // config. This corrects the message.
-void Examination::name_allowance(Failure& failure) const {
-  if (failure.kind != FailureKind::timeout || context_.clock.now() < allowance_.end) return;
+void ServerCheck::blame_time_limit(Failure& failure) const {
+  if (failure.kind != FailureKind::timeout || context_.clock.now() < time_limit_.end) return;
   failure.reason.resize(std::min(failure.reason.rfind(": "), failure.reason.size()));
   failure.reason +=
-      fmt::format(": no answer within the check's {}", duration_text(allowance_.length));
+      fmt::format(": no answer within the check's {}", duration_text(time_limit_.length));
 }
 
-Duration Examination::time_left() const {
-  return std::max(1ms, std::chrono::ceil<Duration>(allowance_.end - context_.clock.now()));
+Duration ServerCheck::time_left() const {
+  return std::max(1ms, std::chrono::ceil<Duration>(time_limit_.end - context_.clock.now()));
 }
 
 // Ids are random, so that a server cannot pass with replies that it sends without reading the
 // requests.
-std::int64_t Examination::next_id() {
+std::int64_t ServerCheck::next_id() {
   std::random_device source;
   std::uniform_int_distribution<std::int64_t> range(1000, INT32_MAX);
   for (;;) {

@@ -8,7 +8,7 @@
 
 namespace mcpkeep::app {
 
-struct Subject {
+struct RunTarget {
   enum class Kind { program, script, module, package };
 
   Kind kind = Kind::program;
@@ -21,7 +21,7 @@ struct Subject {
 };
 
 // `words` is not empty.
-Subject subject_of(std::span<const std::string> words);
+RunTarget run_target_of(std::span<const std::string> words);
 
 // The words that choose a package's version: the package's own word, and the runner's options such
 // as `--from`. Empty if the command runs no package.

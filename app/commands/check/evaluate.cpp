@@ -1,4 +1,4 @@
-#include "commands/check/judge.hpp"
+#include "commands/check/evaluate.hpp"
 
 #include <fmt/format.h>
 
@@ -75,7 +75,7 @@ Code code_of_failed_start(const Failure& failure) {
   return answered ? Code::malformed : Code::no_list;
 }
 
-std::optional<Fault> judge_catalog(const mcp::Catalog& catalog, const Expectations& expected) {
+std::optional<Fault> evaluate_catalog(const mcp::Catalog& catalog, const Expectations& expected) {
   const mcp::ToolList& list = catalog.list;
   const std::string name = catalog.greeting.server_info()["name"].string();
   if (name.empty()) return fault(Code::malformed, "gave no serverInfo.name in the handshake");
@@ -114,8 +114,8 @@ json::View state_to_continue_with(json::View result, mcp::Era era) {
   return continues && state.is_string() ? state : json::View();
 }
 
-std::optional<Fault> judge_call(const std::string& tool, const client::Outcome& outcome,
-                                mcp::Era era) {
+std::optional<Fault> evaluate_call(const std::string& tool, const client::Outcome& outcome,
+                                   mcp::Era era) {
   const std::string lead = fmt::format("failed the call of {}: ", quote(tool));
   if (!outcome) {
     Fault result{Code::call_failed, outcome.error()};
@@ -154,7 +154,7 @@ std::vector<std::string> warnings_on_tools(const mcp::ToolList& list,
   return warnings;
 }
 
-std::vector<std::string> warnings_on_conduct(const Failure& ending, const config::Server& server) {
+std::vector<std::string> warnings_on_process(const Failure& ending, const config::Server& server) {
   std::vector<std::string> warnings;
   if (ending.stray_lines > 0 || !ending.stdout_tail.empty()) {
     const std::string_view tail = ending.stdout_tail;

@@ -1,4 +1,4 @@
-#include "client_files/surroundings.hpp"
+#include "client_files/preconditions.hpp"
 
 #include <fmt/core.h>
 
@@ -31,15 +31,15 @@ bool mentions(const std::string& path, std::string_view word) {
 }
 
 std::string file_with_command_rules(const config::File& file, const std::string& project,
-                                    const config::ProcessContext& caller) {
+                                    const config::ProcessContext& context) {
   if (file.dialect->client == config::Client::codex) {
     const std::string path = "/etc/codex/requirements.toml";
     return mentions(path, "mcp_servers") ? path : "";
   }
   if (file.dialect->client != config::Client::claude_code) return {};
-  const std::string_view moved = value_of(caller.environment, "CLAUDE_CONFIG_DIR");
-  const std::string own = moved.empty() ? resolved(value_of(caller.environment, "HOME"), ".claude")
-                                        : resolved(caller.directory, moved);
+  const std::string_view moved = value_of(context.environment, "CLAUDE_CONFIG_DIR");
+  const std::string own = moved.empty() ? resolved(value_of(context.environment, "HOME"), ".claude")
+                                        : resolved(context.directory, moved);
   const std::string& root = project.empty() ? file.place.root : project;
   for (const std::string& path :
        {std::string("/etc/claude-code/managed-settings.json"), own + "/settings.json",
@@ -51,8 +51,8 @@ std::string file_with_command_rules(const config::File& file, const std::string&
 
 }  // namespace
 
-Result<std::string> own_program(const config::ProcessContext& caller) {
-  const auto candidates = program_candidates("mcpkeep", "/", caller.environment);
+Result<std::string> own_program(const config::ProcessContext& context) {
+  const auto candidates = program_candidates("mcpkeep", "/", context.environment);
   const std::string executable = own_executable();
   const auto link = std::ranges::find_if(
       candidates, [&](const std::string& path) { return is_same_file(path, executable); });
@@ -67,11 +67,11 @@ Result<std::string> own_program(const config::ProcessContext& caller) {
   return path;
 }
 
-Tracking tracking_of(const std::string& path, const config::ProcessContext& caller) {
+Tracking tracking_of(const std::string& path, const config::ProcessContext& context) {
   const std::string real = real_path(path);
   if (!is_in_repository(real)) return Tracking::untracked;
   // Inside a hook, GIT_DIR and the like name another repository.
-  Environment environment = caller.environment;
+  Environment environment = context.environment;
   std::erase_if(environment,
                 [](const auto& variable) { return variable.first.starts_with("GIT_"); });
   // A repository's own settings could name a program as its monitor.
@@ -83,8 +83,8 @@ Tracking tracking_of(const std::string& path, const config::ProcessContext& call
 }
 
 std::string reason_in_command_rules(const config::File& file, const std::string& project,
-                                    const config::ProcessContext& caller) {
-  const std::string path = file_with_command_rules(file, project, caller);
+                                    const config::ProcessContext& context) {
+  const std::string path = file_with_command_rules(file, project, context);
   return path.empty() ? path : path + " allows or denies servers by their commands";
 }
 
