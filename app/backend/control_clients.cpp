@@ -6,19 +6,19 @@ namespace mcpkeep::app {
 
 ControlClients::ControlClients(const Invocation& invocation) {
   daemon::Lines found = daemon::all_control_sockets(invocation.caller.environment);
-  lines_ = std::move(found.open);
+  clients_ = std::move(found.open);
   for (const std::string& problem : found.problems) remark("cannot reach " + problem);
   has_failed_ = !found.problems.empty();
 }
 
-bool ControlClients::ask(daemon::ControlClient& line, std::string request,
+bool ControlClients::ask(daemon::ControlClient& client, std::string request,
                          const std::function<void(json::View)>& each) {
-  line.send(std::move(request));
-  while (const auto object = line.receive(std::nullopt)) {
+  client.send(std::move(request));
+  while (const auto object = client.receive(std::nullopt)) {
     if (object->view()["done"]) return take_last(object->view());
     each(object->view());
   }
-  remark(title_of(line) + " ended before it had answered");
+  remark(title_of(client) + " ended before it had answered");
   has_failed_ = true;
   return false;
 }
@@ -37,13 +37,14 @@ std::size_t ControlClients::send_to_all(std::string_view verb, const std::string
   json::Writer out;
   out.begin_object().key("request").string(verb).key("server").string(server);
   const std::string request = out.end_object().take();
-  for (daemon::ControlClient& line : lines_) ask(line, request, [](json::View) {});
+  for (daemon::ControlClient& client : clients_) ask(client, request, [](json::View) {});
   return processes_;
 }
 
 int ControlClients::conclude(const std::optional<std::string>& server) const {
   if (has_failed_) return exit_failure;
-  if (lines_.empty()) return complain("neither the daemon nor a `serve` is running", exit_failure);
+  if (clients_.empty())
+    return complain("neither the daemon nor a `serve` is running", exit_failure);
   if (!server || has_found_) return 0;
   const std::vector<std::string_view> known(names_.begin(), names_.end());
   const auto near = closest(*server, known);
@@ -53,9 +54,10 @@ int ControlClients::conclude(const std::optional<std::string>& server) const {
       exit_usage);
 }
 
-std::string title_of(const daemon::ControlClient& line) {
+std::string title_of(const daemon::ControlClient& client) {
   return fmt::format("{} (process {})",
-                     line.role() == daemon::Role::daemon ? "The daemon" : "A `serve`", line.pid());
+                     client.role() == daemon::Role::daemon ? "The daemon" : "A `serve`",
+                     client.pid());
 }
 
 }  // namespace mcpkeep::app

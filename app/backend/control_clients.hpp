@@ -16,10 +16,10 @@ class ControlClients {
  public:
   explicit ControlClients(const Invocation& invocation);
 
-  std::vector<daemon::ControlClient>& lines() { return lines_; }
+  std::vector<daemon::ControlClient>& lines() { return clients_; }
 
   // Calls `each` for every object of the reply but the last. Returns false if the request failed.
-  bool ask(daemon::ControlClient& line, std::string request,
+  bool ask(daemon::ControlClient& client, std::string request,
            const std::function<void(json::View)>& each);
   bool take_last(json::View last);
   // Sends the request `verb` for a server on every connection, and returns how many processes it
@@ -32,7 +32,7 @@ class ControlClients {
   int conclude(const std::optional<std::string>& server) const;
 
  private:
-  std::vector<daemon::ControlClient> lines_;
+  std::vector<daemon::ControlClient> clients_;
   bool has_failed_ = false;
   bool has_found_ = false;
   std::size_t processes_ = 0;
@@ -40,6 +40,6 @@ class ControlClients {
 };
 
 // "The daemon (process 7)".
-std::string title_of(const daemon::ControlClient& line);
+std::string title_of(const daemon::ControlClient& client);
 
 }  // namespace mcpkeep::app

@@ -26,9 +26,9 @@ std::string note_of(std::string_view text, std::size_t columns) {
   std::string lines;
   for (std::string_view indent = "  "; !text.empty(); indent = "    ") {
     std::size_t end = text.size();
-    if (const std::size_t room = columns - indent.size(); end > room) {
-      end = text.rfind(' ', room);
-      if (end == std::string_view::npos || end == 0) end = room;
+    if (const std::size_t width = columns - indent.size(); end > width) {
+      end = text.rfind(' ', width);
+      if (end == std::string_view::npos || end == 0) end = width;
       // A character's later bytes stay with its first.
       while ((static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U) --end;
     }

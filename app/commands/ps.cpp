@@ -112,21 +112,21 @@ class Ps final : public Command {
     std::string text;
     json::Writer out;
     out.begin_array();
-    for (daemon::ControlClient& line : control_clients.lines()) {
+    for (daemon::ControlClient& client : control_clients.lines()) {
       std::vector<json::Text> servers;
-      if (!control_clients.ask(line, R"({"request":"ps"})",
+      if (!control_clients.ask(client, R"({"request":"ps"})",
                                [&](json::View row) { servers.emplace_back(row); }))
         continue;
-      text += fmt::format("{}{}, mcpkeep {}\n{}", text.empty() ? "" : "\n", title_of(line),
-                          printable_line(line.version()),
+      text += fmt::format("{}{}, mcpkeep {}\n{}", text.empty() ? "" : "\n", title_of(client),
+                          printable_line(client.version()),
                           servers.empty() ? "No servers.\n" : table_of_servers(servers, layout));
       for (const json::Text& server : servers) {
         out.begin_object();
         for (const json::Member& member : server.view().members()) out.member(member);
         out.key("host")
-            .string(name_of(line.role()))
+            .string(name_of(client.role()))
             .key("host_pid")
-            .integer(line.pid())
+            .integer(client.pid())
             .end_object();
       }
     }

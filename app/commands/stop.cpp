@@ -31,17 +31,17 @@ class Stop final : public Command {
 
  private:
   int stop_hosts(ControlClients& control_clients) const {
-    const auto is_meant = [this](const daemon::ControlClient& line) {
-      return with_serve_ || line.role() == daemon::Role::daemon;
+    const auto is_meant = [this](const daemon::ControlClient& client) {
+      return with_serve_ || client.role() == daemon::Role::daemon;
     };
-    for (daemon::ControlClient& line : control_clients.lines()) {
-      if (is_meant(line)) line.send(R"({"request":"quit"})");
+    for (daemon::ControlClient& client : control_clients.lines()) {
+      if (is_meant(client)) client.send(R"({"request":"quit"})");
     }
     std::string text;
-    for (daemon::ControlClient& line : control_clients.lines()) {
-      if (is_meant(line)) line.receive(std::nullopt);
-      text += fmt::format("{} {}.\n", title_of(line),
-                          is_meant(line) ? "has stopped" : "is left running; --serve stops it");
+    for (daemon::ControlClient& client : control_clients.lines()) {
+      if (is_meant(client)) client.receive(std::nullopt);
+      text += fmt::format("{} {}.\n", title_of(client),
+                          is_meant(client) ? "has stopped" : "is left running; --serve stops it");
     }
     if (text.empty() && !control_clients.has_failed()) text = "The daemon is not running.\n";
     const int printed = print(text);

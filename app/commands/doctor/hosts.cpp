@@ -12,11 +12,11 @@ namespace {
 // For one host's whole answer, which includes measuring its servers' memory.
 constexpr Duration answer_limit = std::chrono::seconds(5);
 
-void add_trouble(json::View row, const daemon::ControlClient& line,
+void add_trouble(json::View row, const daemon::ControlClient& client,
                  std::vector<Trouble>& troubles) {
   const json::View failure = row["last_failure"];
   Trouble trouble{row["server"].string(), row["directory"].string(),
-                  std::string(name_of(line.role())), line.pid(),
+                  std::string(name_of(client.role())), client.pid(),
                   failure.is_object() ? json::Text(failure) : json::Text::trusted("null")};
   for (const json::View name : row["per_conversation"].elements())
     trouble.per_conversation.push_back(name.string());
@@ -26,33 +26,33 @@ void add_trouble(json::View row, const daemon::ControlClient& line,
   if (std::ranges::count(troubles, trouble) == 0) troubles.push_back(std::move(trouble));
 }
 
-void ask_host(daemon::ControlClient& line, HostFindings& findings) {
+void ask_host(daemon::ControlClient& client, HostFindings& findings) {
   const Time deadline = std::chrono::steady_clock::now() + answer_limit;
   const auto time_left = [deadline] {
     return std::max(std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now()),
                     Duration::zero());
   };
-  line.send(R"({"request":"ps"})");
-  while (const auto object = line.receive(time_left())) {
+  client.send(R"({"request":"ps"})");
+  while (const auto object = client.receive(time_left())) {
     const json::View row = object->view();
     if (!row["done"]) {
-      add_trouble(row, line, findings.troubles);
+      add_trouble(row, client, findings.troubles);
       continue;
     }
-    if (row["error"]) findings.problems.push_back(title_of(line) + ": " + row["error"].string());
+    if (row["error"]) findings.problems.push_back(title_of(client) + ": " + row["error"].string());
     return;
   }
-  if (!line.has_ended()) findings.problems.push_back(title_of(line) + " does not answer");
+  if (!client.has_ended()) findings.problems.push_back(title_of(client) + " does not answer");
 }
 
 }  // namespace
 
 HostFindings ask_hosts(const Environment& environment) {
-  daemon::Lines lines = daemon::all_control_sockets(environment);
+  daemon::Lines found = daemon::all_control_sockets(environment);
   HostFindings findings;
-  for (const std::string& problem : lines.problems)
+  for (const std::string& problem : found.problems)
     findings.problems.push_back("Cannot reach " + problem);
-  for (daemon::ControlClient& line : lines.open) ask_host(line, findings);
+  for (daemon::ControlClient& client : found.open) ask_host(client, findings);
   std::ranges::stable_sort(findings.troubles, {}, &Trouble::server);
   return findings;
 }

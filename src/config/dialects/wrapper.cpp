@@ -82,17 +82,17 @@ std::vector<std::string> Spelling::texts() const {
 
 std::optional<Spelling> spelling_of(json::View entry) {
   Spelling spelling;
-  json::View command_holder;
-  json::View args_holder;
+  json::View command_parent;
+  json::View args_parent;
   bool is_repeated = false;
-  const auto take = [&](json::View holder, const json::Member& member, bool is_nested) {
+  const auto take = [&](json::View parent, const json::Member& member, bool is_nested) {
     if (member.key.equals("command") || (is_nested && member.key.equals("path"))) {
-      is_repeated = is_repeated || command_holder;
-      command_holder = holder;
+      is_repeated = is_repeated || command_parent;
+      command_parent = parent;
       spelling.command = member;
     } else if (member.key.equals("args")) {
-      is_repeated = is_repeated || args_holder;
-      args_holder = holder;
+      is_repeated = is_repeated || args_parent;
+      args_parent = parent;
       spelling.args = member;
     }
   };
@@ -103,7 +103,7 @@ std::optional<Spelling> spelling_of(json::View entry) {
       take(entry, member, false);
     }
   }
-  if (is_repeated || (args_holder && !is_same_value(args_holder, command_holder))) return {};
+  if (is_repeated || (args_parent && !is_same_value(args_parent, command_parent))) return {};
   if (spelling.command.value.is_string()) {
     spelling.words.push_back(spelling.command.value);
   } else if (!append_words(spelling.command.value, spelling.words) || spelling.words.empty()) {
