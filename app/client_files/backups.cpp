@@ -9,6 +9,7 @@
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "client_files/replace.hpp"
+#include "json/scan.hpp"
 #include "json/write.hpp"
 #include "os/file.hpp"
 #include "os/file_status.hpp"

@@ -7,6 +7,7 @@
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "config/config.hpp"
 #include "config/source.hpp"
 #include "config/words.hpp"
 #include "json/scan.hpp"

@@ -11,6 +11,7 @@
 #include "config/entry/program.hpp"
 #include "config/entry/server.hpp"
 #include "config/entry/switches.hpp"
+#include "config/load/load.hpp"
 #include "config/syntax/encoding.hpp"
 #include "os/file_status.hpp"
 #include "os/path.hpp"
