@@ -5,7 +5,7 @@
 
 namespace mcpkeep::app {
 
-// The assignment names a server and a tool. Its arguments are used up.
+// The options name a server and a tool. Their arguments are moved out.
 std::unique_ptr<ShellRequest> call_request(ShellOptions& options, gateway::Gateway& gateway,
                                            Output& output);
 

@@ -37,7 +37,7 @@ class ShellHandler final : public daemon::ControlHandler, Output {
       request_->interrupt(static_cast<int>(*signal));
   }
 
-  // One that has begun hears from the pool.
+  // A request that has begun is failed by the pool.
   void on_shutdown() override {
     if (!request_) connection_.refuse("the daemon is stopping");
   }
@@ -48,7 +48,7 @@ class ShellHandler final : public daemon::ControlHandler, Output {
     adjust(reading.config, options_);
     const bool wants_own_process = std::ranges::count(reading.config.servers, config::Share::client,
                                                       &config::Server::share) > 0;
-    // What is to be said of the config, the command has said from its own reading.
+    // The command has already printed the config's warnings, from its own reading.
     view_.emplace(control_server_.host(), std::move(reading), std::nullopt,
                   command_log(options_.verbose, [this](std::string_view line) {
                     if (request_) say(Say::mention, line);
@@ -73,7 +73,7 @@ class ShellHandler final : public daemon::ControlHandler, Output {
   daemon::ControlServer& control_server_;
   ShellOptions options_;
   std::optional<config::Reading> reading_;
-  std::unique_ptr<ShellRequest> request_;  // before the view, whose log asks for it to the last
+  std::unique_ptr<ShellRequest> request_;  // outlives the gateway, whose log reads it
   std::optional<runtime::ReloadingGateway> view_;
   Alive alive_;
 };

@@ -1,4 +1,4 @@
-// The daemon's side of a job.
+// The daemon's side of a shell request.
 #pragma once
 
 #include "daemon/server/control_connection.hpp"

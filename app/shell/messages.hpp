@@ -1,4 +1,4 @@
-// What a command and the daemon say to each other about a job. Both are of one build.
+// The messages between a shell command and the daemon. Both are of the same build.
 //
 //   >  {"request":"job",…}
 //   <  {"ready":true}

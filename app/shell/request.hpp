@@ -1,5 +1,5 @@
-// A job is the work of `call` and `tools`. It is the same whether it is done in the command's own
-// process or in the daemon: it is given a gateway, and an audience for its words. Loop thread only.
+// A shell request is the work of `call` or `tools`. It is the same in the command's own process and
+// in the daemon: it is given a gateway and an output. Loop thread only.
 #pragma once
 
 #include <memory>
@@ -40,9 +40,9 @@ class Output {
   };
 
   virtual void say(Say what, std::string_view text) = 0;
-  // The first exit code counts. The job is not destroyed inside this call.
+  // The first exit code counts. The request is not destroyed inside this call.
   virtual void finish(int code) = 0;
-  // Whether the servers end with the job.
+  // Whether the servers end when the request does.
   virtual bool ends_servers() const = 0;
 
  protected:
@@ -57,7 +57,7 @@ class ShellRequest : Pinned {
   virtual void interrupt(int signal) = 0;
 };
 
-// The assignment and the rest must outlive it.
+// The arguments must outlive the request.
 std::unique_ptr<ShellRequest> make_shell_request(ShellOptions& options, gateway::Gateway& gateway,
                                                  Output& output);
 

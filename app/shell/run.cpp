@@ -82,7 +82,7 @@ class ShellRun final : Output, Pinned {
     }
   }
 
-  // From the loop, as the server's client may still be in the middle of telling us.
+  // It finishes from the loop, because a server's client may still be in the middle of a callback.
   void finish(int code) override {
     own_.host().loop().post(
         [this, code] { own_.finish(code == 0 && has_failed_ ? exit_failure : code); });
@@ -106,7 +106,7 @@ Option no_daemon_option(bool& no_daemon) {
 
 int run_shell_request(ShellPlan plan, const Invocation& invocation) {
   plan.options.style = style_of_stdout(invocation.caller.environment);
-  // Before the host, which takes over the signals: this may wait.
+  // This may block, so it comes before the runtime takes over the signals.
   Result<daemon::ControlClient, daemon::ConnectError> line =
       plan.no_daemon ? daemon::ConnectError{true, {}}
                      : offer_to_daemon(plan.options, plan.loaded.load_request);

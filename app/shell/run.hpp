@@ -1,5 +1,5 @@
-// A job from the command's point of view: it is done by the daemon if one is running, and
-// otherwise here, and its words go to the console.
+// Runs a shell request in the daemon if one is running, and otherwise in this process. Its output
+// goes to the console.
 #pragma once
 
 #include "cli/command.hpp"

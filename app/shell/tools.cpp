@@ -126,16 +126,16 @@ class ShellListing final : public ShellRequest {
       output_.say(Say::json, out.take());
     }
     if (!output_.ends_servers()) return last_lists_.soon();
-    // A server whose cached list was old has been started to renew it. Cut off now, it would be
-    // started in vain by every later listing.
+    // A server whose cached list was old has been started to renew it. If it were stopped now,
+    // every later listing would start it again in vain.
     Servers renewing = gateway::enabled_servers(gateway_);
     std::erase_if(renewing, [](const gateway::Server* server) { return !is_starting(*server); });
     catalog_waits_.emplace_back(context_).start(renewing, Need::process, Timeout::listing,
                                                 [this] { complete_catalogs(); });
   }
 
-  // Prompts and resources follow the tools by a moment. With them, MCP clients too need start
-  // nothing.
+  // Prompts and resources are listed a moment after the tools. With them in the cache, MCP clients
+  // need to start nothing either.
   void complete_catalogs() {
     Servers running = gateway::enabled_servers(gateway_);
     std::erase_if(running, [](const gateway::Server* server) {

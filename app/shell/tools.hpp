@@ -1,4 +1,4 @@
-// The list of what the servers offer.
+// The work of `mcpkeep tools`.
 #pragma once
 
 #include "shell/request.hpp"

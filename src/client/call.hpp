@@ -1,7 +1,7 @@
 // One request to a server, owned by whoever wants the answer. Loop thread only.
 //
-// A call that was started finishes exactly once, whichever of reply, deadline, cancel and close
-// comes first: finishing consumes the callback. Destroying an open call cancels it in silence.
+// A call that was started finishes exactly once, with whichever of reply, deadline, cancel and
+// close comes first. Destroying an open call cancels it without a callback.
 #pragma once
 
 #include <cstdint>

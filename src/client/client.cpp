@@ -10,8 +10,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A server that declares no tools is asked anyway, since small ones forget to. It may well ignore
-// the question, but one that declares nothing else either is given longer.
+// A server that declares no tools is asked for them anyway, since small servers forget to declare
+// them. It may ignore the request, so the wait is short. It is longer if the server declares
+// nothing at all.
 constexpr Duration undeclared_tools_timeout = 3s;
 
 }  // namespace
@@ -70,7 +71,7 @@ void Client::stop(const Failure& failure) {
 
 void Client::on_notification(json::View method, json::View params) {
   if (method.equals("notifications/tools/list_changed")) {
-    // A change before the first request for the list is already in its answer.
+    // A change that is announced before the first request for the list is already in that list.
     if (state_ == State::listing || state_ == State::ready) refresh();
   } else if (method.equals("notifications/prompts/list_changed")) {
     if (other_listing_) other_listing_->refresh(mcp::ListKind::prompts);
@@ -86,7 +87,7 @@ void Client::on_notification(json::View method, json::View params) {
 void Client::on_unmatched_reply(const wire::Message& reply) {
   if (handshake_ && reply.error && !reply.id.has_value()) handshake_->on_anonymous_error();
   answered_only_at_end_ |= timed_out_;
-  // A late reply means that it is free again.
+  // A late reply shows that the server is no longer busy.
   if (state_ == State::ready && std::exchange(owes_list_, false)) refresh();
 }
 
@@ -118,7 +119,7 @@ void Client::on_step() {
                was_wedged_ ? "fell silent" : ending_->reason);
   probe_was_fatal_ = true;
   startup_deadline_.start_at(started_ + options_.startup_timeout);
-  // One that was silent may be a modern server behind a launcher that is slow to start it.
+  // A server that did not answer the probe may be a modern one behind a slow launcher.
   open({mcp::Era::legacy, !was_wedged_, options_.opening.capabilities});
 }
 
@@ -139,7 +140,8 @@ void Client::on_greeting(Result<mcp::Greeting, Failure> greeting) {
     return connection_->stop();
   }
   if (!greeting) return fail_start(std::move(greeting.error()));
-  // On a pipe it is an attached `mcpkeep stdio`, which the same daemon serves from another config.
+  // Over a pipe, our own id belongs to an attached `mcpkeep stdio`, which the same daemon serves
+  // from another config. That is no loop.
   if (connection_->transport().is_remote() && mcp::is_own(*greeting)) {
     return fail_start({FailureKind::bad_config,
                        "has a url that leads back to this mcpkeep's own /mcp, which would list "
@@ -183,7 +185,7 @@ void Client::on_list(Result<mcp::ToolList, Failure> list) {
     context_.log(Level::warn, "keeps its old list of tools: asked for the new one, it {}",
                  list.error().reason);
   } else if (!greeting_.capability("tools") && !options_.strict_listing &&
-             !stands_in_the_way(list.error().kind)) {
+             !fails_any_request(list.error().kind)) {
     context_.log(Level::debug, "declares no tools, and asked for them it {}", list.error().reason);
     catalog = mcp::Catalog{greeting_};
     if (owes_list_)

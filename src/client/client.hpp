@@ -26,14 +26,16 @@ class Client final : Connection::Listener, Pinned {
     virtual void on_listed(std::optional<mcp::Catalog> catalog) = 0;
     // After `list_others`, if the server has any, and then after changes.
     virtual void on_other_lists(mcp::OtherLists&&) {}
-    // What the server says unasked, but for pings, progress and changes to its lists. A request is
-    // refused unless this returns true, and is then to be answered through the connection.
+    // A request or notification from the server, other than a ping, progress or a change to a list.
+    // A request is refused unless this returns true, and is then to be answered through the
+    // connection.
     virtual bool on_request(const wire::Message&) { return false; }
     virtual void on_notification(json::View, json::View) {}
     // The start failed or the server died: at most once, and never after `stop`. Open calls then
     // fail with `failure`, so this can add what happens next.
     virtual void on_failed(Failure& failure) = 0;
-    // The process has ended, and `how` holds its status and last words. Always the last event.
+    // The process has ended, and `how` holds its status and last output. It is always the last
+    // event.
     virtual void on_ended(const Failure& how) = 0;
 
    protected:
@@ -50,7 +52,7 @@ class Client final : Connection::Listener, Pinned {
   Client(const Context& context, Options options, Dial dial, Listener& listener);
   ~Client();
 
-  // For calls, once there has been a catalog.
+  // Calls may use it once there has been a catalog.
   Connection& connection() { return *connection_; }
   const Connection& connection() const { return *connection_; }
 

@@ -20,8 +20,9 @@ constexpr std::size_t largest_kept_params = Budget::free_bytes;
 constexpr std::size_t largest_kept_modern_params = mebibyte;
 // A server that asks without reading its stdin gets no more answers than this.
 constexpr std::size_t max_unread_answer_bytes = mebibyte;
-// What happened this shortly before an exit probably has to do with it.
-constexpr Duration last_moments = 2s;
+// An event that is this close before an exit is probably its cause, and is mentioned in the
+// failure.
+constexpr Duration shortly_before_exit = 2s;
 
 // Our own requests count against no limit.
 std::size_t bytes_in_queue(const Call& call) {
@@ -181,13 +182,13 @@ void Connection::on_unanswered(std::int64_t id, Failure failure) {
 
 void Connection::on_closed(Failure failure) {
   if (!ended_ && !transport_->is_remote() && last_cancellation_ &&
-      context_.clock.now() - *last_cancellation_ < last_moments) {
+      context_.clock.now() - *last_cancellation_ < shortly_before_exit) {
     failure.hints.emplace_back(
         "It had just been sent notifications/cancelled, which some servers cannot take: "
         "\"send_cancellations\": false turns that off.");
   }
   // Some servers give their reason for exiting as an error that names no request.
-  if (!ended_) mention_unmatched(failure, context_.clock.now() - last_moments);
+  if (!ended_) mention_unmatched(failure, context_.clock.now() - shortly_before_exit);
   listener_.on_closed(failure);
   fail_all(failure);
 }
@@ -196,7 +197,7 @@ void Connection::on_closed(Failure failure) {
 
 bool Connection::receive(json::View value) {
   const wire::Message message = wire::classify(value);
-  // From a server that has written "jsonrpc", a line without it is a log unless it is plainly a
+  // If the server usually writes "jsonrpc", a line without it is a log line, unless it is plainly a
   // reply.
   if (writes_version_ && !message.has_version && message.result && !is_of_protocol(message.result))
     return false;
@@ -255,7 +256,8 @@ void Connection::answer(const wire::Message& request) {
   send_answer(wire::error_reply(request.id, wire::method_not_found, "Method not found"));
 }
 
-// Settles a message that could not be read, so that nobody waits for it.
+// Fails the call that an unreadable message belongs to, so that the call does not wait for its
+// timeout.
 bool Connection::refuse(const wire::Sniffed& message, Failure failure) {
   if (message.kind == wire::Message::Kind::request) {
     send_answer(
@@ -309,7 +311,8 @@ void Connection::dispatch(Call& call) {
 
   if (request.purpose == Purpose::caller) owners_.on_sent(request.owner);
   sent_.emplace(id, &call);
-  // What is kept counts against this server's limit, or a hung one could take the whole budget.
+  // Params that are kept count against this server's limit. Otherwise a server that hangs could
+  // take the whole budget.
   const std::size_t kept = request.params.size() > Budget::free_bytes ? request.params.size() : 0;
   queued_bytes_ += kept;
   call.sent_ = {id, transport_->send(std::move(message)), kept};
@@ -321,7 +324,7 @@ Call* Connection::find(json::View id) const {
   return found != sent_.end() ? found->second : nullptr;
 }
 
-// What a pipe has accepted, it will write.
+// Whether it is too late to withhold the call. A pipe writes all that it has accepted.
 bool Connection::is_past_recall(const Call& call) const {
   return call.sent_ && (!transport_->is_remote() || call.delivery() != Transport::Delivery::unsent);
 }
@@ -362,7 +365,8 @@ void Connection::tell_cancelled(const Call& call, std::string_view reason) {
 void Connection::fail_all(const Failure& failure) {
   if (!ended_) ended_ = failure;
   ended_->may_have_run = false;
-  // One at a time, as each callback may destroy other calls, and the owner of `failure`.
+  // The calls fail one at a time, since each callback may destroy other calls and the owner of
+  // `failure`.
   while (!sent_.empty() || !queue_.empty()) {
     Call& call = sent_.empty() ? *queue_.front() : *sent_.begin()->second;
     Failure own = *ended_;

@@ -10,8 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A server is silent only once it has read the probe: until then it is just starting. Looking and
-// waiting together stay under a second.
+// A server counts as silent only once it has read the probe. Until then it is still starting. The
+// interval of checking for that and the wait that follows add up to less than a second.
 constexpr Duration look_interval = 50ms;
 constexpr Duration silence = 750ms;
 constexpr Duration probe_interval = 1500ms;
@@ -53,7 +53,7 @@ Failure blame_setting(Failure failure, std::string_view protocol) {
 
 }  // namespace
 
-bool stands_in_the_way(FailureKind kind) {
+bool fails_any_request(FailureKind kind) {
   // A server may answer a method that it does not know with 404.
   return is_out_of_reach(kind) || (is_turned_away(kind) && kind != FailureKind::url_not_found);
 }
@@ -114,7 +114,7 @@ void Handshake::on_probe(Outcome outcome) {
     return;
   }
   if (initialize_.open()) return;
-  if (!outcome && stands_in_the_way(outcome.error().kind))
+  if (!outcome && fails_any_request(outcome.error().kind))
     return finish(std::move(outcome.error()));
   // It has refused the very version that it names, which a server may do while it is replaced.
   if (!outcome && probes_ == 1 && offers(versions, mcp::modern_version)) return probe();

@@ -21,8 +21,9 @@ struct Opening {
   std::string capabilities = "{}";  // for `initialize`
 };
 
-// Whether a failure says nothing of the request, as any other would have met the same.
-bool stands_in_the_way(FailureKind kind);
+// Whether any other request would have failed in the same way, so that the failure says nothing
+// about the era.
+bool fails_any_request(FailureKind kind);
 
 class Handshake : Pinned {
  public:
@@ -33,7 +34,7 @@ class Handshake : Pinned {
   // An error that names no request, which is how some servers answer what they cannot parse.
   void on_anonymous_error();
 
-  // Whether an exit now may be the probe's doing.
+  // Whether the probe could be the cause if the server exits now.
   bool opened_with_probe_that_was_read() const;
 
   // Whether the handshake has failed because the server reads on but has said nothing since the

@@ -9,7 +9,7 @@ namespace {
 
 // A server that ends each subscription at once must not keep us busy.
 constexpr Duration listen_delay{5000};
-// After a connection that broke, doubling.
+// The delay after a broken connection. It doubles each time.
 constexpr Duration first_relisten_delay{1000};
 constexpr Duration longest_listen_delay{60'000};
 
@@ -80,7 +80,7 @@ void Interests::listen() {
   const std::string wanted = filter.end_object().take();
   if (wanted == "{}") return listen_.clear();
 
-  // The old one ends after the new one has begun, so nothing falls between them.
+  // The old subscription ends after the new one has begun, so that no update is missed.
   Call& call = listen_.emplace_back(context_.clock, context_.budget);
   call.request = {"subscriptions/listen", R"({"notifications":)" + wanted + "}",
                   Request::Purpose::upkeep};

@@ -8,8 +8,8 @@
 namespace mcpkeep::client {
 namespace {
 
-// Pages that bring nothing new. The pages that do are bounded by max_tools.
-constexpr std::size_t max_barren_pages = 100;
+// The most pages that may bring no new item. The other pages are limited by max_tools.
+constexpr std::size_t max_pages_without_items = 100;
 constexpr std::size_t max_notes = 50;
 
 }  // namespace
@@ -71,16 +71,16 @@ void Listing::on_page(Outcome outcome) {
     // An empty string is a real cursor, but servers that mean "no more" by it send it again.
     return cut_short(cursor.equals("") ? "" : "it repeated a page's cursor");
   }
-  if (list_.tools.size() == before && ++barren_pages_ == max_barren_pages) {
+  if (list_.tools.size() == before && ++barren_pages_ == max_pages_without_items) {
     return cut_short(
-        fmt::format("{} of its pages brought no new {}", max_barren_pages, words_.noun));
+        fmt::format("{} of its pages brought no new {}", max_pages_without_items, words_.noun));
   }
-  // Without the deadline for all pages, each has the first one's.
+  // If there is no deadline for all pages, each page gets the timeout of the first.
   ask(json::Writer().begin_object().key("cursor").value(cursor).end_object().take(),
       deadline_.running() ? std::nullopt : options_.first_page_timeout);
 }
 
-// False if there were too many.
+// Returns false if there were too many items.
 bool Listing::collect(json::View items) {
   const bool are_tools = options_.kind == mcp::ListKind::tools;
   for (const json::View definition : items.elements()) {
@@ -90,7 +90,8 @@ bool Listing::collect(json::View items) {
       const std::string& why = checked.error().message;
       note(are_tools ? why : fmt::format("a {} is withheld: {}", words_.noun, why));
     } else if (const auto [known, is_new] = names_.emplace(checked->item.name, pages_); !is_new) {
-      // Pages that overlap are common and harmless. Twice on one page is two different items.
+      // An item that is repeated on a later page is common and harmless. The same name twice on one
+      // page is two different items.
       if (known->second == pages_) {
         note(fmt::format("{} {} is listed twice: the first counts", words_.noun,
                          quote(checked->item.name)));

@@ -1,5 +1,5 @@
 // Keeps a running server's prompts, resources and templates current. They are asked for after the
-// tools, and nothing waits for them but those who want them.
+// tools, and no call waits for them.
 #pragma once
 
 #include <array>

@@ -40,7 +40,8 @@ void Owners::on_late_reply(std::int64_t id) {
 }
 
 Owners::Tally Owners::tally(Time now) {
-  // Ids rise with time, near enough: one that is out of order only counts for longer.
+  // Ids are nearly in the order of time. A call that is out of order only counts for a little
+  // longer.
   while (!abandoned_.empty() && has_expired(abandoned_.begin()->second, now))
     on_late_reply(abandoned_.begin()->first);
   if (now < unknown_until_) return {true, std::nullopt, true};

@@ -1,5 +1,5 @@
-// Whose calls a server may be working on. Its own requests and log messages name no call, so they
-// can be delivered only while that is one owner.
+// Tracks whose calls a server may be working on. The server's own requests and log messages name no
+// call, so they can be delivered only while all those calls have one owner.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,5 @@
-// The way to one server. It carries messages, and knows no more of their meaning than that takes.
+// The connection to one server. It carries messages, and knows no more about them than it needs for
+// that.
 #pragma once
 
 #include <cstdint>
@@ -53,7 +54,7 @@ class Transport {
   // and then the close.
   virtual void stop() = 0;
 
-  // Adds the server's last words and, to a timeout, what its silence may mean.
+  // Adds the server's last output to a failure. For a timeout it also adds likely causes.
   virtual void explain(Failure& failure) const = 0;
   // The start of something that the server wrote, without the secrets that it was given.
   virtual std::string excerpt(std::string_view text, std::size_t limit) const {
@@ -61,7 +62,7 @@ class Transport {
   }
   virtual std::optional<int> pid() const = 0;
 
-  // The rest is for a transport on which each request has a way of its own.
+  // The rest is for a transport that gives each request a stream of its own, as HTTP does.
   virtual bool is_remote() const { return false; }
   // The request's call has ended. One that is still unsent stays so.
   virtual void release(Mark, bool /*is_answered*/) {}
@@ -71,7 +72,7 @@ class Transport {
   virtual void vet_tools(mcp::ToolList&) {}
 };
 
-// Starts a server and returns the way to it, which is congested until the server is there.
+// Starts a server and returns its transport, which is congested until the server can be written to.
 using Dial = std::function<std::unique_ptr<Transport>(Transport::Listener&)>;
 
 }  // namespace mcpkeep::client

@@ -64,11 +64,11 @@ http::Handler::Screening Routes::screen(const http::Request& head) {
   Screening screening = origin_check_.screen(head, keyring_.is_locked());
   if (screening.refusal) return screening;
   if (keyring_.refresh) keyring_.refresh();
-  screening.refusal = judge(head);
+  screening.refusal = authorize(head);
   return screening;
 }
 
-std::optional<http::Response> Routes::judge(const http::Request& request) {
+std::optional<http::Response> Routes::authorize(const http::Request& request) {
   verdict_ = {};
   const std::string_view path = request.path();
   const auto found = std::ranges::find_if(routes_, [&](const Route& route) {
@@ -92,7 +92,7 @@ void Routes::handle(const http::Request& request, http::Exchange& exchange) {
   // The key may have been removed while the body came.
   if (keyring_.refresh) keyring_.refresh();
   if (verdict_.request != &request) {
-    if (auto refusal = judge(request)) return exchange.respond(std::move(*refusal));
+    if (auto refusal = authorize(request)) return exchange.respond(std::move(*refusal));
   }
   const auto [judged, route, holder] = std::exchange(verdict_, {});
   if (route == nullptr) return refuse(request, exchange);

@@ -17,8 +17,9 @@ namespace mcpkeep::front {
 struct Route {
   // Who may use it, once there are keys.
   enum class Access { anyone, key, admin };
-  // `caller` stands for all who have the request's key and are no MCP client. It lasts until
-  // the response, which the key's removal brings forward. Where anyone has access it has no rights.
+  // `caller` stands for all who have the request's key and are no MCP client. It is valid until the
+  // response, and removing the key ends the response. On a route that anyone may use, the caller
+  // has no rights.
   using Answer = std::function<void(const http::Request& request, gateway::Caller& caller,
                                     http::Exchange& exchange)>;
 
@@ -42,21 +43,21 @@ class Routes final : public http::Handler {
 
  private:
   // Good until the keys change.
-  struct Verdict {
+  struct Authorization {
     const http::Request* request = nullptr;
     const Route* route = nullptr;
     auth::Keyholder* holder = nullptr;  // none if the request needs no key
   };
 
-  // Renews the verdict, or else gives the refusal.
-  std::optional<http::Response> judge(const http::Request& request);
+  // Renews the authorization, or else gives the refusal.
+  std::optional<http::Response> authorize(const http::Request& request);
   void refuse(const http::Request& request, http::Exchange& exchange) const;
 
   auth::OriginCheck origin_check_;
   auth::Keyring keyring_;
   McpHttp mcp_;
   std::deque<Route> routes_;
-  Verdict verdict_;  // on the last head, whose body mostly follows at once
+  Authorization verdict_;  // on the last head, whose body mostly follows at once
 };
 
 }  // namespace mcpkeep::front

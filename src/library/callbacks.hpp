@@ -1,5 +1,5 @@
-// Runs the program's code. It does so from a timer, when nothing of ours is in the middle of a
-// change, so that the code may use the Host. Loop thread only.
+// Runs the embedding program's callbacks. They run from a timer, when none of our objects is in the
+// middle of a change, so that they may use the Host. Loop thread only.
 #pragma once
 
 #include <deque>
@@ -17,7 +17,8 @@ class Callbacks : Pinned {
   explicit Callbacks(std::function<void(const v1::LogEntry&)> on_log)
       : on_log_(std::move(on_log)) {}
 
-  // The clock comes later and goes earlier, since its owner is given the log.
+  // The runtime that owns the clock needs our log first, so the clock is attached later and
+  // detached earlier.
   void attach(Clock& clock);
   void detach() { timer_.reset(); }
 

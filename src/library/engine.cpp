@@ -46,7 +46,7 @@ void Engine::shut_down() {
     phase_ = Phase::stopped;
     consider_ending();
   });
-  // Those that the pool does not know of, as they wait for the program's answer or for a list.
+  // Operations that wait for the program's answer or for a list are not failed by the pool.
   for (const auto& [number, operation] : operations_)
     operation->abort(FailureKind::shutting_down, "the Host is shutting down");
   subscribers_.notice();

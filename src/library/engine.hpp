@@ -1,5 +1,5 @@
-// All of a public Host that lives on its thread: the same host and view that the program mcpkeep
-// runs, and what joins them to the embedding program. Loop thread only.
+// The part of a public Host that lives on its thread: the same runtime and gateway that the program
+// mcpkeep runs, and what connects them to the embedding program. Loop thread only.
 #pragma once
 
 #include <map>

@@ -101,7 +101,7 @@ gateway::ToolCall& Operation::call_to(gateway::Server* server) {
   if (server != nullptr) call_.channel = engine_.questions().channel_of(*server);
   if (options_.deadline) call_.default_timeout = Duration::zero();
   if (options_.on_progress) {
-    // The job is removed by a later callback than any of these.
+    // The operation is destroyed by a later callback than any of these.
     call_.on_progress = [this](json::View params) {
       engine_.callbacks().add(
           [this, progress = progress_of(params)] { options_.on_progress(progress); });
@@ -117,7 +117,7 @@ void ToolsOperation::start(const std::string& name) {
                       [this, server] {
                         std::vector<Failure> failures = catalog_wait_.failures();
                         if (!failures.empty()) return fail(std::move(failures.front()));
-                        // It has been forgotten or reconfigured this very moment.
+                        // The catalog has just been forgotten, or the server reconfigured.
                         if (!server->binding().visible_catalog().catalog())
                           return start(server->name());
                         std::vector<v1::Tool> tools;

@@ -24,14 +24,14 @@ class Operation : Pinned {
 
  protected:
   void fail(Failure failure);
-  // Destroys the job and then calls `report`, both later. Only the first counts.
+  // Destroys the operation and then calls `report`, both later. Only the first call counts.
   void finish(std::function<void()> report);
 
   gateway::Gateway& gateway();
-  // These fail the job if they give nothing.
+  // These two fail the operation if they return nothing.
   gateway::Server* found_server(Result<gateway::Server*, Failure> found);
   json::View object(std::string_view text, std::string_view what);
-  // For a call to that server.
+  // The call, prepared for that server.
   gateway::ToolCall& call_to(gateway::Server* server);
 
   gateway::CatalogWait catalog_wait_;
@@ -88,7 +88,7 @@ class CallOperation final : public OperationFor<v1::ToolResult> {
  public:
   using OperationFor::OperationFor;
   void start(const std::string& name, const std::string& tool, const std::string& arguments);
-  // By its published name, or the broker.
+  // Calls a tool by its published name, or calls the broker.
   void start(const std::string& function, const std::string& arguments);
 
  private:

@@ -19,7 +19,8 @@ void Subscription::End::operator()(State* state) const {
   subscriber.has_ended = true;
   const bool is_in_use = subscriber.is_being_called;
   lock.unlock();
-  // What the callback holds is let go now, unless it is the callback that has brought us here.
+  // The callback and all that it holds are released now, unless the callback itself is ending the
+  // subscription.
   if (!is_in_use) {
     subscriber.on_change = nullptr;
     subscriber.on_line = nullptr;

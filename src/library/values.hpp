@@ -9,7 +9,7 @@
 
 namespace mcpkeep::v1 {
 
-// The way to what the public classes keep from their users.
+// Gives the library access to the private members of the public classes.
 struct Access {
   using QuestionState = Question::State;
   using SubscriptionState = Subscription::State;

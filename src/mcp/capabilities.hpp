@@ -9,7 +9,8 @@
 
 namespace mcpkeep::mcp {
 
-// What a client can do. There are few possible values, as each may need a process of its own.
+// What a client can do. It has few possible values, because each value may need a process of its
+// own.
 struct Abilities {
   bool sampling = false;
   bool sampling_context = false;

@@ -1,6 +1,6 @@
-// How an mcpkeep knows itself. An entry whose url leads back to its own /mcp would list each tool
-// again under a longer name, without end. No address tells that: a proxy or an alias may lie
-// between.
+// The random id by which an mcpkeep recognises itself. An entry whose url leads back to its own
+// /mcp would list each tool again under a longer name, without end. The address cannot show that,
+// since a proxy or an alias may lie between.
 #pragma once
 
 #include <string>
@@ -10,10 +10,10 @@
 
 namespace mcpkeep::mcp {
 
-// Of `_meta`, in the greeting of all servers as one. Only another mcpkeep is told.
+// The key in `_meta` of the greeting for all servers. Only another mcpkeep is sent it.
 inline constexpr std::string_view instance_key = "mcpkeep/instance";
 
-// This process's, as JSON.
+// The id of this process, as JSON.
 inline json::View own_instance() {
   static const std::string text = '"' + random_hex(8) + '"';
   return json::View::trusted(text);

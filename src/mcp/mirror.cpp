@@ -13,7 +13,7 @@ namespace mcpkeep::mcp {
 namespace {
 
 constexpr std::string_view mirror_key = "x-mcp-header";
-// Each level reads all that is below it again.
+// Depth is limited because each level of a schema reads all the levels below it again.
 constexpr int deepest_mirror = 32;
 // No server takes this many headers.
 constexpr std::size_t most_mirrors = 256;

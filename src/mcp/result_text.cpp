@@ -24,7 +24,7 @@ class Lines {
 
   bool has_text() const { return has_text_; }
   bool empty() const { return count_ == 0; }
-  // Whether `value` holds the bytes that a marker is there to keep from the reader.
+  // Whether `value` repeats binary data that the text has replaced with a marker.
   bool is_repeated_in(json::View value) const {
     return !bytes_.empty() && value.text().find(bytes_) != std::string_view::npos;
   }
@@ -101,7 +101,8 @@ bool append_result_text(std::string& out, json::View result) {
   Lines lines(out);
   for (const json::View block : content.elements()) lines.add_block(block);
   if (content.has_value() && !content.is_array()) lines.add_block(content);
-  // A server that writes text beside structured content has said the same in it.
+  // A server that writes text beside structured content says the same in both, so the text is
+  // enough.
   if (structured.has_value() && !lines.has_text() && !lines.is_repeated_in(structured))
     lines.add_json(structured);
   if (result.is_string()) {

@@ -46,8 +46,8 @@ class ToolCallHandler final : public ProxiedRequest {
     });
   }
 
-  // The broker was found and called rightly, so a server's complaint about the inner call is for
-  // the model to read. A missing capability or a page to visit is for the client.
+  // The broker itself was called correctly, so a server's error about the inner call is for the
+  // model to read. An error about a missing capability or a URL to open is for the client.
   void on_broker_outcome(gateway::Outcome outcome) {
     if (outcome) return on_outcome(std::move(outcome));
     const auto code = json::View::trusted(outcome.error().rpc_error)["code"].integer();
@@ -87,7 +87,7 @@ class ForwardingHandler final : public ProxiedRequest {
       await({&server}, Need::all_lists, kept, [this, &server, name, unknown](json::View same) {
         const auto* prompt = peer().caller.binding(server).visible_catalog().prompt(
             name, gateway::Spelling::published);
-        // One that it has only just added is the server's to know.
+        // A prompt that is not listed may be new, so the server decides.
         const std::string plain_prefix = server.name() + "_";
         if (prompt == nullptr && !name.starts_with(plain_prefix)) return refuse(unknown);
         forward_prompt(server,
@@ -121,7 +121,7 @@ class ForwardingHandler final : public ProxiedRequest {
   }
 
   void find_resource(const std::string& uri, json::View params) {
-    // The servers that are unknown are started only if no known one lists it.
+    // Servers whose lists are not known are started only if no known list has the URI.
     await(peer().servers(), Need::cached, params, [this, uri](json::View kept) {
       if (gateway::lister_of(peer().gateway, peer().caller, uri) != nullptr)
         return ask_owners(uri, kept);
@@ -147,7 +147,8 @@ class ForwardingHandler final : public ProxiedRequest {
 
   void on_outcome(gateway::Outcome outcome) override {
     if (!outcome && !candidates_.empty()) return ask_next();
-    // We have declared completion for all servers, so one that lacks it just has nothing to offer.
+    // We have declared completion for all servers, so a server without it gives no values instead
+    // of an error.
     if (!outcome && peer().endpoint.server == nullptr && method() == "completion/complete" &&
         json::View::trusted(outcome.error().rpc_error)["code"].integer() ==
             wire::method_not_found) {

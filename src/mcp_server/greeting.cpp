@@ -17,7 +17,8 @@ std::string capabilities_of_all(bool with_channel) {
       with_channel ? R"(,"experimental":{"claude/channel":{}})" : "");
 }
 
-// The modern era has no way for a server to speak unasked.
+// In the modern era a server can send nothing outside a request, so only a legacy server can be a
+// channel.
 bool is_legacy_channel(const mcp::Greeting& greeting) {
   return greeting.era == mcp::Era::legacy && greeting.declares_channel();
 }
@@ -104,7 +105,7 @@ class GreetingHandler final : public ProxiedRequest {
 
     const json::View result = greeting->result.view();
     std::string capabilities = mcp::routable(result["capabilities"]);
-    // Small servers forget to declare them, and a strict client then does not ask.
+    // Small servers forget to declare their tools, and a strict client then does not ask for them.
     const bool may_have_tools = binding.visible_catalog().catalog()
                                     ? !binding.visible_catalog().tools().empty()
                                     : capabilities == "{}";
@@ -124,7 +125,7 @@ class GreetingHandler final : public ProxiedRequest {
     greet(capabilities, json::View::trusted(info.end_object().take()), result);
   }
 
-  // Of `rest`, whatever is not ours to say is passed on.
+  // The members of `rest` that we do not write ourselves are passed on.
   void greet(std::string_view capabilities, json::View info, json::View rest) {
     json::Writer out;
     out.begin_object();

@@ -1,4 +1,4 @@
-// The jobs, by what they do. Each is private to its file.
+// The handlers of requests, by method. Each class is private to its file.
 #pragma once
 
 #include <functional>

@@ -56,7 +56,8 @@ Result<json::View, RpcError> scan_message(std::string_view text, const Limits& l
 Incoming take_apart(json::View message) {
   const auto top = json::pick(message, {"id", "jsonrpc", "method", "params", "result", "error"});
   const auto& [id, version, method, params, result, error] = top.values;
-  // Readers disagree on which of two counts, so policy and server could see different requests.
+  // JSON parsers disagree on which of two equal keys counts, so policy and the server could see
+  // different requests.
   if (!top.duplicate.empty())
     return invalid(id, fmt::format("It has \"{}\" twice.", top.duplicate));
   if (!version.equals("2.0")) return invalid(id, R"(It must be an object with "jsonrpc": "2.0".)");

@@ -1,4 +1,5 @@
-// A message from an MCP client, taken apart. Unlike a server's, it is held to the rules.
+// A message from an MCP client, split into its parts. Unlike a server's message, it must follow the
+// specification strictly.
 #pragma once
 
 #include <cstdint>

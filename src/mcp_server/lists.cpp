@@ -53,7 +53,7 @@ class ListHandler final : public ProxiedRequest {
       peer().caller.binding(*endpoint.server).relist_unannounced_tools();
     await(peer().servers_to_list(), kind_ == ListKind::tools ? Need::catalog : Need::all_lists, {},
           [this](json::View) {
-            // Among many, one that is broken or slow hides no other's.
+            // In a list of all servers, a broken or slow one does not hide the others' items.
             const bool has_nothing =
                 peer().endpoint.server != nullptr &&
                 !peer().caller.binding(*peer().endpoint.server).visible_catalog().catalog();

@@ -12,7 +12,7 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
-// More than this is not kept for every request of a session.
+// Capabilities or a clientInfo that are longer than this are not kept.
 constexpr std::size_t longest_description = 16 * kibibyte;
 constexpr std::size_t longest_agent_name = 64;
 
@@ -110,8 +110,8 @@ void Peer::on_tools_changed() {
   if (session_stream != nullptr || !subscriptions.empty()) review_.soon();
 }
 
-// Nothing is started to see whether a new server's tools differ. The client is told once, and its
-// listing is the demand.
+// No server is started to see whether its tools have changed. The client is told once that they
+// have, and its next list starts the server.
 void Peer::on_reconfigured(const std::vector<gateway::Server*>& moved) {
   failed_at_greeting_.clear();
   for (const gateway::Server* server : moved) {
@@ -164,7 +164,7 @@ void Peer::announce(std::size_t list) {
   }
 }
 
-// What a server says unasked
+// Requests and notifications from servers
 
 bool Peer::notify(std::string_view method, json::View params) {
   if (method != "notifications/resources/updated") {

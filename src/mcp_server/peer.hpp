@@ -22,7 +22,7 @@ struct Endpoint {
   gateway::Server* server = nullptr;
   bool is_broker = false;
 
-  // The same on every instance.
+  // It is the same in every mcpkeep with this config.
   std::string name() const;
   bool operator==(const Endpoint&) const = default;
 };
@@ -35,7 +35,7 @@ Result<Endpoint> endpoint_for(gateway::Gateway& gateway, const std::optional<std
 inline constexpr std::array<std::string_view, 3> announced_lists = {"tools", "prompts",
                                                                     "resources"};
 
-// What one stream is to be told of.
+// The notifications that one `subscriptions/listen` has asked for.
 struct Subscription {
   std::array<bool, announced_lists.size()> lists{};
   std::set<std::string> uris;
@@ -48,27 +48,27 @@ class Peer final : gateway::Caller::Listener, Pinned {
        json::View capabilities, json::View info, gateway::SharedKey key);
 
   bool is_modern() const { return version == mcp::modern_version; }
-  // Those behind the endpoint.
+  // The servers behind the endpoint.
   std::vector<gateway::Server*> servers() const;
 
-  // Of those, the ones that a list waits for: not those whose start has just failed for the
-  // greeting.
+  // The servers that a list waits for. Those whose start has just failed for the greeting are left
+  // out.
   std::vector<gateway::Server*> servers_to_list() const;
   // The client has been greeted, and told that these servers do not work.
   void on_greeted(std::vector<gateway::Server*> failed);
   // Starts the servers that are to run while the client is there.
   void start_attached_servers();
 
-  // The client has been given that list, so a server that turns up later is a change.
+  // The client has been given that list, so the items of a server that starts later are a change.
   void on_list_given(mcp::ListKind kind);
-  // Takes what is known now as what the client knows.
+  // Records the present lists as those that the client has.
   void mark_lists_as_known() { review(false); }
 
   // For a legacy client: `stream` carries the question.
   std::unique_ptr<mcp::OpenQuestion> ask_by(Stream& stream, std::string_view method,
                                             json::View params, mcp::OnAnswer answered);
-  // Passes on what a server has said unasked, if it is for this client. `level` is what it wants of
-  // logs.
+  // Passes on a server's notification, if it is for this client. `level` is the lowest log level
+  // that the client wants.
   bool pass_on(Stream& stream, std::string_view method, json::View params,
                std::optional<mcp::LogLevel> level) const;
 
@@ -95,14 +95,13 @@ class Peer final : gateway::Caller::Listener, Pinned {
   std::vector<gateway::Server*> failed_at_greeting_;
   Time greeted_;
   Lists given_{};
-  Lists due_announcements_{};  // announcements, after a reload
-  std::map<std::size_t, Lists>
-      preannounced_;                    // by server: lists whose first sight those have covered
-  std::map<std::size_t, Known> known_;  // the digests that the client has heard of, by server
+  Lists due_announcements_{};                  // announcements, after a reload
+  std::map<std::size_t, Lists> preannounced_;  // by server: the lists that those cover
+  std::map<std::size_t, Known> known_;         // by server: the digests that the client has
   Timer review_;
 
  public:
-  // Last, as leaving its servers may still reach the members above.
+  // It is destroyed first, because leaving its servers may still use the members above.
   gateway::Caller caller;
 };
 

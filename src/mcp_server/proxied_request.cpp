@@ -14,18 +14,18 @@ using namespace std::chrono_literals;
 
 // MCP clients time out and cancel by themselves.
 constexpr Duration default_timeout = 1h;
-// How long a person may take over a question.
+// How long a user may take to answer a question.
 constexpr Duration parking_time = 15min;
 // How every reply of ours begins.
 constexpr std::string_view before_id = R"({"jsonrpc":"2.0","id":)";
 
-// States of ours differ from those of a server, even if that is another mcpkeep.
+// It tells our request states from those of a server, even if that server is another mcpkeep.
 const std::string& handle_prefix() {
   static const std::string prefix = "mcpkeep:" + random_hex(4);
   return prefix;
 }
 
-// Stands for the state when the client is only to visit a page and try again.
+// The request state when the client only has to open a URL and try again.
 std::string open_url_state() {
   return "visit-" + handle_prefix();
 }
@@ -38,7 +38,7 @@ json::View subject_of(const Incoming& request) {
   return request.name ? request.name : request.uri;
 }
 
-// The params of a retry after a visit, as if it were a first try.
+// The params of the retry after a URL was opened, as if it were a first try.
 json::Text without_continuation(json::View params) {
   json::Writer out;
   out.begin_object();
@@ -139,8 +139,8 @@ void ProxiedRequest::on_outcome(gateway::Outcome outcome) {
   if (ask_to_open_url(error)) return;
   const std::string translated = mcp::translated_error(error, translation);
   const auto code = json::View::trusted(translated)["code"].integer();
-  // Some codes become an HTTP error, whose body most clients do not read. A server's own error is
-  // an answer, unless the protocol gives it a status wherever it comes from.
+  // Some error codes become an HTTP error, whose body most clients do not read. So a server's own
+  // error keeps the status 200, unless the protocol requires a status for that code.
   const bool has_status = !failure.may_have_run || code == mcp::missing_capability_code ||
                           (code == wire::method_not_found && method() != "tools/call");
   finish(error_reply(id(), translated), has_status ? code : wire::internal_error);
@@ -188,7 +188,7 @@ bool ProxiedRequest::notify(std::string_view method, json::View params) {
 std::unique_ptr<mcp::OpenQuestion> ProxiedRequest::ask(std::string_view asked, json::View params,
                                                        mcp::OnAnswer answered) {
   if (!peer().is_modern()) {
-    // Without a stream of its own, the session's will do.
+    // If the request has no stream, the question goes through the session's.
     Stream* const stream = responder()->is_open() ? responder() : peer().session_stream;
     return stream != nullptr ? peer().ask_by(*stream, asked, params, std::move(answered)) : nullptr;
   }
@@ -197,7 +197,8 @@ std::unique_ptr<mcp::OpenQuestion> ProxiedRequest::ask(std::string_view asked, j
   if (!is_known || !can_need_input(method()) ||
       parking_.handlers.size() >= context().limits.max_sessions)
     return nullptr;
-  // A client may never come back to a parked call, so any other of its calls there goes first.
+  // A client may never retry a parked call. So if it has a call to this server that is not parked,
+  // that call carries the question.
   const auto is_attended = [](mcp::BackChannel* call) {
     return static_cast<ProxiedRequest*>(call)->responder() != nullptr;
   };
@@ -207,7 +208,7 @@ std::unique_ptr<mcp::OpenQuestion> ProxiedRequest::ask(std::string_view asked, j
         std::ranges::any_of(binding.calls, is_attended))
       return nullptr;
   }
-  // Questions that come together go together.
+  // Questions that arrive in one turn of the loop go to the client in one reply.
   if (responder() != nullptr) timer_.soon();
   return questions_.add(asked, json::Text(params), std::move(answered));
 }
@@ -238,7 +239,8 @@ void ProxiedRequest::park() {
 }
 
 void ProxiedRequest::finish(std::string reply, std::optional<std::int64_t> error_code) {
-  // A question that it has yet to put may be that of another call, which is still open.
+  // An open question may belong to another call that is still running, so it is put to the client
+  // before this reply.
   const bool must_ask = !reply.empty() && !questions_.open().empty() &&
                         std::ranges::any_of(peer().caller.bindings(), [](const auto& linked) {
                           return !linked.second.calls.empty();
@@ -273,7 +275,7 @@ void ProxiedRequest::resume(Parking& parking, RequestHandlers& handlers, Endpoin
 }
 
 void ProxiedRequest::unpark_all(Parking& parking, const gateway::SharedKey& key) {
-  // The end of one may end others.
+  // The handles are collected first, because ending one request may end others.
   std::vector<std::string> handles;
   for (const auto& [handle, proxy] : parking.by_handle) {
     if (proxy->peer().caller.key() == key) handles.push_back(handle);
@@ -285,13 +287,14 @@ void ProxiedRequest::unpark_all(Parking& parking, const gateway::SharedKey& key)
 }
 
 void ProxiedRequest::deliver_answers(json::View responses) {
-  // What is not answered is asked again.
+  // A question that this retry does not answer is asked again.
   timer_.soon();
-  // Any answer may end the job.
+  // Any answer may finish this request, and so destroy it.
   auto answer = alive_.guard([this](std::int64_t number, json::View response) {
     questions_.answer(number, {false, json::Text(response)});
   });
-  // Even a call that has finished passes its answers on: the questions may have been another's.
+  // A call that has finished passes its answers on too, since the questions may have been another
+  // call's.
   auto conclude = alive_.guard([this] {
     if (!held_) return;
     finish(fmt::format("{}{}{}", before_id, id().text(), held_->result), held_->error_code);

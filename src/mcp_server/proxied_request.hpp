@@ -1,8 +1,8 @@
-// A job that a server answers. It carries progress, logs and questions back to the client.
+// A request that a server answers. It carries progress, logs and questions back to the client.
 //
 // A modern client cannot be sent a request. When a legacy server has a question for one, the client
-// gets `input_required` with a random handle, and the job is parked, its call still open, until the
-// client's retry brings the answer.
+// gets `input_required` with a random handle. The request is then parked: its call stays open until
+// the client's retry brings the answer.
 #pragma once
 
 #include <map>
@@ -16,7 +16,7 @@ namespace mcpkeep::mcp_server {
 
 class ProxiedRequest;
 
-// The parked jobs of all sessions.
+// The parked requests of all sessions.
 struct Parking {
   std::map<std::string, ProxiedRequest*, std::less<>> by_handle;
   RequestHandlers handlers;
@@ -32,7 +32,7 @@ class ProxiedRequest : public RequestHandler, mcp::BackChannel {
   static void resume(Parking& parking, RequestHandlers& handlers, Endpoint endpoint,
                      const gateway::SharedKey& key, const Incoming& request,
                      std::unique_ptr<Responder> responder);
-  // Cancels the parked jobs of that key.
+  // Cancels the parked requests of that key.
   static void unpark_all(Parking& parking, const gateway::SharedKey& key);
 
  protected:
@@ -40,7 +40,7 @@ class ProxiedRequest : public RequestHandler, mcp::BackChannel {
   // A server's answer or a failure. By default it becomes the reply.
   virtual void on_outcome(gateway::Outcome outcome);
 
-  // The request's method, and the traits of its client.
+  // A request for the gateway, with this request's method and these params.
   gateway::Request request_with(json::View params) const;
   void forward(gateway::Server& server, const gateway::Request& request);
   // Calls `then` when the servers meet the need or have failed, with the params kept for it.

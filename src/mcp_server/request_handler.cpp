@@ -65,7 +65,7 @@ void RequestHandler::refuse(const Failure& failure) {
 
 void RequestHandler::finish(std::string reply, std::optional<std::int64_t> error_code) {
   const std::unique_ptr<Responder> responder = std::move(responder_);
-  // Out of the list first, as its end may end other jobs.
+  // It leaves the list before it is destroyed, because its destruction may end other requests.
   std::unique_ptr<RequestHandler> self = std::move(*place_);
   home_->erase(place_);
   self.reset();

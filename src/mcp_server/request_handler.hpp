@@ -16,22 +16,23 @@ using RequestHandlers = std::list<std::unique_ptr<RequestHandler>>;
 
 class RequestHandler : Pinned {
  public:
-  // Shared, as a job that waits for a modern client's answer outlives the session that began it.
+  // The peer is shared, because a request that waits for a modern client's answer outlives its
+  // session.
   explicit RequestHandler(std::shared_ptr<Peer> peer) : peer_(std::move(peer)) {}
   virtual ~RequestHandler() = default;
 
-  // Puts a new job in `handlers`, which owns it from then on, and starts it. Each of the members
-  // below that ends a job destroys it, and it may end before this returns.
+  // Puts the handler in `handlers`, which owns it from then on, and starts it. It may finish before
+  // this returns. Each function that finishes a request also destroys its handler.
   static void run(std::unique_ptr<RequestHandler> handler, RequestHandlers& handlers,
                   const Incoming& request, std::unique_ptr<Responder> responder);
 
   // Ends it without a reply.
   void cancel() { finish({}, std::nullopt); }
-  // Ends it if it has no end of its own.
+  // Finishes a request that would otherwise never end, such as a subscription.
   virtual void wind_down() {}
 
   json::View id() const { return id_.view(); }
-  // Null while the client is away.
+  // Null while the request is parked.
   Responder* responder() const { return responder_.get(); }
 
  protected:
@@ -41,7 +42,8 @@ class RequestHandler : Pinned {
   const Context& context() const { return peer_->gateway.context(); }
   std::string_view method() const { return method_; }
 
-  // A result of our own, in the legacy era's form. `server` is who it speaks for, if not for us.
+  // Replies with a result that we have made, given in the legacy era's form. `server` is the server
+  // that the result is from, if it is not from mcpkeep itself.
   void reply(std::string_view result, const mcp::Greeting* server = nullptr);
   void refuse(const RpcError& error);
   void refuse(const Failure& failure);
@@ -49,7 +51,7 @@ class RequestHandler : Pinned {
   std::string reply_head() const;
   virtual void finish(std::string reply, std::optional<std::int64_t> error_code);
 
-  // For a job that goes on with another request of its client's.
+  // Continues under the id and the responder of a retry. Returns the earlier responder.
   std::unique_ptr<Responder> move_to(RequestHandlers& handlers, json::View id,
                                      std::unique_ptr<Responder> responder);
 
@@ -62,7 +64,7 @@ class RequestHandler : Pinned {
   std::unique_ptr<Responder> responder_;
 };
 
-// Who we are, where we speak for many servers.
+// The greeting of mcpkeep itself, for an endpoint with many servers.
 const mcp::Greeting& own_greeting();
 
 }  // namespace mcpkeep::mcp_server

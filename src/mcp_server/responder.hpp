@@ -1,4 +1,4 @@
-// The way back to an MCP client, whatever carries it.
+// How messages reach an MCP client, over any transport.
 #pragma once
 
 #include <cstdint>
@@ -26,8 +26,8 @@ class Stream {
 class Responder : public Stream {
  public:
   virtual ~Responder() = default;
-  // The last use. `reply` is empty if there is none. It may destroy a session that lives for this
-  // request alone.
+  // It is the last call on a responder. `reply` is empty if there is none. It may destroy a session
+  // that exists for this request alone.
   virtual void finish(std::string reply, std::optional<std::int64_t> error_code) = 0;
 };
 

@@ -7,7 +7,8 @@
 namespace mcpkeep::mcp_server {
 namespace {
 
-// What may wait for a client that has no stream open. Past the first, only vital messages do.
+// How much may wait for a client that has no stream open. Beyond the first limit, only vital
+// messages are kept.
 constexpr std::size_t max_waiting_droppable_bytes = 16 * kibibyte;
 constexpr std::size_t max_waiting_bytes = mebibyte;
 
@@ -185,7 +186,8 @@ void Session::take_over_from_modern() {
 void Session::adopt_session(json::View params) {
   begin_legacy(params);
   is_initialized_ = true;
-  // The client may have lists from elsewhere. Its links are how it hears that they have changed.
+  // The client may have lists from another mcpkeep. It needs a binding to each server to be told
+  // when they change.
   for (gateway::Server* server : legacy_->servers()) {
     if (!endpoint_.is_broker) legacy_->caller.binding(*server);
   }
@@ -197,15 +199,16 @@ bool Session::has_asked(json::View id) const {
   return legacy_ && number > first_question_ && number <= legacy_->questions.last_number();
 }
 
-// A modern client may change its capabilities with each request, and is then another to the
-// servers.
+// A modern client may change its capabilities with each request. The servers then see it as another
+// client.
 const std::shared_ptr<Peer>& Session::modern_peer(const Incoming& request) {
   if (!modern_ || modern_->caller.capabilities != mcp::routable(request.capabilities)) {
     modern_ = std::make_shared<Peer>(gateway_, endpoint_, mcp::modern_version, request.capabilities,
                                      request.info, key_);
     update_traits(*modern_);
   }
-  // Servers are asked for the most that any of its requests has wanted; each gets its own part.
+  // Servers get the most verbose level that any of its requests has asked for. Each request filters
+  // by its own.
   mcp::ClientTraits& traits = modern_->caller.traits;
   const auto level = mcp::log_level(request.log_level);
   if (level && (!traits.log_level || *level < *traits.log_level)) {
@@ -226,7 +229,7 @@ void Session::update_traits(Peer& peer) const {
 }
 
 void Session::wind_down() {
-  // The last may take the session with it.
+  // The list is copied, because the end of the last request may destroy the session.
   std::vector<RequestHandler*> handlers;
   for (const auto& handler : handlers_) handlers.push_back(handler.get());
   for (RequestHandler* handler : handlers) handler->wind_down();
@@ -242,7 +245,7 @@ void Session::on_notification(const Incoming& notification) {
       return id.is_string() ? handler->id().equals(id.string())
                             : id.number() && handler->id().number() == id.number();
     };
-    // Of two requests with one id, neither is certain.
+    // If two open requests have that id, neither is cancelled.
     if (std::ranges::count_if(handlers_, is_meant) == 1)
       (*std::ranges::find_if(handlers_, is_meant))->cancel();
     return;
@@ -270,7 +273,7 @@ void Session::on_reply(const Incoming& reply) {
       *number, {static_cast<bool>(reply.error), json::Text::trusted(std::move(value))});
 }
 
-// What belongs to no request
+// Messages that belong to no request
 
 void Session::set_stream(Stream* stream) {
   stream_ = stream;

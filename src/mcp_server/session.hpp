@@ -23,16 +23,17 @@ class Session final : Stream, Pinned {
   // Cancels its requests and refuses its open questions.
   ~Session();
 
-  // The outlet is always finished, with no reply if the message needs none. That may happen before
-  // these return.
+  // The responder is always finished, with no reply if the message needs none. That may happen
+  // before these return.
   void receive(const Incoming& message, std::unique_ptr<Responder> responder,
                ParamsCheck check_params = {});
   void receive_batch(json::View batch, std::unique_ptr<Responder> responder,
                      std::string_view trace = {});
 
-  // For what belongs to no request. Without one, a few such messages wait.
+  // Sets the stream for messages that belong to no request. While there is none, a few such
+  // messages wait.
   void set_stream(Stream* stream);
-  // Ends the requests that have no end of their own.
+  // Finishes the requests that would otherwise never end, such as subscriptions.
   void wind_down();
 
   // The program on the other side of a pipe, for `ps`.
@@ -40,7 +41,7 @@ class Session final : Stream, Pinned {
   void number_questions_from(std::int64_t last) { first_question_ = last; }
   // Whether that is the id of a question that this has put, open or not.
   bool has_asked(json::View id) const;
-  // Goes on from another instance's `initialize`, which had these params.
+  // Continues a session that another mcpkeep has initialized with these params.
   void adopt_session(json::View params);
 
   Endpoint endpoint() const { return endpoint_; }

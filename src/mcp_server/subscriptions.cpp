@@ -70,7 +70,8 @@ class InterestHandler final : public ProxiedRequest {
     });
   }
 
-  // Noted before it is sent, so that another client's unsubscribing meanwhile is not passed on.
+  // The subscription is recorded before it is sent. Otherwise another client could unsubscribe
+  // meanwhile as the last subscriber, and end it at the server.
   void subscribe(gateway::Binding& binding, json::View params) {
     if (!binding.is_assigned()) return refuse(binding.server().unusable());
     if (binding.subscriptions.size() >= max_subscriptions || uri_.size() > longest_uri)

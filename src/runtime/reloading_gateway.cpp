@@ -74,7 +74,7 @@ void ReloadingGateway::follow(config::Stamps stamps) {
     context_.log(Level::warn, "cannot watch the config for changes: {}; SIGHUP reloads it",
                  errno_text(error));
   }
-  // One may have been saved before the watch began.
+  // A file may have been saved before the watch began.
   read(Cause::file_event);
 }
 
@@ -95,7 +95,7 @@ void ReloadingGateway::apply(config::Config config) {
   if (on_applied) on_applied();
 }
 
-// Only what the last reading did not say.
+// Logs the warnings and problems that the last reading did not have.
 void ReloadingGateway::report(const config::Config& config) {
   const std::set<std::string> before = std::exchange(reported_, {});
   const auto is_news = [&](const std::string& text) {

@@ -17,8 +17,8 @@ namespace mcpkeep::runtime {
 
 class ReloadingGateway : Pinned {
  public:
-  // Without a log of its own it is the host's only view, and its config sets the host's limits.
-  // Without a recipe it changes only through `apply`.
+  // Without a log of its own it is the runtime's only gateway, and its config sets the runtime's
+  // limits. Without a load request it changes only through `apply`.
   ReloadingGateway(Runtime& host, config::Reading reading,
                    std::optional<config::LoadRequest> load_request,
                    std::optional<Log> own_log = std::nullopt);

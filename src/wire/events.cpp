@@ -71,7 +71,8 @@ void EventFramer::end_line() {
   if (name_ == "event") {
     type_ = value_;
   } else if (name_ == "id") {
-    // It is sent back in a header. An older one would have the server repeat itself.
+    // The id is sent back in a header. Keeping an older id instead would make the server repeat
+    // events.
     id_ = value_.size() <= longest_field_value && is_field_value(value_) ? value_ : "";
   } else if (name_ == "retry") {
     std::uint32_t milliseconds = 0;

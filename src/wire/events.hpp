@@ -11,7 +11,7 @@
 
 namespace mcpkeep::wire {
 
-// What a stream leaves for the one that takes it up again.
+// What is needed to resume a stream.
 struct Bookmark {
   std::string last_id;
   std::optional<Duration> retry;

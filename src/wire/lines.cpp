@@ -39,7 +39,8 @@ void LineFramer::hold(std::string_view bytes) {
   if (dropping_) {
     dropping_->feed(bytes);
   } else {
-    // Doubling would copy a long line once more in all. Room that is not used is not resident.
+    // Growing by doubling would copy a long line once more in total. Reserved memory that is not
+    // used is not resident.
     constexpr std::size_t long_line = std::size_t{128} * 1024;
     constexpr std::size_t room_for_it = std::size_t{2} * 1024 * 1024;
     if (partial_.size() + bytes.size() > long_line && partial_.capacity() < room_for_it)
@@ -62,7 +63,8 @@ void LineFramer::end_line() {
     sink_.on_dropped_line(line);
     return;
   }
-  // A finished line can no longer be shed, and whatever is made from it takes over its share.
+  // A finished line can no longer be dropped to free memory. Whatever is made from it takes over
+  // its share of the budget.
   charge_.set(0);
   finished_.swap(partial_);
   deliver(finished_);

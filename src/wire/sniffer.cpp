@@ -19,7 +19,7 @@ json::View whole(const std::string& token) {
   return scanned ? scanned->value : json::View();
 }
 
-// A small value that the classifier takes as it would take the one that starts so.
+// A small JSON value that the classifier treats like the value that starts with this token.
 json::View stand_in(const std::string& token) {
   if (const json::View value = whole(token)) return value;
   switch (token.front()) {

@@ -83,7 +83,7 @@ void Daemon::review() {
     lower_to(limits.max_processes, theirs.max_processes);
     lower_to(limits.memory_budget_mb, theirs.memory_budget_mb);
     limits.max_buffer_bytes = std::max(limits.max_buffer_bytes, theirs.max_buffer_bytes);
-    // It matters only once that client has gone, so it outlasts it.
+    // This setting matters only once that client has gone, so it is kept after it.
     if (theirs.daemon_idle_timeout_ms != Limits().daemon_idle_timeout_ms)
       settings_.daemon_idle_timeout_ms = theirs.daemon_idle_timeout_ms;
   }

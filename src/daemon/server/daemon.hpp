@@ -12,7 +12,7 @@ class Daemon : Pinned {
   Daemon(runtime::Runtime& host, config::ProcessContext own);
 
   ControlServer& control_server() { return control_server_; }
-  // Returns 0 or an errno value. A daemon that does not listen ends with its last visit.
+  // Returns 0 or an errno value. A daemon that does not listen ends with its last connection.
   int listen(io::SocketFolder folder);
   void reload();
   void close(std::string_view why);

@@ -78,8 +78,8 @@ std::optional<mcp_server::RpcError> check_mirrored_headers(const http::Request& 
   if (auto error = check("MCP-Protocol-Version", "mcp-protocol-version",
                          [&](const auto& text) { return request.version.equals(text); }))
     return error;
-  // A client of an unknown revision may not know the other headers, and needs to hear what we
-  // speak.
+  // A client of an unknown revision may not send the other headers. It gets the error that lists
+  // our revisions.
   if (!request.version.equals(mcp::modern_version)) return std::nullopt;
   if (auto error = check("Mcp-Method", "mcp-method",
                          [&](const auto& text) { return text == request.method; }))

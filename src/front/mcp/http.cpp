@@ -11,7 +11,7 @@
 namespace mcpkeep::front {
 namespace {
 
-// An id cannot be renewed, so it is good for much longer than a session may be idle.
+// A session id cannot be renewed, so it is valid for much longer than a session may be idle.
 constexpr int timeouts_per_id = 7;
 
 void refuse(http::Exchange& exchange, int status, json::View id, const mcp_server::RpcError& error,
@@ -47,13 +47,14 @@ std::string_view account_of(const auth::Keyholder& holder) {
 
 }  // namespace
 
-McpHttp::SessionRecord::SessionRecord(McpHttp& owner, const std::string& id, const Way& way)
-    : session(owner.gateway_, owner.parking_, way.endpoint, true, way.holder.key()),
+McpHttp::SessionRecord::SessionRecord(McpHttp& owner, const std::string& id,
+                                      const RequestScope& scope)
+    : session(owner.gateway_, owner.parking_, scope.endpoint, true, scope.holder.key()),
       last_used(owner.gateway_.context().clock.now()),
       expiry(owner.gateway_.context().clock, [&owner, id] { owner.on_expiry(id); }) {
   expiry.start(owner.gateway_.context().limits.session_timeout_ms);
-  // An answer to another instance's question must not pass for one to ours. Some clients keep an id
-  // in 32 bits.
+  // An answer to a question of another mcpkeep must not be taken for an answer to ours, so the
+  // numbers start at random. Some clients keep an id in 32 bits.
   if (owner.ids_.are_signed()) session.number_questions_from(std::random_device()() >> 2U);
 }
 
@@ -61,8 +62,8 @@ void McpHttp::handle(const http::Request& request, auth::Keyholder& holder,
                      http::Exchange& exchange) {
   const auto endpoint = endpoint_of(request, holder.caller());
   if (!endpoint) return refuse(exchange, 404, {}, endpoint.error().message);
-  const Way way{*endpoint, holder};
-  if (std::string_view(request.method) == "POST") return post(request, way, exchange);
+  const RequestScope scope{*endpoint, holder};
+  if (std::string_view(request.method) == "POST") return post(request, scope, exchange);
 
   const bool is_get = request.method == "GET";
   if ((!is_get && request.method != "DELETE") || !request.field("mcp-session-id")) {
@@ -71,7 +72,7 @@ void McpHttp::handle(const http::Request& request, auth::Keyholder& holder,
                    "MCP is spoken here by POST. GET and DELETE need an Mcp-Session-Id."},
                   "Allow: POST, OPTIONS\r\n");
   }
-  SessionRecord* const kept = find(request, way, {}, exchange);
+  SessionRecord* const kept = find(request, scope, {}, exchange);
   if (kept == nullptr) return;
   const std::string id(*request.field("mcp-session-id"));
   if (!is_get) {
@@ -105,7 +106,8 @@ Result<mcp_server::Endpoint> McpHttp::endpoint_of(const http::Request& request,
   return mcp_server::endpoint_for(gateway_, name, false, &caller);
 }
 
-void McpHttp::post(const http::Request& request, const Way& way, http::Exchange& exchange) {
+void McpHttp::post(const http::Request& request, const RequestScope& scope,
+                   http::Exchange& exchange) {
   const auto body = mcp_server::scan_message(request.body, gateway_.context().limits);
   if (!body) return refuse(exchange, 400, {}, body.error());
   const bool is_batch = body->is_array();
@@ -113,29 +115,29 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
   const std::string trace = http::trace_of(request);
   message.trace = trace;
   const auto record = [&](FailureKind kind) {
-    mcp_server::record_if_call(way.holder.caller(), way.endpoint, message, kind);
+    mcp_server::record_if_call(scope.holder.caller(), scope.endpoint, message, kind);
     // A longer batch would have been refused unread, and must not flood the audit log.
     std::size_t left = gateway_.context().limits.max_open_calls;
     for (auto each = body->elements(); each != std::default_sentinel && left-- > 0; ++each)
-      mcp_server::record_if_call(way.holder.caller(), way.endpoint, mcp_server::take_apart(*each),
-                                 kind);
+      mcp_server::record_if_call(scope.holder.caller(), scope.endpoint,
+                                 mcp_server::take_apart(*each), kind);
   };
   if (!is_batch && message.kind == mcp_server::Incoming::Kind::invalid) {
     return refuse(exchange, 400, message.id, "The message is not JSON-RPC. " + message.problem);
   }
   const bool is_request = message.kind == mcp_server::Incoming::Kind::request;
-  if (auto refusal = way.holder.spend(is_batch ? requests_in(*body) : is_request ? 1 : 0)) {
+  if (auto refusal = scope.holder.spend(is_batch ? requests_in(*body) : is_request ? 1 : 0)) {
     record(FailureKind::limit_exceeded);
     return exchange.respond(std::move(*refusal));
   }
   const std::string_view method = message.method;
   if (message.version || method == "server/discover" || names_no_legacy_version(request)) {
-    return post_modern(request, message, way, exchange);
+    return post_modern(request, message, scope, exchange);
   }
 
   const McpResponse::Terms terms{accepts_streams(request), false, is_request};
-  if (is_request && method == "initialize") return initialize(message, way, terms, exchange);
-  SessionRecord* const kept = find(request, way, message.id, exchange);
+  if (is_request && method == "initialize") return initialize(message, scope, terms, exchange);
+  SessionRecord* const kept = find(request, scope, message.id, exchange);
   if (kept == nullptr) return record(FailureKind::invalid_request);
   if (message.kind == mcp_server::Incoming::Kind::reply && ids_.are_signed() &&
       message.id.has_value() && !kept->session.has_asked(message.id)) {
@@ -153,7 +155,7 @@ void McpHttp::post(const http::Request& request, const Way& way, http::Exchange&
 }
 
 void McpHttp::post_modern(const http::Request& request, const mcp_server::Incoming& message,
-                          const Way& way, http::Exchange& exchange) {
+                          const RequestScope& scope, http::Exchange& exchange) {
   const bool is_known =
       request.field("mcp-protocol-version").value_or(mcp::modern_version) == mcp::modern_version;
   if (message.kind == mcp_server::Incoming::Kind::notification && is_known)
@@ -167,15 +169,15 @@ void McpHttp::post_modern(const http::Request& request, const mcp_server::Incomi
       message.version.is_string() ? check_mirrored_headers(request, message) : std::nullopt;
   if (!error) error = mcp_server::check_modern(message);
   if (error) {
-    mcp_server::record_if_call(way.holder.caller(), way.endpoint, message,
+    mcp_server::record_if_call(scope.holder.caller(), scope.endpoint, message,
                                FailureKind::invalid_request);
     return refuse(exchange, 400, message.id, *error);
   }
 
   McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange,
                                              {accepts_streams(request), true, true});
-  auto owned = std::make_shared<mcp_server::Session>(gateway_, parking_, way.endpoint, false,
-                                                     way.holder.key());
+  auto owned = std::make_shared<mcp_server::Session>(gateway_, parking_, scope.endpoint, false,
+                                                     scope.holder.key());
   mcp_server::Session& session = *owned;
   response.kept = std::move(owned);
   response.on_stop = [&session] { session.wind_down(); };
@@ -184,13 +186,13 @@ void McpHttp::post_modern(const http::Request& request, const mcp_server::Incomi
 
 // Legacy sessions
 
-void McpHttp::initialize(const mcp_server::Incoming& message, const Way& way,
+void McpHttp::initialize(const mcp_server::Incoming& message, const RequestScope& scope,
                          McpResponse::Terms terms, http::Exchange& exchange) {
   const Duration lifetime = std::min<Duration>(
       timeouts_per_id * gateway_.context().limits.session_timeout_ms, std::chrono::years(1));
-  const std::string id = ids_.issue({account_of(way.holder), way.endpoint.name()}, message.params,
-                                    std::chrono::system_clock::now() + lifetime);
-  SessionRecord* const kept = add(id, way, message.id, exchange);
+  const std::string id = ids_.issue({account_of(scope.holder), scope.endpoint.name()},
+                                    message.params, std::chrono::system_clock::now() + lifetime);
+  SessionRecord* const kept = add(id, scope, message.id, exchange);
   if (kept == nullptr) return;
   McpResponse& response = McpResponse::begin(gateway_.context().clock, exchange, terms);
   response.fields = "Mcp-Session-Id: " + id + "\r\n";
@@ -219,21 +221,21 @@ void McpHttp::open_stream(const std::string& id, SessionRecord& kept, http::Exch
   kept.session.set_stream(&response);
 }
 
-// Responds, if there is none.
-McpHttp::SessionRecord* McpHttp::find(const http::Request& request, const Way& way, json::View id,
-                                      http::Exchange& exchange) {
+// If there is no such session, it responds with the error and returns null.
+McpHttp::SessionRecord* McpHttp::find(const http::Request& request, const RequestScope& scope,
+                                      json::View id, http::Exchange& exchange) {
   const auto given = request.field("mcp-session-id");
   const auto found = given ? sessions_.find(*given) : sessions_.end();
   if (!given) {
     refuse(exchange, 400, id, "The request needs the Mcp-Session-Id that initialize gave.");
   } else if (names_no_legacy_version(request)) {
     refuse(exchange, 400, id, "The MCP-Protocol-Version is not that of a session.");
-  } else if (found != sessions_.end() && found->second.session.endpoint() == way.endpoint &&
-             found->second.session.key() == way.holder.key()) {
+  } else if (found != sessions_.end() && found->second.session.endpoint() == scope.endpoint &&
+             found->second.session.key() == scope.holder.key()) {
     found->second.last_used = gateway_.context().clock.now();
     return &found->second;
-  } else if (const auto params = found == sessions_.end() ? open_id(*given, way) : std::nullopt) {
-    SessionRecord* const kept = add(std::string(*given), way, id, exchange);
+  } else if (const auto params = found == sessions_.end() ? open_id(*given, scope) : std::nullopt) {
+    SessionRecord* const kept = add(std::string(*given), scope, id, exchange);
     if (kept != nullptr) kept->session.adopt_session(params->view());
     return kept;
   } else {
@@ -242,15 +244,15 @@ McpHttp::SessionRecord* McpHttp::find(const http::Request& request, const Way& w
   return nullptr;
 }
 
-std::optional<json::Text> McpHttp::open_id(std::string_view id, const Way& way) const {
-  return ids_.open(id, {account_of(way.holder), way.endpoint.name()},
+std::optional<json::Text> McpHttp::open_id(std::string_view id, const RequestScope& scope) const {
+  return ids_.open(id, {account_of(scope.holder), scope.endpoint.name()},
                    std::chrono::system_clock::now());
 }
 
-// Responds, if there is no room.
-McpHttp::SessionRecord* McpHttp::add(const std::string& id, const Way& way, json::View request_id,
-                                     http::Exchange& exchange) {
-  if (make_room_for_copy()) return &sessions_.try_emplace(id, *this, id, way).first->second;
+// If there is no room for a session, it responds with the error and returns null.
+McpHttp::SessionRecord* McpHttp::add(const std::string& id, const RequestScope& scope,
+                                     json::View request_id, http::Exchange& exchange) {
+  if (make_room()) return &sessions_.try_emplace(id, *this, id, scope).first->second;
   refuse(exchange, 503, request_id,
          {wire::internal_error, fmt::format("mcpkeep already has {} in use (max_sessions).",
                                             counted(sessions_.size(), "session"))},
@@ -258,9 +260,9 @@ McpHttp::SessionRecord* McpHttp::add(const std::string& id, const Way& way, json
   return nullptr;
 }
 
-// Few clients end their sessions, so at the limit the one that has been idle longest makes way.
-// It is taken from the key that has most, so that one key cannot push out the others'.
-bool McpHttp::make_room_for_copy() {
+// Few clients end their sessions, so at the limit the session that has been idle longest is ended.
+// It is taken from the key that has most, so that one key cannot push out the sessions of others.
+bool McpHttp::make_room() {
   if (sessions_.size() < gateway_.context().limits.max_sessions) return true;
   std::map<const gateway::Key*, std::int64_t> held;
   for (const auto& [id, kept] : sessions_) ++held[kept.session.key().get()];

@@ -20,20 +20,20 @@ class McpHttp : Pinned {
   McpHttp(gateway::Gateway& gateway, std::string session_secret)
       : gateway_(gateway), ids_(std::move(session_secret)) {}
 
-  // Each JSON-RPC request counts against the holder's rate. Answers and cancellations are free.
+  // Each JSON-RPC request counts against the key's rate. Answers and cancellations do not.
   void handle(const http::Request& request, auth::Keyholder& holder, http::Exchange& exchange);
   // Ends the sessions and parked calls of that key.
   void forget(const gateway::SharedKey& key);
 
  private:
   // Where a request has come in, and with which key.
-  struct Way {
+  struct RequestScope {
     mcp_server::Endpoint endpoint;
     auth::Keyholder& holder;
   };
 
   struct SessionRecord : Pinned {
-    SessionRecord(McpHttp& owner, const std::string& id, const Way& way);
+    SessionRecord(McpHttp& owner, const std::string& id, const RequestScope& scope);
 
     bool is_busy() const { return stream != nullptr || session.has_open_requests(); }
 
@@ -45,18 +45,18 @@ class McpHttp : Pinned {
 
   Result<mcp_server::Endpoint> endpoint_of(const http::Request& request,
                                            const gateway::Caller& caller);
-  void post(const http::Request& request, const Way& way, http::Exchange& exchange);
+  void post(const http::Request& request, const RequestScope& scope, http::Exchange& exchange);
   void post_modern(const http::Request& request, const mcp_server::Incoming& message,
-                   const Way& way, http::Exchange& exchange);
-  void initialize(const mcp_server::Incoming& message, const Way& way, McpResponse::Terms terms,
-                  http::Exchange& exchange);
+                   const RequestScope& scope, http::Exchange& exchange);
+  void initialize(const mcp_server::Incoming& message, const RequestScope& scope,
+                  McpResponse::Terms terms, http::Exchange& exchange);
   void open_stream(const std::string& id, SessionRecord& kept, http::Exchange& exchange);
-  SessionRecord* find(const http::Request& request, const Way& way, json::View id,
+  SessionRecord* find(const http::Request& request, const RequestScope& scope, json::View id,
                       http::Exchange& exchange);
-  std::optional<json::Text> open_id(std::string_view id, const Way& way) const;
-  SessionRecord* add(const std::string& id, const Way& way, json::View request_id,
+  std::optional<json::Text> open_id(std::string_view id, const RequestScope& scope) const;
+  SessionRecord* add(const std::string& id, const RequestScope& scope, json::View request_id,
                      http::Exchange& exchange);
-  bool make_room_for_copy();
+  bool make_room();
   void on_expiry(const std::string& id);
   void end(const std::string& id);
 

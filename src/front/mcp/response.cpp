@@ -111,14 +111,14 @@ void McpResponse::on_end_of_input() {
 
 void McpResponse::on_shutdown() {
   if (is_standing_) return finish({}, std::nullopt);
-  // A copy, since the call may destroy it.
+  // The callback is copied, since calling it may destroy this response.
   if (on_stop) std::function<void()>{on_stop}();
 }
 
 void McpResponse::on_timer() {
   if (dropped_) return finish({}, std::nullopt);
   if (!is_streaming_) begin_stream();
-  // It is also how we learn that a legacy client has left.
+  // The write also shows whether a legacy client has left.
   exchange_.send(":\n\n");
   timer_.start(keep_alive_interval);
 }

@@ -12,7 +12,7 @@
 
 namespace mcpkeep::front {
 
-// It belongs to its connection, and so may go before the work that answers it, or after.
+// Its connection owns it, so it may be destroyed before or after the handler that answers it.
 class McpResponse final : public http::Pending, public mcp_server::Stream, Pinned {
  public:
   struct Terms {
@@ -25,7 +25,8 @@ class McpResponse final : public http::Pending, public mcp_server::Stream, Pinne
   McpResponse(Clock& clock, http::Exchange& exchange, Terms terms);
   ~McpResponse() override;
 
-  // The one way to finish it. An outlet that is dropped ends the response with no reply.
+  // A request is answered through this. If the responder is destroyed first, the response ends with
+  // no reply.
   std::unique_ptr<mcp_server::Responder> responder();
   // For a GET, which has no reply.
   void stay_open();

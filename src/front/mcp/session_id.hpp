@@ -1,5 +1,5 @@
-// The ids of legacy sessions. With a secret, an id carries what `initialize` settled, signed, so
-// that any instance with that secret can take the session up. Loop thread only.
+// The ids of legacy sessions. With a secret, an id carries the result of `initialize` and a
+// signature, so that any mcpkeep with that secret can continue the session. Loop thread only.
 #pragma once
 
 #include <chrono>
@@ -16,10 +16,11 @@ namespace mcpkeep::front {
 
 class SessionIds {
  public:
-  // By the calendar, which instances have in common.
+  // Wall-clock time, which separate machines have in common.
   using Date = std::chrono::system_clock::time_point;
 
-  // Whose session it is, and where. An id does not carry these: they are signed with it.
+  // The key and the endpoint of a session. An id does not carry them, but its signature covers
+  // them.
   struct Scope {
     std::string_view account;
     std::string_view endpoint;
@@ -31,9 +32,10 @@ class SessionIds {
   bool are_signed() const { return !secret_.empty(); }
   // `params` are those of `initialize`.
   std::string issue(Scope scope, json::View params, Date expiry) const;
-  // As much of those params as a session needs, if the id is ours, for that scope, and still good.
+  // The part of those params that a session needs, if the id is ours, is for that scope, and has
+  // not expired.
   std::optional<json::Text> open(std::string_view id, Scope scope, Date now) const;
-  // This instance will not open it again.
+  // This process will not open the id again.
   void retire(std::string_view id);
 
  private:
