@@ -216,6 +216,30 @@ TEST(CallStages, AQueuedContinuationKeepsItsAnswerAcrossARestart) {
             R"({"name":"echo","requestState":"half","inputResponses":{"q":{"action":"accept"}}})");
 }
 
+TEST(CallStages, ACallThatWaitsForAReplicaGoesToTheBusyProcessAsSoonAsTheReplicaFails) {
+  config::Server server = fake::modern_server();
+  server.replicas = 2;
+  fake::GatewayWorld world({server});
+  world.call();
+  world.come_up();
+  const fake::StartedCall& second = world.call();
+  ASSERT_EQ(second.call->stage(), CallStage::queued);
+  world.crash(world.last());
+  EXPECT_EQ(second.call->stage(), CallStage::sent);
+}
+
+TEST(CallStages, ACallWhoseServersEarlierProcessNeverEndsFailsAfterTheStartupTimeout) {
+  CallAt world(CallStage::awaiting_process);
+  config::Server changed = world.server().config();
+  changed.launch.args = {"--new"};
+  world.gateway.reconfigure({changed});
+  world.clock.advance(changed.startup_timeout - 1ms);
+  EXPECT_EQ(world.describe(), "process");
+  world.clock.advance(1ms);
+  EXPECT_EQ(world.tested->failure.value().reason,
+            "could not be started within 120 s: its earlier process has not ended");
+}
+
 TEST(CallStages, AServerThatNeverFinishesIsGivenUpAfterTenRounds) {
   CallAt world(CallStage::sent);
   for (int round = 1; round <= 10; ++round) {

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "gateway/fake_gateway.hpp"
+#include "gateway/status.hpp"
 
 namespace mcpkeep::mcp_server {
 namespace {
@@ -287,6 +288,23 @@ TEST(Sessions, AChangeIsAnnouncedOnlyIfTheToolsDiffer) {
     world.reply(world.last(), "tools/list", fake::tool_list(tool));
   }
   EXPECT_EQ(world.stream.methods(), Texts{"notifications/tools/list_changed"});
+}
+
+TEST(Sessions, AClientThatInitializesAgainDuringACallIsToldOfAChangeOnce) {
+  RequestAt world(RequestStage::sent);
+  world.initialize();
+  world.last().notify("notifications/tools/list_changed");
+  world.clock.advance(5s);
+  world.reply(world.last(), "tools/list", fake::tool_list(fake::late_tool));
+  EXPECT_EQ(world.stream.methods(), Texts{"notifications/tools/list_changed"});
+}
+
+TEST(Sessions, AClientThatFallsBackToInitializeCountsOnce) {
+  SessionWorld world;
+  world.request("server/discover", modern_meta);
+  world.connect();
+  EXPECT_EQ(status_of(world.server()).clients, 1U);
+  EXPECT_EQ(world.processes.size(), 1U);
 }
 
 TEST(Sessions, ASubscriptionThatTheServerRefusesIsNotKept) {
