@@ -8,9 +8,9 @@
 struct guards {
   char** paths;
   size_t count;
-  int* held;     // for each, what was there at the start, or -1 for nothing
-  int events;    // readable when it is time to look again
-  bool is_deaf;  // the system is out of watches, so it takes a clock
+  int* held;       // for each, what was there at the start, or -1 for nothing
+  int events;      // readable when the paths should be checked again
+  bool must_poll;  // the system is out of watches, so the paths are checked on a timer
 };
 
 // These return the index of a path that has lost its cover, or -1.

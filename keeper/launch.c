@@ -25,7 +25,7 @@ static char* next_string(char** text) {
   return string;
 }
 
-// The file is in a folder that anyone can write to, so only our own, or root's, is believed.
+// The file is in a folder that anyone can write to, so it must be ours or root's.
 static bool read_container_id(const char* path, char* id, size_t size) {
   const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   if (fd < 0) return false;
@@ -64,7 +64,7 @@ bool launch_read(struct launch* launch) {
 // Returns only if it fails.
 static void become(const struct launch* launch, char** arguments, pid_t keeper) {
   setsid();
-  // All that can be done about the keeper's own SIGKILL.
+  // A keeper that gets SIGKILL cannot clean up, so have the system kill the server too.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != keeper) _exit(1);
   if (launch->is_confined && write(keeper_introduction, "\n", 1) != 1) return;

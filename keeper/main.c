@@ -24,7 +24,7 @@ enum {
   straggler_wait_ms = 50,
   engine_wait_ms = 10000,
   longest_wait_ms = 60000,
-  deaf_guard_wait_ms = 50,
+  guard_poll_ms = 50,
 };
 
 struct keeper {
@@ -58,7 +58,7 @@ static void reap(struct keeper* keeper) {
   keeper->has_children = child == 0;
 }
 
-// There is no grace: each moment is one in which the server can use what it must not.
+// There is no grace period, because the server can already reach a file that it must not.
 static void enforce_guards(struct keeper* keeper) {
   const int lost = guards_check(&keeper->guards);
   if (lost < 0) return;
@@ -72,10 +72,10 @@ static void await_event(struct keeper* keeper, int64_t limit_ms) {
   struct pollfd watched[] = {{keeper->signals, POLLIN, 0},
                              {keeper->stop_asked ? -1 : keeper_socket, POLLIN, 0},
                              {keeper->guards.events, POLLIN, 0}};
-  if (keeper->guards.is_deaf && (limit_ms < 0 || limit_ms > deaf_guard_wait_ms))
-    limit_ms = deaf_guard_wait_ms;
+  if (keeper->guards.must_poll && (limit_ms < 0 || limit_ms > guard_poll_ms))
+    limit_ms = guard_poll_ms;
   poll(watched, 3, limit_ms > longest_wait_ms ? longest_wait_ms : (int)limit_ms);
-  if (watched[2].revents != 0 || keeper->guards.is_deaf) enforce_guards(keeper);
+  if (watched[2].revents != 0 || keeper->guards.must_poll) enforce_guards(keeper);
   if (watched[1].revents != 0) keeper->stop_asked = true;
   struct signalfd_siginfo caught;
   while (read(keeper->signals, &caught, sizeof caught) > 0) {
@@ -101,11 +101,11 @@ static bool await(struct keeper* keeper, bool (*done)(const struct keeper*), int
 // Returns when SIGKILL is due.
 static int64_t terminate(const struct keeper* keeper) {
   tree_signal(keeper->server, SIGTERM);
-  tree_signal(keeper->server, SIGCONT);  // a stopped process cannot act on it
+  tree_signal(keeper->server, SIGCONT);  // a stopped process cannot act on SIGTERM
   return now_ms() + term_wait_ms;
 }
 
-// Again and again, as a process may fork between the look and the signal.
+// It repeats, because a process may fork between the reading of /proc and the signal.
 static void kill_until(struct keeper* keeper, bool (*done)(const struct keeper*)) {
   for (int64_t pause_ms = 5; !done(keeper); pause_ms += pause_ms < 2000 ? pause_ms / 4 : 0) {
     tree_signal(keeper->server, SIGKILL);

@@ -71,7 +71,7 @@ void tree_signal(pid_t group, int signal) {
   struct process* table = NULL;
   const size_t count = list_processes(&table);
   const size_t descendants = table != NULL ? gather_descendants(table, count) : 0;
-  // The id of an empty group may by now be a stranger's. Without /proc, the group is all we know.
+  // The id of an empty group may have been reused. Without /proc, the group is all we know.
   bool group_lives = descendants == 0;
   for (size_t i = 0; i < descendants; ++i) {
     if (table[i].group == group) {

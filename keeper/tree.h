@@ -3,5 +3,6 @@
 
 #include <sys/types.h>
 
-// Each process gets the signal once: with `group`, the server's, or else by itself.
+// Each process gets the signal once: through `group`, the server's process group, if it is in that,
+// and otherwise directly.
 void tree_signal(pid_t group, int signal);
