@@ -1,5 +1,6 @@
 #include "transport/stdio.hpp"
 
+#include "base/signal.hpp"
 #include "base/text.hpp"
 #include "os/io/pipes.hpp"
 #include "os/io/signals.hpp"
@@ -273,7 +274,7 @@ class Stdio final : public client::Transport, process::Process::Listener, wire::
     } else if (status_.signalled_by_us && !closed_pipe_.empty()) {
       failure.reason =
           fmt::format("closed its {}, so it was stopped and {}", closed_pipe_, failure.reason);
-    } else if (!status_.signalled_by_us && status_.signal == process::kill_signal) {
+    } else if (!status_.signalled_by_us && status_.signal == sigkill) {
       failure.hints.emplace_back(
           "mcpkeep did not send that: the system may have run out of memory.");
     } else if (status_.code != 0 && output_bytes_ == 0 && launch_.confinement.is_asked_for()) {

@@ -59,8 +59,4 @@ enum class Received { bytes, nothing_in_time, end };
 // Blocks until bytes arrive, and appends them to `bytes` and their descriptors to `handed`.
 Received receive(int socket, Time deadline, std::string& bytes, std::vector<Fd>& handed);
 
-enum class Readiness { to_read, to_write };
-// Blocks. False if the time has run out first.
-bool wait_until_ready(int fd, Readiness readiness, Time deadline);
-
 }  // namespace mcpkeep::io

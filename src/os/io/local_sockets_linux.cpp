@@ -45,6 +45,17 @@ struct SocketMessage : Pinned {
   msghdr message{};
 };
 
+// False if the time has run out first.
+bool wait_for_input(int socket, Time deadline) {
+  pollfd watched{socket, POLLIN, 0};
+  for (;;) {
+    const auto left = std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now());
+    const auto milliseconds = static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, 60'000));
+    if (::poll(&watched, 1, milliseconds) > 0) return true;
+    if (left <= Duration::zero()) return false;
+  }
+}
+
 }  // namespace
 
 Result<SocketFolder, int> SocketFolder::open(std::string path, IfMissing if_missing) {
@@ -137,7 +148,7 @@ bool hand_over(int socket, std::string_view bytes, const std::array<int, 2>& des
 }
 
 Received receive(int socket, Time deadline, std::string& bytes, std::vector<Fd>& handed) {
-  if (!wait_until_ready(socket, Readiness::to_read, deadline)) return Received::nothing_in_time;
+  if (!wait_for_input(socket, deadline)) return Received::nothing_in_time;
   std::array<char, 16384> buffer;
   SocketMessage packet(buffer);
   const ssize_t count = ::recvmsg(socket, &packet.message, MSG_CMSG_CLOEXEC);
@@ -153,17 +164,6 @@ Received receive(int socket, Time deadline, std::string& bytes, std::vector<Fd>&
     handed.emplace_back(fd);
   }
   return Received::bytes;
-}
-
-bool wait_until_ready(int fd, Readiness readiness, Time deadline) {
-  pollfd watched{fd, static_cast<short>(readiness == Readiness::to_read ? POLLIN : POLLOUT), 0};
-  for (;;) {
-    const auto left = std::chrono::ceil<Duration>(deadline - std::chrono::steady_clock::now());
-    const int ready =
-        ::poll(&watched, 1, static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, 60'000)));
-    if (ready > 0) return true;
-    if (left <= Duration::zero()) return false;
-  }
 }
 
 }  // namespace mcpkeep::io

@@ -1,16 +1,20 @@
 // Signals, taken without handlers.
 #pragma once
 
-#include <csignal>
 #include <functional>
 #include <thread>
 
+#include "base/signal.hpp"
 #include "os/io/watch.hpp"
 
 namespace mcpkeep::io {
 
 // The values are the numbers that exit codes and the control protocol carry, on every system.
-enum StopSignal : int { hangup_signal = 1, interrupt_signal = 2, terminate_signal = 15 };
+enum StopSignal : int {
+  hangup_signal = sighup,
+  interrupt_signal = sigint,
+  terminate_signal = sigterm
+};
 
 // While it lives, this thread's writes to a closed pipe fail with EPIPE and nothing more. Other
 // threads are not affected.

@@ -9,8 +9,6 @@
 namespace mcpkeep::io {
 namespace {
 
-static_assert(hangup_signal == SIGHUP && interrupt_signal == SIGINT && terminate_signal == SIGTERM);
-
 sigset_t set_of(std::initializer_list<int> signals) {
   sigset_t set;
   sigemptyset(&set);

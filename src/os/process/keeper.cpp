@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "base/signal.hpp"
 #include "base/text.hpp"
 #include "keeper/protocol.h"
 #include "os/process/diagnose.hpp"
@@ -95,7 +96,7 @@ void Keeper::on_lifeline_end() {
     case State::running:
       // The keeper was killed. The system then kills its child, and in a sandbox every process.
       if (!launch_.confinement.is_asked_for()) kill_group(server_);
-      if (auto* listener = take_listener()) listener->on_exited({.signal = kill_signal});
+      if (auto* listener = take_listener()) listener->on_exited({.signal = sigkill});
       break;
     case State::refused:
     case State::exited: break;

@@ -10,9 +10,6 @@
 
 namespace mcpkeep::process {
 
-// SIGKILL, as an ExitStatus names it.
-inline constexpr int kill_signal = 9;
-
 class Process : Pinned {
  public:
   // Called from the loop. They must not destroy the process.
