@@ -49,7 +49,7 @@ void check_stored(std::string_view text) {
 class CheckingResponder final : public mcp_server::Responder {
  public:
   bool is_open() const override { return true; }
-  void send(std::string message, Weight) override {
+  void send(std::string message, Priority) override {
     require(!finished_, "nothing follows a reply");
     check_message(message);
   }
@@ -146,7 +146,7 @@ class Run {
     if (!value) return check_message(value.error().object());
     if (value->is_array())
       return session.receive_batch(*value, std::make_unique<CheckingResponder>());
-    const mcp_server::Incoming message = mcp_server::take_apart(*value);
+    const mcp_server::Incoming message = mcp_server::parse_incoming(*value);
     if (const auto error = front::check_mirrored_headers(http, message))
       check_message(error->object());
     session.receive(

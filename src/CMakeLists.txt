@@ -73,7 +73,7 @@ set_source_files_properties(${web_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 target_include_directories(mcpkeep_os PRIVATE ${PROJECT_SOURCE_DIR})
 add_dependencies(mcpkeep_os mcp-keeper)
 # Link-time optimisation, which many distributions switch on, would lose its embedded program.
-set_source_files_properties(os/process/keeper_program.cpp PROPERTIES
+set_source_files_properties(os/process/keeper_program_linux.cpp PROPERTIES
   COMPILE_DEFINITIONS MCPKEEP_INSTALLED_KEEPER="${CMAKE_INSTALL_FULL_LIBEXECDIR}/mcpkeep/mcp-keeper"
   COMPILE_OPTIONS "-Wa,-I${PROJECT_BINARY_DIR};-fno-lto"
   OBJECT_DEPENDS ${PROJECT_BINARY_DIR}/mcp-keeper)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "mcp/instance.hpp"
+#include "mcp/own_id.hpp"
 
 namespace mcpkeep::client {
 namespace {

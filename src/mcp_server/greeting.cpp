@@ -1,7 +1,7 @@
 // initialize and server/discover.
 #include "gateway/broker.hpp"
 #include "json/write.hpp"
-#include "mcp/instance.hpp"
+#include "mcp/own_id.hpp"
 #include "mcp/translate.hpp"
 #include "mcp_server/handlers.hpp"
 
@@ -87,11 +87,7 @@ class GreetingHandler final : public ProxiedRequest {
     rest.begin_object();
     if (!text.empty()) rest.key("instructions").string(text);
     if (json::View::trusted(peer().caller.info)["name"].equals("mcpkeep"))
-      rest.key("_meta")
-          .begin_object()
-          .key(mcp::instance_key)
-          .value(mcp::own_instance())
-          .end_object();
+      rest.key("_meta").begin_object().key(mcp::own_id_key).value(mcp::own_id()).end_object();
     greet(capabilities_of_all(has_channel), own_greeting().server_info(),
           json::View::trusted(rest.end_object().take()));
   }

@@ -53,7 +53,7 @@ Result<json::View, RpcError> scan_message(std::string_view text, const Limits& l
                                                  error.problem, error.offset)};
 }
 
-Incoming take_apart(json::View message) {
+Incoming parse_incoming(json::View message) {
   const auto top = json::pick(message, {"id", "jsonrpc", "method", "params", "result", "error"});
   const auto& [id, version, method, params, result, error] = top.values;
   // JSON parsers disagree on which of two equal keys counts, so policy and the server could see

@@ -52,7 +52,7 @@ struct Incoming {
 // A message or a batch.
 Result<json::View, RpcError> scan_message(std::string_view text, const Limits& limits);
 
-Incoming take_apart(json::View message);
+Incoming parse_incoming(json::View message);
 
 // Why a request cannot be served in the modern era, if it cannot.
 std::optional<RpcError> check_modern(const Incoming& request);

@@ -52,7 +52,7 @@ Peer::Peer(gateway::Gateway& gateway_in, Endpoint endpoint_in, std::string_view 
         if (session_stream == nullptr) return;
         session_stream->send(wire::notification("notifications/cancelled",
                                                 fmt::format(R"({{"requestId":{}}})", number)),
-                             Stream::Weight::vital);
+                             MessageSink::Priority::vital);
       }),
       review_(gateway.context().clock, [this] { review(true); }),
       caller(gateway, std::move(key)) {
@@ -158,7 +158,7 @@ void Peer::review(bool announces) {
 void Peer::announce(std::size_t list) {
   const std::string method = fmt::format("notifications/{}/list_changed", announced_lists[list]);
   if (session_stream != nullptr)
-    session_stream->send(wire::notification(method, {}), Stream::Weight::vital);
+    session_stream->send(wire::notification(method, {}), MessageSink::Priority::vital);
   for (const Subscription* subscription : subscriptions) {
     if (subscription->lists[list]) subscription->deliver(method, {});
   }
@@ -173,7 +173,8 @@ bool Peer::notify(std::string_view method, json::View params) {
                    caller.traits.log_level.value_or(mcp::LogLevel::debug));
   }
   if (session_stream != nullptr)
-    session_stream->send(wire::notification(method, params.text()), Stream::Weight::sheddable);
+    session_stream->send(wire::notification(method, params.text()),
+                         MessageSink::Priority::droppable);
   const std::string uri = params["uri"].string();
   for (const Subscription* subscription : subscriptions) {
     const auto covers = [&](const std::string& whole) { return mcp::is_within(uri, whole); };
@@ -182,7 +183,7 @@ bool Peer::notify(std::string_view method, json::View params) {
   return true;
 }
 
-bool Peer::pass_on(Stream& stream, std::string_view method, json::View params,
+bool Peer::pass_on(MessageSink& stream, std::string_view method, json::View params,
                    std::optional<mcp::LogLevel> level) const {
   if (!stream.is_open() || (params.has_value() && !params.is_object())) return false;
   if (method == "notifications/message") {
@@ -195,7 +196,7 @@ bool Peer::pass_on(Stream& stream, std::string_view method, json::View params,
     return false;
   }
   stream.send(wire::notification(method, params.is_object() ? params.text() : ""),
-              Stream::Weight::sheddable);
+              MessageSink::Priority::droppable);
   return true;
 }
 
@@ -205,7 +206,7 @@ std::unique_ptr<mcp::OpenQuestion> Peer::ask(std::string_view method, json::View
                                    : nullptr;
 }
 
-std::unique_ptr<mcp::OpenQuestion> Peer::ask_by(Stream& stream, std::string_view method,
+std::unique_ptr<mcp::OpenQuestion> Peer::ask_by(MessageSink& stream, std::string_view method,
                                                 json::View params, mcp::OnAnswer answered) {
   if (!stream.is_open()) return nullptr;
   auto question = questions.add(method, {}, std::move(answered));
@@ -219,7 +220,7 @@ std::unique_ptr<mcp::OpenQuestion> Peer::ask_by(Stream& stream, std::string_view
       .key("method")
       .string(method);
   if (mended.view()) out.key("params").value(mended.view());
-  stream.send(out.end_object().take(), Stream::Weight::vital);
+  stream.send(out.end_object().take(), MessageSink::Priority::vital);
   return question;
 }
 

@@ -65,17 +65,17 @@ class Peer final : gateway::Caller::Listener, Pinned {
   void mark_lists_as_known() { review(false); }
 
   // For a legacy client: `stream` carries the question.
-  std::unique_ptr<mcp::OpenQuestion> ask_by(Stream& stream, std::string_view method,
+  std::unique_ptr<mcp::OpenQuestion> ask_by(MessageSink& stream, std::string_view method,
                                             json::View params, mcp::OnAnswer answered);
   // Passes on a server's notification, if it is for this client. `level` is the lowest log level
   // that the client wants.
-  bool pass_on(Stream& stream, std::string_view method, json::View params,
+  bool pass_on(MessageSink& stream, std::string_view method, json::View params,
                std::optional<mcp::LogLevel> level) const;
 
   gateway::Gateway& gateway;
   const Endpoint endpoint;
   const std::string version;
-  Stream* session_stream = nullptr;        // a legacy session's, for what belongs to no request
+  MessageSink* session_stream = nullptr;   // a legacy session's, for what belongs to no request
   std::list<Subscription*> subscriptions;  // a modern client's subscriptions
   Questions questions;
 

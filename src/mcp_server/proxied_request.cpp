@@ -175,7 +175,7 @@ void ProxiedRequest::on_progress(json::View params) {
         {member.key, member.key.equals("progressToken") ? progress_token_.view() : member.value});
   }
   responder()->send(wire::notification("notifications/progress", out.end_object().take()),
-                    Stream::Weight::sheddable);
+                    MessageSink::Priority::droppable);
 }
 
 bool ProxiedRequest::notify(std::string_view method, json::View params) {
@@ -189,7 +189,7 @@ std::unique_ptr<mcp::OpenQuestion> ProxiedRequest::ask(std::string_view asked, j
                                                        mcp::OnAnswer answered) {
   if (!peer().is_modern()) {
     // If the request has no stream, the question goes through the session's.
-    Stream* const stream = responder()->is_open() ? responder() : peer().session_stream;
+    MessageSink* const stream = responder()->is_open() ? responder() : peer().session_stream;
     return stream != nullptr ? peer().ask_by(*stream, asked, params, std::move(answered)) : nullptr;
   }
   const bool is_known =

@@ -8,22 +8,22 @@
 namespace mcpkeep::mcp_server {
 
 // Carries messages that are no reply. Nothing here calls back.
-class Stream {
+class MessageSink {
  public:
-  enum class Weight {
-    sheddable,  // progress and logs, which a client that is behind does not get
+  enum class Priority {
+    droppable,  // progress and logs, which a client that is behind does not get
     vital,
   };
 
   virtual bool is_open() const = 0;
-  virtual void send(std::string message, Weight weight) = 0;
+  virtual void send(std::string message, Priority priority) = 0;
 
  protected:
-  ~Stream() = default;
+  ~MessageSink() = default;
 };
 
 // For one request: what belongs to it, and then its reply.
-class Responder : public Stream {
+class Responder : public MessageSink {
  public:
   virtual ~Responder() = default;
   // It is the last call on a responder. `reply` is empty if there is none. It may destroy a session

@@ -31,8 +31,8 @@ class BatchResponder final : public Responder {
   }
 
   bool is_open() const override { return whole_->responder->is_open(); }
-  void send(std::string message, Weight weight) override {
-    whole_->responder->send(std::move(message), weight);
+  void send(std::string message, Priority priority) override {
+    whole_->responder->send(std::move(message), priority);
   }
   void finish(std::string reply, std::optional<std::int64_t>) override {
     std::string& replies = whole_->replies;
@@ -94,7 +94,7 @@ void Session::receive_batch(json::View batch, std::unique_ptr<Responder> respond
       BatchResponder::Whole{std::move(responder), gateway_.context().limits.max_queue_bytes});
   BatchResponder all_given(whole);
   for (const json::View element : batch.elements()) {
-    Incoming message = take_apart(element);
+    Incoming message = parse_incoming(element);
     message.trace = trace;
     auto part = std::make_unique<BatchResponder>(whole);
     if (message.kind == Incoming::Kind::request &&
@@ -275,7 +275,7 @@ void Session::on_reply(const Incoming& reply) {
 
 // Messages that belong to no request
 
-void Session::set_stream(Stream* stream) {
+void Session::set_stream(MessageSink* stream) {
   stream_ = stream;
   for (const auto& peer : {legacy_, modern_}) {
     if (peer) update_traits(*peer);
@@ -283,33 +283,33 @@ void Session::set_stream(Stream* stream) {
   if (stream_ != nullptr && is_initialized_) flush(*stream_, false);
 }
 
-void Session::send(std::string message, Weight weight) {
-  if (stream_ != nullptr && is_initialized_) return stream_->send(std::move(message), weight);
+void Session::send(std::string message, Priority priority) {
+  if (stream_ != nullptr && is_initialized_) return stream_->send(std::move(message), priority);
   const bool is_question = static_cast<bool>(json::View::trusted(message)["id"]);
   // A server may be waiting for the answer, so any open request's stream will do.
   if (is_question && is_initialized_) {
     for (const auto& handler : handlers_) {
       if (handler->responder() != nullptr && handler->responder()->is_open())
-        return handler->responder()->send(std::move(message), weight);
+        return handler->responder()->send(std::move(message), priority);
     }
   }
   const std::size_t room =
-      weight == Weight::vital ? max_waiting_bytes : max_waiting_droppable_bytes;
+      priority == Priority::vital ? max_waiting_bytes : max_waiting_droppable_bytes;
   const bool is_repeat =
-      weight == Weight::vital && std::ranges::count(waiting_, message, &Waiting::message) > 0;
+      priority == Priority::vital && std::ranges::count(waiting_, message, &Waiting::message) > 0;
   if (waiting_bytes_ + message.size() > room || is_repeat) return;
   waiting_bytes_ += message.size();
   waiting_.push_back({std::move(message), is_question});
 }
 
-void Session::flush(Stream& stream, bool questions_only) {
+void Session::flush(MessageSink& stream, bool questions_only) {
   for (auto at = waiting_.begin(); at != waiting_.end();) {
     if (questions_only && !at->is_question) {
       ++at;
       continue;
     }
     waiting_bytes_ -= at->message.size();
-    stream.send(std::move(at->message), Weight::vital);
+    stream.send(std::move(at->message), Priority::vital);
     at = waiting_.erase(at);
   }
 }

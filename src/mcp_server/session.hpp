@@ -10,7 +10,7 @@
 
 namespace mcpkeep::mcp_server {
 
-class Session final : Stream, Pinned {
+class Session final : MessageSink, Pinned {
  public:
   // `is_lasting` is false if it is for one request.
   Session(gateway::Gateway& gateway, Parking& parking, Endpoint endpoint, bool is_lasting,
@@ -32,7 +32,7 @@ class Session final : Stream, Pinned {
 
   // Sets the stream for messages that belong to no request. While there is none, a few such
   // messages wait.
-  void set_stream(Stream* stream);
+  void set_stream(MessageSink* stream);
   // Finishes the requests that would otherwise never end, such as subscriptions.
   void wind_down();
 
@@ -55,8 +55,8 @@ class Session final : Stream, Pinned {
   };
 
   bool is_open() const override { return true; }
-  void send(std::string message, Weight weight) override;
-  void flush(Stream& stream, bool questions_only);
+  void send(std::string message, Priority priority) override;
+  void flush(MessageSink& stream, bool questions_only);
 
   void on_request(const Incoming& request, std::unique_ptr<Responder> responder,
                   ParamsCheck check_params);
@@ -76,7 +76,7 @@ class Session final : Stream, Pinned {
   mcp::ClientLabel label_;
   bool is_initialized_ = false;
   std::int64_t first_question_ = 0;
-  Stream* stream_ = nullptr;
+  MessageSink* stream_ = nullptr;
   std::list<Waiting> waiting_;
   std::size_t waiting_bytes_ = 0;
   std::shared_ptr<Peer> legacy_;

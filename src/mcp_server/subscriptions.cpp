@@ -183,8 +183,9 @@ class ListenHandler final : public ProxiedRequest {
     }
     subscription_.deliver = [this](std::string_view announced, json::View params) {
       const bool is_update = announced == "notifications/resources/updated";
-      responder()->send(wire::notification(announced, tagged(params)),
-                        is_update ? Stream::Weight::sheddable : Stream::Weight::vital);
+      responder()->send(
+          wire::notification(announced, tagged(params)),
+          is_update ? MessageSink::Priority::droppable : MessageSink::Priority::vital);
     };
     if (peer().subscriptions.empty()) peer().mark_lists_as_known();
     peer().subscriptions.push_back(&subscription_);

@@ -1,9 +1,8 @@
 #include "serve/scrapes.hpp"
 
-#include <ctime>
-
 #include "base/version.hpp"
 #include "os/process/memory.hpp"
+#include "os/this_process.hpp"
 #include "serve/metrics.hpp"
 
 namespace mcpkeep::serve {
@@ -39,8 +38,7 @@ void Scrapes::on_measured(const gateway::MemoryByPid& memory) {
 }
 
 std::string Scrapes::own_metrics() const {
-  std::timespec cpu{};
-  ::clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu);
+  const std::chrono::duration<double> cpu = own_cpu_time();
   std::string text = metric_head("mcpkeep_build_info", "gauge", "Always 1.");
   text += fmt::format("mcpkeep_build_info{{version=\"{}\"}} 1\n", version());
   text += one_metric("mcpkeep_buffer_bytes", "gauge",
@@ -49,7 +47,7 @@ std::string Scrapes::own_metrics() const {
   text += one_metric("process_resident_memory_bytes", "gauge", "Resident memory of mcpkeep itself.",
                      process::own_resident_bytes());
   text += metric_head("process_cpu_seconds_total", "counter", "CPU time of mcpkeep itself.");
-  return text + fmt::format("process_cpu_seconds_total {}.{:09}\n", cpu.tv_sec, cpu.tv_nsec);
+  return text + fmt::format("process_cpu_seconds_total {:.9f}\n", cpu.count());
 }
 
 }  // namespace mcpkeep::serve

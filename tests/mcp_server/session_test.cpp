@@ -20,12 +20,12 @@ constexpr std::string_view with_resources =
     R"("resources":{"subscribe":true}},"instructions":"Be brief."})";
 
 // What the client has been sent for one request, or outside of any.
-struct Received final : Stream {
+struct Received final : MessageSink {
   Texts messages;
   std::optional<std::string> reply;
 
   bool is_open() const override { return true; }
-  void send(std::string message, Weight) override { messages.push_back(std::move(message)); }
+  void send(std::string message, Priority) override { messages.push_back(std::move(message)); }
 
   json::View result() const { return json::View::trusted(reply.value())["result"]; }
   Texts methods() const {
@@ -49,8 +49,8 @@ class RecordingResponder final : public Responder {
   explicit RecordingResponder(Received& received) : received_(received) {}
 
   bool is_open() const override { return true; }
-  void send(std::string message, Weight weight) override {
-    received_.send(std::move(message), weight);
+  void send(std::string message, Priority priority) override {
+    received_.send(std::move(message), priority);
   }
   void finish(std::string reply, std::optional<std::int64_t>) override {
     EXPECT_EQ(received_.reply, std::nullopt);
@@ -72,7 +72,7 @@ struct SessionWorld : fake::GatewayWorld {
 
   Received& receive(const std::string& text) {
     Received& received = all.emplace_back();
-    session->receive(take_apart(json::View::trusted(text)),
+    session->receive(parse_incoming(json::View::trusted(text)),
                      std::make_unique<RecordingResponder>(received));
     settle();
     return received;

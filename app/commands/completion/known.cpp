@@ -1,7 +1,8 @@
 #include "commands/completion/known.hpp"
 
-#include "config/paths.hpp"
 #include "gateway/catalog_wait.hpp"
+#include "os/file_status.hpp"
+#include "os/path.hpp"
 #include "runtime/runtime.hpp"
 
 namespace mcpkeep::app {
@@ -10,8 +11,8 @@ std::optional<config::Config> config_to_complete(const std::vector<config::Sourc
                                                  const config::ProcessContext& caller,
                                                  const config::LoadOptions& options) {
   for (const config::Source& source : sources) {
-    const std::string path = config::with_home(source.name, caller.environment);
-    if (!config::is_regular_file(config::resolved(caller.directory, path))) return std::nullopt;
+    const std::string path = with_home(source.name, value_of(caller.environment, "HOME"));
+    if (!is_regular_file(resolved(caller.directory, path))) return std::nullopt;
   }
   auto config = config::load(sources, caller, options);
   if (!config) return std::nullopt;

@@ -1,8 +1,5 @@
 // mcpkeep pin: shows how a server's tools differ from its pin, and accepts that.
-#include <unistd.h>
-
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 
 #include "backend/own_runtime.hpp"
@@ -11,11 +8,12 @@
 #include "cli/config_options.hpp"
 #include "cli/failure_report.hpp"
 #include "commands/pin/review.hpp"
-#include "config/paths.hpp"
 #include "gateway/catalog_wait.hpp"
 #include "json/write.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
+#include "os/path.hpp"
+#include "os/terminal.hpp"
 
 namespace mcpkeep::app {
 namespace {
@@ -129,14 +127,14 @@ class PinReview {
       remark("the id of --accept is not that of these changes: review them again");
       return false;
     }
-    if (request_.json || ::isatty(STDIN_FILENO) == 0 || !present_.style.terminal) return false;
-    return ask_yes_or_no(STDOUT_FILENO,
+    if (request_.json || !is_terminal(standard_input) || !present_.style.terminal) return false;
+    return ask_yes_or_no(standard_output,
                          fmt::format("Accept {}?", counted(changes_.size(), "change")))
         .value_or(false);
   }
 
   bool save(const config::Definitions& definitions, IfExists if_exists) const {
-    int error = make_private_folder(std::string(config::folder_of(pin_.stem)));
+    int error = make_private_folder(folder_of(pin_.stem));
     if (error == 0) error = write_file(pin_.file(), pin_.text_with(definitions), 0600, if_exists);
     if (error != 0)
       remark(fmt::format("cannot write {}: {}", quote(pin_.file()), errno_text(error)));
@@ -199,12 +197,10 @@ class PinCommand final : public Command {
     auto reading = config::read(load_request);
     if (!reading) return complain(reading.error().message, exit_failure);
 
-    sigset_t before;
-    ::pthread_sigmask(SIG_SETMASK, nullptr, &before);
     auto present = list_present(request_, invocation, std::move(reading->config));
     if (!present) return present.error();
-    // The host has left them blocked, and Ctrl-C must end the question.
-    ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+    // Ctrl-C must be able to end the question.
+    io::unblock_stop_signals();
     return PinReview(request_, std::move(*present)).run();
   }
 

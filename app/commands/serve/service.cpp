@@ -1,7 +1,5 @@
 #include "commands/serve/service.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "backend/serving.hpp"
@@ -14,6 +12,8 @@
 #include "os/file.hpp"
 #include "os/folders.hpp"
 #include "os/io/signals.hpp"
+#include "os/terminal.hpp"
+#include "os/this_process.hpp"
 #include "runtime/reloading_gateway.hpp"
 
 namespace mcpkeep::app {
@@ -60,7 +60,7 @@ class Service : Pinned {
     const std::string path = socket_folder(plan_.load_request.caller.environment);
     auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
     const int error =
-        folder ? control_server_.listen(std::move(*folder), daemon::serve_socket_name(::getpid()))
+        folder ? control_server_.listen(std::move(*folder), daemon::serve_socket_name(own_pid()))
                : folder.error();
     if (error != 0) {
       log_(Level::info, "`mcpkeep ps` cannot reach this process: there is no socket in {}: {}",
@@ -90,7 +90,7 @@ class Service : Pinned {
     log_(Level::info, "serving {} on {}",
          counted(gateway::enabled_servers(gateway_).size(), "server"), plan_.url);
     static_cast<void>(
-        write_all(STDOUT_FILENO,
+        write_all(standard_output,
                   fmt::format("Listening on {0}\nMCP clients connect to {0}/mcp\n", plan_.url)));
   }
 

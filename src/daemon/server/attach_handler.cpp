@@ -12,8 +12,7 @@ class Editor final : public ControlHandler {
   Editor(ControlConnection& connection, Attachment attachment)
       : connection_(connection),
         control_server_(connection.control_server()),
-        attachment_(std::move(attachment)),
-        ending_(control_server_.host().context().clock, [this] { end_when_flushed(); }) {
+        attachment_(std::move(attachment)) {
     control_server_.host().worker().run(
         [load_request = attachment_.load_request] { return config::read(load_request); },
         alive_.guard([this](Result<config::Reading> reading) { on_read(std::move(reading)); }));
@@ -26,7 +25,7 @@ class Editor final : public ControlHandler {
 
   void on_shutdown() override {
     if (!stdio_) return connection_.end();
-    stdio_->send_aside({leaving_mark}, mcp_server::Stream::Weight::vital);
+    stdio_->send_aside({leaving_mark}, mcp_server::MessageSink::Priority::vital);
     stdio_->wind_down();
   }
 
@@ -57,8 +56,8 @@ class Editor final : public ControlHandler {
       return connection_.end();
     }
     stdio_.emplace(control_server_.host().loop(), view_->gateway(), *endpoint,
-                   std::move(requests->reading), std::move(replies->writing),
-                   [this] { ending_.soon(); });
+                   std::move(requests->reading), std::move(replies->writing), [this] { on_end(); });
+    stdio_->on_flushed = [this] { on_flushed(); };
     stdio_->set_process(attachment_.client_pid, project);
     stdio_->number_questions_from(attachment_.questions);
     for (const LogRecord& record : std::exchange(early_, {})) tell(record);
@@ -72,20 +71,22 @@ class Editor final : public ControlHandler {
     // The pool's records are in the daemon's log already, but not those on the config.
     if (record.server.empty() && record.level == Level::error)
       control_server_.host().context().log(record.level, "{}", record.message);
-    stdio_->send_aside(log_mark + encode(record), mcp_server::Stream::Weight::sheddable);
+    stdio_->send_aside(log_mark + encode(record), mcp_server::MessageSink::Priority::droppable);
   }
 
   // Like any filter, it waits for a slow reader.
-  void end_when_flushed() {
-    constexpr Duration interval{20};
-    stdio_->is_flushed() ? connection_.end() : ending_.start(interval);
+  void on_end() {
+    has_ended_ = true;
+    if (stdio_->is_flushed()) connection_.end();
   }
+
+  void on_flushed() { has_ended_ ? connection_.end() : control_server_.check_flushed(); }
 
   ControlConnection& connection_;
   ControlServer& control_server_;
   Attachment attachment_;
   std::vector<LogRecord> early_;
-  Timer ending_;
+  bool has_ended_ = false;
   std::optional<runtime::ReloadingGateway> view_;
   std::optional<front::McpStdio> stdio_;
   Alive alive_;

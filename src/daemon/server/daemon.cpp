@@ -29,7 +29,7 @@ Daemon::Daemon(runtime::Runtime& host, config::ProcessContext own)
       review_(host.context().clock, [this] { review(); }),
       idle_(host.context().clock,
             [this] { close("it has long been unused (daemon_idle_timeout_ms)"); }),
-      flushing_(host.context().clock, [this] { stop_when_flushed(); }),
+      flush_deadline_(host.context().clock, [this] { host_.loop().stop(); }),
       settings_watch_(host.file_events(), [this] { read_settings(); }),
       socket_watch_(host.file_events(),
                     [this] {
@@ -101,16 +101,9 @@ void Daemon::close(std::string_view why) {
   control_server_.close();
   host_.close([this] {
     constexpr Duration for_slow_readers{1000};
-    last_call_ = host_.context().clock.now() + for_slow_readers;
-    stop_when_flushed();
+    flush_deadline_.start(for_slow_readers);
+    control_server_.when_flushed([this] { host_.loop().stop(); });
   });
-}
-
-void Daemon::stop_when_flushed() {
-  constexpr Duration interval{20};
-  if (control_server_.is_flushed() || host_.context().clock.now() >= last_call_)
-    return host_.loop().stop();
-  flushing_.start(interval);
 }
 
 }  // namespace mcpkeep::daemon

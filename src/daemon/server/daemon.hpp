@@ -20,17 +20,15 @@ class Daemon : Pinned {
  private:
   void read_settings();
   void review();
-  void stop_when_flushed();
 
   runtime::Runtime& host_;
   config::ProcessContext own_;
   Limits settings_;
   bool is_closing_ = false;
   bool is_reachable_ = false;
-  Time last_call_;
   Timer review_;
   Timer idle_;
-  Timer flushing_;
+  Timer flush_deadline_;
   io::FileWatch settings_watch_;
   io::FileWatch socket_watch_;
   ControlServer control_server_;

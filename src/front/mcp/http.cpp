@@ -111,7 +111,8 @@ void McpHttp::post(const http::Request& request, const RequestScope& scope,
   const auto body = mcp_server::scan_message(request.body, gateway_.context().limits);
   if (!body) return refuse(exchange, 400, {}, body.error());
   const bool is_batch = body->is_array();
-  mcp_server::Incoming message = is_batch ? mcp_server::Incoming() : mcp_server::take_apart(*body);
+  mcp_server::Incoming message =
+      is_batch ? mcp_server::Incoming() : mcp_server::parse_incoming(*body);
   const std::string trace = http::trace_of(request);
   message.trace = trace;
   const auto record = [&](FailureKind kind) {
@@ -120,7 +121,7 @@ void McpHttp::post(const http::Request& request, const RequestScope& scope,
     std::size_t left = gateway_.context().limits.max_open_calls;
     for (auto each = body->elements(); each != std::default_sentinel && left-- > 0; ++each)
       mcp_server::record_if_call(scope.holder.caller(), scope.endpoint,
-                                 mcp_server::take_apart(*each), kind);
+                                 mcp_server::parse_incoming(*each), kind);
   };
   if (!is_batch && message.kind == mcp_server::Incoming::Kind::invalid) {
     return refuse(exchange, 400, message.id, "The message is not JSON-RPC. " + message.problem);

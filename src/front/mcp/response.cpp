@@ -45,8 +45,8 @@ class McpResponse::Way final : public mcp_server::Responder {
   }
 
   bool is_open() const override { return response != nullptr && response->is_open(); }
-  void send(std::string message, Weight weight) override {
-    if (response != nullptr) response->send(std::move(message), weight);
+  void send(std::string message, Priority priority) override {
+    if (response != nullptr) response->send(std::move(message), priority);
   }
   void finish(std::string reply, std::optional<std::int64_t> error_code) override {
     if (response != nullptr) response->finish(std::move(reply), error_code);
@@ -84,8 +84,8 @@ void McpResponse::stay_open() {
   begin_stream();
 }
 
-void McpResponse::send(std::string message, Weight weight) {
-  if (!is_open() || (weight == Weight::sheddable && exchange_.unsent() > shed_beyond)) return;
+void McpResponse::send(std::string message, Priority priority) {
+  if (!is_open() || (priority == Priority::droppable && exchange_.unsent() > shed_beyond)) return;
   if (!is_streaming_) begin_stream();
   exchange_.send(event(std::move(message)));
 }

@@ -13,7 +13,7 @@
 namespace mcpkeep::front {
 
 // Its connection owns it, so it may be destroyed before or after the handler that answers it.
-class McpResponse final : public http::Pending, public mcp_server::Stream, Pinned {
+class McpResponse final : public http::Pending, public mcp_server::MessageSink, Pinned {
  public:
   struct Terms {
     bool may_stream;
@@ -34,7 +34,7 @@ class McpResponse final : public http::Pending, public mcp_server::Stream, Pinne
   void finish(std::string reply, std::optional<std::int64_t> error_code);
 
   bool is_open() const override { return terms_.may_stream && !input_ended_; }
-  void send(std::string message, Weight weight) override;
+  void send(std::string message, Priority priority) override;
 
   std::string fields;                           // for the head of a response that is no error
   std::function<void(bool succeeded)> on_gone;  // from the destructor

@@ -25,11 +25,11 @@ class McpStdio::LineResponder final : public mcp_server::Responder {
   explicit LineResponder(McpStdio& stdio) : stdio_(stdio) {}
 
   bool is_open() const override { return stdio_.is_open(); }
-  void send(std::string message, Weight weight) override {
-    stdio_.send(std::move(message), weight);
+  void send(std::string message, Priority priority) override {
+    stdio_.send(std::move(message), priority);
   }
   void finish(std::string reply, std::optional<std::int64_t>) override {
-    if (!reply.empty()) stdio_.send(std::move(reply), Weight::vital);
+    if (!reply.empty()) stdio_.send(std::move(reply), Priority::vital);
   }
 
  private:
@@ -74,7 +74,7 @@ void McpStdio::on_line(std::string_view line) {
   }
   if (value->is_array())
     return session_.receive_batch(*value, std::make_unique<LineResponder>(*this));
-  session_.receive(mcp_server::take_apart(*value), std::make_unique<LineResponder>(*this));
+  session_.receive(mcp_server::parse_incoming(*value), std::make_unique<LineResponder>(*this));
 }
 
 void McpStdio::on_dropped_line(const wire::DroppedLine& line) {
@@ -84,13 +84,14 @@ void McpStdio::on_dropped_line(const wire::DroppedLine& line) {
 // Whoever waits for a message that cannot be read, the client or a server, gets the error.
 void McpStdio::refuse(const wire::Sniffed& message, const mcp_server::RpcError& error) {
   const std::string reply = mcp_server::error_reply(message.id.view(), error.object());
-  if (message.kind != wire::Message::Kind::reply) return send(reply, Weight::vital);
-  session_.receive(mcp_server::take_apart(json::View::trusted(reply)),
+  if (message.kind != wire::Message::Kind::reply) return send(reply, Priority::vital);
+  session_.receive(mcp_server::parse_incoming(json::View::trusted(reply)),
                    std::make_unique<LineResponder>(*this));
 }
 
-void McpStdio::send(std::string message, Weight weight) {
-  if (!is_open() || (weight == Weight::sheddable && output_.queued_bytes() > most_unread_sheddable))
+void McpStdio::send(std::string message, Priority priority) {
+  if (!is_open() ||
+      (priority == Priority::droppable && output_.queued_bytes() > most_unread_sheddable))
     return;
   const Context& context = gateway_.context();
   if (output_.queued_bytes() > context.limits.max_queue_bytes) {

@@ -12,7 +12,7 @@ namespace mcpkeep::front {
 
 mcp_server::RpcError error_for(const wire::DroppedLine& line, const Limits& limits);
 
-class McpStdio final : mcp_server::Stream, wire::LineFramer::Sink, Pinned {
+class McpStdio final : mcp_server::MessageSink, wire::LineFramer::Sink, Pinned {
  public:
   // `on_end` is called from the loop, when the client has gone or has had all that it will
   // get.
@@ -28,7 +28,7 @@ class McpStdio final : mcp_server::Stream, wire::LineFramer::Sink, Pinned {
   void wind_down();
 
   // Sends a line that is no MCP message, such as a log record for the daemon's stdio proxy.
-  void send_aside(std::string line, Weight weight) { send(std::move(line), weight); }
+  void send_aside(std::string line, Priority priority) { send(std::move(line), priority); }
   void set_process(int pid, std::string project) { session_.set_process(pid, std::move(project)); }
   // The client may still answer the questions of an earlier daemon, whose ids went up to `last`.
   void number_questions_from(std::int64_t last) { session_.number_questions_from(last); }
@@ -37,7 +37,7 @@ class McpStdio final : mcp_server::Stream, wire::LineFramer::Sink, Pinned {
   class LineResponder;
 
   bool is_open() const override { return output_.is_open(); }
-  void send(std::string message, Weight weight) override;
+  void send(std::string message, Priority priority) override;
   void on_line(std::string_view line) override;
   void on_dropped_line(const wire::DroppedLine& line) override;
 

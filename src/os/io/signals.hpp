@@ -46,4 +46,7 @@ class StopSignals : Pinned {
   Watch watch_;
 };
 
+// Lets those signals end the program again, once its StopSignals has been destroyed.
+void unblock_stop_signals();
+
 }  // namespace mcpkeep::io

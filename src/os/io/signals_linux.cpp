@@ -73,4 +73,9 @@ void StopSignals::on_readable() {
   on_signal_(static_cast<StopSignal>(caught.ssi_signo));
 }
 
+void unblock_stop_signals() {
+  const sigset_t set = set_of({SIGINT, SIGTERM, SIGHUP});
+  ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+}
+
 }  // namespace mcpkeep::io

@@ -11,16 +11,16 @@
 namespace mcpkeep::mcp {
 
 // The key in `_meta` of the greeting for all servers. Only another mcpkeep is sent it.
-inline constexpr std::string_view instance_key = "mcpkeep/instance";
+inline constexpr std::string_view own_id_key = "mcpkeep/instance";
 
 // The id of this process, as JSON.
-inline json::View own_instance() {
+inline json::View own_id() {
   static const std::string text = '"' + random_hex(8) + '"';
   return json::View::trusted(text);
 }
 
 inline bool is_own(const Greeting& greeting) {
-  return greeting.result.view()["_meta"][instance_key].text() == own_instance().text();
+  return greeting.result.view()["_meta"][own_id_key].text() == own_id().text();
 }
 
 }  // namespace mcpkeep::mcp
