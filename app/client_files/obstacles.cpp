@@ -79,6 +79,18 @@ std::string entries_that(std::size_t count, std::string_view one, std::string_vi
   return count == 1 ? fmt::format("1 entry {}", one) : fmt::format("{} entries {}", count, several);
 }
 
+// Plain `adopt --share` starts no server of a project's file, and so may leave it as it is.
+std::string advice_to_share(const std::vector<Participant>& participants) {
+  std::set<std::string> files;
+  bool needs_names = false;
+  for (const auto& [entry, server] : participants) {
+    files.insert(config::shell_word(entry.file->path));
+    if (!entry.file->place.per_user && !(server && spans_agents(server->share))) needs_names = true;
+  }
+  return fmt::format("run `mcpkeep adopt --share{}`",
+                     needs_names ? fmt::format(" {}", fmt::join(files, " ")) : "");
+}
+
 }  // namespace
 
 bool EntryInFile::follows_project() const {
@@ -116,7 +128,7 @@ std::vector<Obstacle> obstacles_to_sharing(const std::vector<Participant>& parti
   }
   if (direct > 0) {
     obstacles.push_back(
-        {entries_that(direct, "is not adopted", "are not adopted"), "run `mcpkeep adopt --share`"});
+        {entries_that(direct, "is not adopted", "are not adopted"), advice_to_share(participants)});
   }
   if (separate > 0) {
     obstacles.push_back({entries_that(separate, "has share=client", "have share=client"),
@@ -125,7 +137,9 @@ std::vector<Obstacle> obstacles_to_sharing(const std::vector<Participant>& parti
   const Contrasts found = contrasts_among(adopted);
   if (found.agents) {
     obstacles.push_back(
-        {"different agents pass different variables", "run `mcpkeep adopt --share`"});
+        {"different agents pass different variables",
+         advice_to_share(participants) +
+             ", with `--env NAME` if its check shows that the server needs a variable"});
   } else if (found.share) {
     obstacles.push_back({"their `share` settings differ", "give each the same one"});
   }
@@ -148,9 +162,13 @@ std::vector<Obstacle> obstacles_to_sharing(const std::vector<Participant>& parti
                          "give each the same value, unless they are meant to differ"});
   }
   if (!found.inherited.empty()) {
+    const bool has_codex = std::ranges::any_of(adopted, [](const Participant* one) {
+      return one->entry.file->dialect->client == config::Client::codex;
+    });
     obstacles.push_back(
         {fmt::format("only some of their clients pass on {}", fmt::join(found.inherited, ", ")),
-         R"(set the same value in each entry's "env", or name the variable in Codex's "env_vars")"});
+         fmt::format(R"(set the same value in each entry's "env"{})",
+                     has_codex ? R"(, or name the variable in Codex's "env_vars")" : "")});
   }
   if (!found.settings.empty()) {
     obstacles.push_back(

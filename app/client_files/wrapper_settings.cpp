@@ -5,8 +5,9 @@
 
 #include "cli/json.hpp"
 #include "client_files/adopted_entry.hpp"
+#include "config/entry/environment.hpp"
 #include "config/glob.hpp"
-#include "config/variable_kinds.hpp"
+#include "config/identity.hpp"
 
 namespace mcpkeep::app::adopt {
 namespace {
@@ -61,9 +62,9 @@ void name_variables(Settings& settings, const Names& more) {
   put_setting(settings, "env_vars", out.take());
 }
 
-bool is_set_by_sharing(Share share) {
-  return share == Share::project || share == Share::user;
-}
+// A client ignores these keys of an entry, so only the wrapper can apply them.
+constexpr const char* carried_keys[] = {"start", "protocol",        "replicas",
+                                        "watch", "idle_timeout_ms", "stop_grace_ms"};
 
 }  // namespace
 
@@ -88,9 +89,14 @@ Names unnamed_variables(const config::Item& item, const Settings& settings) {
   if (share != Share::all && find_setting(settings, "inherit_env") != nullptr) return {};
   const Names named = named_variables(settings);
   const Names inherited = list_in(settings, "inherit_env").value_or(Names());
-  const auto& own_globs = item.server.incidental_env;
-  const config::IncidentalGlobs users = own_globs ? *own_globs : config::IncidentalGlobs();
-  Names unnamed = item.variables;
+  const config::IncidentalGlobs users = incidental_globs(item.server);
+  std::set<std::string> own = config::variables_named_in(item.client_launch().args);
+  // What the entry's text lacks came from the value of a variable, which may be secret.
+  std::erase_if(own, [&](const std::string& name) {
+    return item.member.value.text().find(name) == std::string_view::npos;
+  });
+  own.insert(item.variables.begin(), item.variables.end());
+  Names unnamed(own.begin(), own.end());
   std::erase_if(unnamed, [&](const std::string& name) {
     if (is_named_in(named, name)) return true;
     if (config::is_incidental(name, users) || config::is_conversation_secret(name, users))
@@ -102,6 +108,11 @@ Names unnamed_variables(const config::Item& item, const Settings& settings) {
 
 Settings plain_settings(const config::Item& item) {
   Settings settings = item.wrapper ? item.wrapper->settings : first_settings(item);
+  for (const char* const key : carried_keys) {
+    const json::View value = item.member.value[key];
+    if (value.has_value() && item.server.problem.empty() && find_setting(settings, key) == nullptr)
+      settings.push_back({key, value.is_string() ? value.string() : std::string(value.text())});
+  }
   name_variables(settings, unnamed_variables(item, settings));
   return settings;
 }
@@ -119,7 +130,8 @@ Settings with_sharing(Settings settings, const config::Item& item, const Sharing
 }
 
 Settings without_sharing(Settings settings, const Settings& earlier) {
-  if (!is_set_by_sharing(share_in(settings)) || share_in(settings) == share_in(earlier))
+  const Share share = share_in(settings);
+  if ((share != Share::project && share != Share::user) || share == share_in(earlier))
     return settings;
   for (const std::string key : {"share", "env_vars"}) {
     if (const config::Wrapper::Setting* const old = find_setting(earlier, key)) {

@@ -21,8 +21,8 @@ config::Share share_in(const Settings& settings);
 // The names and globs of `env_vars`.
 std::vector<std::string> named_variables(const Settings& settings);
 
-// The entry's variables that a wrapper with these settings would not pass on, or would take for
-// incidental.
+// The variables that the entry sets or its command names, and that a wrapper with these settings
+// would not pass on, or would take for incidental.
 std::vector<std::string> unnamed_variables(const config::Item& item, const Settings& settings);
 
 // What plain `adopt` gives the entry's wrapper, whether or not the entry has one yet.

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "config/variable_kinds.hpp"
 #include "os/path.hpp"
 
 namespace mcpkeep::config {
@@ -42,9 +41,8 @@ std::string without_codex_folder(std::string_view search_path) {
 }
 
 void add_variables(Identity& identity, const Server& server, Sameness sameness) {
-  const IncidentalGlobs users = server.incidental_env ? *server.incidental_env : IncidentalGlobs();
   const auto counts_if_inherited = [&](std::string_view name) {
-    return !is_incidental(name, users) &&
+    return !is_incidental(name, incidental_globs(server)) &&
            (sameness == Sameness::process || !is_of_login_session(name));
   };
   const Environment& environment = server.launch.environment;

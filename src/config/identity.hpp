@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/config.hpp"
+#include "config/variable_kinds.hpp"
 
 namespace mcpkeep::config {
 
@@ -17,6 +18,10 @@ enum class Sameness {
   process,
   catalog,  // a catalog is also shared between login sessions
 };
+
+inline IncidentalGlobs incidental_globs(const Server& server) {
+  return server.incidental_env ? *server.incidental_env : IncidentalGlobs();
+}
 
 // The identity leaves out the server's build, name, policy and timeouts.
 Identity identity_of(const Server& server, Sameness sameness);

@@ -55,12 +55,14 @@ constexpr std::string_view terminal_prefixes[] = {
 constexpr std::string_view agent_prefixes[] = {"CLAUDE_CODE_", "CODEX_",      "COPILOT_",
                                                "CURSOR_",      "GEMINI_CLI_", "OPENCODE_"};
 
-// A variable with an agent's prefix is not incidental if one of these words is a part of its name.
+// WORKSPACE alone is not among these, since editors set variables with it for each window.
 constexpr std::string_view account_words[] = {
-    "ACCOUNT", "PROFILE",  "USER",    "USERNAME", "EMAIL",   "LOGIN",   "ORG",       "ORGANIZATION",
-    "TEAM",    "TENANT",   "PROJECT", "HOME",     "CONFIG",  "URL",     "HOST",      "ENDPOINT",
-    "REGION",  "PROVIDER", "BEDROCK", "VERTEX",   "FOUNDRY", "PROXY",   "CERT",      "PAT",
-    "PASS",    "PASSWD",   "COOKIE",  "BEARER",   "JWT",     "HEADERS", "PASSPHRASE"};
+    "ACCOUNT",    "PROFILE",      "USER",     "USERNAME",     "EMAIL",       "LOGIN",
+    "ORG",        "ORGANIZATION", "TEAM",     "TENANT",       "PROJECT",     "HOME",
+    "CONFIG",     "URL",          "HOST",     "ENDPOINT",     "REGION",      "PROVIDER",
+    "BEDROCK",    "VERTEX",       "FOUNDRY",  "PROXY",        "CERT",        "PAT",
+    "PASS",       "PASSWD",       "COOKIE",   "BEARER",       "JWT",         "HEADERS",
+    "PASSPHRASE", "DSN",          "DATABASE", "SUBSCRIPTION", "WORKSPACE_ID"};
 
 constexpr std::string_view conversation_secrets[] = {"CLAUDE_CODE_MESSAGING_TOKEN",
                                                      "GEMINI_CLI_IDE_AUTH_TOKEN"};
@@ -77,14 +79,6 @@ bool matches_any_of(const Globs& globs, std::string_view name) {
   return std::ranges::any_of(globs, [&](const auto& glob) { return glob_matches(glob, name); });
 }
 
-bool may_tell_accounts_apart(std::string_view name) {
-  const std::string upper = uppered(name);
-  return looks_like_credential(name) || selects_account(name) ||
-         std::ranges::any_of(split(upper, '_'), [](std::string_view word) {
-           return std::ranges::count(account_words, word) > 0;
-         });
-}
-
 }  // namespace
 
 bool looks_like_credential(std::string_view name) {
@@ -97,20 +91,30 @@ bool selects_account(std::string_view name) {
   return matches_any_of(account_globs, uppered(name));
 }
 
+bool may_name_account(std::string_view name) {
+  const std::string words = "_" + uppered(name) + "_";
+  return selects_account(name) || std::ranges::any_of(account_words, [&](std::string_view word) {
+           return words.find("_" + std::string(word) + "_") != std::string::npos;
+         });
+}
+
 bool is_incidental(std::string_view name, IncidentalGlobs users) {
   if (std::ranges::count(incidental_names, name) > 0) return true;
   // VS Code's secret for a window's Git helper does not affect what a server lists or does.
-  if (has_prefix_of(terminal_prefixes, name))
-    return !looks_like_credential(name) || name.starts_with("VSCODE_GIT_");
+  if (name.starts_with("VSCODE_GIT_")) return true;
+  if (looks_like_credential(name)) return false;
+  // Terminals have account words in harmless names, such as VSCODE_NLS_CONFIG.
+  if (has_prefix_of(terminal_prefixes, name)) return !name.ends_with("_PROFILE");
   return (has_prefix_of(agent_prefixes, name) || matches_any_of(users, name)) &&
-         !may_tell_accounts_apart(name);
+         !may_name_account(name);
 }
 
 // Only a name that is given in full can be a conversation secret: a glob must not remove a user's
 // tokens.
 bool is_conversation_secret(std::string_view name, IncidentalGlobs users) {
   return std::ranges::count(conversation_secrets, name) > 0 ||
-         (std::ranges::count(users, name) > 0 && may_tell_accounts_apart(name));
+         (std::ranges::count(users, name) > 0 && looks_like_credential(name) &&
+          !may_name_account(name));
 }
 
 bool is_of_login_session(std::string_view name) {

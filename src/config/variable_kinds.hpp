@@ -15,6 +15,9 @@ bool looks_like_credential(std::string_view name);
 // Whether a server that lacked the variable would silently act on another account or target.
 bool selects_account(std::string_view name);
 
+// Whether the variable selects an account, or its name has a word such as ORG or URL.
+bool may_name_account(std::string_view name);
+
 // Whether the variable only tells terminals, windows or an agent's conversations apart.
 bool is_incidental(std::string_view name, IncidentalGlobs users = {});
 

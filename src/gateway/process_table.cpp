@@ -44,7 +44,8 @@ class LaunchComparison {
 };
 
 std::string difference_between(const pool::Instance& instance, const pool::Instance& first) {
-  if (instance.scope() != first.scope()) return "share";
+  if (instance.scope() != first.scope())
+    return instance.group().server().share == config::Share::client ? "share" : "channel";
   if (instance.profile().account != first.profile().account) return "API key";
   if (instance.profile() != first.profile()) return "client capabilities";
   return instance.group().server().replicas > 1 ? "replicas" : "client roots or questions";

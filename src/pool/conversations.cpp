@@ -22,7 +22,7 @@ std::vector<std::string> Conversations::add(const config::Server& server,
   for (std::string& name : names) {
     if (!name.starts_with('$')) return {};
     name.erase(0, 1);
-    if (config::selects_account(name) || config::is_of_login_session(name) || name == "PATH" ||
+    if (config::may_name_account(name) || config::is_of_login_session(name) || name == "PATH" ||
         std::ranges::binary_search(server.declared_variables, name))
       return {};
   }

@@ -14,7 +14,7 @@ namespace mcpkeep::pool {
 class Conversations {
  public:
   // Takes note of a new client's launch. Returns the inherited variables in which it differs from
-  // the one before, if it differs in nothing else and none of them selects an account.
+  // the one before, if it differs in nothing else and none of them may name an account.
   std::vector<std::string> add(const config::Server& server, const ClientLabel& client);
 
  private:

@@ -47,6 +47,13 @@ struct Work {
   std::optional<Proposal> proposal;  // if servers are to be shared
 
   bool has_changes() const { return any_plan_is(plans, Plan::Outcome::pending); }
+
+  std::string diff() const {
+    const Style style = style_of_stdout(inputs.context.environment);
+    std::string text;
+    for (const Plan& plan : plans) text += diff_of(plan, style);
+    return text;
+  }
 };
 
 class Adopt final : public Command {
@@ -128,8 +135,8 @@ class Adopt final : public Command {
   int agree_on(const Work& work) const {
     if (!json_) {
       const Style style = style_of_stdout(work.inputs.context.environment);
-      std::string text;
-      for (const Plan& plan : work.plans) text += diff_of(plan, style);
+      // With nobody to ask, the diff waits for the check, so that it shows only what is written.
+      std::string text = share_ && yes_ && !dry_run_ ? "" : work.diff();
       if (work.proposal) text += text_of(*work.proposal, style);
       if (const int code = print(text)) return code;
     }
@@ -169,7 +176,7 @@ class Adopt final : public Command {
     checked.conclude(*reasons);
     const std::string refusals = text_of_refusals(*work.proposal, checked);
     follow(std::move(checked), work);
-    return json_ ? 0 : print(refusals);
+    return json_ ? 0 : print((yes_ ? work.diff() : "") + refusals);
   }
 
   int carry_out(Work& work, Backups& backups) const {
@@ -255,7 +262,7 @@ class Adopt final : public Command {
                          extent_of(plans, Plan::Outcome::pending));
     }
     if (!any_plan_is(plans, Plan::Outcome::written)) {
-      if (any_plan_is(plans, Plan::Outcome::failed)) return "Nothing was changed.\n";
+      if (share_ || any_plan_is(plans, Plan::Outcome::failed)) return "Nothing was changed.\n";
       return undo_ ? "Nothing to undo.\n" : "Nothing to adopt.\n";
     }
     return fmt::format("{} {}. It takes effect when each client restarts.{}\n",

@@ -8,12 +8,12 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "client_files/adopted_entry.hpp"
 #include "client_files/preconditions.hpp"
 #include "client_files/signature.hpp"
 #include "commands/adopt/folder_use.hpp"
 #include "config/identity.hpp"
 #include "config/load/behind_wrapper.hpp"
-#include "config/variable_kinds.hpp"
 
 namespace mcpkeep::app::adopt {
 namespace {
@@ -104,6 +104,8 @@ class ProposalBuilder {
       if (is_new) groups_.emplace_back();
       Member& member =
           groups_[place->second].members.emplace_back(Member{{inventory.file.get(), &item}});
+      if (item.member.value.text().find('$') != std::string_view::npos)
+        with_variables_[server_words(item)].push_back(member.entry);
       if (std::string reason = reason_in_entry(member); !reason.empty())
         leave(member, std::move(reason));
     }
@@ -175,13 +177,20 @@ class ProposalBuilder {
   }
 
   // An entry that no other client runs is not reported, unless the user has asked about it.
-  void drop_lone_members(Group& group) const {
+  void drop_lone_members(Group& group) {
     std::vector<Member> kept;
     for (const Member& member : group.members) {
       const Share share = share_of(member);
       if (has_partner(member, group, true) || share == Share::project || share == Share::user ||
           std::ranges::count(options_.across_projects, member.entry.item->server.name) > 0) {
         kept.push_back(member);
+      } else if (std::ranges::any_of(with_variables_[server_words(*member.entry.item)],
+                                     [&](const auto& other) {
+                                       return are_different_clients(member.entry, other) &&
+                                              can_meet(member.entry, other);
+                                     })) {
+        leave(kept.emplace_back(member),
+              "its client and another expand the variables in its command differently");
       }
     }
     group.members = std::move(kept);
@@ -273,6 +282,8 @@ class ProposalBuilder {
   Folders projects_;
   std::map<const config::File*, Source> sources_;
   std::map<ServerKey, std::size_t> places_;  // in the groups
+  // The entries that have a `$`, by their words as written.
+  std::map<std::vector<std::string>, std::vector<doctor::EntryInFile>> with_variables_;
   std::vector<Group> groups_;
 };
 
@@ -298,8 +309,7 @@ std::optional<Error> find_unknown_name(const std::vector<config::ClientFile>& fi
 std::vector<std::string> Member::dropped_variables() const {
   std::vector<std::string> names;
   if (!today) return names;
-  const config::IncidentalGlobs users =
-      today->incidental_env ? *today->incidental_env : config::IncidentalGlobs();
+  const config::IncidentalGlobs users = incidental_globs(*today);
   for (const auto& [name, value] : today->launch.environment) {
     if (!shared->launch.environment.contains(name) && !config::is_incidental(name, users))
       names.push_back(name);

@@ -22,12 +22,17 @@ std::vector<std::string> further_files(const config::ProcessContext& context) {
   return paths;
 }
 
-void keep_troubles_of_files(doctor::Report& report) {
+// Marks the entries whose servers have failed, and drops the troubles of other servers if asked to.
+void match_troubles(doctor::Report& report, bool drops_others) {
   std::set<std::string> names;
-  for (const doctor::FileFinding& file : report.files) {
-    for (const doctor::EntryFinding& entry : file.entries)
+  for (doctor::FileFinding& file : report.files) {
+    for (doctor::EntryFinding& entry : file.entries) {
       names.insert({entry.where.name, entry.name_in_daemon});
+      if (entry.state == doctor::State::ok && report.hosts.failed.contains(entry.name_in_daemon))
+        entry.state = doctor::State::failed;
+    }
   }
+  if (!drops_others) return;
   std::erase_if(report.hosts.troubles,
                 [&](const doctor::Trouble& trouble) { return !names.contains(trouble.server); });
 }
@@ -56,7 +61,7 @@ class Doctor final : public Command {
     report.duplicates = doctor::find_duplicates(files, report.files, context);
     report.running = doctor::find_running(report.files);
     report.hosts = doctor::ask_hosts(context.environment);
-    if (!paths.empty()) keep_troubles_of_files(report);
+    match_troubles(report, !paths.empty());
     if (const int code = json_ ? print_json(report.json()) : print(report.text())) return code;
     return report.is_healthy() ? 0 : exit_failure;
   }

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "client_files/wrapper_settings.hpp"
+#include "client_files/adopted_entry.hpp"
 #include "config/build.hpp"
 #include "config/glob.hpp"
 #include "config/identity.hpp"
@@ -76,9 +76,7 @@ bool depends_on_window(const Item& item, const config::File& file) {
   const json::View entry = item.member.value;
   if (differs_by_window(entry["cwd"].escaped())) return true;
   if (!item.spelling) return false;
-  std::vector<std::string> words = item.spelling->texts();
-  if (item.wrapper)
-    words.erase(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(item.wrapper->length));
+  const std::vector<std::string> words = adopt::server_words(item);
   const RunTarget target = run_target_of(words);
   const bool is_relative =
       target.is_file() && !entry["cwd"] && target.name.find_first_of("/~${") != 0;
@@ -121,14 +119,17 @@ void examine_local(const Item& item, const config::File& file, EntryFinding& fin
 
 void warn_of_unnamed_variables(const Item& item, EntryFinding& finding) {
   const adopt::Settings& settings = item.wrapper->settings;
-  const std::vector<std::string> names = adopt::unnamed_variables(item, settings);
+  const config::Share share = adopt::share_in(settings);
+  std::vector<std::string> names = adopt::unnamed_variables(item, settings);
+  // These are passed on, and split, without being named.
+  if (share != config::Share::all) std::erase_if(names, config::selects_account);
   if (names.empty()) return;
   finding.warnings.push_back(
       fmt::format("its wrapper's env_vars lacks {}, so the server {}; run `mcpkeep adopt`",
                   fmt::join(names, ", "),
-                  !spans_agents(adopt::share_in(settings)) ? "may get another client's value"
-                  : names.size() == 1                      ? "does not get it"
-                                                           : "does not get them"));
+                  !spans_agents(share) ? "may get another client's value"
+                  : names.size() == 1  ? "does not get it"
+                                       : "does not get them"));
 }
 
 EntryFinding examine_item(const Item& item, const config::File& file) {

@@ -12,7 +12,7 @@
 
 namespace mcpkeep::app::doctor {
 
-enum class State { ok, broken, disabled, remote, unchecked };
+enum class State { ok, broken, failed, disabled, remote, unchecked };
 
 // An entry, wherever it is mentioned.
 struct Reference {

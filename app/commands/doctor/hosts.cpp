@@ -37,6 +37,8 @@ void ask_host(daemon::ControlClient& client, HostFindings& findings) {
     const json::View row = object->view();
     if (!row["done"]) {
       add_trouble(row, client, findings.troubles);
+      if (row["last_failure"].is_object() && !row["pid"])
+        findings.failed.insert(row["server"].string());
       continue;
     }
     if (row["error"]) findings.problems.push_back(title_of(client) + ": " + row["error"].string());

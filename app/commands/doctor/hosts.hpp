@@ -2,6 +2,7 @@
 // starts nothing, and blocks for a limited time.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,7 @@ struct Trouble {
 
 struct HostFindings {
   std::vector<Trouble> troubles;
+  std::set<std::string> failed;       // the servers that have a failure and no process
   std::vector<std::string> problems;  // a sentence for each host that did not answer
 };
 

@@ -19,6 +19,7 @@ std::string_view word_for(State state) {
   switch (state) {
     case State::ok: return "ok";
     case State::broken: return "broken";
+    case State::failed: return "failed";
     case State::disabled: return "disabled";
     case State::remote: return "remote";
     case State::unchecked: return "unchecked";
@@ -135,11 +136,13 @@ std::string running_text(const std::vector<Running>& running) {
 std::string summary_of(const Report& report) {
   std::size_t entries = 0;
   std::size_t broken = 0;
+  std::size_t failed = 0;
   std::size_t adopted = 0;
   std::size_t unreadable = 0;
   for (const FileFinding& file : report.files) {
     entries += file.entries.size();
     broken += std::ranges::count(file.entries, State::broken, &EntryFinding::state);
+    failed += std::ranges::count(file.entries, State::failed, &EntryFinding::state);
     adopted += std::ranges::count(file.entries, true, &EntryFinding::is_adopted);
     unreadable += file.problem.empty() ? 0 : 1;
   }
@@ -147,8 +150,9 @@ std::string summary_of(const Report& report) {
   for (const Running& server : report.running) bytes += server.resident_bytes;
   const std::size_t orphans =
       std::ranges::count(report.running, Running::Owner::nobody, &Running::owner);
-  std::string text = fmt::format("{} in {}: {} broken, {} adopted.", counted(entries, "server"),
-                                 counted(report.files.size(), "file"), broken, adopted);
+  std::string text = fmt::format("{} in {}: {} broken, {}{} adopted.", counted(entries, "server"),
+                                 counted(report.files.size(), "file"), broken,
+                                 failed > 0 ? fmt::format("{} failed, ", failed) : "", adopted);
   if (unreadable > 0) text += fmt::format(" {} cannot be read.", counted(unreadable, "file"));
   if (report.running.empty()) return text + " None is running.\n";
   return text + fmt::format(" {} running, in {}, with {}.\n", report.running.size(),

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "config/entry/variables.hpp"
 #include "config/glob.hpp"
+#include "config/identity.hpp"
 #include "os/path.hpp"
 
 namespace mcpkeep::config {
@@ -109,11 +110,40 @@ void add_named(Entry& entry, Server& server) {
   }
 }
 
-void set_conversation_secrets_aside(Server& server) {
-  const IncidentalGlobs users = server.incidental_env ? *server.incidental_env : IncidentalGlobs();
+std::string_view leading_name(std::string_view text, std::size_t at) {
+  constexpr auto letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
+  return text.substr(at, text.find_first_not_of(letters, at) - at);
+}
+
+// A variable that the command names is passed on as it is without `share`, and counts as declared.
+void add_named_by_command(Entry& entry, Server& server) {
+  if (entry["inherit_env"] || server.share == Share::all) return;
+  std::vector<std::string> words = {entry["command"].value.string()};
+  for (const std::string_view key : {"command", "args"}) {
+    for (const json::View word : entry[key].value.elements()) words.push_back(word.string());
+  }
+  const std::set<std::string> names = variables_named_in(words);
+  if (names.empty()) return;
+  for (const auto& variable : inherited_by_default(entry, Share::automatic)) {
+    if (!names.contains(variable.first)) continue;
+    server.launch.environment.insert(variable);
+    server.declared_variables.push_back(variable.first);
+  }
+}
+
+void apply_incidental_env(Entry& entry, Server& server) {
+  const IncidentalGlobs users = incidental_globs(server);
   std::erase_if(server.launch.environment, [&](const auto& variable) {
-    return is_conversation_secret(variable.first, users) &&
-           !std::ranges::binary_search(server.declared_variables, variable.first) &&
+    const std::string& name = variable.first;
+    if (std::ranges::binary_search(server.declared_variables, name)) return false;
+    if (std::ranges::count(users, name) > 0 && may_name_account(name) && !is_incidental(name)) {
+      entry.warn(
+          entry.whole(),
+          fmt::format(
+              R"({} may select an account, so it still splits; remove it from "incidental_env")",
+              quote(name)));
+    }
+    return is_conversation_secret(name, users) &&
            server.conversation_secrets.insert(variable).second;
   });
 }
@@ -169,10 +199,39 @@ Environment inheritable(const Environment& environment) {
   return inherited_if(environment, [](std::string_view) { return true; });
 }
 
+std::set<std::string> variables_named_in(std::span<const std::string> words) {
+  std::set<std::string> names;
+  bool is_script = false;  // elsewhere, a bare `$` may be part of a password
+  std::string_view option;
+  for (const std::string& word : words) {
+    for (std::size_t at = 0; (at = word.find('$', at)) != std::string::npos;) {
+      const bool is_braced = word[++at] == '{';
+      if (is_braced || is_script) names.emplace(leading_name(word, is_braced ? at + 1 : at));
+    }
+    for (std::string_view part : split(word, ' ')) {
+      if (part.starts_with("--env=")) {
+        option = "--env";
+        part.remove_prefix(6);
+      }
+      // `--env production` names no variable.
+      if ((option == "-e" || option == "--env") && leading_name(part, 0) == part &&
+          lowered(part) != part)
+        names.emplace(part);
+      if (!part.empty()) option = part;
+    }
+    is_script = is_script || glob_matches("-*c", word);
+  }
+  std::erase_if(names, [](const std::string& name) {
+    return name.empty() || name.front() <= '9' || name == "PWD" || is_in_baseline(name);
+  });
+  return names;
+}
+
 void read_environment(Entry& entry, const std::string& directory, Server& server) {
   Environment& environment = server.launch.environment;
   environment = inherited(entry, server.share);
   add_named(entry, server);
+  add_named_by_command(entry, server);
   if (entry.client() == Client::claude_code && !spans_agents(server.share) &&
       !entry["inherit_env"]) {
     environment["CLAUDE_PROJECT_DIR"] = entry.file().place.root;
@@ -198,7 +257,7 @@ void read_environment(Entry& entry, const std::string& directory, Server& server
   std::ranges::sort(declared);
   declared.erase(std::unique(declared.begin(), declared.end()), declared.end());
   server.incidental_env = entry.loading().incidental_env;
-  set_conversation_secrets_aside(server);
+  apply_incidental_env(entry, server);
 }
 
 void warn_of_placeholder(Entry& entry, const Field& field, std::string_view text) {

@@ -62,6 +62,8 @@ def test_a_server_that_needs_an_inherited_variable_is_only_adopted(box, script, 
         f'Not shared: {path}:3: "s": {reason}' for path in paths
     ]
     assert [settings_in(path) for path in paths] == [[], []]
+    again = box.run("adopt", "--share", "--yes", env=KEY).stdout
+    assert "@@" not in again and again.endswith(f"{reason}\n\nNothing was changed.\n")
     assert reasons(share(box, "--env", "SERVICE_KEY", env=KEY)) == [None, None]
     assert settings_in(paths[0]) == ["share=project", 'env_vars=["SERVICE_KEY"]']
 

@@ -2,8 +2,10 @@
 
 import json
 
+import pytest
 from attached import attach
-from client_files import adopt, codex, cursor, put, servers_in, settings_in, wrapped
+from client_files import (adopt, claude, codex, cursor, put, reasons, servers_in, settings_in,
+                          share, wrapped)
 from scripted import Scripted
 
 VALUE = "server.tool(lambda arguments, _: os.environ.get(arguments['name'], 'unset'), 'value')"
@@ -72,3 +74,51 @@ def test_mcpkeep_reads_both_lists_of_a_codex_entry(box):
     values = [box.run("call", "-c", path, "s", "value", f"name={name}", env=env) for name in env]
     assert [result.stdout for result in values] == ["a", "b", "unset"]
     assert box.daemons() == []
+
+
+def test_shared_entries_keep_a_variable_that_their_command_names(box):
+    server = Scripted(box, "s", VALUE)
+    entry = {"command": "sh", "args": ["-c", f'X=$SHOP exec {" ".join(server.command)}']}
+    path, _ = claude(box, s=entry), codex(box, s=entry)
+    assert reasons(share(box)) == [None, None]
+    clients = [attach(box, *servers_in(path)["s"]["args"][1:], env={"SHOP": n}) for n in "ab"]
+    assert [client.call("value", name="X") for client in clients] == ["a", "b"]
+
+
+@pytest.mark.parametrize("words, names", [
+    (["run", "-e", "A", "--env", "B", "--env=C", "-e", "D=1", "--env", "live"], '["A","B","C"]'),
+    (["-lc", 'PATH=$PATH:$HOME docker run -e A "$1" ${B:-x} $c $'], '["A","B","c"]'),
+    (["--header", "Bearer ${A}", "pa$SWORD", "${"], '["A"]'),
+])
+def test_it_finds_the_variables_that_a_command_names(box, words, names):
+    path = codex(box, s=wrapped("s", "sh", *words, settings=["share=project"]))
+    assert len(warnings_of(box)[0]) == 1
+    adopt(box)
+    assert settings_in(path) == ["share=project", f"env_vars={names}"]
+
+
+def test_it_says_that_clients_expand_a_command_differently(box):
+    entry = {"command": "sh", "args": ["-c", "X=$SHOP exec server"]}
+    claude(box, s=entry)
+    put(box, "home/.gemini/settings.json", {"mcpServers": {"s": entry}})
+    assert reasons(share(box, env={"SHOP": "a"})) == [
+        "its client and another expand the variables in its command differently"
+    ] * 2
+
+
+def test_doctor_does_not_warn_of_an_account_that_is_passed_on_unnamed(box):
+    codex(box, s={**wrapped("s", "sh", settings=["share=project"]), "env_vars": ["AWS_PROFILE"]})
+    assert warnings_of(box) == [[]]
+
+
+def test_keys_that_only_mcpkeep_reads_go_into_the_wrapper(box):
+    keys = {"start": "attach", "protocol": "legacy", "idle_timeout_ms": 0}
+    path = cursor(box, new={"command": "x", **keys},
+                  old={**wrapped("old", "x", settings=["protocol=modern"]), **keys})
+    before = servers_in(path)
+    adopt(box)
+    assert settings_in(path, "new") == ["start=attach", "protocol=legacy", "idle_timeout_ms=0"]
+    assert settings_in(path, "old") == ["protocol=modern", "start=attach", "idle_timeout_ms=0"]
+    assert adopt(box)[str(path)]["state"] == "unchanged"
+    adopt(box, "--undo")
+    assert servers_in(path) == before

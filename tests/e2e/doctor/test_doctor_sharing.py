@@ -9,6 +9,7 @@ from processes import suspended
 from scripted import Scripted
 
 SHARE = "run `mcpkeep adopt --share`"
+WITH_ENV = ", with `--env NAME` if its check shows that the server needs a variable"
 
 
 def doctor(box, *arguments, **options):
@@ -42,7 +43,7 @@ NAMED = ["share=project", 'env_vars=["TOKEN"]']
         (npx(), npx(), []),
         (npx(), {"command": "npx", "args": ["-y", "a@1"]}, [("1 entry is not adopted", SHARE)]),
         (npx(settings=[]), npx(settings=[]),
-         [("different agents pass different variables", SHARE)]),
+         [("different agents pass different variables", SHARE + WITH_ENV)]),
         (npx(), npx(settings=["share=client"]),
          [("1 entry has share=client",
            "remove that setting if the server holds no state of one client")]),
@@ -78,6 +79,29 @@ def test_an_account_that_one_agent_does_not_pass_on_splits(box):
     assert reason == "only some of their clients pass on $AWS_PROFILE"
     codex(box, s=npx(env_vars=["AWS_PROFILE"]))
     assert obstacles(box, env={"AWS_PROFILE": "work"}) == []
+
+
+def test_the_remedy_mentions_codex_only_for_a_codex_entry(box):
+    claude(box, s=npx())
+    put(box, "home/.gemini/settings.json", {"mcpServers": {"s": npx()}})
+    assert obstacles(box, env={"GH_TOKEN": "x"}) == [(
+        "only some of their clients pass on $GH_TOKEN", "set the same value in each entry's \"env\""
+    )]
+
+
+def test_the_remedy_names_the_files_of_a_project(box):
+    first, second = (put(box, name, {"mcpServers": {"s": npx(settings=[])}})
+                     for name in (".cursor/mcp.json", ".mcp.json"))
+    [(_, remedy)] = obstacles(box)
+    assert remedy == f"run `mcpkeep adopt --share {first} {second}`{WITH_ENV}"
+
+
+def test_an_entry_whose_server_has_failed_is_not_ok(box):
+    server = Scripted(box, "s", "sys.exit('no login')")
+    cursor(box, s=wrapped("s", *server.command))
+    box.serve({"s": server.entry}).request("GET", "/tools")
+    text = box.run("doctor").stdout
+    assert "  s  failed, adopted\n" in text and ": 0 broken, 1 failed, 1 adopted." in text
 
 
 def test_projects_share_only_under_share_user(box):

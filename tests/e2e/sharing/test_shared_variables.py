@@ -42,6 +42,8 @@ def test_the_manual_lists_the_variables_of_the_code():
         in_code("incidental_names") + [prefix + "*" for prefix in prefixes]
     )
     assert documented("Variables that select an account") == in_code("account_globs")
+    words = (ROOT / "docs/sharing.md").read_text().split("The account words are")[1].split(".")[0]
+    assert re.findall("`(.*?)`", words) == in_code("account_words")
 
 
 def test_incidental_variables_split_neither_a_process_nor_a_catalog(box):
@@ -56,9 +58,24 @@ def test_incidental_variables_split_neither_a_process_nor_a_catalog(box):
 @pytest.mark.parametrize("name", [
     "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_ORGANIZATION_UUID",
     "COPILOT_PROVIDER_BASE_URL", "CODEX_HOME", "CODEX_API_KEY", "AWS_PROFILE", "ANYTHING_ELSE",
+    "CODEX_WORKSPACE_ID", "CODEX_DSN", "VSCODE_PROFILE",
 ])
 def test_a_credential_or_an_account_splits_whatever_its_prefix(box, name):
     assert processes(box, talker(box), {name: "a"}, {name: "b"}, {name: "a"}) == 2
+
+
+def test_an_editors_window_does_not_split(box):
+    names = ["GEMINI_CLI_IDE_WORKSPACE_PATH", "VSCODE_NLS_CONFIG", "VSCODE_GIT_IPC_AUTH_TOKEN"]
+    assert processes(box, talker(box), *(dict.fromkeys(names, n) for n in "12")) == 1
+
+
+@pytest.mark.parametrize("share", ["auto", "project", "user"])
+def test_a_variable_that_the_command_names_is_passed_on_and_splits(box, share):
+    server = talker(box, script=SURROUNDINGS)
+    entry = {**server.entry, "args": [*server.entry["args"], "-e", "CODEX_SHOP"], "share": share}
+    config = box.config({"s": entry})
+    clients = [attach(box, "-c", config, "s", env={"CODEX_SHOP": shop}) for shop in "ab"]
+    assert [surroundings(client)["env"].get("CODEX_SHOP") for client in clients] == ["a", "b"]
 
 
 def test_an_incidental_variable_splits_if_the_entry_names_it(box):
@@ -105,6 +122,16 @@ def test_a_glob_of_the_users_merges_no_accounts(box):
         assert processes(box, server, {name: "a"}, {name: "b"}) == 2
 
 
+@pytest.mark.parametrize("name", ["KUBECONFIG", "STRIPE_ACCOUNT", "GITHUB_TOKEN"])
+def test_an_account_that_the_user_lists_still_splits_with_a_warning(box, name):
+    set_incidental(box, [name])
+    server = talker(box)
+    assert processes(box, server, {name: "a"}, {name: "b"}) == 2
+    result = box.run("doctor", box.config({"s": server.entry}), env={name: "a"})
+    assert (f'warning: "{name}" may select an account, so it still splits; '
+            'remove it from "incidental_env"\n') in result.stdout
+
+
 @pytest.mark.parametrize("value", ["ACME_*", [1], ["A"] * 257])
 def test_a_wrong_incidental_env_is_refused_with_its_place(box, value):
     result = box.run("tools", "-c", box.config({}, incidental_env=value))
@@ -112,7 +139,10 @@ def test_a_wrong_incidental_env_is_refused_with_its_place(box, value):
     assert re.search(r'config.json:\d+:\d+: "incidental_env" must be a list', result.stderr)
 
 
-@pytest.mark.parametrize("name, is_named", [("ACME_RUN", True), ("AWS_PROFILE", False)])
+@pytest.mark.parametrize("name, is_named", [
+    ("ACME_RUN", True), ("MY_AGENT_SESSION_TOKEN", True), ("AWS_PROFILE", False),
+    ("STRIPE_ACCOUNT", False), ("SUPABASE_URL", False),
+])
 def test_ps_names_a_variable_that_splits_conversations_with_the_remedy(box, name, is_named):
     command = ["--name", "s", "--", *talker(box).command]
     first = attach(box, *command, env={name: "swordfish"})
@@ -123,11 +153,21 @@ def test_ps_names_a_variable_that_splits_conversations_with_the_remedy(box, name
     assert row.get("per_conversation") == ([name] if is_named else None)
     table = box.run("ps").stdout
     remedy = (
-        "  differs between conversations: ACME_RUN. If it tells only conversations apart, put "
-        '{"mcpkeep": {"incidental_env": ["ACME_RUN"]}} in mcpkeep\'s own config'
+        f"  differs between conversations: {name}. If it tells only conversations apart, put "
+        f'{{"mcpkeep": {{"incidental_env": ["{name}"]}}}} in mcpkeep\'s own config'
     )
     assert (remedy in table) == is_named
     assert "marlin" not in table + json.dumps(row)
+
+
+def test_ps_says_that_a_channel_is_why_each_client_has_a_process(box):
+    server = talker(box, script="""
+        server.on("initialize")(lambda request: send(id=request["id"], result={
+            "protocolVersion": "2025-06-18", "serverInfo": {"name": "s", "version": "1"},
+            "capabilities": {"tools": {}, "experimental": {"claude/channel": {}}}}))
+    """)
+    assert processes(box, server, {}, {}) == 2
+    assert [row["differs_in"] for row in ps(box) if "pid" in row] == [[], ["channel"]]
 
 
 # Under a `share` that spans agents
