@@ -126,7 +126,6 @@ void write_public_part(json::Writer& out, const NamedKey& named) {
 }
 
 std::vector<std::string> keys_in_lines(std::string_view text) {
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   std::vector<std::string> keys;
   for (const std::string_view line : split(text, '\n')) {
     const std::string_view key = trimmed(line);

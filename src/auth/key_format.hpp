@@ -30,7 +30,7 @@ std::string format_named_keys(const NamedKeys& keys);
 // Writes every member except the hash into the object that `out` has open.
 void write_public_part(json::Writer& out, const NamedKey& named);
 
-// Returns one key for each line that is not empty and does not begin with `#`.
+// Returns one key for each line of a decoded text that is not empty and does not begin with `#`.
 std::vector<std::string> keys_in_lines(std::string_view text);
 
 void add_named_keys(Keys& keys, const NamedKeys& named);

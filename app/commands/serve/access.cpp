@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "cli/option_values.hpp"
 #include "config/load/request.hpp"
+#include "config/syntax/encoding.hpp"
 #include "os/fd.hpp"
 #include "os/file.hpp"
 
@@ -82,10 +83,15 @@ std::optional<Error> AccessOptions::take_admin_keys(const config::ProcessContext
   std::vector<std::string> files = key_files_;
   if (const auto file = variable(context, "LLAMA_ARG_API_KEY_FILE")) files.push_back(*file);
   for (const std::string& file : files) {
-    const auto text = read_file(file, serve::largest_key_list);
-    if (!text) {
+    auto bytes = read_file(file, serve::largest_key_list);
+    if (!bytes) {
       return Error{fmt::format("cannot read --api-key-file {}: {}", quote(file),
-                               errno_text(text.error().number))};
+                               errno_text(bytes.error().number))};
+    }
+    const auto text = config::decoded(std::move(*bytes));
+    if (!text) {
+      return Error{fmt::format("cannot read --api-key-file {}: line {}: {}", quote(file),
+                               text.error().position.line, text.error().problem)};
     }
     const std::vector<std::string> keys = auth::keys_in_lines(*text);
     if (keys.empty()) return Error{fmt::format("--api-key-file {} holds no key", quote(file))};

@@ -99,7 +99,7 @@ def test_flags_files_and_variables_add_up(box):
     (box.folder / "keys").write_bytes(b"# comment\nkey-d\r\n\nkey-e")
     (box.folder / "more").write_text("key-g\n")
     reading, writing = os.pipe()
-    os.write(writing, b"key-h\n")
+    os.write(writing, "key-h\n".encode("utf-16"))
     os.close(writing)
     flags = ["--api-key", "key-a, key-b", "--api-key=key-c", "--api-key-file", "keys"]
     flags += ["--api-key-file", f"/dev/fd/{reading}"]
@@ -129,10 +129,12 @@ def test_flags_files_and_variables_add_up(box):
 
 def test_a_flag_that_gives_no_key_does_not_start_an_open_gateway(box):
     (box.folder / "empty").write_text("# none\n")
+    (box.folder / "latin").write_bytes(b"key-a\n# caf\xe9\n")
     for flags, problem in (
         (["--api-key", ""], "holds no key"),
         (["--api-key", " , "], "holds no key"),
         (["--api-key-file", "empty"], "holds no key"),
+        (["--api-key-file", "latin"], "line 2: the text is not UTF-8"),
         (["--api-key-file", "missing"], "No such file"),
     ):
         done = box.run("serve", "--port", "0", "--tools", "mcp", *flags)
