@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/digest.hpp"
+
 namespace mcpkeep {
 
 // The proxies and the trusted certificates. An empty member means no proxy, or the system's
@@ -42,5 +44,10 @@ struct Remote {
 
   bool operator==(const Remote&) const = default;
 };
+
+// The path of a remote server's stored login, without its extension.
+inline std::string login_stem(const Remote& remote) {
+  return remote.oauth.folder + "/" + to_hex(sha256(remote.url).substr(0, 16));
+}
 
 }  // namespace mcpkeep

@@ -8,10 +8,8 @@
 #include <utility>
 
 #include "base/digest.hpp"
-#include "base/login_file.hpp"
 #include "base/text.hpp"
 #include "json/scan.hpp"
-#include "os/fd.hpp"
 #include "os/file.hpp"
 #include "os/file_status.hpp"
 #include "os/path.hpp"

@@ -5,7 +5,6 @@
 #include <cerrno>
 
 #include "base/limits.hpp"
-#include "base/login_file.hpp"
 #include "base/text.hpp"
 #include "json/scan.hpp"
 #include "json/write.hpp"

@@ -52,23 +52,6 @@ bool may_be_one_path(std::string_view line) {
          line.find(" -") == std::string_view::npos;
 }
 
-// The words of a "command" string, still unexpanded: a value with spaces stays one word.
-Words words_of_line(Entry& entry, const Field& field, const Launch& launch) {
-  const std::string written = entry.text(field).value_or("");
-  const std::string_view line = trimmed(written);
-  if (line.find_first_of(" \t\n\"'") == std::string_view::npos || is_windows_path(line))
-    return {std::string(line)};
-  const std::size_t length = program_length(entry, field, line, launch);
-  if (length == 0 && may_be_one_path(line)) return {std::string(line)};
-  auto words = split_command_line(line.substr(length));
-  if (!words) {
-    entry.fail(field, "\"command\" is a whole line, and " + words.error().message);
-    return {};
-  }
-  if (length > 0) words->emplace(words->begin(), line.substr(0, length));
-  return std::move(*words);
-}
-
 // In a client that has no variables, those in `sh -c SCRIPT` are meant for the shell.
 bool next_is_script(const Entry& entry, const Words& words) {
   if (entry.client() != Client::claude_desktop && entry.client() != Client::zed) return false;
@@ -126,7 +109,20 @@ void anchor(Launch& launch, const std::string& root) {
 }  // namespace
 
 std::vector<std::string> words_of_command(Entry& entry, const Launch& launch) {
-  return words_of_line(entry, entry["command"], launch);
+  const Field field = entry["command"];
+  const std::string written = entry.text(field).value_or("");
+  const std::string_view line = trimmed(written);
+  if (line.find_first_of(" \t\n\"'") == std::string_view::npos || is_windows_path(line))
+    return {std::string(line)};
+  const std::size_t length = program_length(entry, field, line, launch);
+  if (length == 0 && may_be_one_path(line)) return {std::string(line)};
+  auto words = split_command_line(line.substr(length));
+  if (!words) {
+    entry.fail(field, "\"command\" is a whole line, and " + words.error().message);
+    return {};
+  }
+  if (length > 0) words->emplace(words->begin(), line.substr(0, length));
+  return std::move(*words);
 }
 
 void read_program(Entry& entry, Launch& launch) {
@@ -142,7 +138,7 @@ void read_program(Entry& entry, Launch& launch) {
   if (field.value.is_array()) {
     add_list(entry, field, words);
   } else {
-    for (const std::string& word : words_of_line(entry, field, launch)) {
+    for (const std::string& word : words_of_command(entry, launch)) {
       add_word(entry, field, word, words);
     }
   }

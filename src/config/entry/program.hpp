@@ -12,7 +12,8 @@ namespace mcpkeep::config {
 // "command" is one path or a whole line depends on what they lead to.
 void read_program(Entry& entry, Launch& launch);
 
-// The words of a "command" that is a string, with their variables still in them.
+// The words of a "command" that is a string, with their variables still in them, so that a value
+// with spaces stays one word.
 std::vector<std::string> words_of_command(Entry& entry, const Launch& launch);
 
 }  // namespace mcpkeep::config
