@@ -21,13 +21,10 @@ http::Response unauthorized() {
 class Keyholder::Tracked final : public http::Exchange, public http::Pending, Pinned {
  public:
   Tracked(Keyholder& holder, http::Exchange& exchange)
-      : holder_(holder), exchange_(exchange), older_(std::exchange(holder.newest_, this)) {
-    if (older_ != nullptr) older_->newer_ = this;
-  }
-  ~Tracked() override {
-    if (older_ != nullptr) older_->newer_ = newer_;
-    (newer_ != nullptr ? newer_->older_ : holder_.newest_) = older_;
-  }
+      : holder_(holder),
+        exchange_(exchange),
+        entry_(holder.open_.insert(holder.open_.end(), this)) {}
+  ~Tracked() override { holder_.open_.erase(entry_); }
 
   void abort() { is_streaming_ ? end_stream() : respond(unauthorized()); }
 
@@ -51,8 +48,7 @@ class Keyholder::Tracked final : public http::Exchange, public http::Pending, Pi
 
   Keyholder& holder_;
   http::Exchange& exchange_;
-  Tracked* older_;
-  Tracked* newer_ = nullptr;
+  std::list<Tracked*>::iterator entry_;
   bool is_streaming_ = false;
   std::unique_ptr<http::Pending> pending_;
 };
@@ -92,7 +88,7 @@ http::Exchange& Keyholder::track(http::Exchange& exchange) {
 }
 
 void Keyholder::end_exchanges() {
-  while (newest_ != nullptr) newest_->abort();
+  while (!open_.empty()) open_.back()->abort();
 }
 
 Keyring::Keyring(gateway::Gateway& gateway) : gateway_(gateway) {

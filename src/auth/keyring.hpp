@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <map>
 #include <optional>
 #include <string>
@@ -41,7 +42,7 @@ class Keyholder : Pinned {
   std::optional<gateway::Caller> own_caller_;
   gateway::Caller& caller_;
   Time refilled_at_ = Time::min();  // when the token bucket will be full again
-  Tracked* newest_ = nullptr;       // the head of a linked list of the open exchanges
+  std::list<Tracked*> open_;
 };
 
 class Keyring : Pinned {

@@ -1,5 +1,7 @@
 #include "oauth/challenge.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -85,9 +87,7 @@ void add_scopes(Scopes& scopes, std::string_view text) {
 }
 
 std::string joined(const Scopes& scopes) {
-  std::string text;
-  for (const std::string& scope : scopes) text.append(text.empty() ? "" : " ").append(scope);
-  return text;
+  return fmt::format("{}", fmt::join(scopes, " "));
 }
 
 bool covers(const Scopes& granted, const Scopes& wanted) {

@@ -81,7 +81,7 @@ enum class IfLocked { wait, fail };
 // two processes could then each lock a different file of that name.
 Result<Fd, FileError> lock_file(const std::string& path, IfLocked if_locked);
 
-// Unpredictable bytes from the system, as `2 * count` hexadecimal digits.
+// Unpredictable bytes from the system, as `2 * count` hexadecimal digits. `count` is at most 256.
 std::string random_hex(std::size_t count);
 
 }  // namespace mcpkeep

@@ -1,7 +1,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -204,14 +203,8 @@ int make_private_folder(const std::string& path) {
 std::string random_hex(std::size_t count) {
   // std::random_device may use only the processor's generator, and not the kernel's.
   std::string bytes(count, '\0');
-  for (std::size_t have = 0; have < count;) {
-    const ssize_t more = ::getrandom(bytes.data() + have, count - have, 0);
-    if (more >= 0) {
-      have += more;
-    } else if (errno != EINTR) {
-      throw std::system_error(errno, std::generic_category(), "getrandom");
-    }
-  }
+  if (::getentropy(bytes.data(), count) != 0)
+    throw std::system_error(errno, std::generic_category(), "getentropy");
   return to_hex(bytes);
 }
 

@@ -88,9 +88,9 @@ int CatalogFolder::make_secret() {
   const std::string file = path_ + "/key";
   const std::string text = std::string(key_header) + random_hex(key_length / 2);
   // If two processes start together, the first key written is used. Only a damaged key is replaced.
-  if (write_file(file, text, 0600, IfExists::keep) == 0 || read_secret())
-    return read_secret() ? 0 : EIO;
-  if (const int error = write_file(file, text, 0600)) return error;
+  if (write_file(file, text, 0600, IfExists::keep) != 0 && !read_secret()) {
+    if (const int error = write_file(file, text, 0600)) return error;
+  }
   return read_secret() ? 0 : EIO;
 }
 

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "base/text.hpp"
 #include "config/words.hpp"
 #include "os/file_status.hpp"
 #include "os/path.hpp"

@@ -1,6 +1,5 @@
 #include "config/load/client_files.hpp"
 
-#include <algorithm>
 #include <set>
 #include <utility>
 

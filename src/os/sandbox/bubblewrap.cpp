@@ -7,7 +7,6 @@
 #include "os/path.hpp"
 #include "os/sandbox/container.hpp"
 #include "os/sandbox/mount_plan.hpp"
-#include "os/sandbox/path_walk.hpp"
 
 namespace mcpkeep::process {
 namespace {
