@@ -44,8 +44,8 @@ if(MCPKEEP_SANITIZE)
 endif()
 
 # Nearly all of a file's time goes to the standard headers, so each layer is compiled as one unit.
-# Private names must therefore differ within a layer. The fuzz preset compiles file by file, which
-# shows a missing #include.
+# Private names must therefore differ within a layer. The presets no-unity and fuzz compile file by
+# file, which shows a missing #include.
 option(MCPKEEP_UNITY "Compile each layer as one unit" ON)
 set(CMAKE_UNITY_BUILD ${MCPKEEP_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

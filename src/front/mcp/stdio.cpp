@@ -7,7 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::size_t most_unread_sheddable = mebibyte;
+constexpr std::size_t most_unread_droppable = mebibyte;
 constexpr Duration review_interval = 20ms;
 
 }  // namespace
@@ -91,7 +91,7 @@ void McpStdio::refuse(const wire::Sniffed& message, const mcp_server::RpcError& 
 
 void McpStdio::send(std::string message, Priority priority) {
   if (!is_open() ||
-      (priority == Priority::droppable && output_.queued_bytes() > most_unread_sheddable))
+      (priority == Priority::droppable && output_.queued_bytes() > most_unread_droppable))
     return;
   const Context& context = gateway_.context();
   if (output_.queued_bytes() > context.limits.max_queue_bytes) {

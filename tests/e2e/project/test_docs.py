@@ -17,7 +17,7 @@ from mcp_client import HttpClient, StdioClient
 from real_servers import HELLO
 
 PAGES = {str(path.relative_to(ROOT)): path.read_text()
-         for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+         for path in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]}
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 SHOWN_URL = "http://127.0.0.1:7427"
 READY = re.compile(r"Listening on (\S+)\n.*\n")
