@@ -14,10 +14,10 @@ namespace {
 int run(std::vector<std::string> arguments) {
   Invocation invocation;
   std::error_code error;
-  invocation.caller.directory = std::filesystem::current_path(error);
+  invocation.process_context.directory = std::filesystem::current_path(error);
   if (error) return complain("cannot tell the current directory: " + error.message(), exit_failure);
-  invocation.caller.environment = own_environment();
-  invocation.caller.umask = own_umask();
+  invocation.process_context.environment = own_environment();
+  invocation.process_context.umask = own_umask();
   const OpenFilesLimit open_files = raise_open_files_limit();
   invocation.open_files = open_files.raised;
   invocation.original_open_files = open_files.original;

@@ -5,7 +5,8 @@
 namespace mcpkeep::app {
 
 ControlClients::ControlClients(const Invocation& invocation) {
-  daemon::Lines found = daemon::all_control_sockets(invocation.caller.environment);
+  daemon::ControlSockets found =
+      daemon::all_control_sockets(invocation.process_context.environment);
   clients_ = std::move(found.open);
   for (const std::string& problem : found.problems) remark("cannot reach " + problem);
   has_failed_ = !found.problems.empty();

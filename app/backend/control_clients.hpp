@@ -16,7 +16,7 @@ class ControlClients {
  public:
   explicit ControlClients(const Invocation& invocation);
 
-  std::vector<daemon::ControlClient>& lines() { return clients_; }
+  std::vector<daemon::ControlClient>& clients() { return clients_; }
 
   // Calls `each` for every object of the reply but the last. Returns false if the request failed.
   bool ask(daemon::ControlClient& client, std::string request,

@@ -36,12 +36,13 @@ Log command_log(bool verbose, std::function<void(std::string_view)> mention) {
 
 OwnRuntime::OwnRuntime(const Invocation& invocation, const config::Config& config, Options options)
     : options_(options),
-      console_(invocation.caller.environment),
-      runtime_(
-          {config.limits,
-           command_log(options.verbose, std::bind_front(&Console::mention, &console_)),
-           options.use_cache ? runtime::default_cache_folder(invocation.caller.environment) : "",
-           invocation.original_open_files}),
+      console_(invocation.process_context.environment),
+      runtime_({config.limits,
+                command_log(options.verbose, std::bind_front(&Console::mention, &console_)),
+                options.use_cache
+                    ? runtime::default_cache_folder(invocation.process_context.environment)
+                    : "",
+                invocation.original_open_files}),
       signals_(runtime_.loop(), [this](int signal) { on_signal(signal); }),
       servers_deadline_(context().clock, [this] { on_servers_ended(); }),
       output_deadline_(context().clock, [this] { runtime_.loop().stop(); }) {

@@ -27,7 +27,7 @@ class OwnRuntime : Pinned {
 
   OwnRuntime(const Invocation& invocation, const config::Config& config, Options options);
 
-  runtime::Runtime& host() { return runtime_; }
+  runtime::Runtime& runtime() { return runtime_; }
   const Context& context() const { return runtime_.context(); }
   Console& console() { return console_; }
 

@@ -6,7 +6,7 @@ namespace mcpkeep::app {
 
 runtime::RuntimeOptions runtime_options(const Limits& limits, const Log& log,
                                         const Invocation& invocation) {
-  return {limits, log, runtime::default_cache_folder(invocation.caller.environment),
+  return {limits, log, runtime::default_cache_folder(invocation.process_context.environment),
           invocation.original_open_files, true};
 }
 

@@ -36,7 +36,7 @@ inline Option required(Option positional) {
 
 // What we were started with.
 struct Invocation {
-  config::ProcessContext caller;
+  config::ProcessContext process_context;
   std::optional<std::vector<std::string>> after_dashes;  // the words after `--`, if there was one
   std::uint64_t open_files = 0;  // our limit on open files, after raising it
   std::uint64_t original_open_files = 0;

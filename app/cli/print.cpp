@@ -15,7 +15,7 @@
 namespace mcpkeep::app {
 
 void remark(std::string_view message) {
-  static_cast<void>(write_patiently(standard_error, "mcpkeep: " + printable_lines(message) + "\n"));
+  static_cast<void>(write_blocking(standard_error, "mcpkeep: " + printable_lines(message) + "\n"));
 }
 
 int complain(std::string_view message, int code) {
@@ -29,7 +29,7 @@ int complain_of_usage(std::string_view command, std::string_view message) {
 
 int print(std::string_view text) {
   ignore_broken_pipes();
-  const int error = write_patiently(standard_output, text);
+  const int error = write_blocking(standard_output, text);
   if (error == 0) return 0;
   if (error == EPIPE) return exit_for_signal(sigpipe);
   return complain("cannot write to stdout: " + errno_text(error), exit_failure);
@@ -41,11 +41,11 @@ int print_json(std::string_view text) {
 
 std::optional<bool> ask_yes_or_no(int fd, std::string_view question) {
   constexpr std::size_t longest_answer = 256;
-  static_cast<void>(write_patiently(fd, fmt::format("{} [y/N] ", question)));
+  static_cast<void>(write_blocking(fd, fmt::format("{} [y/N] ", question)));
   const std::string answer = read_input_line(longest_answer);
   // Unless a terminal has echoed the line feed, the next output would follow the question.
   if (!answer.ends_with('\n') || !is_terminal(standard_input))
-    static_cast<void>(write_patiently(fd, "\n"));
+    static_cast<void>(write_blocking(fd, "\n"));
   if (answer.empty()) return std::nullopt;
   return equals_ignoring_case(trimmed(answer), "y") || equals_ignoring_case(trimmed(answer), "yes");
 }

@@ -23,7 +23,7 @@ std::string line_of(const LogRecord& record, bool as_json) {
 
 }  // namespace
 
-Log::Sink impatient_sink(LogStyle style) {
+Log::Sink nonblocking_sink(LogStyle style) {
   return [style](const LogRecord& record) {
     if (record.level >= style.level) write_what_fits(standard_error, line_of(record, style.json));
   };

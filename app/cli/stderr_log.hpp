@@ -28,7 +28,7 @@ struct LogOptions {
 };
 
 // A sink that writes at once and without a thread, and drops what does not fit into stderr.
-Log::Sink impatient_sink(LogStyle style);
+Log::Sink nonblocking_sink(LogStyle style);
 
 class StderrLog : Pinned {
  public:

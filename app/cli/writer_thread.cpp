@@ -42,7 +42,7 @@ struct WriterThread::Queue {
       // Output with a hole in it would be worse than output that ends early.
       const bool skip = piece.fd == standard_output && output_error != 0;
       lock.unlock();
-      const int error = skip ? 0 : write_patiently(piece.fd, piece.bytes);
+      const int error = skip ? 0 : write_blocking(piece.fd, piece.bytes);
       lock.lock();
       if (piece.fd == standard_output && error != 0) output_error = error;
       unwritten -= piece.bytes.size();

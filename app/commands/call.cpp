@@ -40,7 +40,7 @@ class Call final : public Command {
     }
     const auto timeout = seconds_of("--timeout", timeout_.value_or("1"));
     if (!timeout) return complain_of_usage("call", timeout.error().message);
-    auto loaded = config_.load_for("call", invocation.caller);
+    auto loaded = config_.load_for("call", invocation.process_context);
     if (!loaded) return loaded.error();
     plan_.loaded = std::move(*loaded);
 

@@ -53,7 +53,7 @@ class DaemonCommand final : public Command {
   int run(const Invocation& invocation) override {
     const auto style = log_.style(Level::info);
     if (!style) return complain_of_usage("daemon", style.error().message);
-    const Environment& environment = invocation.caller.environment;
+    const Environment& environment = invocation.process_context.environment;
     const auto handover = environment.find(daemon::handover_variable);
     const bool is_detached = handover != environment.end();
     Fd handed;
@@ -65,14 +65,14 @@ class DaemonCommand final : public Command {
     ignore_broken_pipes();
     const StderrLog sink(*style);
     const Log log = is_detached ? with_rotation(sink.log(), state_folder(environment)) : sink.log();
-    runtime::Runtime host(runtime_options({}, log, invocation));
-    daemon::Daemon daemon(host, invocation.caller);
+    runtime::Runtime runtime(runtime_options({}, log, invocation));
+    daemon::Daemon daemon(runtime, invocation.process_context);
     daemon.control_server().handlers[std::string(shell_request_line)] = handle_shell_request;
     bool was_signalled = false;
     const io::StopSignals signals(
-        host.loop(),
+        runtime.loop(),
         [&](io::StopSignal signal) {
-          std::exchange(was_signalled, true) ? host.loop().stop()
+          std::exchange(was_signalled, true) ? runtime.loop().stop()
                                              : daemon.close("it got " + signal_name(signal));
         },
         [&] { daemon.reload(); });
@@ -83,7 +83,7 @@ class DaemonCommand final : public Command {
       return complain(error->message, exit_failure);
     }
     log(Level::info, "the daemon of mcpkeep {} is process {}", version(), own_pid());
-    host.loop().run();
+    runtime.loop().run();
     return 0;
   }
 

@@ -59,7 +59,7 @@ class KeyCommand final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const auth::KeyStore store(invocation.caller.environment);
+    const auth::KeyStore store(invocation.process_context.environment);
     if (action_ != "add" && action_ != "list" && action_ != "remove")
       return complain_of_usage("key", "say `key add NAME`, `key list` or `key remove NAME`");
     if ((action_ == "list") == name_.has_value())

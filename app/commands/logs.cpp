@@ -64,7 +64,7 @@ class Logs final : public Command {
     if (follows_) {
       follow(control_clients, request);
     } else {
-      for (daemon::ControlClient& client : control_clients.lines())
+      for (daemon::ControlClient& client : control_clients.clients())
         control_clients.ask(client, request, [this](json::View record) { show(record); });
     }
     return printed_ != 0 ? printed_ : control_clients.conclude(server_);
@@ -85,7 +85,7 @@ class Logs final : public Command {
       }
       if (ended == logs.size() || printed_ != 0) loop.stop();
     };
-    for (daemon::ControlClient& client : control_clients.lines()) {
+    for (daemon::ControlClient& client : control_clients.clients()) {
       if (client.send(request)) logs.emplace_back(loop, client.release().first, on_object);
     }
     if (!logs.empty()) loop.run();

@@ -106,13 +106,13 @@ class Ps final : public Command {
 
   int run(const Invocation& invocation) override {
     ControlClients control_clients(invocation);
-    const Style style = style_of_stdout(invocation.caller.environment);
+    const Style style = style_of_stdout(invocation.process_context.environment);
     const Layout layout{style.terminal ? style.columns : SIZE_MAX,
-                        std::string(value_of(invocation.caller.environment, "HOME"))};
+                        std::string(value_of(invocation.process_context.environment, "HOME"))};
     std::string text;
     json::Writer out;
     out.begin_array();
-    for (daemon::ControlClient& client : control_clients.lines()) {
+    for (daemon::ControlClient& client : control_clients.clients()) {
       std::vector<json::Text> servers;
       if (!control_clients.ask(client, R"({"request":"ps"})",
                                [&](json::View row) { servers.emplace_back(row); }))

@@ -18,35 +18,35 @@ namespace {
 // Serves one client without the daemon, from its first message to the end of the last server.
 class StdioSession : Pinned {
  public:
-  StdioSession(runtime::Runtime& host, gateway::Gateway& gateway, mcp_server::Endpoint endpoint)
-      : host_(host),
+  StdioSession(runtime::Runtime& runtime, gateway::Gateway& gateway, mcp_server::Endpoint endpoint)
+      : runtime_(runtime),
         gateway_(gateway),
-        stdio_(host.loop(), gateway, endpoint, io::StandardStreams::input(),
+        stdio_(runtime.loop(), gateway, endpoint, io::StandardStreams::input(),
                io::StandardStreams::output(), [this] { close(); }),
-        signals_(host.loop(), [this](io::StopSignal) { on_signal(); }),
-        deadline_(host.context().clock, [this] { host_.loop().stop(); }) {}
+        signals_(runtime.loop(), [this](io::StopSignal) { on_signal(); }),
+        deadline_(runtime.context().clock, [this] { runtime_.loop().stop(); }) {}
 
  private:
   void on_signal() {
     signalled_ = true;
-    closing_ ? host_.loop().stop() : close();
+    closing_ ? runtime_.loop().stop() : close();
   }
 
   void close() {
     if (std::exchange(closing_, true)) return;
     deadline_.start(longest_shutdown(gateway_));
     stdio_.wind_down();
-    host_.close([this] { on_servers_ended(); });
+    runtime_.close([this] { on_servers_ended(); });
   }
 
   // Like any filter, the command waits for a slow reader, unless it has been told to stop.
   void on_servers_ended() {
     if (!signalled_) deadline_.stop();
-    if (stdio_.is_flushed()) return host_.loop().stop();
-    stdio_.on_flushed = [this] { host_.loop().stop(); };
+    if (stdio_.is_flushed()) return runtime_.loop().stop();
+    stdio_.on_flushed = [this] { runtime_.loop().stop(); };
   }
 
-  runtime::Runtime& host_;
+  runtime::Runtime& runtime_;
   gateway::Gateway& gateway_;
   io::StandardStreams streams_;
   front::McpStdio stdio_;
@@ -88,7 +88,7 @@ class Stdio final : public Command {
     if (!load_options) return complain_of_usage("stdio", load_options.error().message);
     if (const auto misuse = check_usage(invocation)) return complain_of_usage("stdio", *misuse);
     daemon::Attachment attachment{
-        {invocation.caller, *load_options}, server_, broker_, style->level, parent_pid()};
+        {invocation.process_context, *load_options}, server_, broker_, style->level, parent_pid()};
     if (invocation.after_dashes) {
       attachment.load_request.wrapped = {*invocation.after_dashes, name_, settings_};
     } else if (const auto error = find_sources(attachment.load_request)) {
@@ -103,7 +103,7 @@ class Stdio final : public Command {
     const auto& [cause, message] = attached.error();
     if (cause == daemon::NotAttached::Cause::bad_config)
       return complain(message, invocation.after_dashes ? exit_usage : exit_failure);
-    impatient_sink (*style)({Level::warn, {}, "serving without the daemon: " + message});
+    nonblocking_sink (*style)({Level::warn, {}, "serving without the daemon: " + message});
     return serve_here(invocation, attachment, *style);
   }
 
@@ -114,7 +114,7 @@ class Stdio final : public Command {
     const io::StopSignals signals(loop, [&](io::StopSignal) { loop.stop(); });
     daemon::StdioProxy proxy(loop, std::move(attachment), std::move(attached),
                              io::StandardStreams::input(), io::StandardStreams::output(),
-                             impatient_sink(style));
+                             nonblocking_sink(style));
     loop.run();
     return 0;
   }
@@ -127,12 +127,12 @@ class Stdio final : public Command {
       return complain(reading.error().message, load_request.wrapped ? exit_usage : exit_failure);
     const auto server = load_request.wrapped ? reading->config.servers.front().name : asked.server;
     const StderrLog sink(style);
-    runtime::Runtime host(runtime_options(reading->config.limits, sink.log(), invocation));
-    runtime::ReloadingGateway served(host, std::move(*reading), load_request);
+    runtime::Runtime runtime(runtime_options(reading->config.limits, sink.log(), invocation));
+    runtime::ReloadingGateway served(runtime, std::move(*reading), load_request);
     const auto endpoint = mcp_server::endpoint_for(served.gateway(), server, asked.is_broker);
     if (!endpoint) return complain(endpoint.error().message, exit_failure);
-    StdioSession session(host, served.gateway(), *endpoint);
-    host.loop().run();
+    StdioSession session(runtime, served.gateway(), *endpoint);
+    runtime.loop().run();
     return 0;
   }
 
@@ -151,11 +151,11 @@ class Stdio final : public Command {
   // for.
   std::optional<Error> find_sources(config::LoadRequest& load_request) const {
     if (config_.files.empty()) {
-      const auto own = config::find_user_default(load_request.caller);
+      const auto own = config::find_user_default(load_request.process_context);
       if (!own) return Error{own.error().message};
       load_request.sources.push_back(*own);
     }
-    load_request.sources = *config_.sources(load_request.caller, load_request.sources);
+    load_request.sources = *config_.sources(load_request.process_context, load_request.sources);
     return std::nullopt;
   }
 

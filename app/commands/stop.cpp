@@ -34,11 +34,11 @@ class Stop final : public Command {
     const auto is_meant = [this](const daemon::ControlClient& client) {
       return with_serve_ || client.role() == daemon::Role::daemon;
     };
-    for (daemon::ControlClient& client : control_clients.lines()) {
+    for (daemon::ControlClient& client : control_clients.clients()) {
       if (is_meant(client)) client.send(R"({"request":"quit"})");
     }
     std::string text;
-    for (daemon::ControlClient& client : control_clients.lines()) {
+    for (daemon::ControlClient& client : control_clients.clients()) {
       if (is_meant(client)) client.receive(std::nullopt);
       text += fmt::format("{} {}.\n", title_of(client),
                           is_meant(client) ? "has stopped" : "is left running; --serve stops it");

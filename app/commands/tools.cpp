@@ -28,7 +28,7 @@ class Tools final : public Command {
 
   int run(const Invocation& invocation) override {
     if (plan_.options.server == "") return complain_of_usage("tools", "the SERVER is empty");
-    auto loaded = config_.load_for("tools", invocation.caller);
+    auto loaded = config_.load_for("tools", invocation.process_context);
     if (!loaded) return loaded.error();
     plan_.loaded = std::move(*loaded);
     return run_shell_request(std::move(plan_), invocation);

@@ -15,7 +15,7 @@ class ShellHandler final : public daemon::ControlHandler, Output {
       : connection_(connection),
         control_server_(connection.control_server()),
         options_(shell_options_of(request)) {
-    control_server_.host().worker().run(
+    control_server_.runtime().worker().run(
         [load_request = daemon::load_request_of(request["recipe"])] {
           return config::read(load_request);
         },
@@ -28,7 +28,7 @@ class ShellHandler final : public daemon::ControlHandler, Output {
 
   ~ShellHandler() override {
     request_.reset();
-    if (view_) control_server_.views.remove(&*view_);
+    if (reloading_) control_server_.gateways.remove(&*reloading_);
   }
 
   void on_message(json::View message) override {
@@ -49,14 +49,14 @@ class ShellHandler final : public daemon::ControlHandler, Output {
     const bool wants_own_process = std::ranges::count(reading.config.servers, config::Share::client,
                                                       &config::Server::share) > 0;
     // The command has already printed the config's warnings, from its own reading.
-    view_.emplace(control_server_.host(), std::move(reading), std::nullopt,
-                  command_log(options_.verbose, [this](std::string_view line) {
-                    if (request_) say(Say::mention, line);
-                  }));
-    view_->gateway().plain_caller().traits.is_known = wants_own_process;
-    control_server_.views.push_back(&*view_);
+    reloading_.emplace(control_server_.runtime(), std::move(reading), std::nullopt,
+                       command_log(options_.verbose, [this](std::string_view line) {
+                         if (request_) say(Say::mention, line);
+                       }));
+    reloading_->gateway().plain_caller().traits.is_known = wants_own_process;
+    control_server_.gateways.push_back(&*reloading_);
     control_server_.on_change();
-    request_ = make_shell_request(options_, view_->gateway(), *this);
+    request_ = make_shell_request(options_, reloading_->gateway(), *this);
     request_->begin();
   }
 
@@ -74,7 +74,7 @@ class ShellHandler final : public daemon::ControlHandler, Output {
   ShellOptions options_;
   std::optional<config::Reading> reading_;
   std::unique_ptr<ShellRequest> request_;  // outlives the gateway, whose log reads it
-  std::optional<runtime::ReloadingGateway> view_;
+  std::optional<runtime::ReloadingGateway> reloading_;
   Alive alive_;
 };
 

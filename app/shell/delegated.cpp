@@ -86,7 +86,7 @@ class DelegatedRequest final : public ShellRequest, wire::LineFramer::Sink {
 
 Result<daemon::ControlClient, daemon::ConnectError> offer_to_daemon(
     const ShellOptions& options, const config::LoadRequest& load_request) {
-  auto client = daemon::running_daemon(load_request.caller.environment);
+  auto client = daemon::running_daemon(load_request.process_context.environment);
   if (!client) return client;
   if (!can_be_read_again(load_request))
     return daemon::ConnectError{false, "the config comes from a pipe"};

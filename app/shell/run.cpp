@@ -24,7 +24,7 @@ class ShellRun final : Output, Pinned {
   int run(Result<daemon::ControlClient, daemon::ConnectError> line) {
     if (line) {
       note(fmt::format("through the daemon (process {})", line->pid()));
-      request_ = delegated_request(own_.host().loop(), std::move(*line), plan_.options, *this,
+      request_ = delegated_request(own_.runtime().loop(), std::move(*line), plan_.options, *this,
                                    [this] { begin_here(); });
       request_->begin();
     } else {
@@ -41,7 +41,7 @@ class ShellRun final : Output, Pinned {
 
   void begin_here() {
     adjust(plan_.loaded.config, plan_.options);
-    gateway_.emplace(own_.context(), own_.host().supervisor(),
+    gateway_.emplace(own_.context(), own_.runtime().supervisor(),
                      std::move(plan_.loaded.config.servers));
     request_ = make_shell_request(plan_.options, *gateway_, *this);
     request_->begin();
@@ -84,7 +84,7 @@ class ShellRun final : Output, Pinned {
 
   // It finishes from the loop, because a server's client may still be in the middle of a callback.
   void finish(int code) override {
-    own_.host().loop().post(
+    own_.runtime().loop().post(
         [this, code] { own_.finish(code == 0 && has_failed_ ? exit_failure : code); });
   }
 
@@ -105,7 +105,7 @@ Option no_daemon_option(bool& no_daemon) {
 }
 
 int run_shell_request(ShellPlan plan, const Invocation& invocation) {
-  plan.options.style = style_of_stdout(invocation.caller.environment);
+  plan.options.style = style_of_stdout(invocation.process_context.environment);
   // This may block, so it comes before the runtime takes over the signals.
   Result<daemon::ControlClient, daemon::ConnectError> line =
       plan.no_daemon ? daemon::ConnectError{true, {}}

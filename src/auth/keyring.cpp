@@ -133,15 +133,15 @@ Keyholder* Keyring::find(std::optional<std::string_view> field) {
   return found != holders_.end() ? &found->second : nullptr;
 }
 
-gateway::Caller& Keyring::stranger() {
+gateway::Caller& Keyring::unauthenticated_caller() {
   return keyless_ ? keyless_->caller() : *unauthenticated_;
 }
 
-gateway::Caller& Keyring::foremost() {
+gateway::Caller& Keyring::caller_for_warmup() {
   const auto first = std::ranges::min_element(holders_, {}, [](const auto& entry) {
     return std::pair(!entry.second.key()->is_admin, std::string_view(entry.second.key()->name));
   });
-  return first != holders_.end() ? first->second.caller() : stranger();
+  return first != holders_.end() ? first->second.caller() : unauthenticated_caller();
 }
 
 }  // namespace mcpkeep::auth

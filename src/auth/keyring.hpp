@@ -57,10 +57,10 @@ class Keyring : Pinned {
   // Null if the request needs a key and has no valid one.
   Keyholder* holder_of(const http::Request& request);
   // The caller for routes that need no key. Once there are keys, it may use no server.
-  gateway::Caller& stranger();
+  gateway::Caller& unauthenticated_caller();
   // The caller for whom servers are started in advance: the first admin key by name, or else the
   // first key.
-  gateway::Caller& foremost();
+  gateway::Caller& caller_for_warmup();
 
   // Called, if set, before a request's key is checked. It may call `set`.
   std::function<void()> refresh;

@@ -66,12 +66,13 @@ std::string bytes_of(json::View value) {
 }
 
 void write_load_request(json::Writer& out, const config::LoadRequest& load_request) {
-  write_bytes(out.begin_object().key("directory"), load_request.caller.directory);
+  write_bytes(out.begin_object().key("directory"), load_request.process_context.directory);
   out.key("environment").begin_array();
-  for (const auto& [name, value] : load_request.caller.environment)
+  for (const auto& [name, value] : load_request.process_context.environment)
     write_bytes(out, fmt::format("{}={}", name, value));
   out.end_array();
-  if (load_request.caller.umask) out.key("umask").integer(*load_request.caller.umask);
+  if (load_request.process_context.umask)
+    out.key("umask").integer(*load_request.process_context.umask);
   out.key("dialect").string(load_request.options.dialect);
   out.key("max_config_bytes").integer(load_request.options.max_config_bytes);
   out.key("sources").begin_array();
@@ -93,13 +94,14 @@ void write_load_request(json::Writer& out, const config::LoadRequest& load_reque
 
 config::LoadRequest load_request_of(json::View value) {
   config::LoadRequest load_request;
-  load_request.caller.directory = bytes_of(value["directory"]);
+  load_request.process_context.directory = bytes_of(value["directory"]);
   for (const std::string& variable : list_of(value["environment"])) {
     const std::size_t equals = variable.find('=');
-    load_request.caller.environment.emplace(variable.substr(0, equals),
-                                            variable.substr(equals + 1));
+    load_request.process_context.environment.emplace(variable.substr(0, equals),
+                                                     variable.substr(equals + 1));
   }
-  if (const auto umask = value["umask"].integer()) load_request.caller.umask = *umask & 0777;
+  if (const auto umask = value["umask"].integer())
+    load_request.process_context.umask = *umask & 0777;
   load_request.options.dialect = value["dialect"].string();
   load_request.options.max_config_bytes =
       std::max<std::int64_t>(value["max_config_bytes"].integer().value_or(1), 1);

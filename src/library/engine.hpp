@@ -24,7 +24,7 @@ class Engine : Pinned {
   void end();
   bool is_shut_down() const { return phase_ != Phase::serving; }
 
-  gateway::Gateway& gateway() { return view_.gateway(); }
+  gateway::Gateway& gateway() { return reloading_.gateway(); }
   Callbacks& callbacks() { return callbacks_; }
   Questions& questions() { return questions_; }
   Subscribers& subscribers() { return subscribers_; }
@@ -58,7 +58,7 @@ class Engine : Pinned {
   Callbacks callbacks_;
   Questions questions_;
   runtime::Runtime runtime_;
-  runtime::ReloadingGateway view_;
+  runtime::ReloadingGateway reloading_;
   Subscribers subscribers_;
   std::map<std::uint64_t, std::unique_ptr<Operation>> operations_;
   std::uint64_t last_operation_ = 0;

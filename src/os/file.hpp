@@ -36,7 +36,7 @@ std::string read_part(const std::string& path, std::size_t offset, std::size_t c
 // Fails with EAGAIN if a non-blocking descriptor is full.
 [[nodiscard]] int write_all(int fd, std::string_view bytes);
 // Waits for the reader, even if a process that shares the descriptor has made it non-blocking.
-[[nodiscard]] int write_patiently(int fd, std::string_view bytes);
+[[nodiscard]] int write_blocking(int fd, std::string_view bytes);
 // Writes as much as fits without waiting, even on a blocking pipe, and returns how much that was.
 std::size_t write_what_fits(int fd, std::string_view bytes);
 

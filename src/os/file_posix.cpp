@@ -139,7 +139,7 @@ int write_all(int fd, std::string_view bytes) {
   return 0;
 }
 
-int write_patiently(int fd, std::string_view bytes) {
+int write_blocking(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     if (const ssize_t count = ::write(fd, bytes.data(), bytes.size()); count >= 0) {
       bytes.remove_prefix(count);

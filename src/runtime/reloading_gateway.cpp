@@ -7,20 +7,21 @@
 
 namespace mcpkeep::runtime {
 
-ReloadingGateway::ReloadingGateway(Runtime& host, config::Reading reading,
+ReloadingGateway::ReloadingGateway(Runtime& runtime, config::Reading reading,
                                    std::optional<config::LoadRequest> load_request,
                                    std::optional<Log> own_log)
-    : host_(host),
+    : runtime_(runtime),
       load_request_(load_request && can_be_read_again(*load_request)
                         ? std::make_shared<const config::LoadRequest>(std::move(*load_request))
                         : nullptr),
       own_limits_(reading.config.limits),
-      own_context_(own_log ? std::optional(Context{host.context().clock, host.context().budget,
-                                                   own_limits_, std::move(*own_log)})
-                           : std::nullopt),
-      context_(own_context_ ? *own_context_ : host.context()),
-      gateway_(context_, host.supervisor(), {}),
-      watch_(host.file_events(), [this] { read(Cause::file_event); }) {
+      own_context_(own_log
+                       ? std::optional(Context{runtime.context().clock, runtime.context().budget,
+                                               own_limits_, std::move(*own_log)})
+                       : std::nullopt),
+      context_(own_context_ ? *own_context_ : runtime.context()),
+      gateway_(context_, runtime.supervisor(), {}),
+      watch_(runtime.file_events(), [this] { read(Cause::file_event); }) {
   for (const std::string& source : reading.config.sources)
     context_.log(Level::info, "read {}", source);
   apply(std::move(reading.config));
@@ -38,7 +39,7 @@ void ReloadingGateway::read(Cause cause) {
     return;
   }
   is_reading_ = true;
-  host_.worker().run(
+  runtime_.worker().run(
       [load_request = load_request_, stamps = stamps_,
        cause]() -> std::optional<Result<config::Reading>> {
         if (cause == Cause::file_event && config::are_current(stamps)) return std::nullopt;
@@ -90,7 +91,7 @@ void ReloadingGateway::apply(config::Config config) {
     server = *working.at(server.name);
   }
   own_limits_ = config.limits;
-  if (!own_context_) host_.set_limits(config.limits);
+  if (!own_context_) runtime_.set_limits(config.limits);
   gateway_.reconfigure(std::move(config.servers));
   if (on_applied) on_applied();
 }
@@ -122,7 +123,7 @@ void ReloadingGateway::look_for_builds(std::function<void()> then) {
   next_look_.push_back(std::move(then));
   if (!looking_.empty()) return;
   looking_ = std::exchange(next_look_, {});
-  host_.worker().run(
+  runtime_.worker().run(
       [servers = present_servers()] {
         config::Builds builds;
         Rebuilds rebuilds;

@@ -19,7 +19,7 @@ class ReloadingGateway : Pinned {
  public:
   // Without a log of its own it is the runtime's only gateway, and its config sets the runtime's
   // limits. Without a load request it changes only through `apply`.
-  ReloadingGateway(Runtime& host, config::Reading reading,
+  ReloadingGateway(Runtime& runtime, config::Reading reading,
                    std::optional<config::LoadRequest> load_request,
                    std::optional<Log> own_log = std::nullopt);
 
@@ -53,7 +53,7 @@ class ReloadingGateway : Pinned {
   void on_builds(const Rebuilds& rebuilds);
   std::vector<config::Server> present_servers();
 
-  Runtime& host_;
+  Runtime& runtime_;
   std::shared_ptr<const config::LoadRequest> load_request_;  // shared with the worker's jobs
   Limits own_limits_;
   std::optional<Context> own_context_;

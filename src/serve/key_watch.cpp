@@ -12,14 +12,14 @@ constexpr Duration key_retry{1000};
 
 }  // namespace
 
-KeyWatch::KeyWatch(runtime::Runtime& host, auth::Keyring& keyring, KeySources sources,
+KeyWatch::KeyWatch(runtime::Runtime& runtime, auth::Keyring& keyring, KeySources sources,
                    auth::Keys first)
-    : log_(host.context().log),
+    : log_(runtime.context().log),
       keyring_(keyring),
       sources_(std::move(sources)),
       present_(std::move(first)),
-      watch_(host.file_events(), [this] { reload(); }),
-      again_(host.context().clock, [this] { reload(); }) {
+      watch_(runtime.file_events(), [this] { reload(); }),
+      again_(runtime.context().clock, [this] { reload(); }) {
   if (!present_.empty()) keyring_.set(present_);
 }
 

@@ -22,7 +22,7 @@ struct KeySources {
 class KeyWatch : Pinned {
  public:
   // `first` is what the sources gave at the start. It holds until `follow`.
-  KeyWatch(runtime::Runtime& host, auth::Keyring& keyring, KeySources sources, auth::Keys first);
+  KeyWatch(runtime::Runtime& runtime, auth::Keyring& keyring, KeySources sources, auth::Keys first);
   ~KeyWatch() { keyring_.refresh = nullptr; }
 
   void follow();

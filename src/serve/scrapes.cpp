@@ -24,7 +24,7 @@ struct Scrapes::Scrape final : http::Pending, Pinned {
 void Scrapes::answer(const gateway::Caller& caller, http::Exchange& exchange) {
   exchange.keep(std::make_unique<Scrape>(waiting_, caller, exchange));
   if (std::exchange(is_measuring_, true)) return;
-  host_.supervisor().measure(alive_.guard([this](const auto& memory) { on_measured(memory); }));
+  runtime_.supervisor().measure(alive_.guard([this](const auto& memory) { on_measured(memory); }));
 }
 
 void Scrapes::on_measured(const gateway::MemoryByPid& memory) {
@@ -43,7 +43,7 @@ std::string Scrapes::own_metrics() const {
   text += fmt::format("mcpkeep_build_info{{version=\"{}\"}} 1\n", version());
   text += one_metric("mcpkeep_buffer_bytes", "gauge",
                      "Memory held by messages, which max_buffer_bytes limits.",
-                     host_.context().budget.used());
+                     runtime_.context().budget.used());
   text += one_metric("process_resident_memory_bytes", "gauge", "Resident memory of mcpkeep itself.",
                      process::own_resident_bytes());
   text += metric_head("process_cpu_seconds_total", "counter", "CPU time of mcpkeep itself.");

@@ -15,8 +15,8 @@ namespace mcpkeep::serve {
 class Scrapes : Pinned {
  public:
   // `more` gives further metrics, which are for admins only. This must outlive the exchanges.
-  Scrapes(runtime::Runtime& host, gateway::Gateway& gateway, std::function<std::string()> more)
-      : host_(host), gateway_(gateway), more_(std::move(more)) {}
+  Scrapes(runtime::Runtime& runtime, gateway::Gateway& gateway, std::function<std::string()> more)
+      : runtime_(runtime), gateway_(gateway), more_(std::move(more)) {}
 
   void answer(const gateway::Caller& caller, http::Exchange& exchange);
 
@@ -26,7 +26,7 @@ class Scrapes : Pinned {
   void on_measured(const gateway::MemoryByPid& memory);
   std::string own_metrics() const;
 
-  runtime::Runtime& host_;
+  runtime::Runtime& runtime_;
   gateway::Gateway& gateway_;
   std::function<std::string()> more_;
   std::list<Scrape*> waiting_;

@@ -38,7 +38,7 @@ class Scratch : public testing::Test {
   std::string top;
   std::string home;
   std::string project;  // the caller's directory
-  ProcessContext caller;
+  ProcessContext process_context;
   LoadOptions options;
   Strings warnings;
 };

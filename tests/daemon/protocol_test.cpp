@@ -29,9 +29,10 @@ TEST(Protocol, AnAttachmentComesOutAsItWentInWhateverItsBytes) {
   ASSERT_TRUE(scanned && !scanned->has_bad_utf8 && line.find('\n') == std::string::npos);
 
   const Attachment got = attachment_of(scanned->value);
-  EXPECT_EQ(got.load_request.caller.directory, "/" + odd);
-  EXPECT_EQ(got.load_request.caller.environment, sent.load_request.caller.environment);
-  EXPECT_EQ(got.load_request.caller.umask, 027U);
+  EXPECT_EQ(got.load_request.process_context.directory, "/" + odd);
+  EXPECT_EQ(got.load_request.process_context.environment,
+            sent.load_request.process_context.environment);
+  EXPECT_EQ(got.load_request.process_context.umask, 027U);
   EXPECT_EQ(got.load_request.options.dialect, "codex");
   EXPECT_EQ(got.load_request.options.max_config_bytes, 99U);
   ASSERT_EQ(got.load_request.sources.size(), 1U);
@@ -48,7 +49,7 @@ TEST(Protocol, AnAttachmentComesOutAsItWentInWhateverItsBytes) {
 
 TEST(Protocol, WhatIsAbsentStaysAbsent) {
   const Attachment got = attachment_of(json::View::trusted(encode(Attachment())));
-  EXPECT_FALSE(got.server || got.load_request.wrapped || got.load_request.caller.umask ||
+  EXPECT_FALSE(got.server || got.load_request.wrapped || got.load_request.process_context.umask ||
                got.is_broker);
 }
 
@@ -57,7 +58,7 @@ TEST(Protocol, NumbersAreHeldToTheirRanges) {
       R"({"log_level":9,"questions":-1,"recipe":{"umask":4095,"sources":[{"kind":-3}]}})"));
   EXPECT_EQ(got.log_level, Level::error);
   EXPECT_EQ(got.questions, 0);
-  EXPECT_EQ(got.load_request.caller.umask, 0777U);
+  EXPECT_EQ(got.load_request.process_context.umask, 0777U);
   EXPECT_EQ(got.load_request.sources.at(0).kind, config::Source::Kind::named);
 }
 

@@ -101,8 +101,9 @@ TEST_F(Library, AModelGetsDefinitionsOrTheBrokerAndCallsByTheirNames) {
   EXPECT_EQ(said(host.call_function("s_pid")), "error: unknown_tool");
 
   EXPECT_TRUE(broker_definition().starts_with(R"({"type":"function","function":{"name":"mcp",)"));
-  EXPECT_EQ(said(host.call_function("mcp", R"({"action": "list"})")),
-            "- dead — not working: Server \"dead\" exited with status 1 during the handshake.\n- s");
+  EXPECT_EQ(
+      said(host.call_function("mcp", R"({"action": "list"})")),
+      "- dead — not working: Server \"dead\" exited with status 1 during the handshake.\n- s");
   EXPECT_EQ(said(host.call_function("mcp", R"({"action": "call", "server": "s", "tool": "echo",
                                                "arguments": {"text": "b"}})")),
             "b");

@@ -89,7 +89,7 @@ class Adopt final : public Command {
     if (const auto misuse = check_usage()) return complain_of_usage("adopt", *misuse);
     ignore_broken_pipes();
     ignore_file_size_signal();
-    config::ProcessContext context = invocation.caller;
+    config::ProcessContext context = invocation.process_context;
     // Claude Code's limits in this shell are not to be written into its file.
     context.environment.erase("MCP_TIMEOUT");
     context.environment.erase("MCP_TOOL_TIMEOUT");

@@ -113,7 +113,7 @@ class ComparingRun : Pinned {
     checked_ = key_of(server);
     expected_.root = comparison.today.launch.directory;
     const Duration allowed = server.startup_timeout;
-    check_.emplace(own_.host(), server, expected_,
+    check_.emplace(own_.runtime(), server, expected_,
                    ServerCheck::TimeLimit{allowed, own_.context().clock.now() + allowed},
                    [this] { step_.soon(); });
   }

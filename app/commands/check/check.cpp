@@ -89,7 +89,7 @@ class Check final : public Command {
     plan_.begun = std::chrono::steady_clock::now();
     if (auto error = read_words(invocation)) return complain_of_usage("check", error->message);
     if (auto error = read_options()) return complain_of_usage("check", error->message);
-    invocation.after_dashes ? take_command(invocation) : take_config(invocation.caller);
+    invocation.after_dashes ? take_command(invocation) : take_config(invocation.process_context);
 
     const Expectations& expected = plan_.expected;
     if (plan_.config.servers.size() > 1 && (expected.server || !expected.tools.empty() ||
@@ -152,7 +152,8 @@ class Check final : public Command {
   }
 
   void take_command(const Invocation& invocation) {
-    config::Server server = config::server_for_command(*invocation.after_dashes, invocation.caller);
+    config::Server server =
+        config::server_for_command(*invocation.after_dashes, invocation.process_context);
     // Text after a space is arguments, which may be secret.
     const std::string_view command = server.launch.command;
     const std::string_view program = base_name(command.substr(0, command.find(' ')));

@@ -40,7 +40,7 @@ class Run : Pinned {
     for (const std::string& warning : plan_.config.warnings) console_.tell("WARN: " + warning);
     if (plan_.refusal) add(*plan_.refusal);
     for (config::Server& server : plan_.config.servers) {
-      checks_.emplace_back(own_.host(), std::move(server), plan_.expected,
+      checks_.emplace_back(own_.runtime(), std::move(server), plan_.expected,
                            ServerCheck::TimeLimit{plan_.allowed, plan_.begun + plan_.allowed},
                            [this] { advance(); });
     }

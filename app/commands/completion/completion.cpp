@@ -48,8 +48,9 @@ class Completion final : public Command {
                                                        : std::string_view();
     if (script.empty()) return complain_of_usage("completion", "name a SHELL: bash, zsh or fish");
     if (!invocation.after_dashes) return print(script);
-    return print(shell_ == "bash" ? answer_bash(*invocation.after_dashes, invocation.caller)
-                                  : answer(*invocation.after_dashes, invocation.caller));
+    return print(shell_ == "bash"
+                     ? answer_bash(*invocation.after_dashes, invocation.process_context)
+                     : answer(*invocation.after_dashes, invocation.process_context));
   }
 
  private:

@@ -8,30 +8,30 @@
 namespace mcpkeep::app {
 
 std::optional<config::Config> config_to_complete(const std::vector<config::Source>& sources,
-                                                 const config::ProcessContext& caller,
+                                                 const config::ProcessContext& process_context,
                                                  const config::LoadOptions& options) {
   for (const config::Source& source : sources) {
-    const std::string path = with_home(source.name, value_of(caller.environment, "HOME"));
-    if (!is_regular_file(resolved(caller.directory, path))) return std::nullopt;
+    const std::string path = with_home(source.name, value_of(process_context.environment, "HOME"));
+    if (!is_regular_file(resolved(process_context.directory, path))) return std::nullopt;
   }
-  auto config = config::load(sources, caller, options);
+  auto config = config::load(sources, process_context, options);
   if (!config) return std::nullopt;
   return std::move(*config);
 }
 
 std::vector<mcp::Tool> cached_tools(config::Config config, const std::string& server,
                                     const Environment& environment) {
-  runtime::Runtime host(
+  runtime::Runtime runtime(
       {.limits = config.limits, .cache_folder = runtime::default_cache_folder(environment)});
-  gateway::Gateway gateway(host.context(), host.supervisor(), std::move(config.servers));
+  gateway::Gateway gateway(runtime.context(), runtime.supervisor(), std::move(config.servers));
   const auto found = gateway.server_named(server);
   if (!found) return {};
-  gateway::CatalogWait catalog_wait(host.context());
-  host.loop().post([&] {
+  gateway::CatalogWait catalog_wait(runtime.context());
+  runtime.loop().post([&] {
     catalog_wait.start({*found}, gateway::Need::cached, gateway::CatalogWait::Timeout::unlimited,
-                       [&] { host.loop().stop(); });
+                       [&] { runtime.loop().stop(); });
   });
-  host.loop().run();
+  runtime.loop().run();
   std::vector<mcp::Tool> tools;
   for (const gateway::VisibleTool& listed : (*found)->tools()) tools.push_back(*listed.item);
   return tools;

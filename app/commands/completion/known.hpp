@@ -12,7 +12,7 @@ namespace mcpkeep::app {
 
 // Nothing if it cannot be read, or if a file is a pipe, which reading would use up.
 std::optional<config::Config> config_to_complete(const std::vector<config::Source>& sources,
-                                                 const config::ProcessContext& caller,
+                                                 const config::ProcessContext& process_context,
                                                  const config::LoadOptions& options);
 
 // Those that the config permits.

@@ -48,7 +48,7 @@ class Doctor final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const config::ProcessContext& context = invocation.caller;
+    const config::ProcessContext& context = invocation.process_context;
     const auto options = named_.load_options();
     if (!options) return complain_of_usage("doctor", options.error().message);
     const std::vector<std::string> paths = named_.files();

@@ -50,7 +50,7 @@ void ask_host(daemon::ControlClient& client, HostFindings& findings) {
 }  // namespace
 
 HostFindings ask_hosts(const Environment& environment) {
-  daemon::Lines found = daemon::all_control_sockets(environment);
+  daemon::ControlSockets found = daemon::all_control_sockets(environment);
   HostFindings findings;
   for (const std::string& problem : found.problems)
     findings.problems.push_back("Cannot reach " + problem);

@@ -95,7 +95,7 @@ class LoginFlow : Pinned {
   }
 
   static void say(int fd, const std::string& line) {
-    static_cast<void>(write_patiently(fd, line + "\n"));
+    static_cast<void>(write_blocking(fd, line + "\n"));
   }
 
  private:
@@ -138,13 +138,13 @@ class LogIn final : public Command {
 
   int run(const Invocation& invocation) override {
     if (!server_) return complain_of_usage("login", "name a SERVER");
-    const auto loaded = config_.load_for("login", invocation.caller);
+    const auto loaded = config_.load_for("login", invocation.process_context);
     if (!loaded) return loaded.error();
     auto remote = remote_with_login(loaded->config, *server_);
     if (!remote) return complain(remote.error().message, exit_usage);
 
     LoginFlow flow(std::move(*remote), loaded->config.limits);
-    if (const auto error = flow.run(invocation.caller.environment, !no_browser_))
+    if (const auto error = flow.run(invocation.process_context.environment, !no_browser_))
       return complain(fmt::format("Server {} {}.", quote(*server_), error->message), exit_failure);
     LoginFlow::say(standard_error, fmt::format("Logged in to {}.", quote(*server_)));
     return 0;

@@ -22,7 +22,7 @@ class LogOut final : public Command {
 
   int run(const Invocation& invocation) override {
     if (!server_) return complain_of_usage("logout", "name a SERVER");
-    const auto loaded = config_.load_for("logout", invocation.caller);
+    const auto loaded = config_.load_for("logout", invocation.process_context);
     if (!loaded) return loaded.error();
     const auto remote = remote_with_login(loaded->config, *server_);
     if (!remote) return complain(remote.error().message, exit_usage);
@@ -35,7 +35,7 @@ class LogOut final : public Command {
     if (!erased) return complain(erased.error().message, exit_failure);
     const std::string line = fmt::format(
         "{} {}.\n", *erased ? "Logged out of" : "There was no login to", quote(*server_));
-    static_cast<void>(write_patiently(standard_error, line));
+    static_cast<void>(write_blocking(standard_error, line));
     return 0;
   }
 

@@ -61,7 +61,7 @@ class RedirectWait final : http::Handler, wire::LineFramer::Sink, Pinned {
 
   void refuse_line() const {
     if (query_) return;
-    static_cast<void>(write_patiently(
+    static_cast<void>(write_blocking(
         standard_error, "That is not the URL at which this login ended. Paste all of it.\n"));
   }
 

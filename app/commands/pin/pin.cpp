@@ -38,7 +38,7 @@ struct PresentTools {
 Result<PresentTools, int> list_present(const PinRequest& request, const Invocation& invocation,
                                        config::Config config) {
   OwnRuntime own(invocation, config, {.verbose = request.verbose});
-  gateway::Gateway gateway(own.context(), own.host().supervisor(), std::move(config.servers));
+  gateway::Gateway gateway(own.context(), own.runtime().supervisor(), std::move(config.servers));
   gateway::CatalogWait catalog_wait(own.context());
   PresentTools present{.style = own.console().style()};
   const auto fail = [&](const Failure& failure) {
@@ -184,12 +184,12 @@ class PinCommand final : public Command {
       return complain_of_usage("pin", "name a SERVER");
     const auto load_options = config_.load_options();
     if (!load_options) return complain_of_usage("pin", load_options.error().message);
-    config::LoadRequest load_request{invocation.caller, *load_options};
+    config::LoadRequest load_request{invocation.process_context, *load_options};
     if (invocation.after_dashes) {
       if (invocation.after_dashes->empty() || !config_.files.empty())
         return complain_of_usage("pin", "give either --config, or a command after --");
       load_request.wrapped = {*invocation.after_dashes, request_.server, {"pin=true"}};
-    } else if (auto sources = config_.sources(invocation.caller)) {
+    } else if (auto sources = config_.sources(invocation.process_context)) {
       load_request.sources = std::move(*sources);
     } else {
       return complain(sources.error().message, exit_failure);

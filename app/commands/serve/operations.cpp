@@ -36,12 +36,12 @@ std::optional<Error> OperationOptions::open(OperationPlan& plan) const {
   return std::nullopt;
 }
 
-Operations::Operations(runtime::Runtime& host, gateway::Gateway& gateway, OperationPlan plan)
+Operations::Operations(runtime::Runtime& runtime, gateway::Gateway& gateway, OperationPlan plan)
     : gateway_(gateway),
       drain_limit_(plan.drain),
-      scrapes_(host, gateway, [this] { return own_metrics(); }) {
+      scrapes_(runtime, gateway, [this] { return own_metrics(); }) {
   if (plan.audit_file)
-    audit_.emplace(host.loop(), gateway, std::move(*plan.audit_file), plan.audits_arguments);
+    audit_.emplace(runtime.loop(), gateway, std::move(*plan.audit_file), plan.audits_arguments);
 }
 
 void Operations::add_routes(front::Routes& routes) {

@@ -30,7 +30,7 @@ struct OperationOptions {
 // It must outlive the routes and the HTTP server.
 class Operations : Pinned {
  public:
-  Operations(runtime::Runtime& host, gateway::Gateway& gateway, OperationPlan plan);
+  Operations(runtime::Runtime& runtime, gateway::Gateway& gateway, OperationPlan plan);
 
   void add_routes(front::Routes& routes);
   void on_hangup();

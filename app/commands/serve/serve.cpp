@@ -49,7 +49,7 @@ class Serve final : public Command {
   }
 
   int run(const Invocation& invocation) override {
-    const config::ProcessContext& caller = invocation.caller;
+    const config::ProcessContext& process_context = invocation.process_context;
     const auto style = log_.style(Level::info);
     if (!style) return complain_of_usage("serve", style.error().message);
     const auto load_options = config_.load_options();
@@ -58,17 +58,18 @@ class Serve final : public Command {
     if (!port) return complain_of_usage("serve", port.error().message);
     auto operations = operations_.plan();
     if (!operations) return complain_of_usage("serve", operations.error().message);
-    const auto with_broker = wants_broker(caller);
+    const auto with_broker = wants_broker(process_context);
     if (!with_broker) return complain_of_usage("serve", with_broker.error().message);
-    auto access = access_.settle(caller);
+    auto access = access_.settle(process_context);
     if (!access) return complain(access.error().message, exit_failure);
 
-    std::vector<config::Source> sources = llama_sources(caller);
-    const bool none = sources.empty() && config_.files.empty() && !config::find_default(caller);
-    config::LoadRequest load_request{caller, *load_options};
+    std::vector<config::Source> sources = llama_sources(process_context);
+    const bool none =
+        sources.empty() && config_.files.empty() && !config::find_default(process_context);
+    config::LoadRequest load_request{process_context, *load_options};
     load_request.options.hidden_paths = access->files;
     if (!none || !*with_broker) {
-      auto all = config_.sources(caller, std::move(sources));
+      auto all = config_.sources(process_context, std::move(sources));
       if (!all) return complain(all.error().message, exit_failure);
       load_request.sources = std::move(*all);
     }
@@ -86,7 +87,8 @@ class Serve final : public Command {
     ServicePlan plan{std::move(load_request), std::move(*reading), std::move(*bound),
                      std::move(*access)};
     plan.url = fmt::format("http://{}:{}", name, plan.bound.port);
-    if (origins_.empty()) origins_ = {variable(caller, "LLAMA_ARG_CORS_ORIGINS").value_or("")};
+    if (origins_.empty())
+      origins_ = {variable(process_context, "LLAMA_ARG_CORS_ORIGINS").value_or("")};
     plan.guard = {comma_separated(origins_), comma_separated(hosts_), plan.bound.loopback_only};
     if (plan.guard.on_loopback) plan.guard.hosts.push_back(name);
     plan.with_broker = *with_broker;
@@ -104,8 +106,8 @@ class Serve final : public Command {
   }
 
  private:
-  Result<bool> wants_broker(const config::ProcessContext& caller) {
-    if (tools_.empty()) tools_ = {variable(caller, "LLAMA_ARG_TOOLS").value_or("")};
+  Result<bool> wants_broker(const config::ProcessContext& process_context) {
+    if (tools_.empty()) tools_ = {variable(process_context, "LLAMA_ARG_TOOLS").value_or("")};
     const std::vector<std::string> names = comma_separated(tools_);
     for (const std::string& name : names) {
       if (name == "all" || name == "mcp") continue;
@@ -120,10 +122,10 @@ class Serve final : public Command {
   }
 
   // A flag hides its variable. --config hides both, as a variable may be meant for llama.cpp alone.
-  std::vector<config::Source> llama_sources(const config::ProcessContext& caller) const {
+  std::vector<config::Source> llama_sources(const config::ProcessContext& process_context) const {
     using Kind = config::Source::Kind;
     const auto fallback = [&](std::string_view name) {
-      return config_.files.empty() ? variable(caller, name) : std::nullopt;
+      return config_.files.empty() ? variable(process_context, name) : std::nullopt;
     };
     std::vector<config::Source> sources;
     if (const auto file = llama_file_ ? llama_file_ : fallback("LLAMA_ARG_MCP_SERVERS_CONFIG")) {

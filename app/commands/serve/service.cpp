@@ -26,38 +26,39 @@ class Service : Pinned {
       : plan_(std::move(plan)),
         log_(log),
         open_files_(invocation.open_files),
-        host_(runtime_options(plan_.reading.config.limits, log, invocation)),
-        view_(host_, std::move(plan_.reading), plan_.load_request),
-        gateway_(view_.gateway()),
-        operations_(host_, gateway_, std::move(plan_.operations)),
-        control_server_(host_, daemon::Role::serve),
+        runtime_(runtime_options(plan_.reading.config.limits, log, invocation)),
+        reloading_(runtime_, std::move(plan_.reading), plan_.load_request),
+        gateway_(reloading_.gateway()),
+        operations_(runtime_, gateway_, std::move(plan_.operations)),
+        control_server_(runtime_, daemon::Role::serve),
         routes_(gateway_, plan_.guard, plan_.with_broker, plan_.access.session_secret),
-        keys_(host_, routes_.keyring(), plan_.access.sources, plan_.access.keys),
-        warmup_(host_.context()),
+        keys_(runtime_, routes_.keyring(), plan_.access.sources, plan_.access.keys),
+        warmup_(runtime_.context()),
         signals_(
-            host_.loop(), [this](int signal) { on_signal(signal); }, [this] { reload(); }),
-        last_call_(host_.context().clock, [this] { host_.loop().stop(); }) {
-    gateway_.look_for_builds = std::bind_front(&runtime::ReloadingGateway::look_for_builds, &view_);
+            runtime_.loop(), [this](int signal) { on_signal(signal); }, [this] { reload(); }),
+        last_call_(runtime_.context().clock, [this] { runtime_.loop().stop(); }) {
+    gateway_.look_for_builds =
+        std::bind_front(&runtime::ReloadingGateway::look_for_builds, &reloading_);
     front::add_api(routes_, gateway_, plan_.with_broker);
     if (plan_.with_page) front::add_page(routes_);
     operations_.add_routes(routes_);
-    control_server_.views.push_back(&view_);
+    control_server_.gateways.push_back(&reloading_);
     control_server_.on_quit = [this] { stop("`mcpkeep stop`"); };
   }
 
   void run() {
     open_control_server();
-    gateway::Caller& caller = routes_.keyring().foremost();
+    gateway::Caller& caller = routes_.keyring().caller_for_warmup();
     const auto servers =
         plan_.warmup ? gateway::enabled_servers(gateway_, caller) : std::vector<gateway::Server*>();
     warmup_.start(caller, servers, gateway::Need::process, gateway::CatalogWait::Timeout::listing,
                   [this] { listen(); });
-    host_.loop().run();
+    runtime_.loop().run();
   }
 
  private:
   void open_control_server() {
-    const std::string path = socket_folder(plan_.load_request.caller.environment);
+    const std::string path = socket_folder(plan_.load_request.process_context.environment);
     auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
     const int error =
         folder ? control_server_.listen(std::move(*folder), daemon::serve_socket_name(own_pid()))
@@ -75,7 +76,7 @@ class Service : Pinned {
 
   void reload() {
     operations_.on_hangup();
-    view_.reload();
+    reloading_.reload();
     if (server_) keys_.reload();
   }
 
@@ -86,7 +87,8 @@ class Service : Pinned {
     // Connections must not take the descriptors that starting a server needs.
     const std::size_t reserved = 48 + 5 * gateway_.servers().size();
     const std::size_t room = open_files_ - std::min(reserved, open_files_ / 2);
-    server_.emplace(host_.loop(), host_.context(), std::move(plan_.bound.sockets), routes_, room);
+    server_.emplace(runtime_.loop(), runtime_.context(), std::move(plan_.bound.sockets), routes_,
+                    room);
     log_(Level::info, "serving {} on {}",
          counted(gateway::enabled_servers(gateway_).size(), "server"), plan_.url);
     static_cast<void>(
@@ -95,25 +97,25 @@ class Service : Pinned {
   }
 
   void stop(std::string_view cause) {
-    if (std::exchange(closing_, true)) return host_.loop().stop();
+    if (std::exchange(closing_, true)) return runtime_.loop().stop();
     log_(Level::info, "stopping on {}", cause);
     operations_.on_stop();
     control_server_.close();
     last_call_.start(longest_shutdown(gateway_));
 
     const auto part_done = [this] {
-      if (--parts_left_ == 0) host_.loop().stop();
+      if (--parts_left_ == 0) runtime_.loop().stop();
     };
     parts_left_ = server_ ? 2 : 1;
     if (server_) server_->wind_down(part_done);
-    host_.close(part_done);
+    runtime_.close(part_done);
   }
 
   ServicePlan plan_;
   Log log_;
   std::size_t open_files_;
-  runtime::Runtime host_;
-  runtime::ReloadingGateway view_;
+  runtime::Runtime runtime_;
+  runtime::ReloadingGateway reloading_;
   gateway::Gateway& gateway_;
   Operations operations_;
   daemon::ControlServer control_server_;

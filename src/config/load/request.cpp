@@ -45,11 +45,11 @@ Result<Config> config_of(const Wrapped& wrapped, const ProcessContext& context) 
 }
 
 Result<Config> config_of(const LoadRequest& load_request) {
-  if (load_request.wrapped) return config_of(*load_request.wrapped, load_request.caller);
-  auto config = load(load_request.sources, load_request.caller, load_request.options);
+  if (load_request.wrapped) return config_of(*load_request.wrapped, load_request.process_context);
+  auto config = load(load_request.sources, load_request.process_context, load_request.options);
   if (!config) return Error{config.error().message};
   if (load_request.adds_adopted && config->servers.empty())
-    add_adopted_servers(*config, load_request.caller, load_request.options);
+    add_adopted_servers(*config, load_request.process_context, load_request.options);
   return std::move(*config);
 }
 
@@ -59,7 +59,7 @@ Result<Reading> read(const LoadRequest& load_request) {
   Stamps stamps;
   for (const Source& source : load_request.sources) {
     if (source.is_text()) continue;
-    const std::string path = path_of(source, load_request.caller);
+    const std::string path = path_of(source, load_request.process_context);
     stamps.emplace(path, stamp_of_file(path));
   }
   auto config = config_of(load_request);
@@ -76,7 +76,7 @@ bool are_current(const Stamps& stamps) {
 bool can_be_read_again(const LoadRequest& load_request) {
   return std::ranges::all_of(load_request.sources, [&](const Source& source) {
     if (source.is_text()) return true;
-    const std::string path = path_of(source, load_request.caller);
+    const std::string path = path_of(source, load_request.process_context);
     return !is_descriptor(path) && (is_regular_file(path) || !exists(path));
   });
 }

@@ -19,7 +19,7 @@ struct Wrapped {
 };
 
 struct LoadRequest {
-  ProcessContext caller;
+  ProcessContext process_context;
   LoadOptions options;
   std::vector<Source> sources;
   std::optional<Wrapped> wrapped;  // if set, it replaces the sources

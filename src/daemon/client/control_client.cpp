@@ -9,7 +9,7 @@
 #include "os/folders.hpp"
 #include "os/io/signals.hpp"
 #include "os/process/own_program.hpp"
-#include "os/process/surroundings.hpp"
+#include "os/process/restrictions.hpp"
 
 namespace mcpkeep::daemon {
 namespace {
@@ -88,7 +88,7 @@ Fd lock_in_home(const Environment& environment) {
   return lock ? std::move(*lock) : Fd();
 }
 
-void add_control_sockets_in(const std::string& path, Lines& found) {
+void add_control_sockets_in(const std::string& path, ControlSockets& found) {
   const auto folder = io::SocketFolder::open(path, IfMissing::fail);
   if (!folder) {
     if (folder.error() != ENOENT)
@@ -123,8 +123,8 @@ Result<ControlClient, ConnectError> ControlClient::open(Fd socket, Purpose purpo
   if (said["protocol"].integer() != protocol_version)
     return ConnectError{false, "it is of a release that this one cannot speak to"};
   if (purpose == Purpose::running) {
-    const auto ours = process::own_surroundings();
-    const auto theirs = process::surroundings_of(peer.pid);
+    const auto ours = process::own_restrictions();
+    const auto theirs = process::restrictions_of(peer.pid);
     if (!ours || !theirs)
       return ConnectError{
           false,
@@ -143,7 +143,7 @@ Result<ControlClient, ConnectError> ControlClient::open(Fd socket, Purpose purpo
 
 bool ControlClient::send(std::string line) {
   const io::WithoutSigpipe quiet;
-  return write_patiently(socket_.get(), line += '\n') == 0;
+  return write_blocking(socket_.get(), line += '\n') == 0;
 }
 
 std::optional<json::Text> ControlClient::receive(std::optional<Duration> timeout) {
@@ -207,8 +207,8 @@ Result<ControlClient, ConnectError> private_daemon(const Environment& environmen
   return ControlClient::open(std::move(ends->first), ControlClient::Purpose::running);
 }
 
-Lines all_control_sockets(const Environment& environment) {
-  Lines found;
+ControlSockets all_control_sockets(const Environment& environment) {
+  ControlSockets found;
   add_control_sockets_in(socket_folder(environment), found);
   for (const std::string& path : other_socket_folders(environment)) {
     if (io::SocketFolder::open(path, IfMissing::fail)) add_control_sockets_in(path, found);

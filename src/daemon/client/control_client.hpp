@@ -24,7 +24,7 @@ class ControlClient {
   // The purpose decides how strictly the other side is checked.
   enum class Purpose {
     control,
-    running,  // servers will run there on our behalf, so its surroundings must be ours
+    running,  // servers will run there on our behalf, so its restrictions must be ours
   };
 
   // Checks who is at the other end, and waits for its greeting.
@@ -72,10 +72,10 @@ inline constexpr std::string_view handover_of_lock = "lock";
 inline constexpr std::string_view handover_of_client = "client";
 
 // Connections to every daemon and `serve` of this user, of whatever release.
-struct Lines {
+struct ControlSockets {
   std::vector<ControlClient> open;
   std::vector<std::string> problems;  // with those that are there and cannot be used
 };
-Lines all_control_sockets(const Environment& environment);
+ControlSockets all_control_sockets(const Environment& environment);
 
 }  // namespace mcpkeep::daemon

@@ -44,8 +44,8 @@ Result<Attached, NotAttached> attach(const Attachment& attachment) {
   constexpr int attempts = 3;
   for (int attempt = 1;; ++attempt) {
     bool is_gone = false;
-    auto attached =
-        attach_on(started_daemon(attachment.load_request.caller.environment), attachment, is_gone);
+    auto attached = attach_on(started_daemon(attachment.load_request.process_context.environment),
+                              attachment, is_gone);
     if (attached || !is_gone || attempt == attempts) return attached;
   }
 }
@@ -93,8 +93,8 @@ bool StdioProxy::reconnect() {
   if (!attached && attached.error().cause == NotAttached::Cause::no_daemon) {
     log_({Level::warn, {}, "serving without the daemon: " + attached.error().message});
     bool is_gone = false;
-    attached = attach_on(private_daemon(attachment_.load_request.caller.environment), attachment_,
-                         is_gone);
+    attached = attach_on(private_daemon(attachment_.load_request.process_context.environment),
+                         attachment_, is_gone);
   }
   if (attached) {
     adopt(std::move(*attached));

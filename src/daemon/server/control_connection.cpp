@@ -21,13 +21,13 @@ std::string last_line(std::string_view members) {
 
 ControlConnection::ControlConnection(ControlServer& control_server, Fd socket)
     : control_server_(control_server),
-      framer_(longest_request, control_server.host().context().budget, *this),
-      socket_(control_server.host().loop(),
+      framer_(longest_request, control_server.runtime().context().budget, *this),
+      socket_(control_server.runtime().loop(),
               {.on_data = [this](std::string_view bytes) { framer_.feed(bytes); },
                .on_end = [this] { end(); },
                .on_written = [this] { on_written(); },
                .on_broken = [this] { end(); }}),
-      ending_(control_server.host().context().clock, [this] { control_server_.end(*this); }) {
+      ending_(control_server.runtime().context().clock, [this] { control_server_.end(*this); }) {
   socket_.open(std::move(socket));
   ending_.start(request_timeout);
 }

@@ -9,8 +9,8 @@
 
 namespace mcpkeep::daemon {
 
-ControlServer::ControlServer(runtime::Runtime& host, Role role)
-    : host_(host), role_(role), flush_check_(host.context().clock, [this] {
+ControlServer::ControlServer(runtime::Runtime& runtime, Role role)
+    : runtime_(runtime), role_(role), flush_check_(runtime.context().clock, [this] {
         if (flushed_ && is_flushed()) flushed_();
       }) {
   handlers = {{"ps", report_processes},
@@ -32,7 +32,7 @@ int ControlServer::listen(io::SocketFolder folder, std::string name) {
   identity_ = folder.identity(name);
   folder_ = std::move(folder);
   name_ = std::move(name);
-  listener_.emplace(host_.loop(), std::move(*socket),
+  listener_.emplace(runtime_.loop(), std::move(*socket),
                     [this](Fd client) { admit(std::move(client)); });
   return 0;
 }
@@ -51,13 +51,13 @@ void ControlServer::stop_listening() {
 std::string ControlServer::refusal_of(int socket) const {
   const io::LocalPeer peer = io::peer_of(socket);
   if (!peer.is_our_user) return "it is another user's";
-  const auto theirs = process::surroundings_of(peer.pid);
-  if (!theirs || !surroundings_)
+  const auto theirs = process::restrictions_of(peer.pid);
+  if (!theirs || !restrictions_)
     return "it cannot look at this process in /proc: their namespaces differ, or it is out of "
            "descriptors";
-  const std::string_view escape = escape_between(*theirs, *surroundings_);
+  const std::string_view escape = escape_between(*theirs, *restrictions_);
   if (!escape.empty()) return fmt::format("it and this process differ in their {}", escape);
-  if (connections_.size() >= host_.context().limits.max_connections)
+  if (connections_.size() >= runtime_.context().limits.max_connections)
     return "it has all the clients that it may (max_connections)";
   return {};
 }
@@ -66,8 +66,8 @@ void ControlServer::admit(Fd socket) {
   json::Writer out;
   out.begin_object();
   if (const std::string refusal = refusal_of(socket.get()); !refusal.empty()) {
-    host_.context().log(Level::info, "turned process {} away: {}", io::peer_of(socket.get()).pid,
-                        refusal);
+    runtime_.context().log(Level::info, "turned process {} away: {}", io::peer_of(socket.get()).pid,
+                           refusal);
     static_cast<void>(
         write_all(socket.get(), out.key("refused").string(refusal).end_object().take() + '\n'));
     return;

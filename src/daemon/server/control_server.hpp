@@ -11,7 +11,7 @@
 #include "daemon/server/control_connection.hpp"
 #include "os/io/listener.hpp"
 #include "os/io/local_sockets.hpp"
-#include "os/process/surroundings.hpp"
+#include "os/process/restrictions.hpp"
 #include "runtime/reloading_gateway.hpp"
 
 namespace mcpkeep::daemon {
@@ -22,7 +22,7 @@ class ControlServer : Pinned {
   using Handler = std::function<void(ControlConnection& connection, json::View request)>;
 
   // It handles ps, logs, restart, stop and quit.
-  ControlServer(runtime::Runtime& host, Role role);
+  ControlServer(runtime::Runtime& runtime, Role role);
   ~ControlServer();
 
   // Returns 0 or an errno value.
@@ -41,11 +41,11 @@ class ControlServer : Pinned {
   // A connection or a handler has written all that it had.
   void check_flushed();
 
-  runtime::Runtime& host() const { return host_; }
+  runtime::Runtime& runtime() const { return runtime_; }
   std::size_t connections() const { return connections_.size(); }
 
   std::map<std::string, Handler, std::less<>> handlers;
-  std::list<runtime::ReloadingGateway*> views;  // each is added and removed by its owner
+  std::list<runtime::ReloadingGateway*> gateways;  // each is added and removed by its owner
   // Called, if set, when a connection has begun or ended, or a gateway's config has changed.
   std::function<void()> on_change;
   std::function<void()> on_quit;
@@ -57,10 +57,10 @@ class ControlServer : Pinned {
   std::string refusal_of(int socket) const;
   void end(const ControlConnection& connection);
 
-  runtime::Runtime& host_;
+  runtime::Runtime& runtime_;
   Role role_;
   bool is_closed_ = false;
-  std::optional<process::Surroundings> surroundings_ = process::own_surroundings();
+  std::optional<process::Restrictions> restrictions_ = process::own_restrictions();
   std::optional<io::SocketFolder> folder_;
   std::string name_;
   std::optional<std::uint64_t> identity_;  // of the socket's file

@@ -8,10 +8,10 @@
 namespace mcpkeep::daemon {
 namespace {
 
-Result<Limits> settings_of(const config::ProcessContext& caller) {
-  const auto source = config::find_user_default(caller);
+Result<Limits> settings_of(const config::ProcessContext& process_context) {
+  const auto source = config::find_user_default(process_context);
   if (!source) return Limits();
-  const auto config = config::load({*source}, caller, {});
+  const auto config = config::load({*source}, process_context, {});
   if (config) return config->limits;
   return Error{config.error().message};
 }
@@ -23,24 +23,24 @@ void lower_to(std::size_t& limit, std::size_t other) {
 
 }  // namespace
 
-Daemon::Daemon(runtime::Runtime& host, config::ProcessContext own)
-    : host_(host),
+Daemon::Daemon(runtime::Runtime& runtime, config::ProcessContext own)
+    : runtime_(runtime),
       own_(std::move(own)),
-      review_(host.context().clock, [this] { review(); }),
-      idle_(host.context().clock,
+      review_(runtime.context().clock, [this] { review(); }),
+      idle_(runtime.context().clock,
             [this] { close("it has long been unused (daemon_idle_timeout_ms)"); }),
-      flush_deadline_(host.context().clock, [this] { host_.loop().stop(); }),
-      settings_watch_(host.file_events(), [this] { read_settings(); }),
-      socket_watch_(host.file_events(),
+      flush_deadline_(runtime.context().clock, [this] { runtime_.loop().stop(); }),
+      settings_watch_(runtime.file_events(), [this] { read_settings(); }),
+      socket_watch_(runtime.file_events(),
                     [this] {
                       is_reachable_ = control_server_.is_reachable();
                       review();
                     }),
-      control_server_(host, Role::daemon) {
+      control_server_(runtime, Role::daemon) {
   control_server_.handlers["attach"] = attach_client;
   control_server_.on_change = [this] { review(); };
   control_server_.on_quit = [this] { close("that was asked for"); };
-  host.supervisor().on_process_ended(alive_.guard([this] { review_.soon(); }));
+  runtime.supervisor().on_process_ended(alive_.guard([this] { review_.soon(); }));
   const std::string folder = config_folder(own_.environment);
   if (!folder.empty()) settings_watch_.watch({folder + "/mcp.json"});
   read_settings();
@@ -57,29 +57,30 @@ int Daemon::listen(io::SocketFolder folder) {
 
 void Daemon::reload() {
   read_settings();
-  for (runtime::ReloadingGateway* view : control_server_.views) {
-    if (view->has_load_request()) view->reload();
+  for (runtime::ReloadingGateway* reloading : control_server_.gateways) {
+    if (reloading->has_load_request()) reloading->reload();
   }
 }
 
 void Daemon::read_settings() {
-  host_.worker().run([caller = own_] { return settings_of(caller); },
-                     alive_.guard([this](const Result<Limits>& settings) {
-                       if (settings) settings_ = *settings;
-                       if (!settings) {
-                         host_.context().log(Level::error, "the settings stay as they are: {}",
-                                             settings.error().message);
-                       }
-                       review();
-                     }));
+  runtime_.worker().run([process_context = own_] { return settings_of(process_context); },
+                        alive_.guard([this](const Result<Limits>& settings) {
+                          if (settings) settings_ = *settings;
+                          if (!settings) {
+                            runtime_.context().log(Level::error,
+                                                   "the settings stay as they are: {}",
+                                                   settings.error().message);
+                          }
+                          review();
+                        }));
 }
 
 // Most limits are each client's own, or its servers'. These few are of the whole process.
 void Daemon::review() {
   if (is_closing_) return;
   Limits limits = settings_;
-  for (const runtime::ReloadingGateway* view : control_server_.views) {
-    const Limits& theirs = view->limits();
+  for (const runtime::ReloadingGateway* reloading : control_server_.gateways) {
+    const Limits& theirs = reloading->limits();
     lower_to(limits.max_processes, theirs.max_processes);
     lower_to(limits.memory_budget_mb, theirs.memory_budget_mb);
     limits.max_buffer_bytes = std::max(limits.max_buffer_bytes, theirs.max_buffer_bytes);
@@ -87,22 +88,23 @@ void Daemon::review() {
     if (theirs.daemon_idle_timeout_ms != Limits().daemon_idle_timeout_ms)
       settings_.daemon_idle_timeout_ms = theirs.daemon_idle_timeout_ms;
   }
-  host_.set_limits(limits);
+  runtime_.set_limits(limits);
 
   if (control_server_.connections() == 0 && !is_reachable_) return close("no client can reach it");
-  if (control_server_.connections() > 0 || host_.supervisor().has_processes()) return idle_.stop();
+  if (control_server_.connections() > 0 || runtime_.supervisor().has_processes())
+    return idle_.stop();
   idle_.start(settings_.daemon_idle_timeout_ms);
 }
 
 void Daemon::close(std::string_view why) {
   if (std::exchange(is_closing_, true)) return;
-  host_.context().log(Level::info, "the daemon is stopping: {}", why);
+  runtime_.context().log(Level::info, "the daemon is stopping: {}", why);
   idle_.stop();
   control_server_.close();
-  host_.close([this] {
+  runtime_.close([this] {
     constexpr Duration for_slow_readers{1000};
     flush_deadline_.start(for_slow_readers);
-    control_server_.when_flushed([this] { host_.loop().stop(); });
+    control_server_.when_flushed([this] { runtime_.loop().stop(); });
   });
 }
 

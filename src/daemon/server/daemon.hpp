@@ -9,7 +9,7 @@ class Daemon : Pinned {
  public:
   // `own` names the user's config, whose settings hold whichever clients are attached. The loop is
   // stopped once the daemon has closed and its servers have ended.
-  Daemon(runtime::Runtime& host, config::ProcessContext own);
+  Daemon(runtime::Runtime& runtime, config::ProcessContext own);
 
   ControlServer& control_server() { return control_server_; }
   // Returns 0 or an errno value. A daemon that does not listen ends with its last connection.
@@ -21,7 +21,7 @@ class Daemon : Pinned {
   void read_settings();
   void review();
 
-  runtime::Runtime& host_;
+  runtime::Runtime& runtime_;
   config::ProcessContext own_;
   Limits settings_;
   bool is_closing_ = false;

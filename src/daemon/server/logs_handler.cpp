@@ -11,7 +11,7 @@ class LogsHandler final : public ControlHandler {
   LogsHandler(ControlConnection& connection, std::string server)
       : connection_(connection),
         server_(std::move(server)),
-        feed_(connection.control_server().host().supervisor(), server_,
+        feed_(connection.control_server().runtime().supervisor(), server_,
               [&connection](const std::string& name, const gateway::LogEntry& entry) {
                 connection.send(gateway::log_entry_json(name, entry));
               }) {}

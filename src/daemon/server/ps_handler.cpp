@@ -60,7 +60,7 @@ std::string json_of(const gateway::ProcessRow& row, const gateway::MemoryByPid& 
 class PsHandler final : public ControlHandler {
  public:
   explicit PsHandler(ControlConnection& connection)
-      : connection_(connection), supervisor_(connection.control_server().host().supervisor()) {
+      : connection_(connection), supervisor_(connection.control_server().runtime().supervisor()) {
     supervisor_.measure(alive_.guard([this](const gateway::MemoryByPid& memory) {
       for (const gateway::ProcessRow& row : process_table(supervisor_))
         connection_.send(json_of(row, memory));
@@ -73,8 +73,8 @@ class PsHandler final : public ControlHandler {
   // Disabled and broken entries are not in the pool. Several clients may have the same one.
   void report_unusable() {
     std::set<std::string> rows;
-    for (runtime::ReloadingGateway* view : connection_.control_server().views) {
-      for (const gateway::Server& server : view->gateway().servers()) {
+    for (runtime::ReloadingGateway* reloading : connection_.control_server().gateways) {
+      for (const gateway::Server& server : reloading->gateway().servers()) {
         if (server.is_usable()) continue;
         const gateway::Status status = status_of(server);
         json::Writer out;

@@ -10,9 +10,9 @@ class RestartHandler final : public ControlHandler {
  public:
   RestartHandler(ControlConnection& connection, std::string server)
       : connection_(connection),
-        host_(connection.control_server().host()),
+        runtime_(connection.control_server().runtime()),
         server_(std::move(server)),
-        control_(host_.supervisor()) {}
+        control_(runtime_.supervisor()) {}
 
   void stop() {
     if (!finish_if_unknown()) control_.stop(server_, reporter());
@@ -21,17 +21,17 @@ class RestartHandler final : public ControlHandler {
   // A server that was rebuilt is started as the new build. The worker runs its jobs in order, so
   // the gateways have looked for builds by the time that our empty job is done.
   void restart() {
-    for (runtime::ReloadingGateway* view : connection_.control_server().views) {
-      if (view->gateway().server_named(server_)) view->look_for_builds([] {});
+    for (runtime::ReloadingGateway* reloading : connection_.control_server().gateways) {
+      if (reloading->gateway().server_named(server_)) reloading->look_for_builds([] {});
     }
-    host_.worker().run([] { return true; }, alive_.guard([this](bool) {
+    runtime_.worker().run([] { return true; }, alive_.guard([this](bool) {
       if (!finish_if_unknown()) control_.restart(server_, reporter());
     }));
   }
 
  private:
   bool finish_if_unknown() {
-    const bool is_unknown = !host_.supervisor().has_server(server_);
+    const bool is_unknown = !runtime_.supervisor().has_server(server_);
     if (is_unknown) finish_unknown(connection_, server_);
     return is_unknown;
   }
@@ -44,7 +44,7 @@ class RestartHandler final : public ControlHandler {
   }
 
   ControlConnection& connection_;
-  runtime::Runtime& host_;
+  runtime::Runtime& runtime_;
   std::string server_;
   gateway::ServerControl control_;
   Alive alive_;
@@ -61,13 +61,13 @@ void stop_server(ControlConnection& connection, json::View request) {
 }
 
 void finish_unknown(ControlConnection& connection, const std::string& name) {
-  for (runtime::ReloadingGateway* view : connection.control_server().views) {
-    if (const auto server = view->gateway().server_named(name))
+  for (runtime::ReloadingGateway* reloading : connection.control_server().gateways) {
+    if (const auto server = reloading->gateway().server_named(name))
       return connection.refuse(describe_cause((*server)->unusable()));
   }
   json::Writer out;
   out.begin_array();
-  for (const std::string& known : connection.control_server().host().supervisor().server_names())
+  for (const std::string& known : connection.control_server().runtime().supervisor().server_names())
     out.string(known);
   connection.finish(R"("found":0,"names":)" + out.end_array().take());
 }

@@ -28,7 +28,7 @@ class McpStdio final : mcp_server::MessageSink, wire::LineFramer::Sink, Pinned {
   void wind_down();
 
   // Sends a line that is no MCP message, such as a log record for the daemon's stdio proxy.
-  void send_aside(std::string line, Priority priority) { send(std::move(line), priority); }
+  void send_control_line(std::string line, Priority priority) { send(std::move(line), priority); }
   void set_process(int pid, std::string project) { session_.set_process(pid, std::move(project)); }
   // The client may still answer the questions of an earlier daemon, whose ids went up to `last`.
   void number_questions_from(std::int64_t last) { session_.number_questions_from(last); }

@@ -43,7 +43,7 @@ void Keeper::on_spawned(Result<Spawned, Failure> spawned) {
   state_ = State::starting;
   pid_ = spawned->keeper;
   pipes_ = std::move(spawned->pipes);
-  aside_ = std::move(spawned->aside);
+  startup_report_ = std::move(spawned->startup_report);
   guarded_ = std::move(spawned->guarded);
   lifeline_.open(std::move(spawned->lifeline));
   if (stop_asked_) stop();
@@ -63,8 +63,8 @@ void Keeper::on_reports(std::string_view bytes) {
 void Keeper::on_report(int event, int value, ExitStatus status) {
   if (event == keeper_started) {
     state_ = State::running;
-    server_ = aside_ ? read_aside(aside_.get()).last_writer : value;
-    aside_.reset();
+    server_ = startup_report_ ? read_startup_report(startup_report_.get()).last_writer : value;
+    startup_report_.reset();
     if (owner_ == nullptr) return;
     owner_->pid_ = server_;
     owner_->listener_.on_started(std::move(pipes_));
@@ -115,7 +115,7 @@ Failure Keeper::early_end() const {
     return cannot_confine(quote(owner_->replaced_path_) + " was replaced while it was starting",
                           "Try again.");
   }
-  if (aside_) return bubblewrap_failure(read_aside(aside_.get()).text);
+  if (startup_report_) return bubblewrap_failure(read_startup_report(startup_report_.get()).text);
   return {FailureKind::spawn_failed, "could not be started: its keeper ended first", Stage::spawn};
 }
 

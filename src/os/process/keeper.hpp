@@ -34,8 +34,8 @@ class Keeper : Pinned {
   bool stop_asked_ = false;
   int pid_ = 0;
   int server_ = 0;
-  Pipes pipes_;  // until the server has started
-  Fd aside_;     // likewise
+  Pipes pipes_;        // until the server has started
+  Fd startup_report_;  // likewise
   std::vector<std::string> guarded_;
   io::Stream lifeline_;  // the keeper reports on it, and stops the server when it ends
   std::string unread_;

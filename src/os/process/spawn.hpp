@@ -27,11 +27,11 @@ struct Spawned {
   Fd lifeline;
   Pipes pipes;
   // The next two are set only for a confined server.
-  Fd aside;  // see `read_aside`
+  Fd startup_report;  // see `read_startup_report`
   std::vector<std::string> guarded;
 };
 
-struct Aside {
+struct StartupReport {
   std::string text;
   int last_writer = 0;
 };
@@ -46,17 +46,14 @@ struct SpawnTerms {
 Result<Spawned, Failure> spawn(const KeeperProgram& program, const Launch& launch,
                                SpawnTerms terms);
 
-// Reads what has arrived on `Spawned::aside`: bubblewrap's error messages, and then one byte from
-// the server's process. That byte's credentials give the server's id, which the keeper knows only
-// within its own namespace.
-Aside read_aside(int socket);
+// Reads what has arrived on `Spawned::startup_report`: bubblewrap's error messages, and then one
+// byte from the server's process. That byte's credentials give the server's id, which the keeper
+// knows only within its own namespace.
+StartupReport read_startup_report(int socket);
 
 ExitStatus exit_status(int wait_status);
 
 // Kills the process group of a server whose keeper was killed.
 void kill_group(int server);
-
-// How many bytes written to a pipe are still in it.
-std::size_t unread_bytes(int pipe);
 
 }  // namespace mcpkeep::process

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -132,7 +131,7 @@ Result<Spawned, Failure> run_confined_keeper(const KeeperProgram& program, const
 
   Descriptors theirs(keeper_bubblewrap_options + 1);
   Spawned spawned = open_channels(theirs, keeper_server_stdin);
-  spawned.aside = theirs.socket(keeper_introduction);
+  spawned.startup_report = theirs.socket(keeper_introduction);
   theirs.set(STDIN_FILENO, ::open("/dev/null", O_RDONLY | O_CLOEXEC));
   theirs.set(STDOUT_FILENO, ::open("/dev/null", O_WRONLY | O_CLOEXEC));
   theirs.set(STDERR_FILENO, ::fcntl(theirs.get(keeper_introduction), F_DUPFD_CLOEXEC, 0));
@@ -141,7 +140,7 @@ Result<Spawned, Failure> run_confined_keeper(const KeeperProgram& program, const
   theirs.set(keeper_bubblewrap_options, file_of_words(bubblewrap->options));
   if (theirs.error() != 0) return spawn_failure(theirs.error());
   const int on = 1;
-  if (::setsockopt(spawned.aside.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on) != 0)
+  if (::setsockopt(spawned.startup_report.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on) != 0)
     return spawn_failure(errno);
 
   spawned.keeper = theirs.run(
@@ -211,8 +210,8 @@ Result<Spawned, Failure> spawn(const KeeperProgram& program, const Launch& launc
   return spawned;
 }
 
-Aside read_aside(int socket) {
-  Aside aside;
+StartupReport read_startup_report(int socket) {
+  StartupReport startup_report;
   for (;;) {
     std::array<char, 1024> bytes{};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(ucred))> control{};
@@ -222,13 +221,13 @@ Aside read_aside(int socket) {
                    .msg_control = control.data(),
                    .msg_controllen = control.size()};
     const ssize_t count = ::recvmsg(socket, &message, MSG_DONTWAIT);
-    if (count <= 0) return aside;
-    aside.text.append(bytes.data(), count);
+    if (count <= 0) return startup_report;
+    startup_report.text.append(bytes.data(), count);
     const cmsghdr* const header = CMSG_FIRSTHDR(&message);
     if (header == nullptr || header->cmsg_type != SCM_CREDENTIALS) continue;
     ucred writer{};
     std::memcpy(&writer, CMSG_DATA(header), sizeof writer);
-    aside.last_writer = writer.pid;
+    startup_report.last_writer = writer.pid;
   }
 }
 
@@ -239,11 +238,6 @@ ExitStatus exit_status(int wait_status) {
 
 void kill_group(int server) {
   ::kill(-server, SIGKILL);
-}
-
-std::size_t unread_bytes(int pipe) {
-  int count = 0;
-  return ::ioctl(pipe, FIONREAD, &count) == 0 ? count : 0;
 }
 
 }  // namespace mcpkeep::process

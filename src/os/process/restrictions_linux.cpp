@@ -8,7 +8,7 @@
 #include "base/limits.hpp"
 #include "base/text.hpp"
 #include "os/file.hpp"
-#include "os/process/surroundings.hpp"
+#include "os/process/restrictions.hpp"
 
 namespace mcpkeep::process {
 namespace {
@@ -21,8 +21,8 @@ std::string status_field(const std::string& status, std::string_view name) {
       trimmed(std::string_view(status).substr(start, status.find('\n', start) - start)));
 }
 
-std::optional<Surroundings> surroundings_in(const std::string& folder) {
-  Surroundings found;
+std::optional<Restrictions> surroundings_in(const std::string& folder) {
+  Restrictions found;
   for (const std::string_view name : {"root", "ns/mnt", "ns/net", "ns/pid", "ns/user", "ns/ipc",
                                       "ns/uts", "ns/cgroup", "ns/time"}) {
     struct stat object{};
@@ -54,15 +54,15 @@ std::optional<Surroundings> surroundings_in(const std::string& folder) {
 
 }  // namespace
 
-std::optional<Surroundings> surroundings_of(int pid) {
+std::optional<Restrictions> restrictions_of(int pid) {
   return surroundings_in(fmt::format("/proc/{}", pid));
 }
 
-std::optional<Surroundings> own_surroundings() {
+std::optional<Restrictions> own_restrictions() {
   return surroundings_in("/proc/self");
 }
 
-std::string_view escape_between(const Surroundings& from, const Surroundings& to) {
+std::string_view escape_between(const Restrictions& from, const Restrictions& to) {
   if (from.namespaces != to.namespaces) return "namespaces";
   if (from.profile != to.profile && !from.profile.empty()) return "security profile";
   if (from.system_call_filters > to.system_call_filters) return "system call filters";

@@ -10,7 +10,7 @@
 
 namespace mcpkeep::process {
 
-struct Surroundings {
+struct Restrictions {
   std::string namespaces;  // and the root folder
   std::string profile;     // of a security module that enforces one
   std::set<std::string> groups;
@@ -20,11 +20,11 @@ struct Surroundings {
 };
 
 // Returns nothing if we may not inspect the process, or if it is gone.
-std::optional<Surroundings> surroundings_of(int pid);
-std::optional<Surroundings> own_surroundings();
+std::optional<Restrictions> restrictions_of(int pid);
+std::optional<Restrictions> own_restrictions();
 
 // Names a restriction that a process under `from` would escape if a process under `to` acted for
 // it, or returns "".
-std::string_view escape_between(const Surroundings& from, const Surroundings& to);
+std::string_view escape_between(const Restrictions& from, const Restrictions& to);
 
 }  // namespace mcpkeep::process
