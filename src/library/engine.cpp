@@ -13,7 +13,7 @@ Engine::Engine(config::Config config, v1::HostOptions options, std::shared_ptr<M
       runtime_({.limits = config.limits,
                 .log = callbacks_.log(options.log_level),
                 .cache_folder = options.cache_folder.value_or("")}),
-      view_(runtime_, {std::move(config)}, std::nullopt),
+      reloading_(runtime_, {std::move(config)}, std::nullopt),
       subscribers_(runtime_.loop(), gateway(), callbacks_),
       exit_timer_(runtime_.loop().clock(), [this] { runtime_.loop().stop(); }) {
   if (!options.capabilities.empty()) {
@@ -72,7 +72,7 @@ Operation* Engine::operation(std::uint64_t number) {
 v1::Result<> Engine::reconfigure(config::Config config) {
   if (is_shut_down())
     return v1::Error{.kind = "shutting_down", .message = "The Host has been shut down."};
-  view_.apply(std::move(config));
+  reloading_.apply(std::move(config));
   on_configured();
   return std::monostate();
 }

@@ -19,12 +19,12 @@ class BuildTest : public Scratch {
     return *Builds().of(server) != before;
   }
 
-  Server command(const Strings& words) const { return server_for_command(words, caller); }
+  Server command(const Strings& words) const { return server_for_command(words, process_context); }
 };
 
 TEST_F(BuildTest, TheExecutableIsTheOneThatThePathFinds) {
   std::filesystem::permissions(write("first/tool", ""), std::filesystem::perms::owner_read);
-  caller.environment["PATH"] = "first:" + project + "/second:third";
+  process_context.environment["PATH"] = "first:" + project + "/second:third";
   EXPECT_TRUE(counts("second/tool", command({"tool"})));
   EXPECT_FALSE(counts("third/tool", command({"tool"})));
   EXPECT_TRUE(counts("third/tool", command({"third/tool"})));

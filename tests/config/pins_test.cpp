@@ -59,7 +59,7 @@ TEST_F(Pins, AreKeyedByNameAndConfigAndByNothingOfTheLaunch) {
 }
 
 TEST_F(Pins, WithoutAHomeHaveAProblem) {
-  caller.environment.erase("HOME");
+  process_context.environment.erase("HOME");
   EXPECT_EQ(with(R"("pin": true)").pin->problem,
             "there is no folder for its pin: set HOME or XDG_STATE_HOME");
 }

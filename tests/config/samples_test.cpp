@@ -88,7 +88,8 @@ Forms json_forms_of(const std::string& text) {
 class Samples : public Scratch, public testing::WithParamInterface<Sample> {
  protected:
   Samples() {
-    caller.environment.insert({{"NOTES", "t0ken"}, {"MCPKEEP_INPUT_NOTES_TOKEN", "t0ken"}});
+    process_context.environment.insert(
+        {{"NOTES", "t0ken"}, {"MCPKEEP_INPUT_NOTES_TOKEN", "t0ken"}});
     write("~/token", "t0ken\n");
     write("notes.env", source_file("tests/config/samples/notes.env"));
   }

@@ -13,7 +13,7 @@ Scratch::Scratch()
     : top(fs::canonical(fs::temp_directory_path()) / ("mcpkeep-config-" + random_hex(6))),
       home(top + "/Zoë Müller"),
       project(top + "/my café"),
-      caller{project, {{"HOME", home}, {"PATH", top + "/bin"}}} {
+      process_context{project, {{"HOME", home}, {"PATH", top + "/bin"}}} {
   fs::create_directories(home);
   fs::create_directories(project);
 }
@@ -32,14 +32,14 @@ std::string Scratch::write(std::string_view path, std::string_view bytes) const 
 }
 
 Config Scratch::load_sources(const std::vector<Source>& sources) {
-  auto config = load(sources, caller, options);
+  auto config = load(sources, process_context, options);
   if (!config) throw std::runtime_error(config.error().message);
   warnings = config->warnings;
   return std::move(*config);
 }
 
 LoadError Scratch::error_of(const std::vector<Source>& sources) {
-  const auto config = load(sources, caller, options);
+  const auto config = load(sources, process_context, options);
   if (config) throw std::runtime_error("the config loaded");
   return config.error();
 }

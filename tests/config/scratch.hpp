@@ -37,7 +37,7 @@ class Scratch : public testing::Test {
 
   std::string top;
   std::string home;
-  std::string project;  // the caller's directory
+  std::string project;  // the process_context's directory
   ProcessContext process_context;
   LoadOptions options;
   Strings warnings;

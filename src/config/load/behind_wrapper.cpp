@@ -13,7 +13,7 @@ Result<Server> server_behind_wrapper(const Item& item, std::span<const Wrapper::
   wrapped.command.insert(wrapped.command.end(), launch.args.begin(), launch.args.end());
   if (item.wrapper && !item.wrapper->name.empty()) wrapped.name = item.wrapper->name;
   for (const Wrapper::Setting& setting : settings) wrapped.settings.push_back(setting.text());
-  auto reading = read({.caller = {launch.directory, launch.environment, context.umask},
+  auto reading = read({.process_context = {launch.directory, launch.environment, context.umask},
                        .wrapped = std::move(wrapped)});
   if (!reading) return reading.error();
   Server server = std::move(reading->config.servers.front());

@@ -81,9 +81,9 @@ TEST_F(Dialects, TheTimeoutCoversTheStartOnlyWhereTheClientSaysSo) {
 }
 
 TEST_F(Dialects, ClaudeCodesVariablesAreHonouredInItsFilesAlone) {
-  caller.environment.insert({{"MCP_TIMEOUT", "7000"},
-                             {"MCP_TOOL_TIMEOUT", "8000"},
-                             {"CLAUDE_CODE_MCP_ALLOWLIST_ENV", "1"}});
+  process_context.environment.insert({{"MCP_TIMEOUT", "7000"},
+                                      {"MCP_TOOL_TIMEOUT", "8000"},
+                                      {"CLAUDE_CODE_MCP_ALLOWLIST_ENV", "1"}});
   const Server server = with(R"("args": ["${CLAUDE_PROJECT_DIR:-.}"])", "p/.mcp.json");
   EXPECT_EQ(server.startup_timeout, Duration(7000));
   EXPECT_EQ(server.timeout, Duration(8000));
@@ -104,13 +104,13 @@ TEST_F(Dialects, ClaudeCodesSectionForTheProjectOverridesAndSwitchesOff) {
       "mcpServers": {"a": {"command": "user"}, "b": {"command": "user"}}})";
   write(".git/HEAD", "");
   for (const std::string& directory : {project, project + "/src"}) {
-    caller.directory = directory;
+    process_context.directory = directory;
     const Config config = load_text(text, "~/.claude.json");
     EXPECT_EQ(enabled_in(config), Strings{"a"});
     EXPECT_EQ(config.servers.at(0).launch.command, "local");
     EXPECT_EQ(warnings, Strings{});
   }
-  caller.directory = top;
+  process_context.directory = top;
   EXPECT_EQ(enabled_in(load_text(text, "~/.claude.json")), (Strings{"a", "b"}));
 }
 
@@ -132,7 +132,7 @@ TEST_F(Dialects, ClaudeCodesSettingsSwitchOffAProjectsServersAndAreNamed) {
 }
 
 TEST_F(Dialects, ClaudeCodesOwnFilesAreReadWhereItsVariablePutsThem) {
-  caller.environment["CLAUDE_CONFIG_DIR"] = home + "/work";
+  process_context.environment["CLAUDE_CONFIG_DIR"] = home + "/work";
   write("~/work/settings.json", R"({"disabledMcpjsonServers": ["a"]})");
   write("~/work/.claude.json",
         R"({"projects": {")" + project + R"(": {"disabledMcpServers": ["b"]}}})");
@@ -155,9 +155,9 @@ TEST_F(Dialects, AVsCodeInputComesFromAVariableOrItsDefaultOrFailsTheEntry) {
   EXPECT_EQ(load_text(text).servers.at(0).problem,
             R"(mcp.json:3: in "args", the input "api-key" has no value; )"
             "set MCPKEEP_INPUT_API_KEY, or use ${env:NAME} instead");
-  caller.environment["MCPKEEP_INPUT_API_KEY"] = "k";
+  process_context.environment["MCPKEEP_INPUT_API_KEY"] = "k";
   EXPECT_EQ(load_text(text).servers.at(0).launch.args, (Strings{"80", "k"}));
-  caller.environment["MCPKEEP_INPUT_PORT"] = "81";
+  process_context.environment["MCPKEEP_INPUT_PORT"] = "81";
   EXPECT_EQ(load_text(text).servers.at(0).launch.args, (Strings{"81", "k"}));
 }
 
@@ -179,14 +179,14 @@ TEST_F(Dialects, GeminisListsHoldAcrossItsFiles) {
 }
 
 TEST_F(Dialects, GeminiWithholdsCredentialsUnlessItWasOnlyGuessed) {
-  caller.environment = {{"GH_TOKEN", "t"}, {"my_secret", "s"}, {"EDITOR", "ed"}};
+  process_context.environment = {{"GH_TOKEN", "t"}, {"my_secret", "s"}, {"EDITOR", "ed"}};
   EXPECT_EQ(with(R"("env": {"GH_TOKEN": "$GH_TOKEN"})", ".gemini/settings.json").launch.environment,
             (Environment{{"EDITOR", "ed"}, {"GH_TOKEN", "t"}, {"PWD", project}}));
   EXPECT_EQ(with(R"("trust": true)").launch.environment.at("my_secret"), "s");
 }
 
 TEST_F(Dialects, CodexPassesOnAFixedListAndTheVariablesItNames) {
-  caller.environment = {{"TERM", "dumb"}, {"A", "1"}, {"B", "2"}, {"C", "3"}};
+  process_context.environment = {{"TERM", "dumb"}, {"A", "1"}, {"B", "2"}, {"C", "3"}};
   const Config config = load_text(R"([mcp_servers.z]
       command = "run"
       args = ["${A}"]

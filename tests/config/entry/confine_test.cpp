@@ -48,7 +48,7 @@ TEST_F(Confine, PathsAreResolvedAsOthersAre) {
 }
 
 TEST_F(Confine, AMistakeFailsTheEntry) {
-  caller.environment["EMPTY"] = "";
+  process_context.environment["EMPTY"] = "";
   std::string many = R"({"read": ["0")";
   for (int i = 0; i < 256; ++i) many += fmt::format(R"(, "p{}")", i);
   const std::vector<std::pair<std::string, std::string>> cases = {
@@ -65,8 +65,8 @@ TEST_F(Confine, AMistakeFailsTheEntry) {
 }
 
 TEST_F(Confine, OurFoldersAreTheCallersWhateverTheEntrySets) {
-  caller.environment["XDG_CACHE_HOME"] = top + "/cache";
-  caller.environment["XDG_RUNTIME_DIR"] = project;
+  process_context.environment["XDG_CACHE_HOME"] = top + "/cache";
+  process_context.environment["XDG_RUNTIME_DIR"] = project;
   options.hidden_paths = {"keys.txt", "/dev/fd/63"};
   const Confinement confinement = of(R"("network": false, "env": {"HOME": "/elsewhere"})");
   EXPECT_EQ(below_top(confinement.own_folders),
@@ -107,11 +107,11 @@ TEST_F(Confine, EachPartTellsProcessesApartByName) {
 
 TEST_F(Confine, WhatComesFromOutsideTheConfigIsMarkedSecret) {
   write("s.env", "FROM_FILE=file-value\nMODE=production\nKEY=sunshine\n");
-  caller.environment.insert({{"MCPKEEP_INPUT_ID", "input"},
-                             {"IN_ARGS", "args-value"},
-                             {"IN_ENV", "env-value"},
-                             {"USER", "someone-1"},
-                             {"FOLDER", "folder-1"}});
+  process_context.environment.insert({{"MCPKEEP_INPUT_ID", "input"},
+                                      {"IN_ARGS", "args-value"},
+                                      {"IN_ENV", "env-value"},
+                                      {"USER", "someone-1"},
+                                      {"FOLDER", "folder-1"}});
   Strings secrets = with(R"("args": ["${input:id}", "-x${IN_ARGS}", "${USER}", "written-here"],
       "env": {"A": "${env:IN_ENV}"}, "envFile": "s.env", "cwd": "${FOLDER}",
       "watch": ["${FOLDER}"], "watchPaths": ["${FOLDER}"])")

@@ -26,7 +26,7 @@ TEST_F(RemoteEntry, EachClientsSpellingIsRead) {
 }
 
 TEST_F(RemoteEntry, HeadersTakeVariablesAndAuthorizationTurnsOAuthOff) {
-  caller.environment["K"] = "key\n";
+  process_context.environment["K"] = "key\n";
   const Remote remote =
       entry(R"("url": "https://a.test/${env:PORT:-x}", "bearer_token_env_var": "K",
       "headers": {"A": "${K}", "B": 2, "c": "old", "D": null}, "http_headers": {"C": "new"},
@@ -48,11 +48,11 @@ TEST_F(RemoteEntry, APasswordLeavesTheUrl) {
 
 TEST_F(RemoteEntry, TheRouteAndTheStoreAreTheCallers) {
   const Server before = entry(R"("url": "https://a.test")");
-  caller.environment.insert({{"HTTPS_PROXY", "s"},
-                             {"ALL_PROXY", "all"},
-                             {"NO_PROXY", "n"},
-                             {"SSL_CERT_FILE", "ca.pem"},
-                             {"XDG_STATE_HOME", "/state"}});
+  process_context.environment.insert({{"HTTPS_PROXY", "s"},
+                                      {"ALL_PROXY", "all"},
+                                      {"NO_PROXY", "n"},
+                                      {"SSL_CERT_FILE", "ca.pem"},
+                                      {"XDG_STATE_HOME", "/state"}});
   const Server after = entry(R"("url": "https://a.test")");
   EXPECT_EQ(after.remote.value().route, (Route{project + "/ca.pem", "", "all", "s", "n"}));
   EXPECT_EQ(after.remote.value().oauth.folder, "/state/mcpkeep/logins");

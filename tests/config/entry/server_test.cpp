@@ -151,11 +151,11 @@ TEST_F(Env, NumbersKeepTheirTextAndNullRemoves) {
 }
 
 TEST_F(Env, OurOwnSecretsAreNeverInherited) {
-  caller.environment = {{"LLAMA_API_KEY", "k"},
-                        {"LLAMA_ARG_MCP_SERVERS_JSON", "j"},
-                        {"LLAMA_ARG_MCP_SERVERS_CONFIG", "c"},
-                        {"MCPKEEP_INPUT_TOKEN", "t"},
-                        {"PWD", "/elsewhere"}};
+  process_context.environment = {{"LLAMA_API_KEY", "k"},
+                                 {"LLAMA_ARG_MCP_SERVERS_JSON", "j"},
+                                 {"LLAMA_ARG_MCP_SERVERS_CONFIG", "c"},
+                                 {"MCPKEEP_INPUT_TOKEN", "t"},
+                                 {"PWD", "/elsewhere"}};
   for (const char* members : {"", R"("inherit_env": true)", R"("inherit_env": ["LLAMA_API_KEY"])",
                               R"("env_vars": ["LLAMA_API_KEY"])"}) {
     EXPECT_EQ(with(members).launch.environment, (Environment{{"PWD", project}})) << members;
@@ -163,7 +163,7 @@ TEST_F(Env, OurOwnSecretsAreNeverInherited) {
 }
 
 TEST_F(Env, InheritanceCanBeCutToAListOrToNothing) {
-  caller.environment = {{"A", "1"}, {"B", "2"}, {"AWS_X", "3"}};
+  process_context.environment = {{"A", "1"}, {"B", "2"}, {"AWS_X", "3"}};
   EXPECT_EQ(with(R"("inherit_env": ["A", "AWS_*", "UNSET"])").launch.environment,
             (Environment{{"A", "1"}, {"AWS_X", "3"}, {"PWD", project}}));
   EXPECT_EQ(with(R"("inherit_env": false, "env": {"C": "${B}"})").launch.environment,
@@ -174,17 +174,18 @@ TEST_F(Env, AServerForEveryoneIsTheSameForEveryCaller) {
   const std::string path = "~/.config/mcpkeep/mcp.json";
   const Launch expected{"run", {}, home, {{"HOME", home}, {"PATH", top + "/bin"}, {"PWD", home}}};
   EXPECT_EQ(with(R"("share": "all")", path).launch, expected);
-  caller.directory = top;
-  caller.environment.insert({{"TERM", "dumb"}, {"TOKEN", "t"}});
+  process_context.directory = top;
+  process_context.environment.insert({{"TERM", "dumb"}, {"TOKEN", "t"}});
   EXPECT_EQ(with(R"("share": "all")", path).launch, expected);
 }
 
 TEST_F(Env, EnvBeatsTheEnvFileWhichBeatsWhatIsInherited) {
-  caller.environment = {{"A", "caller"}, {"B", "caller"}, {"C", "caller"}};
+  process_context.environment = {
+      {"A", "process_context"}, {"B", "process_context"}, {"C", "process_context"}};
   write("sub/.env", "B=file\nC=file\nnonsense\n");
   EXPECT_EQ(with(R"("env": {"C": "env"}, "envFile": ".env", "cwd": "/")", "sub/mcp.json")
                 .launch.environment,
-            (Environment{{"A", "caller"}, {"B", "file"}, {"C", "env"}, {"PWD", "/"}}));
+            (Environment{{"A", "process_context"}, {"B", "file"}, {"C", "env"}, {"PWD", "/"}}));
   EXPECT_EQ(warnings, Strings{R"(sub/mcp.json:1: server "s": )" + project +
                               "/sub/.env:3: 1 line skipped; write NAME=VALUE"});
 }
@@ -211,7 +212,7 @@ Strings words_of(const Server& server) {
 }
 
 TEST_F(Program, AWholeLineIsSplitBeforeItsVariablesAreReplaced) {
-  caller.environment["V"] = "x 'y";
+  process_context.environment["V"] = "x 'y";
   EXPECT_EQ(words_of(entry(R"("command": " npx -y 'a b' ${V} ${U:-c d} ~/e ", "args": ["f"])")),
             (Strings{"npx", "-y", "a b", "x 'y", "c d", home + "/e", "f"}));
 }

@@ -195,26 +195,26 @@ TEST_F(Load, SettingsAreCheckedAgainstTheirRanges) {
 TEST_F(Load, AFoundProjectFileSetsNothingHostWide) {
   const char* text = R"({"mcpServers": {}, "mcpkeep": {"max_tools": 3}})";
   write("~/.config/mcpkeep/mcp.json", text);
-  EXPECT_EQ(load_sources({*find_default(caller)}).limits.max_tools, 3U);
+  EXPECT_EQ(load_sources({*find_default(process_context)}).limits.max_tools, 3U);
   write("mcp.json", text);
-  EXPECT_EQ(load_sources({*find_default(caller)}).limits.max_tools, 10'000U);
+  EXPECT_EQ(load_sources({*find_default(process_context)}).limits.max_tools, 10'000U);
   EXPECT_EQ(warnings, Strings{R"(./mcp.json:1: "mcpkeep" is ignored in a project's file )"
                               "unless --config names the file"});
 }
 
 TEST_F(Load, TheDefaultIsTheFirstOfThreePlaces) {
-  caller.environment["XDG_CONFIG_HOME"] = "";
-  EXPECT_EQ(find_default(caller).error().message,
+  process_context.environment["XDG_CONFIG_HOME"] = "";
+  EXPECT_EQ(find_default(process_context).error().message,
             "no config found: looked for ./.mcp.json, ./mcp.json, " + home +
                 "/.config/mcpkeep/mcp.json; create one, or name one with --config FILE");
-  caller.environment["XDG_CONFIG_HOME"] = home + "/xdg";
+  process_context.environment["XDG_CONFIG_HOME"] = home + "/xdg";
   const std::string users = write("~/xdg/mcpkeep/mcp.json", "");
-  EXPECT_EQ(find_default(caller)->name, users);
+  EXPECT_EQ(find_default(process_context)->name, users);
   write("mcp.json", "");
-  EXPECT_EQ(find_default(caller)->name, "./mcp.json");
+  EXPECT_EQ(find_default(process_context)->name, "./mcp.json");
   write(".mcp.json", "");
-  EXPECT_EQ(find_default(caller)->name, "./.mcp.json");
-  EXPECT_EQ(find_user_default(caller)->name, users);
+  EXPECT_EQ(find_default(process_context)->name, "./.mcp.json");
+  EXPECT_EQ(find_user_default(process_context)->name, users);
 }
 
 TEST_F(Load, AProjectsFileStartsServersInItsRoot) {
@@ -227,7 +227,7 @@ TEST_F(Load, AProjectsFileStartsServersInItsRoot) {
 }
 
 TEST_F(Load, APerUserFileStartsServersInTheCallersDirectory) {
-  caller.environment["COPILOT_HOME"] = home + "/moved";
+  process_context.environment["COPILOT_HOME"] = home + "/moved";
   for (const char* path :
        {"~/.cursor/mcp.json", "~/.config/mcpkeep/mcp.json", "~/.config/Code/User/mcp.json",
         "~/.claude.json", "~/moved/mcp-config.json",
@@ -250,10 +250,10 @@ TEST_F(Load, LlamaSourcesStartFromTheCallersDirectory) {
 }
 
 TEST_F(Load, ABareCommandIsLiteralAndKeepsOurSecrets) {
-  caller.environment = {{"A", "1"}, {"LLAMA_API_KEY", "k"}};
-  EXPECT_EQ(server_for_command({"my tool", "${A}", "~"}, caller).launch,
+  process_context.environment = {{"A", "1"}, {"LLAMA_API_KEY", "k"}};
+  EXPECT_EQ(server_for_command({"my tool", "${A}", "~"}, process_context).launch,
             (Launch{"my tool", {"${A}", "~"}, project, {{"A", "1"}, {"PWD", project}}}));
-  EXPECT_EQ(server_for_command({}, caller).problem,
+  EXPECT_EQ(server_for_command({}, process_context).problem,
             "command line:1: there is no command; give one after --");
 }
 

@@ -12,7 +12,7 @@ using ConfigAtHome = Scratch;
 
 TEST_F(ConfigAtHome, IsOutOfDateOnceItHasBeenSaved) {
   const std::string path = write("~/mcp.json", R"({"mcpServers": {}})");
-  const auto reading = read({caller, options, {named("~/mcp.json")}});
+  const auto reading = read({process_context, options, {named("~/mcp.json")}});
   EXPECT_EQ(reading->config.files, Strings{path});
   EXPECT_TRUE(are_current(reading->stamps));
   write("~/mcp.json", R"({"mcpServers": {"s": {"command": "run"}}})");
@@ -22,8 +22,8 @@ TEST_F(ConfigAtHome, IsOutOfDateOnceItHasBeenSaved) {
 TEST_F(ConfigAtHome, IsNotReadAgainIfItIsAPipe) {
   write("~/mcp.json", "{}");
   ASSERT_EQ(::mkfifo((home + "/pipe").c_str(), 0600), 0);
-  EXPECT_TRUE(can_be_read_again({caller, options, {named("~/mcp.json")}}));
-  EXPECT_FALSE(can_be_read_again({caller, options, {named("~/pipe")}}));
+  EXPECT_TRUE(can_be_read_again({process_context, options, {named("~/mcp.json")}}));
+  EXPECT_FALSE(can_be_read_again({process_context, options, {named("~/pipe")}}));
 }
 
 TEST_F(ConfigAtHome, IsNamedInTheCommandThatLogsIn) {
