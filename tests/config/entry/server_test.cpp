@@ -180,12 +180,11 @@ TEST_F(Env, AServerForEveryoneIsTheSameForEveryCaller) {
 }
 
 TEST_F(Env, EnvBeatsTheEnvFileWhichBeatsWhatIsInherited) {
-  process_context.environment = {
-      {"A", "process_context"}, {"B", "process_context"}, {"C", "process_context"}};
+  process_context.environment = {{"A", "client"}, {"B", "client"}, {"C", "client"}};
   write("sub/.env", "B=file\nC=file\nnonsense\n");
   EXPECT_EQ(with(R"("env": {"C": "env"}, "envFile": ".env", "cwd": "/")", "sub/mcp.json")
                 .launch.environment,
-            (Environment{{"A", "process_context"}, {"B", "file"}, {"C", "env"}, {"PWD", "/"}}));
+            (Environment{{"A", "client"}, {"B", "file"}, {"C", "env"}, {"PWD", "/"}}));
   EXPECT_EQ(warnings, Strings{R"(sub/mcp.json:1: server "s": )" + project +
                               "/sub/.env:3: 1 line skipped; write NAME=VALUE"});
 }

@@ -166,7 +166,8 @@ def test_nothing_is_sent_until_retry_after_has_passed(box, web, method, form):
     for _ in range(2):
         failure = service.fail("s_echo")
         assert kind_and_ran(failure) == ("rate_limited", False)
-        assert 600_000 < failure["retry_after_ms"] <= 900_000
+        # A date is compared with time(), which can be a moment behind the server's clock.
+        assert 600_000 < failure["retry_after_ms"] <= 901_000
     assert [seen.method for seen in server.seen][-1:] == [method]
     assert len(server.received(method)) == 1
 
