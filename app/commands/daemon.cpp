@@ -98,7 +98,7 @@ class DaemonCommand final : public Command {
     };
     auto folder = io::SocketFolder::open(path, io::SocketFolder::IfMissing::create);
     if (!folder) return cannot(folder.error());
-    const Error is_running{"the daemon is running already; `mcpkeep stop` ends it"};
+    Error is_running{"the daemon is running already; `mcpkeep stop` ends it"};
     if (!lock) {
       if (daemon::running_daemon(environment)) return is_running;
       auto taken = folder->lock(lock_timeout);

@@ -14,7 +14,8 @@ class Once {
  public:
   Once() = default;
   template <typename Function>
-    requires(std::copy_constructible<Function> && std::invocable<Function&, Arguments...>)
+    requires(!std::same_as<Function, Once> && std::copy_constructible<Function> &&
+             std::invocable<Function&, Arguments...>)
   Once(Function function) : function_(std::move(function)) {}
 
   Once(Once&& other) noexcept : function_(std::exchange(other.function_, nullptr)) {}

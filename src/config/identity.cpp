@@ -47,12 +47,11 @@ void add_variables(Identity& identity, const Server& server, Sameness sameness) 
   };
   const Environment& environment = server.launch.environment;
   for (const auto& [name, value] : environment) {
-    if (std::ranges::binary_search(server.declared_variables, name)) {
-      identity.emplace_back("$" + name, value);
-    } else if (name == "PATH") {
+    const bool is_declared = std::ranges::binary_search(server.declared_variables, name);
+    if (name == "PATH" && !is_declared) {
       identity.emplace_back("$PATH", spans_agents(server.share) ? server.found_programs
                                                                 : without_codex_folder(value));
-    } else if (counts_if_inherited(name)) {
+    } else if (is_declared || counts_if_inherited(name)) {
       identity.emplace_back("$" + name, value);
     }
   }

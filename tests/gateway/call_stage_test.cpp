@@ -115,7 +115,7 @@ TEST(CallStages, ACrashFailsOnlyACallThatDependsOnThatProcess) {
 
 TEST(CallStages, ARestartFailsOnlyACallThatWasSent) {
   EXPECT_EQ(in_each_stage([](CallAt& world) {
-              world.control.restart("s", [](auto, auto) {});
+              world.control.restart("s", [](const auto&...) {});
               world.crash(world.last());
             }),
             (Texts{"roots", "process", "tool", "process", "pin", "cancelled!", "input"}));
@@ -124,7 +124,7 @@ TEST(CallStages, ARestartFailsOnlyACallThatWasSent) {
 TEST(CallStages, AStopFailsEveryCallThatWouldStartTheServerAgain) {
   EXPECT_EQ(
       in_each_stage([](CallAt& world) {
-        world.control.stop("s", [](auto, auto) {});
+        world.control.stop("s", [](const auto&...) {});
         world.crash(world.last());
         EXPECT_EQ(world.processes.size(), 1U);
       }),
@@ -210,7 +210,7 @@ TEST(CallStages, AQueuedContinuationKeepsItsAnswerAcrossARestart) {
   world.call();
   world.user.answer(R"({"action":"accept"})");
   ASSERT_EQ(world.describe(), "queued");
-  world.control.restart("s", [](auto, auto) {});
+  world.control.restart("s", [](const auto&...) {});
   world.crash(world.last());
   EXPECT_EQ(fake::GatewayWorld::mcp_params(world.come_up().last("tools/call")),
             R"({"name":"echo","requestState":"half","inputResponses":{"q":{"action":"accept"}}})");

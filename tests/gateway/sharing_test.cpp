@@ -70,7 +70,9 @@ TEST(Sharing, AClientJoinsAWiderProcessThatListsTheSameUntilTheServerAsks) {
     fake::GatewayClient& client = world.client(capabilities);
     world.process_for(client);
     pool::Waiter waiter;
-    client.caller.binding(world.server()).instance()->await(waiter, Need::all_lists, [](auto) {});
+    client.caller.binding(world.server())
+        .instance()
+        ->await(waiter, Need::all_lists, [](const auto&) {});
     world.reply(world.last(), "resources/list", R"({"resources":[]})");
     world.reply(world.last(), "resources/templates/list", R"({"resourceTemplates":[]})");
   }

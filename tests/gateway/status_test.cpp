@@ -72,7 +72,7 @@ TEST(ProcessTable, NamesWhatKeepsTwoProcessesApartAndShowsEqualFailuresOnce) {
   fake::GatewayClient two(second, "{}");
   Call call(world.context);
   world.call(&one);
-  call.start(two.caller.binding(second.servers().front()), {.name = "echo"}, [](auto) {});
+  call.start(two.caller.binding(second.servers().front()), {.name = "echo"}, [](const auto&) {});
   world.settle();
 
   std::vector<ProcessRow> rows = process_table(world.supervisor);
@@ -112,7 +112,7 @@ TEST(ServerControls, AStopIsDoneOnlyWhenTheProcessHasEnded) {
   world.call();
   world.come_up();
   std::optional<std::size_t> stopped;
-  world.control.stop("s", [&](std::size_t count, auto) { stopped = count; });
+  world.control.stop("s", [&](std::size_t count, const auto&) { stopped = count; });
   world.clock.advance(1s);
   EXPECT_EQ(stopped, std::nullopt);
   EXPECT_TRUE(world.supervisor.is_any_stopping());
@@ -127,7 +127,7 @@ TEST(ServerControls, ARestartEndsABackOffAndReportsAStartThatFails) {
   world.call();
   world.crash(world.last());
   std::optional<Failure> failure;
-  world.control.restart("s", [&](std::size_t, auto why) { failure = why; });
+  world.control.restart("s", [&](std::size_t, const auto& why) { failure = why; });
   ASSERT_EQ(world.processes.size(), 2U);
   world.crash(world.last());
   EXPECT_EQ(failure.value().kind, FailureKind::exited);

@@ -337,7 +337,7 @@ TEST(Sessions, CachedResourcesOfAServerThatAsksForRootsServeOtherProjectsOnlyUnd
     SessionWorld world(false, {server});
     world.connect();
     world.server().group()->observed().asks_roots = true;
-    world.control.stop("s", [](auto, auto) {});
+    world.control.stop("s", [](const auto&...) {});
     world.crash(world.last());
     world.request("initialize", R"("protocolVersion":"2025-11-25","capabilities":{"roots":{}})");
     EXPECT_EQ(world.request("resources/list").describe(),

@@ -186,8 +186,8 @@ Participant participant_for(const config::Inventory& inventory, const Item& item
                             const config::ProcessContext& context) {
   Participant participant{{inventory.file.get(), &item}};
   if (item.wrapper) {
-    auto server = server_behind_wrapper(item, item.wrapper->settings, context);
-    participant.server = server ? std::move(*server) : item.server;
+    const auto server = server_behind_wrapper(item, item.wrapper->settings, context);
+    participant.server = server ? *server : item.server;
   } else if (inventory.is_own_config()) {
     participant.server = item.server;
     participant.server->found_programs = config::Builds().found_programs(item.server);

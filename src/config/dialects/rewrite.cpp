@@ -1,6 +1,7 @@
 #include "config/dialects/rewrite.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "config/syntax/command_line.hpp"
@@ -259,16 +260,16 @@ std::vector<std::string> Rewrite::replace_settings(const Spelling& spelling, con
     words.insert(place(wrapper.length - 1), added.begin(), added.end());
   }
   // Go backwards, so that a removal moves no word that has yet to be changed.
-  for (auto old = wrapper.settings.rbegin(); old != wrapper.settings.rend(); ++old) {
-    const auto kept = std::ranges::find(settings, old->word, &Wrapper::Setting::word);
-    const bool is_one_word = words[old->word] != old->text();  // as in --set=KEY=VALUE
+  for (const Wrapper::Setting& old : std::views::reverse(wrapper.settings)) {
+    const auto kept = std::ranges::find(settings, old.word, &Wrapper::Setting::word);
+    const bool is_one_word = words[old.word] != old.text();  // as in --set=KEY=VALUE
     if (kept == settings.end()) {
-      const std::size_t first = is_one_word ? old->word : old->word - 1;
-      remove_items(std::span(spelling.words).subspan(first, old->word + 1 - first));
-      words.erase(place(first), place(old->word + 1));
-    } else if (kept->text() != old->text()) {
-      words[old->word] = (is_one_word ? "--set=" : "") + kept->text();
-      replace(spelling.words[old->word], literal(words[old->word]));
+      const std::size_t first = is_one_word ? old.word : old.word - 1;
+      remove_items(std::span(spelling.words).subspan(first, old.word + 1 - first));
+      words.erase(place(first), place(old.word + 1));
+    } else if (kept->text() != old.text()) {
+      words[old.word] = (is_one_word ? "--set=" : "") + kept->text();
+      replace(spelling.words[old.word], literal(words[old.word]));
     }
   }
   return words;

@@ -52,7 +52,7 @@ constexpr std::string_view incidental_env_key = "incidental_env";
 constexpr std::size_t most_incidental_globs = 256;
 
 std::optional<LoadError> read_incidental_env(const File& file, json::View list, Config& config) {
-  const LoadError error = file.error(
+  LoadError error = file.error(
       list, fmt::format(R"("{}" must be a list of up to {} names, such as ["MY_AGENT_*"])",
                         incidental_env_key, most_incidental_globs));
   if (list.has_value() && !list.is_array()) return error;

@@ -27,7 +27,7 @@ bool is_own(std::string_view name) {
 }
 
 template <typename Predicate>
-Environment inherited_if(const Environment& environment, Predicate wanted) {
+Environment inherited_if(const Environment& environment, const Predicate& wanted) {
   Environment chosen;
   for (const auto& variable : environment) {
     if (!is_own(variable.first) && wanted(variable.first)) chosen.insert(chosen.end(), variable);

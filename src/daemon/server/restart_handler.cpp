@@ -37,7 +37,7 @@ class RestartHandler final : public ControlHandler {
   }
 
   gateway::ServerControl::Done reporter() {
-    return [this](std::size_t count, std::optional<Failure> failure) {
+    return [this](std::size_t count, const std::optional<Failure>& failure) {
       if (!failure) return connection_.finish(fmt::format(R"("found":1,"processes":{})", count));
       connection_.refuse(describe_cause(*failure));
     };

@@ -91,7 +91,8 @@ class PendingControl final : public http::Pending {
   void apply(decltype(&gateway::ServerControl::stop) action) {
     // Unless the caller is assigned first, a restart would start a process that serves no key.
     if (!binding_.assign()) return exchange_.respond(cannot_run(server_.unusable()));
-    (control_.*action)(server_.name(), [this](std::size_t count, std::optional<Failure> failure) {
+    (control_.*
+     action)(server_.name(), [this](std::size_t count, const std::optional<Failure>& failure) {
       exchange_.respond(failure ? cannot_run(*failure)
                                 : http::Response{200, fmt::format(R"({{"processes":{}}})", count)});
     });
