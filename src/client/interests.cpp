@@ -29,18 +29,18 @@ Interests::Interests(const Context& context, Connection& connection, const mcp::
   if (greeting.era == mcp::Era::modern) listen();
 }
 
-void Interests::subscribe(const std::string& uri, Asked asked) {
+void Interests::subscribe(const std::string& uri, SentByCaller is_sent) {
   if (!uris_.insert(uri).second) return;
   if (greeting_.era == mcp::Era::modern) return changed_.soon();
-  if (asked == Asked::no && greeting_.capability("resources")["subscribe"].is_true()) {
+  if (is_sent == SentByCaller::no && greeting_.capability("resources")["subscribe"].is_true()) {
     tell("resources/subscribe", "uri", uri);
   }
 }
 
-void Interests::unsubscribe(const std::string& uri, Asked asked) {
+void Interests::unsubscribe(const std::string& uri, SentByCaller is_sent) {
   if (uris_.erase(uri) == 0) return;
   if (greeting_.era == mcp::Era::modern) return changed_.soon();
-  if (asked == Asked::no && greeting_.capability("resources")["subscribe"].is_true()) {
+  if (is_sent == SentByCaller::no && greeting_.capability("resources")["subscribe"].is_true()) {
     tell("resources/unsubscribe", "uri", uri);
   }
 }
@@ -56,7 +56,7 @@ void Interests::set_log_level(mcp::LogLevel level) {
 void Interests::restate() {
   if (greeting_.era == mcp::Era::modern) return listen();
   if (const auto level = std::exchange(level_, std::nullopt)) set_log_level(*level);
-  for (const std::string& uri : std::exchange(uris_, {})) subscribe(uri, Asked::no);
+  for (const std::string& uri : std::exchange(uris_, {})) subscribe(uri, SentByCaller::no);
 }
 
 void Interests::flush() {
@@ -100,13 +100,13 @@ void Interests::listen() {
 }
 
 void Interests::tell(std::string_view method, std::string_view key, std::string_view value) {
-  const auto place = told_.emplace(told_.end(), context_.clock, context_.budget);
+  const auto place = requests_.emplace(requests_.end(), context_.clock, context_.budget);
   place->request = {method,
                     json::Writer().begin_object().key(key).string(value).end_object().take(),
                     Request::Purpose::upkeep, context_.limits.list_timeout_ms};
   connection_.start(*place, [this, place, method](const Outcome& outcome) {
     if (!outcome) context_.log(Level::debug, "given {}, it {}", method, outcome.error().reason);
-    told_.erase(place);
+    requests_.erase(place);
   });
 }
 

@@ -16,15 +16,16 @@ namespace mcpkeep::client {
 
 class Interests : Pinned {
  public:
-  // Whether a caller's own request has already done the asking, as it can on a legacy server.
-  enum class Asked { no, yes };
+  // Whether the caller's own request is forwarded to the server, so that we need not send one. Only
+  // a legacy server gets such requests.
+  enum class SentByCaller { no, yes };
 
   // `on_gap` is called when announcements may have been missed.
   Interests(const Context& context, Connection& connection, const mcp::Greeting& greeting,
             std::function<void()> on_gap);
 
-  void subscribe(const std::string& uri, Asked asked);
-  void unsubscribe(const std::string& uri, Asked asked);
+  void subscribe(const std::string& uri, SentByCaller is_sent);
+  void unsubscribe(const std::string& uri, SentByCaller is_sent);
   void set_log_level(mcp::LogLevel level);
 
   // Writes what has been held back to be sent together, so that a call can follow it.
@@ -42,8 +43,8 @@ class Interests : Pinned {
   std::function<void()> on_gap_;
   std::set<std::string> uris_;
   std::optional<mcp::LogLevel> level_;
-  std::list<Call> told_;    // whose answers nobody needs
-  std::list<Call> listen_;  // one, or two while it is being replaced
+  std::list<Call> requests_;  // open ones, whose replies are ignored
+  std::list<Call> listen_;    // one, or two while it is being replaced
   int broken_listens_ = 0;
   Timer changed_;
   Timer listen_again_;

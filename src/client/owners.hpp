@@ -18,7 +18,7 @@ class Owners {
  public:
   void on_sent(OwnerId owner) { ++counts_[owner]; }
   void on_answered(std::int64_t id, OwnerId owner);
-  // A call that was given up counts on until its late reply, as the server may be working on it.
+  // An abandoned call still counts until its late reply, as the server may be working on it.
   // But a server that obeys the cancellation sends none, so the call counts for an hour at most.
   // It counts for a minute if the server has read the cancellation, which its answer to a request
   // after `cancelled_after` shows.

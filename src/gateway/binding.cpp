@@ -100,12 +100,12 @@ void Binding::notify_server(std::string_view method, json::View params) {
   instance()->connection().notify(method, compact);
 }
 
-void Binding::subscribe(const std::string& uri, Asked asked) {
-  if (is_assigned()) instance()->router().subscribe(*this, uri, asked);
+void Binding::subscribe(const std::string& uri, SentByCaller is_sent) {
+  if (is_assigned()) instance()->router().subscribe(*this, uri, is_sent);
 }
 
-void Binding::unsubscribe(const std::string& uri, Asked asked) {
-  if (is_assigned()) instance()->router().unsubscribe(*this, uri, asked);
+void Binding::unsubscribe(const std::string& uri, SentByCaller is_sent) {
+  if (is_assigned()) instance()->router().unsubscribe(*this, uri, is_sent);
 }
 
 bool Binding::has_other_subscriber(const std::string& uri) const {

@@ -19,7 +19,7 @@ class Server;
 
 class Binding final : public pool::Binding {
  public:
-  using Asked = client::Interests::Asked;
+  using SentByCaller = client::Interests::SentByCaller;
 
   Binding(Caller& caller, Server& server);
 
@@ -67,9 +67,9 @@ class Binding final : public pool::Binding {
   // Passes on a notification of the caller's, unless the process is not ready or not reading.
   void notify_server(std::string_view method, json::View params);
 
-  // Subscriptions to resources. `asked` says that the caller's own request tells the server.
-  void subscribe(const std::string& uri, Asked asked);
-  void unsubscribe(const std::string& uri, Asked asked);
+  // Subscriptions to resources.
+  void subscribe(const std::string& uri, SentByCaller is_sent);
+  void unsubscribe(const std::string& uri, SentByCaller is_sent);
   bool has_other_subscriber(const std::string& uri) const;
 
   // The back channels of its open calls, oldest first. They get what the server sends meanwhile.

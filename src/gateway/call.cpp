@@ -76,7 +76,7 @@ void Call::enter(Stage stage) {
       break;
     case Stage::sent:
       queued_.leave();
-      // A list, or a call from before a reload, has no place whose release would wake the queue.
+      // A list, or a call from before a reload, is not in the queue but still makes room by ending.
       instance_->group().call_queue().reconsider();
       break;
   }
@@ -127,10 +127,11 @@ void Call::ask_for_roots() {
 void Call::on_process(pool::WaitResult result) {
   if (result.failure != nullptr) return fail(*result.failure);
   // The start of the process may have shown that it does not suit this caller after all.
+  const pool::Instance& instance = *instance_;
   const bool stays = !result.is_recalled &&
                      (request_.is_list || (!binding_->needs_roots() &&
-                                           binding_->instance_for(Purpose::call) == instance_ &&
-                                           instance_->meets(Need::process)));
+                                           binding_->instance_for(Purpose::call) == &instance &&
+                                           instance.meets(Need::process)));
   stays ? check_tool() : find_process();
 }
 

@@ -106,7 +106,7 @@ class Call : Pinned {
   std::size_t bytes_ = 0;
   bool has_callers_continuation_ = false;
 
-  // Where it has come to.
+  // Its progress so far.
   pool::Instance* instance_ = nullptr;
   mcp::SharedCatalog catalog_;
   bool needs_wrapping_ = false;

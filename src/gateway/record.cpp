@@ -12,27 +12,28 @@ namespace {
 // A caller chooses these, and must not be able to fill the audit log with one line.
 constexpr std::size_t longest_recorded_name = 256;
 
-std::string traceparent_of(const Asked& asked) {
-  const json::View own = asked.params["_meta"]["traceparent"];
-  if (own || asked.trace.empty()) return own.string();
-  const std::string object = fmt::format("{{{}}}", asked.trace);
+std::string traceparent_of(const RecordedRequest& request) {
+  const json::View own = request.params["_meta"]["traceparent"];
+  if (own || request.trace.empty()) return own.string();
+  const std::string object = fmt::format("{{{}}}", request.trace);
   return json::View::trusted(object)["traceparent"].string();
 }
 
 }  // namespace
 
-void Record::begin(Caller& caller, const Asked& asked) {
+void Record::begin(Caller& caller, const RecordedRequest& request) {
   Gateway& gateway = caller.gateway();
   caller_ = &caller;
-  server_ = asked.server;
-  is_tool_call_ = asked.tool.has_value();
+  server_ = request.server;
+  is_tool_call_ = request.tool.has_value();
   began_ = gateway.traffic.last_began = gateway.context().clock.now();
   ++gateway.traffic.open;
   if (!is_tool_call_ || !gateway.traffic.audit) return;
-  details_ = {shortened(*asked.tool, longest_recorded_name),
-              shortened(traceparent_of(asked), longest_recorded_name)};
+  details_ = {shortened(*request.tool, longest_recorded_name),
+              shortened(traceparent_of(request), longest_recorded_name)};
   if (gateway.traffic.audits_arguments)
-    details_->arguments = json::Text(asked.arguments ? asked.arguments : asked.params["arguments"]);
+    details_->arguments =
+        json::Text(request.arguments ? request.arguments : request.params["arguments"]);
 }
 
 void Record::rename(std::string_view tool) {
@@ -64,9 +65,9 @@ void Record::withdraw() {
   details_.reset();
 }
 
-void record_refusal(Caller& caller, const Asked& asked, FailureKind kind) {
+void record_refusal(Caller& caller, const RecordedRequest& request, FailureKind kind) {
   Record record;
-  record.begin(caller, asked);
+  record.begin(caller, request);
   record.end(kind, false);
 }
 

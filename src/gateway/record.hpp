@@ -37,7 +37,7 @@ struct Traffic {
 };
 
 // What a caller has asked for. The views need only last until `begin` returns.
-struct Asked {
+struct RecordedRequest {
   Server* server = nullptr;
   std::optional<std::string_view> tool;  // nothing for a request that is no tool call
   json::View arguments;                  // if absent, those of the params
@@ -51,7 +51,7 @@ class Record : Pinned {
   ~Record() { end(FailureKind::cancelled, false); }
 
   // The caller must outlive the record.
-  void begin(Caller& caller, const Asked& asked);
+  void begin(Caller& caller, const RecordedRequest& request);
   // The server's own name for the tool, once that is known.
   void rename(std::string_view tool);
 
@@ -76,6 +76,6 @@ class Record : Pinned {
 };
 
 // For a tool call that a front end refuses before it reaches a server's call path.
-void record_refusal(Caller& caller, const Asked& asked, FailureKind kind);
+void record_refusal(Caller& caller, const RecordedRequest& request, FailureKind kind);
 
 }  // namespace mcpkeep::gateway

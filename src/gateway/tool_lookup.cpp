@@ -11,7 +11,10 @@ void ToolLookup::start(pool::Instance& instance, std::size_t bytes, Done done) {
     return finish_with_present_list();
   // A change that the server has announced is waited for. If we only suspect that the list has
   // changed, we wait briefly for a new one, since the server may be busy.
-  if (instance.meets(Need::current) && instance.relist_tools()) relist_timeout_.start(refresh_wait);
+  // A pinned server is not asked: all its calls would wait for that list, and a new tool would be
+  // withheld anyway.
+  if (!binding_.server().config().pin && instance.meets(Need::current) && instance.relist_tools())
+    relist_timeout_.start(refresh_wait);
   const auto on_listed = [this](pool::WaitResult result) {
     relist_timeout_.stop();
     if (result.failure != nullptr) return done_(*result.failure);

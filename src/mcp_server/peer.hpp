@@ -1,5 +1,5 @@
 // An MCP client as its requests see it: one era, one set of capabilities, one endpoint. It tells
-// the client of changes, and puts a legacy client's questions. Loop thread only.
+// the client of changes, and sends a server's questions to a legacy client. Loop thread only.
 #pragma once
 
 #include <array>
@@ -96,7 +96,7 @@ class Peer final : gateway::Caller::Listener, Pinned {
   Time greeted_;
   Lists given_{};
   Lists due_announcements_{};                  // announcements, after a reload
-  std::map<std::size_t, Lists> preannounced_;  // by server: the lists that those cover
+  std::map<std::size_t, Lists> preannounced_;  // by server: lists announced before they were known
   std::map<std::size_t, Known> known_;         // by server: the digests that the client has
   Timer review_;
 

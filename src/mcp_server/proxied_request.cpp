@@ -104,7 +104,7 @@ void ProxiedRequest::forward(gateway::Server& server, const gateway::Request& re
 }
 
 void ProxiedRequest::await(const std::vector<gateway::Server*>& servers, gateway::Need need,
-                           json::View params, std::function<void(json::View)> then) {
+                           json::View params, std::function<void(json::View)>&& then) {
   if (params.text().data() != kept_params_.text().data()) kept_params_ = json::Text(params);
   if (!catalog_wait_) catalog_wait_ = std::make_unique<gateway::CatalogWait>(context());
   const bool for_one = need == gateway::Need::process ||

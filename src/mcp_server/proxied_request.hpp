@@ -45,7 +45,7 @@ class ProxiedRequest : public RequestHandler, mcp::BackChannel {
   void forward(gateway::Server& server, const gateway::Request& request);
   // Calls `then` when the servers meet the need or have failed, with the params kept for it.
   void await(const std::vector<gateway::Server*>& servers, gateway::Need need, json::View params,
-             std::function<void(json::View params)> then);
+             std::function<void(json::View params)>&& then);
   // Refuses the request if the one server awaited has failed.
   bool refuse_if_failed();
 

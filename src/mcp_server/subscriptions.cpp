@@ -10,7 +10,7 @@ namespace mcpkeep::mcp_server {
 namespace {
 
 using gateway::Need;
-using Asked = gateway::Binding::Asked;
+using SentByCaller = gateway::Binding::SentByCaller;
 
 // A client's subscriptions are kept for as long as it stays.
 constexpr std::size_t max_subscriptions = 10'000;
@@ -80,7 +80,7 @@ class InterestHandler final : public ProxiedRequest {
         binding.greeting() != nullptr && binding.greeting()->era == mcp::Era::modern;
     if (is_modern && !takes_subscriptions(binding)) return refuse(no_such_method());
     if (!binding.subscriptions.contains(uri_)) newly_subscribed_ = &binding;
-    binding.subscribe(uri_, is_modern ? Asked::no : Asked::yes);
+    binding.subscribe(uri_, is_modern ? SentByCaller::no : SentByCaller::yes);
     is_modern ? reply("{}") : forward(binding.server(), request_with(params));
   }
 
@@ -89,14 +89,15 @@ class InterestHandler final : public ProxiedRequest {
       if (!binding.subscriptions.contains(uri_)) continue;
       const bool passes = binding.is_ready() && binding.greeting()->era == mcp::Era::legacy &&
                           !binding.has_other_subscriber(uri_);
-      binding.unsubscribe(uri_, passes ? Asked::yes : Asked::no);
+      binding.unsubscribe(uri_, passes ? SentByCaller::yes : SentByCaller::no);
       if (passes) return forward(binding.server(), request_with(params));
     }
     reply("{}");
   }
 
   void on_outcome(gateway::Outcome outcome) override {
-    if (!outcome && newly_subscribed_ != nullptr) newly_subscribed_->unsubscribe(uri_, Asked::yes);
+    if (!outcome && newly_subscribed_ != nullptr)
+      newly_subscribed_->unsubscribe(uri_, SentByCaller::yes);
     ProxiedRequest::on_outcome(std::move(outcome));
   }
 
@@ -114,7 +115,8 @@ class ListenHandler final : public ProxiedRequest {
       if (std::ranges::any_of(peer().subscriptions,
                               [&](const Subscription* other) { return other->uris.contains(uri); }))
         continue;
-      for (auto& [index, binding] : peer().caller.bindings()) binding.unsubscribe(uri, Asked::no);
+      for (auto& [index, binding] : peer().caller.bindings())
+        binding.unsubscribe(uri, SentByCaller::no);
     }
   }
 
@@ -162,7 +164,7 @@ class ListenHandler final : public ProxiedRequest {
       if (server == nullptr || !takes_subscriptions(peer().caller.binding(*server))) continue;
       gateway::Binding& binding = peer().caller.binding(*server);
       binding.assign();
-      binding.subscribe(uri, Asked::no);
+      binding.subscribe(uri, SentByCaller::no);
       subscription_.uris.insert(uri);
       if (std::ranges::count(owners, server) == 0) owners.push_back(server);
     }

@@ -31,12 +31,12 @@ ClientRouter::~ClientRouter() {
 void ClientRouter::add(Binding& binding) {
   binding.on_assigned(&instance_);
   bindings_.emplace(binding.id(), &binding);
-  for (const std::string& uri : binding.subscriptions) subscribe(binding, uri, Asked::no);
+  for (const std::string& uri : binding.subscriptions) subscribe(binding, uri, SentByCaller::no);
 }
 
 void ClientRouter::remove(Binding& binding) {
   std::set<std::string> kept = binding.subscriptions;
-  for (const std::string& uri : kept) unsubscribe(binding, uri, Asked::no);
+  for (const std::string& uri : kept) unsubscribe(binding, uri, SentByCaller::no);
   binding.subscriptions = std::move(kept);
   bindings_.erase(binding.id());
   if (callers_.erase(binding.id()) > 0 && client_ != nullptr) had_other_callers_ = true;
@@ -133,20 +133,20 @@ bool ClientRouter::is_process_in_use() const {
 
 // Subscriptions and log levels
 
-void ClientRouter::subscribe(Binding& binding, const std::string& uri, Asked asked) {
+void ClientRouter::subscribe(Binding& binding, const std::string& uri, SentByCaller is_sent) {
   binding.subscriptions.insert(uri);
   subscribers_[uri].insert(binding.id());
-  if (interests() != nullptr) interests()->subscribe(uri, asked);
+  if (interests() != nullptr) interests()->subscribe(uri, is_sent);
 }
 
-void ClientRouter::unsubscribe(Binding& binding, const std::string& uri, Asked asked) {
+void ClientRouter::unsubscribe(Binding& binding, const std::string& uri, SentByCaller is_sent) {
   binding.subscriptions.erase(uri);
   const auto found = subscribers_.find(uri);
   if (found == subscribers_.end() || found->second.erase(binding.id()) == 0 ||
       !found->second.empty())
     return;
   subscribers_.erase(found);
-  if (interests() != nullptr) interests()->unsubscribe(uri, asked);
+  if (interests() != nullptr) interests()->unsubscribe(uri, is_sent);
 }
 
 bool ClientRouter::has_other_subscriber(const Binding& binding, const std::string& uri) const {
@@ -179,7 +179,7 @@ void ClientRouter::on_started(client::Client& client) {
 }
 
 void ClientRouter::on_ready() {
-  for (const auto& [uri, ids] : subscribers_) interests()->subscribe(uri, Asked::no);
+  for (const auto& [uri, ids] : subscribers_) interests()->subscribe(uri, SentByCaller::no);
   on_log_level_changed();
 }
 

@@ -18,7 +18,7 @@ namespace mcpkeep::pool {
 
 class ClientRouter : Pinned {
  public:
-  using Asked = client::Interests::Asked;
+  using SentByCaller = client::Interests::SentByCaller;
 
   ClientRouter(const Context& context, Instance& instance, const Profile& profile,
                ObservedBehavior& observed);
@@ -57,8 +57,8 @@ class ClientRouter : Pinned {
   // brought some.
   bool has_missed_roots() const { return lacks_roots_ && roots_; }
 
-  void subscribe(Binding& binding, const std::string& uri, Asked asked);
-  void unsubscribe(Binding& binding, const std::string& uri, Asked asked);
+  void subscribe(Binding& binding, const std::string& uri, SentByCaller is_sent);
+  void unsubscribe(Binding& binding, const std::string& uri, SentByCaller is_sent);
   bool has_other_subscriber(const Binding& binding, const std::string& uri) const;
   void on_log_level_changed();
   void on_roots_changed(Binding& binding);

@@ -233,8 +233,9 @@ void Instance::on_measured(std::size_t bytes) {
 void Instance::start() {
   state_ = State::starting;
   if (pool().on_starting) pool().on_starting();
-  lists_others_ = wants_refresh_ || !waiting_for(Need::catalog).empty() ||
-                  !waiting_for(Need::all_lists).empty() || !waiting_for(Need::greeting).empty();
+  wants_other_lists_ = wants_refresh_ || !waiting_for(Need::catalog).empty() ||
+                       !waiting_for(Need::all_lists).empty() ||
+                       !waiting_for(Need::greeting).empty();
   group_.on_starting();
   ++starts_;
   memory_ = 0;
@@ -291,7 +292,7 @@ void Instance::on_failed(Failure& failure) {
   // If a call was open too, the call is taken for the cause the first time, and the list the
   // second.
   const bool died_of_list = client_->is_listing_others() &&
-                            (open_calls() == 0 || std::exchange(others_are_suspect_, true));
+                            (open_calls() == 0 || std::exchange(other_lists_are_suspect_, true));
   if (died_of_list)
     failure.hints.emplace_back(
         "It had been asked for its prompts and resources, and will not be again.");

@@ -207,11 +207,11 @@ class Instance final : client::Client::Listener, Pinned {
   bool store_asked_ = false;
   SharedCatalog catalog_;
   Time learned_;
-  std::optional<mcp::Era> era_;      // the next handshake tries it first
-  bool probe_is_fatal_ = false;      // a process has died of `server/discover`
-  bool lists_others_ = false;        // this process is to list its prompts and resources
-  bool others_are_suspect_ = false;  // a process has died while it had that list and a call open
-  bool others_are_fatal_ = false;    // so no process is asked for that list again
+  std::optional<mcp::Era> era_;           // the next handshake tries it first
+  bool probe_is_fatal_ = false;           // a process has died of `server/discover`
+  bool wants_other_lists_ = false;        // its prompts and resources
+  bool other_lists_are_suspect_ = false;  // a process died with those and a call open
+  bool other_lists_are_fatal_ = false;    // no process is asked for them again
   Timer idle_;
   Timer auto_restart_;
   ClientRouter router_;

@@ -87,11 +87,11 @@ void Instance::on_listed(std::optional<mcp::Catalog> catalog) {
   wake_waiters();
   // The waiting calls have been sent first, so that a slow list delays none of them.
   const bool has_others = catalog_ && catalog_->others != mcp::OtherLists();
-  if (lists_others_ || (has_others && router_.any_known())) list_others();
+  if (wants_other_lists_ || (has_others && router_.any_known())) list_others();
 }
 
 void Instance::on_other_lists(mcp::OtherLists&& lists) {
-  others_are_suspect_ = false;
+  other_lists_are_suspect_ = false;
   if (!catalog_) return;
   mcp::Catalog catalog = *catalog_;
   catalog.others_asked = true;
@@ -109,12 +109,12 @@ void Instance::on_other_lists(mcp::OtherLists&& lists) {
 // Prompts and resources are listed only on demand, because such a list can take long or crash a
 // server.
 void Instance::list_others() {
-  lists_others_ = true;
-  if (state_ == State::running && !others_are_fatal_) client_->list_others();
+  wants_other_lists_ = true;
+  if (state_ == State::running && !other_lists_are_fatal_) client_->list_others();
 }
 
 void Instance::give_up_on_others() {
-  others_are_fatal_ = true;
+  other_lists_are_fatal_ = true;
   on_other_lists({});
 }
 

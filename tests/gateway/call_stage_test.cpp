@@ -189,6 +189,15 @@ TEST(CallStages, AToolThatHasChangedDuringTheQueueIsNotCalledUnderAPin) {
   }
 }
 
+TEST(CallStages, AnUnknownToolMakesNoCallToAPinnedServerWaitForAList) {
+  fake::GatewayWorld world({server_for(CallStage::rechecking_pin)});
+  world.call();
+  world.reply(world.come_up(), "tools/call", "{}");
+  world.clock.advance(1s);
+  EXPECT_EQ(world.call(nullptr, "ecko").outcome, "unknown_tool");
+  EXPECT_EQ(world.call().call->stage(), CallStage::sent);
+}
+
 TEST(CallStages, EachRoundCarriesOnlyItsOwnStateAndAnswers) {
   CallAt world(CallStage::asking_for_input);
   world.user.answer(R"({"action":"accept"})");

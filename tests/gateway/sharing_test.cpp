@@ -144,18 +144,18 @@ TEST(Sharing, AnUpdateReachesItsSubscribersAndTheLastToLeaveUnsubscribes) {
     world.process_for(world.client());
     bindings.push_back(&world.clients.back().caller.binding(world.server()));
   }
-  bindings[0]->subscribe("a://x", Binding::Asked::yes);
-  bindings[2]->subscribe("a://x", Binding::Asked::yes);
+  bindings[0]->subscribe("a://x", Binding::SentByCaller::yes);
+  bindings[2]->subscribe("a://x", Binding::SentByCaller::yes);
   world.last().notify("notifications/resources/updated", R"({"uri":"a://x"})");
   std::vector<std::size_t> counts;
   for (const fake::GatewayClient& client : world.clients) counts.push_back(client.received.size());
   EXPECT_EQ(counts, (std::vector<std::size_t>{1, 0, 1}));
 
   EXPECT_TRUE(bindings[0]->has_other_subscriber("a://x"));
-  bindings[2]->unsubscribe("a://x", Binding::Asked::no);
+  bindings[2]->unsubscribe("a://x", Binding::SentByCaller::no);
   EXPECT_FALSE(bindings[0]->has_other_subscriber("a://x"));
   EXPECT_EQ(world.last().methods().back(), "tools/call");
-  bindings[0]->unsubscribe("a://x", Binding::Asked::no);
+  bindings[0]->unsubscribe("a://x", Binding::SentByCaller::no);
   world.settle();
   EXPECT_EQ(world.last().methods().back(), "resources/unsubscribe");
 }
