@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace mcpkeep {
 
@@ -26,16 +27,23 @@ std::string utc_now() {
       std::chrono::floor<Duration>(std::chrono::system_clock::now().time_since_epoch()));
 }
 
+const Clock::Start* Clock::earliest() const {
+  if (at_once_.empty()) return later_.empty() ? nullptr : later_.data();
+  return later_.empty() || at_once_.front().before(later_.front()) ? at_once_.data()
+                                                                   : later_.data();
+}
+
 std::optional<Time> Clock::next() const {
-  return running_.empty() ? std::nullopt : std::optional(running_.begin()->first);
+  const Start* const first = earliest();
+  return first != nullptr ? std::optional(first->deadline) : std::nullopt;
 }
 
 void Clock::fire_due() {
   const std::uint64_t last = starts_;
-  while (!running_.empty()) {
-    Timer& timer = *running_.begin()->second;
-    if (timer.deadline_ > now_ || timer.start_number_ > last) return;
-    timer.stop();
+  for (const Start* first = earliest();
+       first != nullptr && first->deadline <= now_ && first->order <= last; first = earliest()) {
+    Timer& timer = *first->timer;
+    erase(timer);
     const auto action = timer.action_;  // a copy, as the action may destroy its timer
     action();
   }
@@ -50,16 +58,42 @@ void Clock::advance(Duration duration) {
   now_ = end;
 }
 
+void Clock::insert(Timer& timer) {
+  Heap& heap = timer.deadline_ <= now_ ? at_once_ : later_;
+  timer.heap_ = &heap;
+  heap.push_back({timer.deadline_, ++starts_, &timer});
+  sift(heap, heap.size() - 1);
+}
+
+void Clock::erase(Timer& timer) {
+  Heap& heap = *std::exchange(timer.heap_, nullptr);
+  heap[timer.slot_] = heap.back();
+  heap.pop_back();
+  if (timer.slot_ < heap.size()) sift(heap, timer.slot_);
+}
+
+// Moves what is in `slot` up or down to where it belongs.
+void Clock::sift(Heap& heap, std::size_t slot) {
+  const Start moving = heap[slot];
+  const auto pull = [&](std::size_t from) {
+    heap[slot] = heap[from];
+    heap[slot].timer->slot_ = slot;
+    slot = from;
+  };
+  while (slot > 0 && moving.before(heap[(slot - 1) / 2])) pull((slot - 1) / 2);
+  for (std::size_t child = 2 * slot + 1; child < heap.size(); child = 2 * slot + 1) {
+    if (child + 1 < heap.size() && heap[child + 1].before(heap[child])) ++child;
+    if (!heap[child].before(moving)) break;
+    pull(child);
+  }
+  heap[slot] = moving;
+  moving.timer->slot_ = slot;
+}
+
 void Timer::start_at(Time deadline) {
   stop();
   deadline_ = deadline;
-  start_number_ = ++clock_.starts_;
-  entry_ = clock_.running_.emplace(deadline, this);
-}
-
-void Timer::stop() {
-  if (entry_) clock_.running_.erase(*entry_);
-  entry_.reset();
+  clock_.insert(*this);
 }
 
 void Watchdog::on_timer() {

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/pinned.hpp"
 
@@ -42,12 +43,29 @@ class Clock : Pinned {
  private:
   friend class Timer;
 
-  // By deadline. Timers with the same deadline are in the order in which they were started.
-  using Timers = std::multimap<Time, Timer*>;
+  // A running timer. The sort key is stored here, so that ordering the heap reads no Timer.
+  struct Start {
+    Time deadline;
+    std::uint64_t order;
+    Timer* timer;
+
+    bool before(const Start& other) const {
+      return deadline != other.deadline ? deadline < other.deadline : order < other.order;
+    }
+  };
+  using Heap = std::vector<Start>;
+
+  const Start* earliest() const;
+  void insert(Timer& timer);
+  static void erase(Timer& timer);
+  static void sift(Heap& heap, std::size_t slot);
 
   Time now_;
   std::uint64_t starts_ = 0;
-  Timers running_;
+  Heap later_;
+  // Timers that were already due when they were started. In `later_`, each would have to be moved
+  // through the whole height of the heap.
+  Heap at_once_;
 };
 
 // Calls its action once per start, and never after it is stopped or destroyed. The action may
@@ -63,8 +81,10 @@ class Timer : Pinned {
   void soon() {
     if (!running() || deadline_ > clock_.now()) start_at(clock_.now());
   }
-  void stop();
-  bool running() const { return entry_.has_value(); }
+  void stop() {
+    if (running()) Clock::erase(*this);
+  }
+  bool running() const { return heap_ != nullptr; }
   Time deadline() const { return deadline_; }
 
  private:
@@ -73,13 +93,13 @@ class Timer : Pinned {
   Clock& clock_;
   std::function<void()> action_;
   Time deadline_;
-  std::uint64_t start_number_ = 0;  // the clock's count of starts, at this timer's last start
-  std::optional<Clock::Timers::iterator> entry_;
+  Clock::Heap* heap_ = nullptr;
+  std::size_t slot_ = 0;
 };
 
 // A timer for deadlines that are postponed or stopped far more often than they expire, which it
-// does without restarting its Timer. In exchange, the loop may wake once for a deadline that no
-// longer holds.
+// does without touching the heap. In exchange, the loop may wake once for a deadline that no longer
+// holds.
 class Watchdog : Pinned {
  public:
   Watchdog(Clock& clock, std::function<void()> action)
