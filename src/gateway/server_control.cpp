@@ -29,7 +29,7 @@ void ServerControl::restart(const std::string& server, Done done) {
 }
 
 void ServerControl::await_start(pool::Instance& instance, pool::Waiter& waiter) {
-  instance.await(waiter, Need::process, [this, &instance, &waiter](pool::WaitResult result) {
+  instance.await(waiter, pool::Need::process, [this, &instance, &waiter](pool::WaitResult result) {
     if (result.is_recalled && !instance.group().is_retired()) return await_start(instance, waiter);
     if (result.failure != nullptr && !failure_) failure_ = *result.failure;
     timer_.soon();
