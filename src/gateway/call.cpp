@@ -126,12 +126,11 @@ void Call::ask_for_roots() {
 
 void Call::on_process(pool::WaitResult result) {
   if (result.failure != nullptr) return fail(*result.failure);
+  if (result.is_recalled) return find_process();
+  if (request_.is_list) return check_tool();
   // The start of the process may have shown that it does not suit this caller after all.
-  const pool::Instance& instance = *instance_;
-  const bool stays = !result.is_recalled &&
-                     (request_.is_list || (!binding_->needs_roots() &&
-                                           binding_->instance_for(Purpose::call) == &instance &&
-                                           instance.meets(Need::process)));
+  const bool stays = !binding_->needs_roots() &&
+                     binding_->instance_for(Purpose::call) == instance_ && binding_->is_ready();
   stays ? check_tool() : find_process();
 }
 

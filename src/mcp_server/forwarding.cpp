@@ -75,6 +75,8 @@ class ForwardingHandler final : public ProxiedRequest {
     find_resource(reference["uri"].string(), request.params);
   }
 
+  // The analyzer misses the destructor of a std::function that is made inside a lambda.
+  // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks)
   void find_prompt(const std::string& name, json::View params) {
     const RpcError unknown{wire::invalid_params,
                            fmt::format("There is no prompt {}.", quote(name))};
@@ -129,6 +131,7 @@ class ForwardingHandler final : public ProxiedRequest {
             [this, uri](json::View same) { ask_owners(uri, same); });
     });
   }
+  // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
   void ask_owners(const std::string& uri, json::View params) {
     candidates_ = gateway::resource_owners(peer().gateway, peer().caller, uri);
