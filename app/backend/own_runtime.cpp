@@ -93,7 +93,7 @@ void OwnRuntime::on_written() {
     return runtime_.loop().stop();
   }
   console_.tell("mcpkeep: cannot write to stdout: " + errno_text(error));
-  console_.when_written([this] { runtime_.loop().stop(); });
+  console_.when_written([this] { runtime_.loop().post([this] { runtime_.loop().stop(); }); });
 }
 
 Option verbose_option(bool& verbose) {

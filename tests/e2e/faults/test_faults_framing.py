@@ -195,12 +195,14 @@ def test_a_line_that_never_ends_times_out_while_others_are_served(front):
 
 
 def test_a_server_that_never_flushes_is_found_out_when_it_is_stopped(front):
-    front.serve(
+    server = front.serve(
         """
         import mcp_server
         held = []
         mcp_server.write = held.append
         server.serve()
+        while not os.path.exists(FOLDER + "/flush"):
+            time.sleep(0.01)
         write("".join(held))
         """,
         startup_timeout_ms=500,
@@ -209,6 +211,7 @@ def test_a_server_that_never_flushes_is_found_out_when_it_is_stopped(front):
     failure = front.fail("s_echo")
     assert outline(failure) == ("timeout", "handshake", False)
     assert "It has written 0 bytes to stdout" in failure["error"]
+    (server.folder / "flush").touch()
     hint = "It answered only when its stdin was closed: it must flush stdout after each message."
     until(lambda: hint in front.service.status("s")["last_failure"]["error"], "the hint")
 
