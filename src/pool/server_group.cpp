@@ -10,6 +10,14 @@ bool is_in(const Instance& instance, mcp::Era era) {
   return instance.catalog() && instance.catalog()->greeting.era == era;
 }
 
+// A start whose era is not known yet counts too. Over HTTP, a client that falls back from
+// `server/discover` to `initialize` looks like a new client, and must not start the server again.
+// If the server turns out to be modern, that client is assigned anew.
+bool may_be_legacy(const Instance& instance) {
+  const mcp::Greeting* const greeting = instance.greeting();
+  return greeting != nullptr ? greeting->era == mcp::Era::legacy : instance.is_coming_up();
+}
+
 int readiness(const Instance& instance) {
   return instance.state() == Instance::State::running ? 2
          : instance.is_starting_or_running()          ? 1
@@ -104,7 +112,7 @@ bool ServerGroup::fits(Instance& instance, const Binding& binding, Purpose purpo
   if (instance.scope() != scope_of(binding) || told.account != account_of(binding)) return false;
   if (told.abilities != abilities_of(binding)) {
     if (!may_join(instance, binding)) return false;
-  } else if (told.prefers_legacy != prefers_legacy(binding) && !is_in(instance, mcp::Era::legacy) &&
+  } else if (told.prefers_legacy != prefers_legacy(binding) && !may_be_legacy(instance) &&
              !(told.prefers_legacy && observed_.lists_for(told.abilities) != nullptr)) {
     return false;
   }

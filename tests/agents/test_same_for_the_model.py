@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
-from agents import PACKAGES
+from agents import COPILOT, PACKAGES
 from counted_servers import a_tool_of_each
 from scene import ALL, Scene
 
@@ -110,3 +110,10 @@ def test_through_mcpkeep_it_gets_the_same_from_one_start_of_each_server(
     assert seen.results == direct.results
     assert seen.instructions == direct.instructions
     assert seen.starts == direct.starts
+
+
+def test_a_slow_server_behind_http_starts_once_although_copilot_gives_up_on_discover(scene):
+    # After a second without an answer to server/discover, Copilot CLI sends initialize.
+    scene.add_behind_http(COPILOT, {"python": scene.servers.command("python", first="sleep 2")})
+    scene.user.converse(COPILOT).await_tools([(ALL, "python_pid")])
+    assert scene.servers.starts() == {"python": 1}

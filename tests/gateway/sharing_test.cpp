@@ -64,6 +64,25 @@ TEST(Sharing, AModernServerHasOneProcessFromItsGreetingOn) {
   EXPECT_EQ(world.written_calls().size(), 2U);
 }
 
+TEST(Sharing, ALegacyClientJoinsAStartOfUnknownEraAndLeavesItIfTheServerIsModern) {
+  for (const bool is_modern : {false, true}) {
+    fake::GatewayWorld world({fake::server_named("s")});
+    world.call(&world.client(can_confirm));
+    fake::GatewayClient& legacy = world.client(can_confirm);
+    legacy.caller.traits.profile.prefers_legacy = true;
+    world.call(&legacy);
+    EXPECT_EQ(world.processes.size(), 1U);
+    if (is_modern) {
+      world.come_up();
+    } else {
+      world.last().refuse("server/discover", R"({"code":-32601,"message":"unknown"})");
+    }
+    EXPECT_EQ(world.come_up_legacy().methods().back(), "tools/call");
+    EXPECT_EQ(world.processes.size(), is_modern ? 2U : 1U);
+    EXPECT_EQ(world.written_calls().size(), 2U);
+  }
+}
+
 TEST(Sharing, AClientJoinsAWiderProcessThatListsTheSameUntilTheServerAsks) {
   SharingWorld world;
   for (const std::string_view capabilities : {std::string_view("{}"), can_confirm}) {
