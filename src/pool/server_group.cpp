@@ -288,9 +288,12 @@ bool ServerGroup::make_room_for_copy() {
 void ServerGroup::stop_redundant_processes() {
   if (observed_.has_asked() || observed_.lists.size() < 2) return;
   for (Instance& instance : instances_) {
-    if (instance.state() != Instance::State::running || instance.busy() ||
-        instance.router().any_called())
+    if (instance.state() != Instance::State::running || instance.router().any_called()) continue;
+    if (instance.busy()) {
+      // It is answering a list, whose end causes no clean-up.
+      cleanup_.start(Duration(250));
       continue;
+    }
     const std::vector<Binding*> bindings = instance.router().all();
     for (Binding* binding : bindings) {
       Instance* const widest = may_use_wider_process(*binding)

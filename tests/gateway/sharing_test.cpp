@@ -100,6 +100,20 @@ TEST(Sharing, AClientJoinsAWiderProcessThatListsTheSameUntilTheServerAsks) {
   EXPECT_EQ(world.process_for(world.client()), 0);
 }
 
+TEST(Sharing, AProcessThatOnlyShowedItsListsStopsOnceItHasAnsweredThem) {
+  SharingWorld world;
+  for (const std::string_view capabilities : {can_confirm, std::string_view("{}")}) {
+    fake::GatewayClient& client = world.client(capabilities);
+    world.start(world.prepare(&client), {.method = "prompts/list", .is_list = true}, &client);
+    world.come_up_legacy();
+  }
+  world.clock.advance(1s);
+  EXPECT_FALSE(world.last().stopped());
+  world.reply(world.last(), "prompts/list", R"({"prompts":[]})");
+  world.clock.advance(250ms);
+  EXPECT_TRUE(world.last().stopped());
+}
+
 TEST(Sharing, EachClientHasItsOwnProcessUnderShareClientWhichEndsWithIt) {
   SharingWorld world(config::Share::client);
   EXPECT_EQ(world.process_for(world.client()), 0);

@@ -45,6 +45,7 @@ def test_a_busy_or_kept_server_stays_and_demand_waits_and_says_why(box, budget):
     pid_of(client, "c_pid")
     b = pid_of(keeper, "b_pid")
     box.run("stop", "c")
+    earlier_starts = len(servers["c"].pids)
     held = client.begin_call("a_hold", text="done")
     servers["a"].await_received("tools/call")
 
@@ -61,7 +62,7 @@ def test_a_busy_or_kept_server_stays_and_demand_waits_and_says_why(box, budget):
     assert why in ps(box, "c")[0]["waiting_because"]
     client.call("a_release")
     assert text_of(held.reply()["result"]) == "done"
-    assert int(text_of(waiting.reply()["result"])) == servers["c"].pids[1]
+    assert [int(text_of(waiting.reply()["result"]))] == servers["c"].pids[earlier_starts:]
     assert (alive(servers["a"].pids[0]), pid_of(keeper, "b_pid")) == (False, b)
 
 

@@ -35,11 +35,16 @@ class Site:
 
     def client(self, capabilities=None, **traits):
         """One that has been given all the lists, as an editor is."""
+        starts, listings = len(self.server.pids), self.listings()
         client = attach(self.box, *self.command, capabilities=capabilities, **traits)
         client.names()
-        until(lambda: self.server.received("resources/templates/list"), "the other lists")
+        if len(self.server.pids) > starts:
+            until(lambda: self.listings() > listings, "the new process to give its other lists")
         client.names("prompts")
         return client
+
+    def listings(self):
+        return len(self.server.received("resources/templates/list"))
 
     def told(self):
         """The names of the capabilities, for each start."""
